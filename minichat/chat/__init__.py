@@ -1,0 +1,1 @@
+"""All behaviour, with no user interface."""

@@ -1,0 +1,1 @@
+"""Arguments and the commands that run without the full-screen interface."""

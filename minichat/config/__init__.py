@@ -1,0 +1,1 @@
+"""Settings, keys, themes, and the provider and model table."""

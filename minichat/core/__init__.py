@@ -1,0 +1,1 @@
+"""Turns, parts, events and parameters. No I/O."""

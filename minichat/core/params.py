@@ -1,0 +1,46 @@
+"""What the user chooses for a request."""
+
+from typing import Literal, get_args
+
+from msgspec import Struct
+
+Protocol = Literal["chat", "responses", "messages"]
+Effort = Literal["low", "medium", "high", "xhigh", "max"]
+Detail = Literal["low", "default", "high"]
+
+PROTOCOLS: tuple[Protocol, ...] = get_args(Protocol)
+EFFORTS: tuple[Effort, ...] = get_args(Effort)
+DETAILS: tuple[Detail, ...] = get_args(Detail)
+
+
+class MediaOptions(Struct, frozen=True, omit_defaults=True):
+    """How closely the model looks. None leaves the choice to the server."""
+
+    detail: Detail | None = None
+    fps: float | None = None
+    max_side: int | None = None
+
+
+class Params(Struct, frozen=True, omit_defaults=True):
+    """None and "" mean not chosen: the provider and model table fills those in."""
+
+    provider: str = ""
+    base_url: str = ""
+    endpoint: str = ""
+    model: str = ""
+    protocol: Protocol | None = None
+    effort: Effort | None = None
+    thinking: bool | None = None
+    system: str = ""
+    temperature: float | None = None
+    top_p: float | None = None
+    max_tokens: int | None = None
+    stream: bool = True
+    tools: bool = False
+    detail: Detail | None = None
+    fps: float | None = None
+    max_side: int | None = None
+
+    @property
+    def media(self) -> MediaOptions:
+        return MediaOptions(self.detail, self.fps, self.max_side)

@@ -1,0 +1,82 @@
+"""The parts of a turn. These structs are the stored format: add fields, never change them.
+
+`native` holds what a protocol sent beyond the neutral fields (a signature, an item id,
+`reasoning_details`). Only the protocol that wrote it reads it.
+"""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from minichat.core.params import MediaOptions
+
+Json = dict[str, Any]
+
+
+class _Part(Struct, frozen=True, omit_defaults=True, tag_field="type"):
+    pass
+
+
+class Text(_Part, frozen=True, tag="text"):
+    text: str
+    native: Json | None = None
+
+
+class Reasoning(_Part, frozen=True, tag="reasoning"):
+    text: str
+    native: Json | None = None
+
+
+class ToolCall(_Part, frozen=True, tag="tool_call"):
+    id: str
+    name: str
+    arguments: str  # as received, even when it is not JSON
+    native: Json | None = None
+
+
+class Opaque(_Part, frozen=True, tag="opaque"):
+    """A block of a type that we don't know, kept for its own origin."""
+
+    native: Json
+
+
+class Preview(Struct, frozen=True):
+    """A thumbnail or a strip of frames, kept in the turn so that showing it reads no media."""
+
+    width: int
+    height: int
+    rgb: bytes
+
+
+class Attachment(_Part, frozen=True, tag="attachment"):
+    kind: Literal["image", "video", "text"]
+    name: str  # a file name for display, never a path to open
+    media_type: str = ""
+    sha256: str = ""  # of the bytes that are sent; empty for a URL
+    url: str = ""
+    size: int = 0
+    width: int = 0
+    height: int = 0
+    duration: float = 0
+    options: MediaOptions = MediaOptions()
+    changes: tuple[str, ...] = ()  # how it differs from the user's file, in short phrases
+    preview: Preview | None = None
+
+
+class ToolResult(_Part, frozen=True, tag="tool_result"):
+    call_id: str
+    text: str
+    state: Literal["done", "failed", "declined"] = "done"
+    seconds: float = 0
+    images: tuple[Attachment, ...] = ()
+
+
+Part = Text | Reasoning | ToolCall | ToolResult | Attachment | Opaque
+
+
+class ToolSpec(Struct, frozen=True):
+    """A tool as the model is told about it."""
+
+    name: str
+    description: str
+    parameters: Json

@@ -1,0 +1,40 @@
+"""Making text safe to store and to show, and numbers short enough to read."""
+
+import re
+
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Drop what a terminal would obey: controls but tab and newline, and bidi overrides."""
+    return _CONTROLS.sub("", text)
+
+
+def one_line(text: str, limit: int = 200) -> str:
+    words = " ".join(printable(text[: limit * 8]).split())
+    return words if len(words) <= limit else words[: limit - 1].rstrip() + "…"
+
+
+def well_formed(text: str) -> str:
+    """Join surrogate halves and replace lone ones, which JSON and SQLite refuse."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def short_count(count: float) -> str:
+    for unit, size in (("M", 1_000_000), ("K", 1_000)):
+        if count >= size * 0.9995:
+            return f"{count / size:.3g}{unit}"
+    return f"{count:.0f}"
+
+
+def short_size(size: int) -> str:
+    for unit, scale in (("GB", 10**9), ("MB", 10**6), ("KB", 10**3)):
+        if size >= scale * 0.9995:
+            return f"{size / scale:.3g} {unit}"
+    return f"{size} B"
+
+
+def short_time(seconds: float) -> str:
+    if seconds < 60:
+        return f"{seconds:.1f} s"
+    return f"{int(seconds // 60)}:{int(seconds % 60):02}"

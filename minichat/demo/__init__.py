@@ -1,0 +1,1 @@
+"""A scripted gateway: the demo provider, and the strict server of the tests."""

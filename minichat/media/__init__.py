@@ -1,0 +1,1 @@
+"""Paths to attachments that fit the API."""

@@ -1,0 +1,29 @@
+"""What everything on screen is made of. Rows name roles, not colours, so a theme can change."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+
+class Span(NamedTuple):
+    text: str  # printable, with no tab or newline
+    style: str = ""  # space-separated roles, later ones on top: see styles.py
+    source: str | None = None  # what a copy gives in place of the text; "" for decoration
+
+
+class Row(NamedTuple):
+    spans: tuple[Span, ...] = ()
+    end: str = "\n"  # what a copy puts after it: " " or "" at a soft break
+
+    @property
+    def text(self) -> str:
+        return "".join(span.text for span in self.spans)
+
+
+class Block(Protocol):
+    """A run of rows that is quick to lay out, however large the text around it."""
+
+    @property
+    def source(self) -> str:
+        """The text that it shows, for finding words and guessing heights without a layout."""
+
+    def rows(self, width: int) -> Sequence[Row]: ...

@@ -1,0 +1,1 @@
+"""What is kept on disk: conversations in SQLite, attachments by hash."""
