@@ -1,0 +1,134 @@
+"""Themes: one TOML file each, built in or in the user's folder."""
+
+import re
+import tomllib
+from collections.abc import Iterable
+from pathlib import Path
+
+import msgspec
+
+from minichat.core.errors import UsageError
+
+DEFAULT_THEME = "minichat-dark"
+
+_HUES = ("black", "red", "green", "yellow", "blue", "magenta", "cyan", "white")
+_ANSI_NAMES = ("default", *_HUES, *(f"bright_{hue}" for hue in _HUES))
+
+
+class Theme(msgspec.Struct, frozen=True):
+    """A colour is "#rrggbb", or one of the terminal's own: "default", "blue", "bright_black"."""
+
+    name: str
+    dark: bool
+    background: str
+    surface: str
+    foreground: str
+    muted: str
+    border: str
+    accent: str
+    success: str
+    warning: str
+    error: str
+    selection: str
+    keyword: str
+    string: str
+    number: str
+    comment: str
+    function: str
+    type: str
+    code: str
+    math: str
+    heading: str
+    link: str
+
+    @property
+    def ansi(self) -> bool:
+        """Whether any colour is left to the terminal's palette."""
+        return not all(getattr(self, key).startswith("#") for key in _COLOURS)
+
+
+_KEYS = Theme.__struct_fields__[1:]
+_COLOURS = _KEYS[1:]
+# The keys that a file may leave out, and the colour that each then takes.
+_FALLBACKS = {
+    "keyword": "accent",
+    "string": "success",
+    "number": "warning",
+    "comment": "muted",
+    "function": "foreground",
+    "type": "foreground",
+    "code": "foreground",
+    "math": "foreground",
+    "heading": "accent",
+    "link": "accent",
+}
+
+
+def load_theme(name: str, user_folder: Path) -> Theme:
+    """The theme of that name. A user's file hides a built-in one."""
+    files = {path.stem.lower(): path for path in _files(user_folder)}
+    if name.lower() not in files:
+        raise UsageError(
+            f"There is no theme {name!r} built in or in {user_folder}. {_nearest(name, files)}"
+        )
+    return _read(files[name.lower()])
+
+
+def all_themes(user_folder: Path) -> tuple[dict[str, Theme], list[str]]:
+    """The good themes by name, and one message for each bad file."""
+    themes, problems = {}, []
+    for path in _files(user_folder):
+        try:
+            theme = _read(path)
+        except UsageError as error:
+            problems.append(str(error))
+        else:
+            themes[theme.name] = theme
+    return dict(sorted(themes.items())), problems
+
+
+def _files(user_folder: Path) -> list[Path]:
+    package = Path(__file__).parent.parent
+    # A wheel has the themes inside the package; a checkout has them beside it.
+    built_in = package / "themes" if (package / "themes").is_dir() else package.parent / "themes"
+    return [
+        path
+        for folder in (built_in, user_folder)
+        for path in sorted(folder.glob("[!.]*.[tT][oO][mM][lL]"))
+    ]
+
+
+def _read(path: Path) -> Theme:
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise UsageError(f"{path}: cannot read this theme: {error}") from error
+    values = {key.lower(): value for key, value in table.items()}
+    for key, value in values.items():
+        if key not in _KEYS:
+            raise UsageError(f"{path}: unknown key {key!r}. {_nearest(key, _KEYS)}")
+        if key in _COLOURS:
+            values[key] = colour = str(value).strip().lower()
+            if colour not in _ANSI_NAMES and not re.fullmatch("#[0-9a-f]{6}", colour):
+                raise UsageError(f"{path}: {key} = {value!r} is not a colour. {_advice(colour)}")
+    if missing := [key for key in _KEYS if key not in values and key not in _FALLBACKS]:
+        raise UsageError(f"{path}: add the missing keys: {', '.join(missing)}.")
+    if not isinstance(values["dark"], bool):
+        raise UsageError(f"{path}: dark = {values['dark']!r} must be true or false, unquoted.")
+    fallbacks = {key: values[other] for key, other in _FALLBACKS.items()}
+    return Theme(name=path.stem.lower(), **(fallbacks | values))
+
+
+def _advice(colour: str) -> str:
+    if re.fullmatch("#.*|[0-9a-f]*", colour):
+        return 'Write it as "#rrggbb".'
+    return f'Write it as "#rrggbb" or as a terminal colour. {_nearest(colour, _ANSI_NAMES)}'
+
+
+def _nearest(word: str, choices: Iterable[str]) -> str:
+    from difflib import get_close_matches
+
+    choices = sorted(choices)
+    if close := get_close_matches(word.lower(), choices, n=1):
+        return f"Did you mean {close[0]!r}?"
+    return f"Choose from: {', '.join(choices)}."
