@@ -1,0 +1,153 @@
+"""What a request says, whatever its protocol, and the rules that all three share."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from minichat.core.params import EFFORTS, Protocol
+from minichat.core.parts import Json
+from minichat.demo.checks import optional, require, required
+from minichat.demo.media import OPTIONS, Media, read_media
+
+FLASH_OUTPUT_LIMIT = 524_288
+
+
+def count_tokens(text: str) -> int:
+    return (len(text) + 3) // 4
+
+
+@dataclass
+class Prompt:
+    """A protocol's reader fills this in the request's order; each method refuses its faults."""
+
+    protocol: Protocol
+    model: str
+    uploads: Mapping[str, bytes]
+    thinks_by_default: bool
+    thinking: bool = True
+    effort: str | None = None
+    cap: int | None = None
+    turns: int = 0
+    replies: int = 0
+    reasoning_blocks: int = 0
+    signatures: int = 0
+    question: str = ""  # the text of the last user turn
+    last_result: str | None = None  # set only while a tool result ends the conversation
+    tools: list[str] = field(default_factory=list)
+    media: list[Media] = field(default_factory=list)
+    spans: list[tuple[int, int]] = field(default_factory=list)  # (hash, tokens), for the cache
+    _role: str = ""
+    _call_ids: set[str] = field(default_factory=set)
+    _waiting: set[str] = field(default_factory=set)
+
+    @property
+    def family(self) -> str | None:
+        name = re.sub(r"[^a-z0-9]", "", self.model.lower())
+        if "minimaxm31flash" in name:
+            return "flash"
+        return "m3" if re.search(r"minimaxm3(?!\d)", name) else None
+
+    @property
+    def tokens(self) -> int:
+        return sum(tokens for _, tokens in self.spans)
+
+    def set_thinking(self, body: Json, effort: str | None) -> None:
+        thinking = optional(body, "thinking", dict) or {}
+        switch = optional(thinking, "type", str)
+        if self.family:
+            require(switch in (None, "adaptive", "disabled"), f"thinking.type {switch} is invalid")
+            require("budget_tokens" not in thinking, "budget_tokens is not supported")
+        self.effort = effort
+        self.thinking = switch != "disabled" and effort != "none"
+        if self.family == "flash":
+            require(self.thinking, "thinking cannot be disabled for this model")
+            require(effort in (None, *EFFORTS), f"effort {effort} is invalid")
+        elif self.family == "m3":
+            on_responses = self.protocol == "responses"
+            allowed = (None, "high", "none") if on_responses else (None,)
+            require(effort in allowed, "effort is not supported for this model")
+            self.effort = None
+            if (effort if on_responses else switch) is None:
+                self.thinking = self.thinks_by_default
+
+    def set_sampling(self, body: Json, cap_name: str) -> None:
+        require("cache_control" not in body, "cache_control is not supported")
+        optional(body, "stream", bool)
+        for name, top in (("temperature", 2), ("top_p", 1)):
+            value = optional(body, name, int, float)
+            if self.family and self.protocol == "responses":
+                require(value is None or 0 < value <= 1, f"{name} must be in (0, 1]")
+            else:
+                require(value is None or 0 <= value <= top, f"{name} must be in [0, {top}]")
+        self.cap = optional(body, cap_name, int)
+        if self.cap is not None:
+            require(self.cap >= 1, f"{cap_name} must be at least 1")
+            too_high = self.family == "flash" and self.cap > FLASH_OUTPUT_LIMIT
+            require(not too_high, f"{cap_name} must be at most {FLASH_OUTPUT_LIMIT}")
+
+    def add_tool(self, tool: Json, schema_name: str) -> None:
+        name = required(tool, "name", str)
+        require(re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name), f"tool name {name!r} is invalid")
+        require(name not in self.tools, f"duplicate tool name {name}")
+        schema = json.dumps(required(tool, schema_name, dict))
+        require('"$ref": "' not in schema, f"$ref in the schema of {name} is not supported")
+        self.tools.append(name)
+        self._count(json.dumps(tool))
+
+    def begin(self, role: str) -> None:
+        """What follows is said by `role`. Only results may come between calls and a new role."""
+        if role == self._role:
+            return
+        if role != "tool":
+            self.require_results()
+            self.last_result = None
+        if role == "user":
+            self.question = ""
+        self.turns += role in ("user", "assistant")
+        self.replies += role == "assistant"
+        self._role = role
+        self._count(role)
+
+    def add_text(self, text: str) -> None:
+        if self._role == "user":
+            self.question += text + "\n"
+        self._count(text)
+
+    def add_reasoning(self, text: str) -> None:
+        self.reasoning_blocks += 1
+        self._count(text)
+
+    def add_media(self, kind: str, block: Json, source: Json) -> None:
+        misplaced = ", ".join(sorted(OPTIONS & block.keys()))
+        require(not (self.family and misplaced), f"{misplaced} belongs beside the {kind}'s url")
+        media = read_media(kind, source, self.uploads)
+        self.media.append(media)
+        self.spans.append((hash(media), media.tokens))
+
+    def add_call(self, call_id: str, name: str, arguments: str) -> None:
+        require(call_id and name, "a tool call needs an id and a name")
+        require(call_id not in self._call_ids, f"duplicate tool call id {call_id}")
+        try:
+            parsed = json.loads(arguments)
+        except ValueError:
+            parsed = None
+        require(isinstance(parsed, dict), f"arguments of {call_id} are not a JSON object")
+        self._call_ids.add(call_id)
+        self._waiting.add(call_id)
+        self._count(name + arguments)
+
+    def add_result(self, call_id: str, content: list[Json]) -> None:
+        """The reader adds the content's blocks itself, since their form is the protocol's."""
+        self.begin("tool")
+        require(call_id in self._waiting, f"tool result {call_id} has no tool call")
+        self._waiting.remove(call_id)
+        self.last_result = "".join(optional(block, "text", str) or "" for block in content)
+        has_media = any("text" not in block for block in content)
+        require(self.last_result or has_media, f"tool result {call_id} is empty")
+
+    def require_results(self) -> None:
+        require(not self._waiting, f"tool call {', '.join(sorted(self._waiting))} has no result")
+
+    def _count(self, text: str) -> None:
+        self.spans.append((hash(text), count_tokens(text)))

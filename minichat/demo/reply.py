@@ -1,0 +1,46 @@
+"""An answer made concrete for one request: its ids, deltas and usage."""
+
+import json
+import secrets
+import time
+from collections.abc import Iterator
+
+from minichat.demo.prompt import Prompt, count_tokens
+from minichat.demo.script import Answer, Call, Step, Think, Unknown
+
+
+def text_of(step: Step) -> str:
+    if isinstance(step, Unknown):
+        return ""
+    if isinstance(step, Call):
+        given = step.arguments
+        return given if isinstance(given, str) else json.dumps(given, ensure_ascii=False)
+    return step.text
+
+
+class Reply:
+    def __init__(self, answer: Answer, prompt: Prompt, cached_tokens: int) -> None:
+        # Random, so that call ids stay unique in a conversation that outlives the gateway.
+        self.id = secrets.token_hex(16)
+        self.created = int(time.time())
+        self.model = prompt.model
+        self.steps = [s for s in answer.steps if prompt.thinking or not isinstance(s, Think)]
+        calls = any(isinstance(step, Call) for step in self.steps)
+        self.finish = "tools" if calls and answer.finish == "stop" else answer.finish
+        self.input_tokens = prompt.tokens
+        self.cached_tokens = cached_tokens
+        self.output_tokens = sum(count_tokens(text_of(step)) for step in self.steps)
+        self.reasoning_tokens = sum(
+            count_tokens(step.text) for step in self.steps if isinstance(step, Think)
+        )
+        self.deltas = 0  # handed out so far, which sets the stream's pace
+        self._piece = answer.piece
+
+    def call_id(self, call: Call, position: int) -> str:
+        return call.id or f"call_{self.id[:12]}_{position}"
+
+    def pieces(self, step: Step) -> Iterator[str]:
+        text = text_of(step)
+        for start in range(0, len(text), self._piece):
+            self.deltas += 1
+            yield text[start : start + self._piece]

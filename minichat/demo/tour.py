@@ -1,0 +1,89 @@
+"""The default answer: a short tour, and a report of what the request held."""
+
+import re
+import textwrap
+
+from minichat.core.params import EFFORTS
+from minichat.core.text import short_size
+from minichat.demo.prompt import Prompt, count_tokens
+from minichat.demo.reply import text_of
+from minichat.demo.script import Answer, Call, Say, Step, Think
+
+RESULT_LINES = 12
+NOTICE = "This is a **scripted** reply: no model read your message."
+TOUR = """\
+| Key | What it does | Key | What it does |
+|---|---|---|---|
+| Ctrl+O | next protocol | Ctrl+T | reasoning pane |
+| Shift+Tab | next effort | `@path` | attach a file |
+| Ctrl+L | pick a real model | F1 | all the keys |
+
+```python
+print(max(9.11, 9.9))  # code is highlighted
+```
+
+Formulas are typeset: $e^{i\\pi} + 1 = 0$."""
+# One more for each level of effort.
+THOUGHTS = (
+    "I am a script, so I can't answer this. I can say what the request held.",
+    "A real model would work the problem out here, apart from its answer.",
+    "This reasoning is saved with the turn and should come back to me with the next request. "
+    "I will count the blocks that do.",
+    "If the protocol changes first, it should arrive in that protocol's own reasoning field. "
+    "On Messages I also sign it, and refuse it if a single character has changed.",
+    "At the highest effort there is time to check once more: the turns, the attachments, the "
+    "tools on offer. All of it is in order, so I can write the report.",
+)
+
+
+def default_answer(prompt: Prompt, rate: float) -> Answer:
+    steps = [step for step in _steps(prompt) if prompt.thinking or not isinstance(step, Think)]
+    if prompt.cap is None:
+        return Answer(*steps, rate=rate)
+    room = prompt.cap
+    for position, step in enumerate(steps):
+        if count_tokens(text_of(step)) > room:
+            kept = steps[:position]
+            if room and isinstance(step, Say | Think):
+                kept.append(type(step)(step.text[: room * 4]))
+            return Answer(*kept, finish="length", rate=rate)
+        room -= count_tokens(text_of(step))
+    return Answer(*steps, rate=rate)
+
+
+def _steps(prompt: Prompt) -> list[Step]:
+    if prompt.last_result is not None:
+        lines = prompt.last_result.splitlines() or ["(no text)"]
+        if len(lines) > RESULT_LINES:
+            lines[RESULT_LINES:] = [f"… and {len(lines) - RESULT_LINES} more lines"]
+        # Indented, since a result could close a fence.
+        result = textwrap.indent("\n".join(lines), "    ")
+        text = f"{NOTICE} The tool returned:\n\n{result}\n\n{_report(prompt)}"
+        return [Think("The tool's result is here, so I can pass it on."), Say(text)]
+    if "list_files" in prompt.tools and re.search(r"\bfiles?\b", prompt.question, re.IGNORECASE):
+        thought = "The message mentions files, and I have a tool that lists them. I will call it."
+        return [Think(thought), Call("list_files", {})]
+    depth = next((n for n, effort in enumerate(EFFORTS, 1) if effort == prompt.effort), None)
+    paragraphs = [NOTICE, *([] if prompt.replies else [TOUR]), _report(prompt)]
+    return [Think("\n\n".join(THOUGHTS[:depth])), Say("\n\n".join(paragraphs))]
+
+
+def _report(prompt: Prompt) -> str:
+    thinking = f"thinking {'on' if prompt.thinking else 'off'}"
+    setting = f"effort {prompt.effort}" if prompt.effort and prompt.thinking else thinking
+    counts = (
+        _counted(prompt.turns, "turn"),
+        _counted(prompt.reasoning_blocks, "reasoning block"),
+        _counted(prompt.signatures, "signature"),
+    )
+    media = [m.label + (f" ({short_size(m.size)})" if m.size else "") for m in prompt.media]
+    tools = [f"`{name}`" for name in prompt.tools]
+    return (
+        f"- **Request:** {prompt.protocol}, `{prompt.model}`, {setting}\n"
+        f"- **History:** {', '.join(counts)}\n"
+        f"- **Attachments:** {', '.join(media) or 'none'} · **Tools:** {', '.join(tools) or 'none'}"
+    )
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
