@@ -1,0 +1,119 @@
+"""The life of one configured MCP server: starting, ready, failed."""
+
+import asyncio
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+from urllib.parse import quote
+
+from minichat.config.servers import McpServer
+from minichat.core.parts import Json, ToolSpec
+from minichat.tools.outcome import Outcome, ToolError
+
+if TYPE_CHECKING:
+    from minichat.tools.session import Session
+
+State = Literal["starting", "ready", "failed"]
+
+START_LIMIT = 30.0  # seconds to connect and list the tools
+
+# Threads that import the same circular package at once can see half-made modules.
+_importing = threading.Lock()
+
+
+def _load_sdk() -> "type[Session]":
+    with _importing:
+        from minichat.tools.session import Session
+
+    return Session
+
+
+class Server:
+    def __init__(
+        self,
+        name: str,
+        config: McpServer,
+        root: Path,
+        log_folder: Path | None,
+        on_change: Callable[[], None],
+    ) -> None:
+        self.name = name
+        self.state: State = "starting"
+        self.message = ""
+        self.tools: list[ToolSpec] = []  # under the server's own names; kept after a failure
+        self.settled = asyncio.Event()
+        self._config = config
+        self._root = root
+        self._log = log_folder / f"mcp-{quote(name, safe='')}.log" if log_folder else None
+        self._on_change = on_change
+        self._session: Session | None = None
+        self._timer: asyncio.TimerHandle | None = None
+        self._tasks: list[asyncio.Task[None]] = []
+
+    def start(self) -> None:
+        self._timer = asyncio.get_running_loop().call_later(START_LIMIT, self._give_up)
+        self._tasks = [task for task in self._tasks if not task.done()]
+        self._tasks.append(asyncio.create_task(self._run(), name=f"mcp {self.name}"))
+
+    async def call(self, tool: str, arguments: Json) -> Outcome:
+        await self.settled.wait()
+        if self.state != "ready" or self._session is None:
+            raise ToolError(f"The server {self.name} is not available. {self.message}")
+        return await self._session.call(tool, arguments)
+
+    async def close(self) -> None:
+        self._fail("The server was stopped. Restart minichat to use it.")
+        if self._tasks:
+            # Unlike gather, wait lets the clean-up go on when the caller is cancelled.
+            await asyncio.wait(self._tasks)
+
+    async def _run(self) -> None:
+        if bool(self._config.command) == bool(self._config.url):
+            self._fail("It needs either a command or a url. Set one of them in config.toml.")
+            return
+        try:
+            session_type = await asyncio.to_thread(_load_sdk)
+        except ImportError:
+            self._fail(
+                "MCP support is not installed. Run `pip install '.[mcp]'` in the minichat checkout."
+            )
+            return
+        if self.state == "starting":
+            self._session = session_type(self._config, self._root, self._log, self._lost)
+            await self._session.run(self._ready)
+
+    def _ready(self, tools: list[ToolSpec]) -> None:
+        self.tools = tools
+        self._enter("ready")
+
+    def _lost(self, message: str) -> None:
+        if self._config.url and self.state == "ready":
+            # A dropped connection or an expired session need not mean that the server is gone.
+            self.start()
+            self._enter("starting", "The connection was lost. Connecting again.")
+        else:
+            self._fail(message)
+
+    def _give_up(self) -> None:
+        log = f" and see {self._log}" if self._log and self._config.command else ""
+        self._fail(
+            f"The server was not ready after {START_LIMIT:g} s. "
+            f"Check its entry in config.toml{log}, then restart minichat."
+        )
+
+    def _fail(self, message: str) -> None:
+        if self._session:
+            self._session.stop()
+        if self.state != "failed":
+            self._enter("failed", message)
+
+    def _enter(self, state: State, message: str = "") -> None:
+        self.state, self.message = state, message
+        if state == "starting":
+            self.settled.clear()
+        else:
+            self.settled.set()
+            if self._timer:
+                self._timer.cancel()
+        self._on_change()

@@ -1,0 +1,202 @@
+"""One connection to an MCP server. Importing this module loads the SDK, which is slow."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+
+import anyio
+from anyio.abc import ObjectSendStream
+from mcp import Client, types
+from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
+from mcp.shared.message import SessionMessage
+
+from minichat import __version__
+from minichat.config.servers import McpServer
+from minichat.core.parts import Json, ToolSpec
+from minichat.core.text import one_line
+from minichat.tools.content import outcome_of
+from minichat.tools.outcome import Outcome, ToolError
+from minichat.tools.schema import parameters
+from minichat.tools.transports import Streams, over_http, over_stdio
+
+# These would print over the screen, and they quote URLs and payloads.
+for _name in ("mcp", "client", "httpx2", "httpcore2"):
+    logging.getLogger(_name).addHandler(logging.NullHandler())
+    logging.getLogger(_name).propagate = False
+
+_SHORTEST_SECRET = 4  # hiding the "1" of DEBUG=1 would only garble the message
+
+
+class Session:
+    def __init__(
+        self, config: McpServer, root: Path, log: Path | None, on_lost: Callable[[str], None]
+    ) -> None:
+        self._config = config
+        self._root = root
+        self._log = log
+        self._on_lost = on_lost
+        # The SDK's clean-up is shielded from anyio's cancellation, but not from asyncio's.
+        self._scope = anyio.CancelScope()
+        self._client: Client | None = None
+        self._status = 0
+
+    async def run(self, on_ready: Callable[[list[ToolSpec]], None]) -> None:
+        """Connect and stay connected until `stop`. A failure goes to `on_lost`."""
+        with self._scope:
+            try:
+                try:
+                    await self._connect("auto", on_ready)
+                except Exception as error:
+                    # Some older servers exit when the first request is not `initialize`.
+                    exited = isinstance(_first(error), ConnectionClosedError)
+                    if not exited or self._config.url or self._client:
+                        raise
+                    await self._connect("legacy", on_ready)
+            except Exception as error:
+                self._lose(self._explain(_first(error)))
+
+    def stop(self) -> None:
+        self._scope.cancel()
+
+    async def call(self, name: str, arguments: Json) -> Outcome:
+        assert self._client is not None
+        try:
+            with anyio.fail_after(self._config.timeout):
+                result = await self._client.call_tool(name, arguments)
+        except TimeoutError:
+            raise ToolError(
+                f"The call timed out after {self._config.timeout:g} s, and may still have had "
+                "its effect. The user can raise the server's timeout in config.toml."
+            ) from None
+        except (ConnectionClosedError, SessionNotFoundError) as error:
+            self._lose(self._explain(error))
+            raise ToolError(
+                "The connection to the tool's server was lost. The call may have had its "
+                "effect, so check before repeating it."
+            ) from None
+        except Exception as error:
+            raise ToolError(f"The call failed: {self._detail(error, 2000)}") from None
+        outcome = await asyncio.to_thread(outcome_of, result)
+        if outcome.failed:
+            return Outcome(self._redact(outcome.text), True, outcome.images)
+        return outcome
+
+    async def _connect(self, mode: str, on_ready: Callable[[list[ToolSpec]], None]) -> None:
+        client = Client(
+            self._http() if self._config.url else self._stdio(),
+            mode=mode,
+            client_info=types.Implementation(name="minichat", version=__version__),
+            validate_tool_results=False,  # a model can read a result that strays from its schema
+            cache=None,
+        )
+        async with client:
+            tools = await asyncio.to_thread(_specs, await _list_tools(client))
+            await anyio.lowlevel.checkpoint()
+            self._client = client
+            on_ready(tools)
+            await anyio.sleep_forever()
+
+    @asynccontextmanager
+    async def _http(self) -> AsyncIterator[Streams]:
+        def note(status: int) -> None:
+            self._status = status
+
+        async with over_http(self._config, note) as streams:
+            yield streams
+
+    @asynccontextmanager
+    async def _stdio(self) -> AsyncIterator[Streams]:
+        send, receive = anyio.create_memory_object_stream[SessionMessage | Exception]()
+        with send, receive:
+            async with (
+                over_stdio(self._config, self._root, self._log) as streams,
+                anyio.create_task_group() as tasks,
+            ):
+                tasks.start_soon(self._relay, streams, send)
+                yield receive, streams[1]
+                tasks.cancel_scope.cancel()
+
+    async def _relay(
+        self, streams: Streams, send: ObjectSendStream[SessionMessage | Exception]
+    ) -> None:
+        """Pass on the server's output, to see it end: the SDK tells only a waiting call."""
+        with suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
+            async with send:
+                async for message in streams[0]:
+                    await send.send(message)
+        if self._client:
+            self._lose(self._exited())
+
+    def _lose(self, message: str) -> None:
+        if not self._scope.cancel_called:
+            self.stop()
+            self._on_lost(message)
+
+    def _exited(self) -> str:
+        where = f"See {self._log}" if self._log else "Run its command by hand to see why"
+        return f"The server exited. {where}, then restart minichat."
+
+    def _explain(self, error: BaseException) -> str:
+        if isinstance(error, ToolError):
+            return str(error)
+        if isinstance(error, ConnectionClosedError):
+            if not self._config.url:
+                return self._exited()
+            return (
+                f"The server cannot be reached: {self._detail(error.__cause__ or error)}. "
+                "Check that it runs at its url, then restart minichat."
+            )
+        if self._status in (401, 403):
+            return f"The server refused access (HTTP {self._status}). Check its headers."
+        if 300 <= self._status < 400:
+            return (
+                f"The server redirects (HTTP {self._status}), which is not followed. "
+                "Put the final url in config.toml."
+            )
+        status = f" (HTTP {self._status})" if self._status >= 400 else ""
+        return f"The server failed{status}: {self._detail(error)}. Check its entry in config.toml."
+
+    def _detail(self, error: BaseException, limit: int = 200) -> str:
+        return one_line(self._redact(str(error)), limit).rstrip(".") or type(error).__name__
+
+    def _redact(self, text: str) -> str:
+        """Hide configured values in an error, since servers quote the key that they refuse."""
+        headers = self._config.headers.values()
+        tokens = [value.rpartition(" ")[2] for value in headers]  # without "Bearer"
+        for secret in sorted([*headers, *tokens, *self._config.env.values()], key=len)[::-1]:
+            if len(secret) >= _SHORTEST_SECRET:
+                text = text.replace(secret, "[hidden]")
+        return text
+
+
+async def _list_tools(client: Client) -> list[types.Tool]:
+    tools: list[types.Tool] = []
+    seen: set[str | None] = set()
+    cursor = None
+    while cursor not in seen:  # the last page leads back to None
+        seen.add(cursor)
+        try:
+            page = await client.list_tools(cursor=cursor)
+        except MCPError as error:
+            if error.code == types.METHOD_NOT_FOUND and client.server_capabilities.tools is None:
+                break
+            raise
+        tools += page.tools
+        cursor = page.next_cursor
+    return tools
+
+
+def _specs(tools: list[types.Tool]) -> list[ToolSpec]:
+    """One for each name, sorted, since a server's own order may differ from run to run."""
+    return [
+        ToolSpec(name, tool.description or tool.title or name, parameters(tool.input_schema))
+        for name, tool in sorted({tool.name: tool for tool in tools}.items())
+    ]
+
+
+def _first(error: BaseException) -> BaseException:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return error
