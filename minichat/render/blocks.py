@@ -1,0 +1,98 @@
+"""A block of a document: some content, set inside the quotes and list items that hold it."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from minichat.render.rows import Block, Row, Span
+from minichat.render.wrap import wrap
+
+_BAR = Span("│ ", "muted", "")
+_BULLETS = "•◦"
+_TASKS = {"[ ]": ("☐ ", "muted"), "[x]": ("✓ ", "success"), "[X]": ("✓ ", "success")}
+_NARROWEST = 8  # cells left for the content, below which indentation is given up
+
+
+class Container(Struct, frozen=True, gc=False):
+    """A list item, or with the marker ">" a quote."""
+
+    marker: str  # the bullet, or what follows the number
+    indent: str = ""  # the spaces that continue an item on a later line
+    number: int | None = None
+    written: int | None = None  # differs from the number in a list of "1." items
+    task: str = ""
+
+
+QUOTE = Container(">")
+
+
+class Placed(Struct, frozen=True, eq=False, gc=False):
+    """Compared and hashed by identity, so that callers can cache its rows cheaply."""
+
+    content: Block
+    style: str = ""
+    containers: tuple[Container, ...] = ()
+    kept: int = 0  # how many of the containers an earlier block began
+    gap: bool = False  # a blank row above
+
+    @property
+    def source(self) -> str:
+        return self.content.source
+
+    def rows(self, width: int) -> Sequence[Row]:
+        rows = self._contained(width) if self.containers else self.content.rows(width)
+        if self.gap:
+            margin = self._margins()[1][: self.kept]
+            fits = _BAR in margin and sum(len(span.text) for span in margin) <= width
+            rows = [Row(tuple(margin) if fits else ()), *rows]
+        return [_over(self.style, row) for row in rows] if self.style else rows
+
+    def _contained(self, width: int) -> list[Row]:
+        first, later = self._margins()
+        room = width - sum(len(span.text) for span in later)
+        if room < _NARROWEST:
+            markers = [span for span in first if span.source]
+            return (wrap(markers, width) if markers else []) + list(self.content.rows(width))
+        return [
+            Row((*(later if index else first), *row.spans), row.end)
+            for index, row in enumerate(self.content.rows(room))
+        ]
+
+    def _margins(self) -> tuple[list[Span], list[Span]]:
+        """What stands left of the first row, and left of the others: a span per container."""
+        first, later = [], []
+        bullets = 0
+        indent = ""  # a nested item copies with the indentation that nests it
+        for depth, container in enumerate(self.containers):
+            if container is QUOTE:
+                first.append(_BAR)
+                later.append(_BAR)
+                continue
+            text, style, source = _marker(container, bullets)
+            bullets += container.number is None
+            later.append(Span(" " * len(text), "", ""))
+            if depth < self.kept:
+                first.append(later[-1])
+                indent += container.indent
+            else:
+                first.append(Span(text, style, indent + source))
+                indent = ""
+        return first, later
+
+
+def _marker(item: Container, bullets: int) -> tuple[str, str, str]:
+    """An item's marker, its style, and what it copies as."""
+    number = "" if item.number is None else f"{item.number}{item.marker} "
+    source = number or f"{item.marker} "
+    if item.task:
+        box, style = _TASKS[item.task]
+        return number + box, style, f"{source}{item.task} "
+    return number or f"{_BULLETS[bullets % len(_BULLETS)]} ", "muted", source
+
+
+def _over(base: str, row: Row) -> Row:
+    spans = [
+        Span(text, f"{base} {style}" if style else base, source)
+        for text, style, source in row.spans
+    ]
+    return Row(tuple(spans), row.end)

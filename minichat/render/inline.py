@@ -1,0 +1,132 @@
+"""Inline Markdown as lines of spans. Importing this loads markdown-it: do it on first use."""
+
+import re
+from collections.abc import Sequence
+from urllib.parse import quote
+
+from markdown_it.token import Token
+
+from minichat.core.text import printable
+from minichat.render.parser import parse
+from minichat.render.prose import Definitions
+from minichat.render.rows import Span
+from minichat.render.wrap import expand_tabs
+
+_MARKUP = re.compile(r"[*_`\[\\$&<~\t\n]|://")
+_BREAK_TAG = re.compile("<br ?/?>", re.IGNORECASE)
+_WEB_ADDRESS = re.compile(r"https?://\S", re.IGNORECASE)
+_EMPHASIS = {"strong_open": "bold", "em_open": "italic", "s_open": "strike"}
+_DISPLAY_INDENT = Span("  ", "", "")
+
+
+def inline(
+    text: str, style: str = "", definitions: Definitions = (), cell: bool = False
+) -> list[list[Span]]:
+    """At least one line. In a table cell, which has no other way to say so, `<br>` is a break."""
+    text = text.strip(" \t")
+    if not _MARKUP.search(text):
+        return [[Span(text, style)] if text else []]
+    writer = _Writer(cell)
+    writer.write(parse(text, definitions), style)
+    lines = writer.lines
+    if not (_shows(lines[0]) and _shows(lines[-1])) and not cell:
+        # Such as "&nbsp;" alone, which would pass for a missing line.
+        sources = text.split("\n")
+        for edge in (0, -1):
+            lines[edge] = lines[edge] if _shows(lines[edge]) else [Span(sources[edge], style)]
+    return [expand_tabs(line) for line in lines] if "\t" in text else lines
+
+
+class _Writer:
+    def __init__(self, cell: bool) -> None:
+        self.lines: list[list[Span]] = [[]]
+        self._cell = cell
+
+    def write(self, tokens: Sequence[Token], base: str) -> None:
+        styles = [base]
+        link = None
+        for index, token in enumerate(tokens):
+            style = styles[-1]
+            match token.type:
+                case "text":
+                    text = _BREAK_TAG.sub("\n", token.content) if self._cell else token.content
+                    self._add(text, style)
+                case "text_special":  # an entity can spell a control character
+                    self._add(re.sub("[\t\n]", " ", printable(token.content)), style)
+                case "softbreak" | "hardbreak":
+                    self.lines.append([])
+                case "code_inline":
+                    self._add(token.content, _with(style, "code"))
+                case "math" | "display_math":
+                    self._add_math(token, style, tokens[index + 1 : index + 2])
+                case "address":
+                    self._add(token.content, _with(style, _link_roles(token.content)))
+                case "image":
+                    self._add("[image: " if token.content else "[image", _with(style, "muted"))
+                    self.write(token.children or (), style)
+                    self._add("]", _with(style, "muted"))
+                    self._add_destination(token, "src", style)
+                case "link_open":
+                    link = index
+                    styles.append(_with(style, _link_roles(str(token.attrs["href"]))))
+                case "link_close" if link is not None:
+                    styles.pop()
+                    label = "".join(inner.content for inner in tokens[link:index])
+                    if tokens[link].markup != "autolink":
+                        self._add_destination(tokens[link], "href", styles[-1], label)
+                case kind if kind in _EMPHASIS:
+                    styles.append(_with(style, _EMPHASIS[kind]))
+                case _:
+                    styles.pop()
+
+    def _add(self, text: str, style: str) -> None:
+        for index, part in enumerate(text.split("\n")):
+            if index:
+                self.lines.append([])
+            if part:
+                self.lines[-1].append(Span(part, style))
+
+    def _add_destination(self, token: Token, key: str, style: str, label: str = "") -> None:
+        """A label can hide where a link goes, and not every terminal can follow one."""
+        destination, title = (
+            " ".join(printable(str(token.attrs.get(name, ""))).split()) for name in (key, "title")
+        )
+        style = _with(style, "muted")
+        if destination and destination != label:
+            self._add(" (", style)
+            self._add(destination, _with(style, _url_role(destination)))
+            self._add(")", style)
+        if title:
+            self._add(f" “{title}”", style)
+
+    def _add_math(self, token: Token, style: str, following: Sequence[Token]) -> None:
+        from minichat.render.latex import to_unicode
+
+        alone = not self.lines[-1] and all(after.type.endswith("break") for after in following)
+        display = token.type == "display_math" and alone and not self._cell
+        lines = to_unicode(token.content, display) or (" ".join(token.markup.split()),)
+        for index, line in enumerate(lines):
+            if index:
+                self.lines.append([])
+            if display:
+                self.lines[-1].append(_DISPLAY_INDENT)
+            self.lines[-1].append(Span(line, _with(style, "math"), "" if index else token.markup))
+
+
+def _shows(line: Sequence[Span]) -> bool:
+    return any(span.text.strip() for span in line)
+
+
+def _with(style: str, roles: str) -> str:
+    return style if roles in style.split() else f"{style} {roles}".strip()
+
+
+def _link_roles(destination: str) -> str:
+    role = _url_role(destination)
+    return role and f"link {role}"
+
+
+def _url_role(destination: str) -> str:
+    if not _WEB_ADDRESS.match(destination):
+        return ""
+    return "url:" + quote(destination, safe="%/:?#[]@!$&'()*+,;=")

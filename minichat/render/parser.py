@@ -1,0 +1,109 @@
+"""markdown-it's inline parser, set up for what models write. Import it on first use."""
+
+import re
+
+from markdown_it import MarkdownIt
+from markdown_it.common.utils import normalizeReference
+from markdown_it.rules_inline.state_inline import Scanned, StateInline
+from markdown_it.token import Token
+
+from minichat.render.prose import Definitions
+
+_CJK = re.compile(
+    "[\u1100-\u11ff\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\ufe30-\ufe4f\uff00-\uffef"
+    "\U00020000-\U0003ffff]"
+)
+# A single dollar follows Pandoc, so that prices and shell variables stay text: no space inside
+# it and no word outside. Spaces are let through around what can only be LaTeX.
+_MATH = re.compile(
+    r"""\$\$(?P<dollars>(?:\\.|[^\\$`])+)\$\$
+    | \\\[(?P<brackets>(?:\\[^\]\[]|[^\\`])+)\\\]
+    | \\\((?P<parentheses>(?:\\[^()]|[^\\`])+)\\\)
+    | (?<![A-Za-z0-9$])\$(?P<dollar>
+        (?![\s$])(?:\\.|[^\\$`\n])+(?<![\s(\[{"])
+        | [ ](?=[^$]*[\\^_=])(?:\\.|[^\\$`\n])+(?<=[ ])
+    )\$(?![A-Za-z0-9{(])""",
+    re.VERBOSE | re.DOTALL,
+)
+# "\[1\]" and "\[see below\]" are escaped brackets rather than formulas.
+_BRACKETED_WORDS = re.compile(r"\d+|\w{2,}[\w ,.']*")
+_SCHEME = re.compile(r"(?<![A-Za-z0-9])https?$", re.IGNORECASE)
+_ADDRESS = re.compile(
+    r"://(?:[^\s<>()\[\]`\"\u2018-\u201f\u3000-\u303f\uff00-\uffef]|\([^\s()]*\))+"
+)
+
+
+class _Parser(MarkdownIt):
+    """Destinations stay as written, because they are shown. Only http(s) ones become links."""
+
+    def validateLink(self, url: str) -> bool:
+        return True
+
+    def normalizeLink(self, url: str) -> str:
+        return url
+
+    def normalizeLinkText(self, link: str) -> str:
+        return link
+
+
+class _State(StateInline):
+    def scanDelims(self, start: int, canSplitWord: bool) -> Scanned:
+        """CommonMark wants a space beside punctuation in emphasis, and CJK text has none."""
+        scanned = super().scanDelims(start, canSplitWord)
+        stop = start + scanned.length
+        before = self.src[start - 1] if start else " "
+        after = self.src[stop] if stop < self.posMax else " "
+        if canSplitWord and _CJK.search(before + after):
+            return Scanned(not after.isspace(), not before.isspace(), scanned.length)
+        return scanned
+
+
+def _math(state: StateInline, silent: bool) -> bool:
+    if state.src[state.pos] not in "$\\":
+        return False
+    match = _MATH.match(state.src, state.pos, state.posMax)
+    if not match or not (latex := match[match.lastgroup or 0]).strip():
+        return False
+    if match.lastgroup == "brackets" and _BRACKETED_WORDS.fullmatch(latex):
+        return False
+    if not silent:
+        display = match.lastgroup in ("dollars", "brackets")
+        token = state.push("display_math" if display else "math", "", 0)
+        token.content, token.markup = latex, match[0]
+    state.pos = match.end()
+    return True
+
+
+def _bare_address(state: StateInline, silent: bool) -> bool:
+    """Take an address whole, before its underscores can turn into emphasis."""
+    if silent or state.linkLevel or state.src[state.pos] != ":":
+        return False
+    scheme = _SCHEME.search(state.pending[-6:])
+    rest = scheme and _ADDRESS.match(state.src, state.pos, state.posMax)
+    if not scheme or not rest:
+        return False
+    address = rest[0].rstrip(".,:;!?*_~'")
+    state.pending = state.pending[: -len(scheme[0])]
+    state.push("address", "", 0).content = scheme[0] + address
+    state.pos += len(address)
+    return True
+
+
+_PARSER = _Parser("commonmark", {"html": False, "maxNesting": 6}).enable("strikethrough")
+_PARSER.inline.ruler.before("escape", "math", _math)
+_PARSER.inline.ruler.before("escape", "bare_address", _bare_address)
+# Rules are compiled on first use, which is not safe while another thread warms the parser up.
+_PARSER.inline.ruler.getRules("")
+_PAIRING_RULES = _PARSER.inline.ruler2.getRules("")
+
+
+def parse(text: str, definitions: Definitions) -> list[Token]:
+    references = {
+        normalizeReference(label): {"href": destination, "title": ""}
+        for label, destination in (reversed(definitions) if "[" in text else ())
+    }
+    state = _State(text, _PARSER, {"references": references} if references else {}, [])
+    _PARSER.inline.tokenize(state)
+    for rule in _PAIRING_RULES:
+        rule(state)
+    return state.tokens

@@ -1,0 +1,350 @@
+"""Cutting lines into small blocks, by CommonMark's rules for block structure.
+
+markdown-it can only parse a whole text, and cannot resume inside a list, fence or table. This
+reads each line once and never looks back, and leaves all inline syntax to markdown-it.
+"""
+
+import re
+from enum import Enum, auto
+from typing import Self
+
+from minichat.render.blocks import QUOTE, Container, Placed
+from minichat.render.code import Code, Fence, opener_after
+from minichat.render.lines import LIMIT
+from minichat.render.prose import HEADINGS, Definitions, Prose, Rule, Verbatim
+from minichat.render.rows import Block
+from minichat.render.table import Table, column_count
+
+NESTING_LIMIT = 10  # quotes and lists; deeper markers show as they were written
+DEFINITION_LIMIT = 200
+
+_MOST_LINES = 24
+_MOST_CELLS = 160
+
+_QUOTE = re.compile(" {0,3}> ?")
+_ITEM = re.compile(r"(?:([-+*])|([0-9]{1,9})([.)]))(?: {1,4}(?=[^ ])| |$)(?:(\[[ xX]\]) +(?=\S))?")
+_RULE = re.compile(r"([-*_])(?: *\1){2,} *$")
+_UNDERLINE = re.compile("(?:=+|-+) *$")
+_HEADING = re.compile("(#{1,6})(?: |$)")
+_FENCE = re.compile("(`{3,})(?!.*`)|~{3,}")
+_DELIMITERS = re.compile(r"(?!- )\|? *:?-+:? *(?:\| *:?-+:? *)*\|? *$")
+_DEFINITION = re.compile(r"""\[([^\[\]]+)\]: *(<[^<>]*>|\S+)(?: +["'(].*["')])? *$""")
+_MATH_CLOSERS = {"$$": "$$", "\\[": "\\]"}
+_STARTERS = frozenset("-+*0123456789>#`~_=|:[")
+
+
+class _Kind(Enum):
+    NONE = auto()
+    TEXT = auto()
+    FENCE = auto()
+    INDENTED = auto()
+    TABLE = auto()
+
+
+_NONE, _TEXT, _FENCE_BODY, _INDENTED, _TABLE = _Kind
+
+
+class PlainSplitter:
+    """Gathers lines into blocks that show them verbatim."""
+
+    def __init__(self, style: str) -> None:
+        self.blocks: list[Placed] = []
+        self._style = style
+        self._lines: list[str] = []
+        self._size = 0
+        self._end = "\n"
+        self._last = False
+
+    def add(self, line: str, end: str) -> None:
+        self._gather(line, end)
+
+    def tail(self, line: str) -> list[Placed]:
+        """The blocks that would follow if the text stopped after this line."""
+        fork: Self = object.__new__(type(self))
+        fork.__dict__ = self.__dict__ | {"blocks": [], "_lines": self._lines[:], "_last": True}
+        fork.add(line, "\n")
+        fork._flush()
+        return fork.blocks
+
+    def _gather(self, line: str, end: str, most: int = _MOST_LINES) -> None:
+        lines = self._lines
+        if lines and (self._end != "\n" or len(lines) >= most or self._size + len(line) > LIMIT):
+            self._flush(more=True)
+        self._lines.append(line)
+        self._size += len(line)
+        self._end = end
+
+    def _flush(self, more: bool = False) -> None:
+        if self._lines:
+            self._emit("\n".join(self._lines), more)
+            self._lines = []
+            self._size = 0
+
+    def _emit(self, text: str, more: bool) -> None:
+        self.blocks.append(Placed(Verbatim(text, self._end), self._style))
+
+
+class MarkdownSplitter(PlainSplitter):
+    def __init__(self, style: str, numbered_from: int) -> None:
+        super().__init__(style)
+        self._number = numbered_from
+        self._containers: tuple[Container, ...] = ()
+        self._kept = 0  # containers whose markers an earlier block shows
+        self._started = False
+        self._gap = False
+        self._blanks = 0
+        self._kind = _NONE
+        self._definitions: Definitions = ()
+        self._math = ""  # what will close the display formula that is open
+        self._fence: Fence | None = None
+        self._first = True  # no block of this fence has been emitted yet
+        self._opener = ""
+        self._table_start = ""
+        self._table_rows = 0
+
+    def add(self, line: str, end: str) -> None:
+        if self._end != "\n":
+            self._add_rest(line, end)
+            return
+        wide = line.expandtabs(4) if "\t" in line else line
+        depth, at = self._continued(wide) if self._containers else (0, 0)
+        inside = depth == len(self._containers)
+        body = wide[at:].lstrip(" ")
+        indent = len(wide) - at - len(body)
+
+        if self._fence and inside:
+            marker = self._fence.marker
+            if indent < 4 and body.startswith(marker) and not body.rstrip(" ").strip(marker[0]):
+                self._close()
+            else:
+                self._gather(_from_column(line, at + min(indent, self._fence.indent)), end)
+        elif not body:
+            self._add_blank(depth)
+        elif self._math and inside and not _FENCE.match(body):
+            self._add_text(body, end)
+        elif indent > 3 or body[0] in _STARTERS:
+            self._add_marked(line, wide, at, depth, end)
+        else:
+            self._add_unmarked(_from_column(line, at + indent), depth, end)
+
+    def _continued(self, wide: str) -> tuple[int, int]:
+        """How many of the open containers the line stays in, and the column after their marks."""
+        at = 0
+        for depth, container in enumerate(self._containers):
+            if container is QUOTE:
+                if not (mark := _QUOTE.match(wide, at)):
+                    return depth, at
+                at = mark.end()
+            elif wide.startswith(container.indent, at):
+                at += len(container.indent)
+            elif wide[at:].strip(" "):
+                return depth, at
+            else:
+                at = len(wide)
+        return len(self._containers), at
+
+    def _add_blank(self, depth: int) -> None:
+        if self._kind is _INDENTED and depth == len(self._containers):
+            self._blanks += 1
+        else:
+            self._close(depth)
+            self._gap = True
+
+    def _add_rest(self, line: str, end: str) -> None:
+        """More of a line that was too long for one block."""
+        if line.strip() or self._kind is not _TEXT:
+            self._gather(line, end)
+        else:
+            self._end = end
+
+    def _add_marked(self, line: str, wide: str, at: int, depth: int, end: str) -> None:
+        """A line that may open containers, and then a block other than a paragraph."""
+        while body := wide[at:].lstrip(" "):
+            start = len(wide) - len(body)
+            inside = depth == len(self._containers)
+            in_text = self._kind is _TEXT
+            if start - at > 3 and not in_text:
+                self._add_indented(_from_column(line, at + 4), depth, end)
+                return
+            text = _from_column(line, start)
+            if start - at > 3 or body[0] not in _STARTERS:
+                break
+            if end == "\n" and self._add_whole(body, text, start - at, depth):
+                return
+            if depth >= NESTING_LIMIT:
+                break
+            if body[0] == ">":
+                container, at = QUOTE, start + 1 + body.startswith("> ")
+            elif item := _ITEM.match(body):
+                bare = not body[item.end() :].strip(" ")
+                if in_text and inside and (int(item[2] or 1) != 1 or (bare and not self._last)):
+                    break
+                container = self._item(item, start - at, depth)
+                at = start + item.end()
+                if container.task:
+                    self._open(container, depth)
+                    self._add_unmarked(_from_column(line, at), depth + 1, end)
+                    return
+            else:
+                break
+            self._open(container, depth)
+            depth += 1
+        else:
+            self._place(Prose(""))
+            return
+        self._add_unmarked(text, depth, end)
+
+    def _add_whole(self, body: str, text: str, indent: int, depth: int) -> bool:
+        """Take the line if it is a heading, rule or definition, or starts a fence or table."""
+        first = body[0]
+        if first in "|:-=" and self._kind is _TEXT and depth == len(self._containers):
+            if self._start_table(body):
+                return True
+            # A last line of one dash is nearly always a list item on its way.
+            if _UNDERLINE.match(body) and not (self._last and body == "-"):
+                title, self._lines, self._size = "\n".join(self._lines), [], 0
+                self._add_heading(title, 1 if first == "=" else 2, depth)
+                return True
+        if first in "-*_" and _RULE.match(body):
+            self._close(depth)
+            self._set_apart()
+            self._place(Rule())
+            self._gap = True
+        elif first == "#" and (heading := _HEADING.match(body)):
+            title = text[len(heading[1]) :].strip(" \t")
+            if (bare := title.rstrip("#"))[-1:] in " \t":
+                title = bare.rstrip(" \t")
+            self._add_heading(title or text, len(heading[1]), depth)
+        elif first in "`~" and (fence := _FENCE.match(body)):
+            self._close(depth)
+            self._set_apart()
+            self._kind, self._first = _FENCE_BODY, True
+            self._fence = Fence(fence[0], indent, body[fence.end() :].strip(), self._number)
+            self._number += 1
+        elif first == "[" and self._kind is _NONE and (definition := _DEFINITION.match(body)):
+            self._close(depth)
+            self._place(Prose(text, style="muted"))
+            if len(self._definitions) < DEFINITION_LIMIT:
+                self._definitions += ((definition[1], definition[2].strip("<>")),)
+        else:
+            return False
+        return True
+
+    def _start_table(self, delimiters: str) -> bool:
+        header = self._lines[-1]
+        if "|" not in header or len(delimiters) < 2 or not _DELIMITERS.match(delimiters):
+            return False
+        columns = column_count(delimiters)
+        if columns != column_count(header):
+            return False
+        self._lines.pop()
+        self._close()
+        self._set_apart()
+        self._kind, self._lines, self._size = _TABLE, [header, delimiters], len(header)
+        self._table_rows = max(3, min(_MOST_CELLS // columns, 2 * _MOST_LINES))
+        return True
+
+    def _add_heading(self, title: str, level: int, depth: int) -> None:
+        self._close(depth)
+        self._set_apart()
+        self._place(Prose(title, "\n", HEADINGS[level - 1], self._definitions))
+
+    def _add_indented(self, line: str, depth: int, end: str) -> None:
+        if self._kind is not _INDENTED or depth < len(self._containers):
+            self._close(depth)
+            self._kind = _INDENTED
+        for _ in range(self._blanks):
+            self._gather("", "\n")
+        self._blanks = 0
+        self._gather(line, end)
+
+    def _add_unmarked(self, text: str, depth: int, end: str) -> None:
+        if self._kind is _TABLE and depth == len(self._containers) and end == "\n":
+            self._gather(text, end, self._table_rows)
+            return
+        if self._kind is not _TEXT:  # an open paragraph takes the line even from outside
+            self._close(depth)
+            self._kind = _TEXT
+        self._add_text(text, end)
+
+    def _add_text(self, text: str, end: str) -> None:
+        # A formula's lines may look like list items or underlines, and must share a block.
+        if self._math:
+            self._gather(text, end, LIMIT // 8)
+            self._math = "" if self._math in text else self._math
+        elif (closer := _MATH_CLOSERS.get(text[:2])) and closer not in text[2:]:
+            self._flush()
+            self._gather(text, end)
+            self._math = closer
+        else:
+            self._gather(text, end)
+
+    def _item(self, item: re.Match[str], offset: int, depth: int) -> Container:
+        bullet, digits, delimiter, task = item.groups("")
+        marked = item.start(4) if task else max(item.end(), len(bullet + digits + delimiter) + 1)
+        indent = " " * (offset + marked)
+        if bullet:
+            return Container(bullet, indent, None, None, task)
+        number = written = int(digits)
+        if depth < len(self._containers):
+            sibling = self._containers[depth]
+            if sibling.number is not None and (sibling.marker, sibling.written) == (
+                delimiter,
+                written,
+            ):
+                number = sibling.number + 1
+        return Container(delimiter, indent, number, written, task)
+
+    def _open(self, container: Container, depth: int) -> None:
+        self._close(depth)
+        self._containers += (container,)
+
+    def _close(self, depth: int = NESTING_LIMIT) -> None:
+        """End the open block, and the containers beyond the depth."""
+        if self._kind is not _NONE:
+            self._flush()
+            if self._kind is not _TEXT:
+                self._gap = True
+                self._fence, self._opener, self._table_start, self._blanks = None, "", "", 0
+            self._kind, self._math = _NONE, ""
+        if depth < len(self._containers):
+            self._containers = self._containers[:depth]
+            self._kept = min(self._kept, depth)
+
+    def _set_apart(self) -> None:
+        """Ask for a blank row, unless the block is the first in a quote or item."""
+        self._gap |= self._kept == len(self._containers)
+
+    def _flush(self, more: bool = False) -> None:
+        if self._fence and self._first and not self._lines:
+            self._place(Code("", fence=self._fence, empty=True))
+        super()._flush(more)
+
+    def _emit(self, text: str, more: bool) -> None:
+        if self._kind is _TEXT:
+            self._place(Prose(text, self._end, "", self._definitions))
+        elif self._kind is _TABLE:
+            self._place(Table(text, self._table_start, more, self._definitions))
+            self._table_start = self._table_start or text
+        else:
+            growing = self._last and not more and self._kind is _FENCE_BODY
+            self._place(Code(text, self._end, self._fence, self._first, self._opener, growing))
+            self._opener = opener_after(self._opener, text) if more else ""
+            self._first = False
+
+    def _place(self, content: Block) -> None:
+        gap = self._gap and self._started
+        self.blocks.append(Placed(content, self._style, self._containers, self._kept, gap))
+        self._kept, self._gap, self._started = len(self._containers), False, True
+
+
+def _from_column(line: str, column: int) -> str:
+    """The line from a column on. The part of a tab that lies beyond it becomes spaces."""
+    if "\t" not in line:
+        return line[column:]
+    at = 0
+    for index, character in enumerate(line):
+        if at >= column:
+            return " " * (at - column) + line[index:]
+        at += 4 - at % 4 if character == "\t" else 1
+    return " " * (at - column)
