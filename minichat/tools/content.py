@@ -13,7 +13,7 @@ def outcome_of(result: types.CallToolResult) -> Outcome:
     texts = [piece for piece in pieces if isinstance(piece, str)]
     images = tuple(piece for piece in pieces if isinstance(piece, bytes))
     # The specification has servers repeat structured content as text, so once is enough.
-    if not any(texts) and result.structured_content is not None:
+    if not texts and result.structured_content is not None:
         texts = [json.dumps(result.structured_content, ensure_ascii=False)]
     if not any(texts) and images:
         texts = ["The result is an image." if len(images) == 1 else "The result is images."]

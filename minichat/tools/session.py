@@ -40,7 +40,8 @@ class Session:
         # The SDK's clean-up is shielded from anyio's cancellation, but not from asyncio's.
         self._scope = anyio.CancelScope()
         self._client: Client | None = None
-        self._status = 0
+        self._status = 0  # of the last HTTP reply
+        self._output_ended = False
 
     async def run(self, on_ready: Callable[[list[ToolSpec]], None]) -> None:
         """Connect and stay connected until `stop`. A failure goes to `on_lost`."""
@@ -93,7 +94,9 @@ class Session:
         )
         async with client:
             tools = await asyncio.to_thread(_specs, await _list_tools(client))
-            await anyio.lowlevel.checkpoint()
+            await anyio.lowlevel.checkpoint()  # `stop` may have come meanwhile
+            if self._output_ended:
+                raise ToolError(self._exited())
             self._client = client
             on_ready(tools)
             await anyio.sleep_forever()
@@ -108,6 +111,7 @@ class Session:
 
     @asynccontextmanager
     async def _stdio(self) -> AsyncIterator[Streams]:
+        self._output_ended = False
         send, receive = anyio.create_memory_object_stream[SessionMessage | Exception]()
         with send, receive:
             async with (
@@ -126,6 +130,7 @@ class Session:
             async with send:
                 async for message in streams[0]:
                     await send.send(message)
+        self._output_ended = True
         if self._client:
             self._lose(self._exited())
 
