@@ -47,14 +47,7 @@ class Session:
         """Connect and stay connected until `stop`. A failure goes to `on_lost`."""
         with self._scope:
             try:
-                try:
-                    await self._connect("auto", on_ready)
-                except Exception as error:
-                    # Some older servers exit when the first request is not `initialize`.
-                    exited = isinstance(_first(error), ConnectionClosedError)
-                    if not exited or self._config.url or self._client:
-                        raise
-                    await self._connect("legacy", on_ready)
+                await self._negotiate(on_ready)
             except Exception as error:
                 self._lose(self._explain(_first(error)))
 
@@ -83,6 +76,17 @@ class Session:
         if outcome.failed:
             return Outcome(self._redact(outcome.text), True, outcome.images)
         return outcome
+
+    async def _negotiate(self, on_ready: Callable[[list[ToolSpec]], None]) -> None:
+        """Over stdio `initialize` goes first: older servers hang or exit on the SDK's probe."""
+        if self._config.command:
+            try:
+                return await self._connect("legacy", on_ready)
+            except Exception as error:
+                cause = _first(error)
+                if not isinstance(cause, MCPError) or isinstance(cause, ConnectionClosedError):
+                    raise
+        return await self._connect("auto", on_ready)
 
     async def _connect(self, mode: str, on_ready: Callable[[list[ToolSpec]], None]) -> None:
         client = Client(

@@ -1,4 +1,4 @@
-"""A stdio server of the `initialize` era, without the SDK, with the faults that flags ask for."""
+"""A stdio server written without the SDK, with the habits that flags ask for."""
 
 import argparse
 import json
@@ -15,12 +15,15 @@ parser.add_argument("--pids", type=Path, help="start a child, and write both pro
 parser.add_argument("--after", type=Path, help="say nothing until this file exists")
 parser.add_argument("--stubborn", action="store_true", help="ignore end of input and SIGTERM")
 parser.add_argument("--strict", action="store_true", help="exit on an unknown method")
+parser.add_argument("--modern", action="store_true", help="know `server/discover` only")
 parser.add_argument("--endless", action="store_true", help="lead from the last page to the first")
 options = parser.parse_args()
 
 
 def answer(method, params):
-    if method == "initialize":
+    if method == "server/discover" and options.modern:
+        return {"supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}}}
+    if method == "initialize" and not options.modern:
         return {
             "protocolVersion": "2025-06-18",
             "capabilities": {"tools": {}} if options.tools else {},
@@ -53,6 +56,8 @@ for line in sys.stdin:
     request = json.loads(line)
     if "id" in request:
         result = answer(request["method"], request.get("params") or {})
+        if result and options.modern:
+            result |= {"resultType": "complete", "ttlMs": 0, "cacheScope": "public"}
         reply = {"result": result} if result else {"error": {"code": -32601, "message": "What?"}}
         print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **reply}), flush=True)
 if options.stubborn:

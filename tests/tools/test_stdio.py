@@ -72,8 +72,8 @@ async def test_a_real_server_from_start_to_death(tmp_path, monkeypatch):
     assert [change.state for change in changes] == ["ready", "failed"]
 
 
-@pytest.mark.parametrize("flags", [[], ["--endless"], ["--strict"]])
-async def test_every_page_of_an_older_server_is_read(tmp_path, flags):
+@pytest.mark.parametrize("flags", [[], ["--endless"], ["--strict"], ["--modern"]])
+async def test_every_page_of_old_and_new_servers_is_read(tmp_path, flags):
     async with opened(tmp_path, old=odd("c", "a", "b", *flags)) as box:
         await box.ready()
         assert names(box) == ["a", "b", "c"]
