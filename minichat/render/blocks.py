@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from minichat.render.containers import QUOTE, Container
+from minichat.render.prose import ended
 from minichat.render.rows import Block, Row, Span
 from minichat.render.wrap import wrap
 
@@ -11,19 +13,6 @@ _BAR = Span("│ ", "muted", "")
 _BULLETS = "•◦"
 _TASKS = {"[ ]": ("☐ ", "muted"), "[x]": ("✓ ", "success"), "[X]": ("✓ ", "success")}
 _NARROWEST = 8  # cells left for the content, below which indentation is given up
-
-
-class Container(Struct, frozen=True, gc=False):
-    """A list item, or with the marker ">" a quote."""
-
-    marker: str  # the bullet, or what follows the number
-    indent: str = ""  # the spaces that continue an item on a later line
-    number: int | None = None
-    written: int | None = None  # differs from the number in a list of "1." items
-    task: str = ""
-
-
-QUOTE = Container(">")
 
 
 class Placed(Struct, frozen=True, eq=False, gc=False):
@@ -51,12 +40,18 @@ class Placed(Struct, frozen=True, eq=False, gc=False):
         first, later = self._margins()
         room = width - sum(len(span.text) for span in later)
         if room < _NARROWEST:
-            markers = [span for span in first if span.source]
-            return (wrap(markers, width) if markers else []) + list(self.content.rows(width))
+            return self._unindented(first, width)
         return [
             Row((*(later if index else first), *row.spans), row.end)
             for index, row in enumerate(self.content.rows(room))
         ]
+
+    def _unindented(self, margin: list[Span], width: int) -> list[Row]:
+        """With no room for a margin, the new markers go above the content."""
+        markers = [span._replace(text=span.text.strip()) for span in margin[self.kept :]]
+        above = [Row(row.spans, "") for row in wrap(markers, width)] if markers else []
+        rows = self.content.rows(width)
+        return ended(above, "\n") if above and rows == [Row()] else [*above, *rows]
 
     def _margins(self) -> tuple[list[Span], list[Span]]:
         """What stands left of the first row, and left of the others: a span per container."""

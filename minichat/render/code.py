@@ -10,8 +10,10 @@ from minichat.render.prose import ended
 from minichat.render.rows import Row, Span
 from minichat.render.wrap import cells, expand_tabs, wrap
 
+LEXED_LIMIT = 600  # characters in a block; a single line that is longer is not highlighted
+
 _MARGIN = (Span(" ", "gutter", ""), Span(" ", "surface", ""))
-_CONTINUED = (_MARGIN[0], Span("↪", "surface muted", ""))
+_CONTINUED = (_MARGIN[0], Span("↳", "surface muted", ""))
 _NARROWEST = 8
 
 # The common ways for a string or comment to span lines, and the marks that cannot start one.
@@ -42,7 +44,9 @@ class Code(Struct, frozen=True, gc=False):
         rows = _label(self.fence, width) if self.fence and self.first else []
         if self.empty:
             return rows
-        language = _LANGUAGE.findall(self.fence.info)[0].lower() if self.fence else ""
+        language = ""
+        if self.fence and len(self.source) <= LEXED_LIMIT + self.source.count("\n"):
+            language = _LANGUAGE.findall(self.fence.info)[0].lower()
         if not self.growing:
             return ended(rows + _rows(language, self.opener, self.source, width), self.end)
         # Lexing every line again for each frame is too slow, so until the block is complete

@@ -7,8 +7,9 @@ from msgspec.structs import astuple
 from minichat.render.blocks import Placed
 from minichat.render.code import Code
 from minichat.render.lines import Lines
+from minichat.render.plain import PlainSplitter
 from minichat.render.rows import Block
-from minichat.render.splitter import MarkdownSplitter, PlainSplitter
+from minichat.render.splitter import MarkdownSplitter
 
 
 class Document:

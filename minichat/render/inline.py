@@ -44,7 +44,7 @@ class _Writer:
 
     def write(self, tokens: Sequence[Token], base: str) -> None:
         styles = [base]
-        link = None
+        links = []
         for index, token in enumerate(tokens):
             style = styles[-1]
             match token.type:
@@ -67,9 +67,10 @@ class _Writer:
                     self._add("]", _with(style, "muted"))
                     self._add_destination(token, "src", style)
                 case "link_open":
-                    link = index
+                    links.append(index)
                     styles.append(_with(style, _link_roles(str(token.attrs["href"]))))
-                case "link_close" if link is not None:
+                case "link_close":
+                    link = links.pop()
                     styles.pop()
                     label = "".join(inner.content for inner in tokens[link:index])
                     if tokens[link].markup != "autolink":

@@ -63,7 +63,7 @@ _SYMBOLS = {
     "dots": "…", "cdots": "⋯", "prime": "′", "circ": "∘", "bmod": " mod ", "colon": ":",
     "quad": "\u00a0 ", "qquad": "\u00a0\u00a0 ", ",": " ", ";": " ", ":": " ", " ": " ", "\n": " ",
 }  # fmt: skip
-_TERM = re.compile(r"[\w.√∂∞′!\u0300-\u036f]*|\([^()]*\)")
+_TERM = re.compile(r"(?:[\w.√∂∞′!\u0300-\u036f]|\([^()]*\))*")
 _FACTOR = re.compile(r"(?:[\d.]+|[d∂√]?\w|\([^()]*\))[⁰¹²³⁴-⁹ⁿ₀-₉ᵢₙ!]*")
 
 
@@ -74,7 +74,7 @@ def to_unicode(latex: str, display: bool = False) -> tuple[str, ...]:
         text = _Reader(latex).until("")
     except RecursionError:
         return ()
-    lines = [re.sub(" +", " ", line).strip(" ") for line in text.split("\n") if line.strip()]
+    lines = [re.sub("[ \t]+", " ", line).strip(" ") for line in text.split("\n") if line.strip()]
     return tuple(lines) if display or not lines else ("; ".join(lines),)
 
 
@@ -127,8 +127,8 @@ class _Reader:
         body = self.until("\\end").strip()
         if name not in _BRACKETS:
             return body
-        left, right = _BRACKETS[name]
-        return left + "; ".join(line.strip() for line in body.split("\n")) + right
+        rows = "; ".join(line.strip() for line in body.split("\n"))
+        return _BRACKETS[name][0] + rows + _BRACKETS[name][1]
 
     def _macro(self, name: str) -> str:
         if name in ("frac", "dfrac", "tfrac", "cfrac"):

@@ -1,6 +1,7 @@
 """Turning a stream of raw text into clean lines of bounded length, wherever its pieces end."""
 
 import re
+from collections.abc import Iterator
 from unicodedata import category
 
 from minichat.core.text import printable
@@ -36,12 +37,10 @@ class Lines:
 
         lines = []
         for line in text.split("\n"):
-            start = 0
-            while len(line) - start > LIMIT:
-                stop, end = _cut(line, start + LIMIT // 2, start + LIMIT)
-                lines.append((line[start:stop], end))
-                start = stop + len(end)
-            lines.append((line[start:], "\n"))
+            if len(line) <= LIMIT:
+                lines.append((line, "\n"))
+            else:
+                lines += _pieces(line)
         self.open = lines.pop()[0]
         return lines
 
@@ -53,6 +52,15 @@ class Lines:
         if "\r" in text:
             text = text.replace("\r\n", "\n").replace("\r", "\n")
         return printable(text)
+
+
+def _pieces(line: str) -> Iterator[tuple[str, str]]:
+    start = 0
+    while len(line) > start + LIMIT:
+        stop, end = _cut(line, start + LIMIT // 2, start + LIMIT)
+        yield line[start:stop], end
+        start = stop + len(end)
+    yield line[start:], "\n"
 
 
 def _cut(line: str, low: int, high: int) -> tuple[int, str]:

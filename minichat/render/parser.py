@@ -89,9 +89,19 @@ def _bare_address(state: StateInline, silent: bool) -> bool:
     return True
 
 
+def _plain_brackets(state: StateInline, silent: bool) -> bool:
+    """Looking for a link at each bracket of a matrix is slow, and needless if there is none."""
+    if state.src[state.pos] not in "[!" or silent or state.env or "](" in state.src:
+        return False
+    state.pending += state.src[state.pos]
+    state.pos += 1
+    return True
+
+
 _PARSER = _Parser("commonmark", {"html": False, "maxNesting": 6}).enable("strikethrough")
 _PARSER.inline.ruler.before("escape", "math", _math)
 _PARSER.inline.ruler.before("escape", "bare_address", _bare_address)
+_PARSER.inline.ruler.before("escape", "plain_brackets", _plain_brackets)
 # Rules are compiled on first use, which is not safe while another thread warms the parser up.
 _PARSER.inline.ruler.getRules("")
 _PAIRING_RULES = _PARSER.inline.ruler2.getRules("")

@@ -20,8 +20,12 @@ class Prose(Struct, frozen=True, gc=False):
     def rows(self, width: int) -> list[Row]:
         from minichat.render.inline import inline
 
-        lines = inline(self.source, self.style, self.definitions)
-        return ended([row for line in lines for row in wrap(line, width)], self.end)
+        rows: list[Row] = []
+        for line in inline(self.source, self.style, self.definitions):
+            if line and rows and all(span.source == "" for span in line):
+                ended(rows, "")  # a later line of a formula, which copies with its first
+            rows += wrap(line, width)
+        return ended(rows, self.end)
 
 
 class Verbatim(Struct, frozen=True, gc=False):
@@ -44,7 +48,7 @@ class Rule(Struct, frozen=True, gc=False):
 
 
 def ended(rows: list[Row], end: str) -> list[Row]:
-    """The rows, with the last one ending as the block does: softly, if it stops in mid-line."""
-    if end != "\n":
+    """The rows, with a new end for the last. A block that stops in mid-line ends softly."""
+    if end != rows[-1].end:
         rows[-1] = Row(rows[-1].spans, end)
     return rows

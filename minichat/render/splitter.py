@@ -6,29 +6,27 @@ reads each line once and never looks back, and leaves all inline syntax to markd
 
 import re
 from enum import Enum, auto
-from typing import Self
 
-from minichat.render.blocks import QUOTE, Container, Placed
-from minichat.render.code import Code, Fence, opener_after
+from minichat.render.blocks import Placed
+from minichat.render.code import LEXED_LIMIT, Code, Fence, opener_after
+from minichat.render.containers import ITEM, QUOTE, Container, continued, from_column, list_item
 from minichat.render.lines import LIMIT
-from minichat.render.prose import HEADINGS, Definitions, Prose, Rule, Verbatim
+from minichat.render.plain import MOST_LINES, PlainSplitter
+from minichat.render.prose import HEADINGS, Definitions, Prose, Rule
 from minichat.render.rows import Block
 from minichat.render.table import Table, column_count
 
 NESTING_LIMIT = 10  # quotes and lists; deeper markers show as they were written
 DEFINITION_LIMIT = 200
 
-_MOST_LINES = 24
 _MOST_CELLS = 160
 
-_QUOTE = re.compile(" {0,3}> ?")
-_ITEM = re.compile(r"(?:([-+*])|([0-9]{1,9})([.)]))(?: {1,4}(?=[^ ])| |$)(?:(\[[ xX]\]) +(?=\S))?")
 _RULE = re.compile(r"([-*_])(?: *\1){2,} *$")
 _UNDERLINE = re.compile("(?:=+|-+) *$")
 _HEADING = re.compile("(#{1,6})(?: |$)")
 _FENCE = re.compile("(`{3,})(?!.*`)|~{3,}")
 _DELIMITERS = re.compile(r"(?!- )\|? *:?-+:? *(?:\| *:?-+:? *)*\|? *$")
-_DEFINITION = re.compile(r"""\[([^\[\]]+)\]: *(<[^<>]*>|\S+)(?: +["'(].*["')])? *$""")
+_DEFINITION = re.compile(r"""\[(?!\^)([^\[\]]+)\]: *(<[^<>]*>|\S+)(?: +["'(].*["')])? *$""")
 _MATH_CLOSERS = {"$$": "$$", "\\[": "\\]"}
 _STARTERS = frozenset("-+*0123456789>#`~_=|:[")
 
@@ -44,46 +42,6 @@ class _Kind(Enum):
 _NONE, _TEXT, _FENCE_BODY, _INDENTED, _TABLE = _Kind
 
 
-class PlainSplitter:
-    """Gathers lines into blocks that show them verbatim."""
-
-    def __init__(self, style: str) -> None:
-        self.blocks: list[Placed] = []
-        self._style = style
-        self._lines: list[str] = []
-        self._size = 0
-        self._end = "\n"
-        self._last = False
-
-    def add(self, line: str, end: str) -> None:
-        self._gather(line, end)
-
-    def tail(self, line: str) -> list[Placed]:
-        """The blocks that would follow if the text stopped after this line."""
-        fork: Self = object.__new__(type(self))
-        fork.__dict__ = self.__dict__ | {"blocks": [], "_lines": self._lines[:], "_last": True}
-        fork.add(line, "\n")
-        fork._flush()
-        return fork.blocks
-
-    def _gather(self, line: str, end: str, most: int = _MOST_LINES) -> None:
-        lines = self._lines
-        if lines and (self._end != "\n" or len(lines) >= most or self._size + len(line) > LIMIT):
-            self._flush(more=True)
-        self._lines.append(line)
-        self._size += len(line)
-        self._end = end
-
-    def _flush(self, more: bool = False) -> None:
-        if self._lines:
-            self._emit("\n".join(self._lines), more)
-            self._lines = []
-            self._size = 0
-
-    def _emit(self, text: str, more: bool) -> None:
-        self.blocks.append(Placed(Verbatim(text, self._end), self._style))
-
-
 class MarkdownSplitter(PlainSplitter):
     def __init__(self, style: str, numbered_from: int) -> None:
         super().__init__(style)
@@ -91,6 +49,7 @@ class MarkdownSplitter(PlainSplitter):
         self._containers: tuple[Container, ...] = ()
         self._kept = 0  # containers whose markers an earlier block shows
         self._started = False
+        self._empty_item = False
         self._gap = False
         self._blanks = 0
         self._kind = _NONE
@@ -105,9 +64,26 @@ class MarkdownSplitter(PlainSplitter):
     def add(self, line: str, end: str) -> None:
         if self._end != "\n":
             self._add_rest(line, end)
-            return
+        elif self._containers or self._math or not self._add_common(line, end):
+            self._add_any(line, end)
+
+    def _add_common(self, line: str, end: str) -> bool:
+        """Short cuts, outside any container, for the lines that make up most of a reply."""
+        if self._fence:
+            if self._fence.indent or self._fence.marker in line:
+                return False
+            self._gather(line, end, MOST_LINES, LEXED_LIMIT)
+        elif not line:
+            self._add_blank(0)
+        elif line[0].isalpha() or (line[0] == "|" and self._kind is _TABLE):
+            self._add_unmarked(line, 0, end)
+        else:
+            return False
+        return True
+
+    def _add_any(self, line: str, end: str) -> None:
         wide = line.expandtabs(4) if "\t" in line else line
-        depth, at = self._continued(wide) if self._containers else (0, 0)
+        depth, at = continued(self._containers, wide) if self._containers else (0, 0)
         inside = depth == len(self._containers)
         body = wide[at:].lstrip(" ")
         indent = len(wide) - at - len(body)
@@ -117,38 +93,23 @@ class MarkdownSplitter(PlainSplitter):
             if indent < 4 and body.startswith(marker) and not body.rstrip(" ").strip(marker[0]):
                 self._close()
             else:
-                self._gather(_from_column(line, at + min(indent, self._fence.indent)), end)
+                code = from_column(line, at + min(indent, self._fence.indent))
+                self._gather(code, end, MOST_LINES, LEXED_LIMIT)
         elif not body:
             self._add_blank(depth)
         elif self._math and inside and not _FENCE.match(body):
-            self._add_text(body, end)
-        elif indent > 3 or body[0] in _STARTERS:
-            self._add_marked(line, wide, at, depth, end)
+            self._add_text(from_column(line, at + indent), end)
         else:
-            self._add_unmarked(_from_column(line, at + indent), depth, end)
-
-    def _continued(self, wide: str) -> tuple[int, int]:
-        """How many of the open containers the line stays in, and the column after their marks."""
-        at = 0
-        for depth, container in enumerate(self._containers):
-            if container is QUOTE:
-                if not (mark := _QUOTE.match(wide, at)):
-                    return depth, at
-                at = mark.end()
-            elif wide.startswith(container.indent, at):
-                at += len(container.indent)
-            elif wide[at:].strip(" "):
-                return depth, at
-            else:
-                at = len(wide)
-        return len(self._containers), at
+            self._add_marked(line, wide, at, depth, end)
 
     def _add_blank(self, depth: int) -> None:
         if self._kind is _INDENTED and depth == len(self._containers):
             self._blanks += 1
-        else:
-            self._close(depth)
-            self._gap = True
+            return
+        if self._empty_item and self._kind is _NONE:  # it does not outlast a blank line
+            depth = min(depth, len(self._containers) - 1)
+        self._close(depth)
+        self._gap, self._empty_item = True, False
 
     def _add_rest(self, line: str, end: str) -> None:
         """More of a line that was too long for one block."""
@@ -164,9 +125,9 @@ class MarkdownSplitter(PlainSplitter):
             inside = depth == len(self._containers)
             in_text = self._kind is _TEXT
             if start - at > 3 and not in_text:
-                self._add_indented(_from_column(line, at + 4), depth, end)
+                self._add_indented(from_column(line, at + 4), depth, end)
                 return
-            text = _from_column(line, start)
+            text = from_column(line, start)
             if start - at > 3 or body[0] not in _STARTERS:
                 break
             if end == "\n" and self._add_whole(body, text, start - at, depth):
@@ -175,15 +136,15 @@ class MarkdownSplitter(PlainSplitter):
                 break
             if body[0] == ">":
                 container, at = QUOTE, start + 1 + body.startswith("> ")
-            elif item := _ITEM.match(body):
+            elif item := ITEM.match(body):
                 bare = not body[item.end() :].strip(" ")
                 if in_text and inside and (int(item[2] or 1) != 1 or (bare and not self._last)):
                     break
-                container = self._item(item, start - at, depth)
+                container = list_item(item, start - at, None if inside else self._containers[depth])
                 at = start + item.end()
                 if container.task:
                     self._open(container, depth)
-                    self._add_unmarked(_from_column(line, at), depth + 1, end)
+                    self._add_unmarked(from_column(line, at), depth + 1, end)
                     return
             else:
                 break
@@ -191,6 +152,7 @@ class MarkdownSplitter(PlainSplitter):
             depth += 1
         else:
             self._place(Prose(""))
+            self._empty_item = self._containers[-1] is not QUOTE
             return
         self._add_unmarked(text, depth, end)
 
@@ -240,8 +202,9 @@ class MarkdownSplitter(PlainSplitter):
         self._lines.pop()
         self._close()
         self._set_apart()
-        self._kind, self._lines, self._size = _TABLE, [header, delimiters], len(header)
-        self._table_rows = max(3, min(_MOST_CELLS // columns, 2 * _MOST_LINES))
+        # The header counts for nothing, so that a row always comes with it to size the columns.
+        self._kind, self._lines, self._size = _TABLE, [header, delimiters], 0
+        self._table_rows = max(3, min(_MOST_CELLS // columns, 2 * MOST_LINES))
         return True
 
     def _add_heading(self, title: str, level: int, depth: int) -> None:
@@ -279,22 +242,6 @@ class MarkdownSplitter(PlainSplitter):
         else:
             self._gather(text, end)
 
-    def _item(self, item: re.Match[str], offset: int, depth: int) -> Container:
-        bullet, digits, delimiter, task = item.groups("")
-        marked = item.start(4) if task else max(item.end(), len(bullet + digits + delimiter) + 1)
-        indent = " " * (offset + marked)
-        if bullet:
-            return Container(bullet, indent, None, None, task)
-        number = written = int(digits)
-        if depth < len(self._containers):
-            sibling = self._containers[depth]
-            if sibling.number is not None and (sibling.marker, sibling.written) == (
-                delimiter,
-                written,
-            ):
-                number = sibling.number + 1
-        return Container(delimiter, indent, number, written, task)
-
     def _open(self, container: Container, depth: int) -> None:
         self._close(depth)
         self._containers += (container,)
@@ -327,24 +274,13 @@ class MarkdownSplitter(PlainSplitter):
             self._place(Table(text, self._table_start, more, self._definitions))
             self._table_start = self._table_start or text
         else:
-            growing = self._last and not more and self._kind is _FENCE_BODY
-            self._place(Code(text, self._end, self._fence, self._first, self._opener, growing))
+            code = Code(text, self._end, self._fence, self._first, self._opener, self._growing)
+            self._place(code)
             self._opener = opener_after(self._opener, text) if more else ""
             self._first = False
 
     def _place(self, content: Block) -> None:
         gap = self._gap and self._started
         self.blocks.append(Placed(content, self._style, self._containers, self._kept, gap))
-        self._kept, self._gap, self._started = len(self._containers), False, True
-
-
-def _from_column(line: str, column: int) -> str:
-    """The line from a column on. The part of a tab that lies beyond it becomes spaces."""
-    if "\t" not in line:
-        return line[column:]
-    at = 0
-    for index, character in enumerate(line):
-        if at >= column:
-            return " " * (at - column) + line[index:]
-        at += 4 - at % 4 if character == "\t" else 1
-    return " " * (at - column)
+        self._kept, self._started = len(self._containers), True
+        self._gap = self._empty_item = False

@@ -18,7 +18,7 @@ _BETWEEN = 3
 
 _NARROWEST = 10  # a column that must wrap is no use below this
 _LONGEST_WORD = 20  # longer words are broken rather than given room
-_SLACK = 8  # for each column of a long table, whose later rows have not been measured
+_SLACK = 5
 
 Cell = Sequence[Sequence[Span]]
 
@@ -57,14 +57,12 @@ class Table(Struct, frozen=True, gc=False):
     def _stacked(self, columns: _Columns, lines: list[str], width: int) -> list[Row]:
         count = len(columns.shares)
         labels = _cells(columns.header, "bold", count, self.definitions)
-        if not lines:
-            return [row for label in labels for row in _wrapped(label, width)]
-        rows = []
+        rows = [] if lines else [row for label in labels for row in _wrapped(label, width)]
         for index, line in enumerate(lines):
             if index or self.start:
                 rows.append(Row((Span("─" * width, "border", ""),), ""))
             rows += _record(line, columns, width, self.definitions)
-        return rows
+        return [row for row in rows if row.spans or row.end != "\n"]
 
 
 def column_count(line: str) -> int:
@@ -110,8 +108,10 @@ def _columns(start: str, long: bool, width: int, definitions: Definitions) -> _C
     least = [max(need[0] for need in column) for column in needs]
     whole = [max(need[1] for need in column) for column in needs]
     room = width - _BETWEEN * (len(marks) - 1)
+    if long:  # later rows have not been measured, and their numbers at least must not break
+        least, whole = ([max(size, _SLACK) for size in sizes] for sizes in (least, whole))
     if sum(whole) <= room:
-        slack = min((room - sum(whole)) // len(marks), _SLACK) if long else 0
+        slack = min((room - sum(whole)) // len(marks), 2 * _SLACK) if long else 0
         return _Columns(header, shares, tuple(size + slack for size in whole), False)
     if sum(least) > room:
         least = [min(size, _NARROWEST) for size in least]
@@ -154,7 +154,7 @@ def _record(line: str, columns: _Columns, width: int, definitions: Definitions) 
     labels = _cells(columns.header, "bold", count, definitions)
     rows = []
     for label, cell in zip(labels, _cells(line, "", count, definitions), strict=True):
-        colon = [Span(": ", "muted")] if label[-1] else []
+        colon = [Span(": " if cell[0] else ":", "muted")] if label[-1] else []
         rows += _wrapped([*label[:-1], [*label[-1], *colon, *cell[0]], *cell[1:]], width)
     return rows
 

@@ -47,6 +47,9 @@ def wrap(spans: Sequence[Span], width: int) -> list[Row]:
             index, position = index + 1, after
         if offsets[stop] - offsets[start] > width:  # a wide character in a single cell
             pieces = [Span("…", pieces[0].style, copied(pieces))]
+        if following == len(text) and end != "\n":  # a last space gets no row of its own
+            pieces.append(Span("", "", end))
+            end = "\n"
         rows.append(Row(tuple(pieces), end))
     return rows
 
@@ -99,13 +102,11 @@ def _offsets(spans: Sequence[Span], text: str) -> Sequence[int]:
         sizes = []
         for span in spans:  # each span is measured alone when it is painted
             for start, stop, size in split_graphemes(span.text)[0]:
-                # A selector that lost its base to another span may still widen that base.
-                sizes += [size or int("\ufe0f" in span.text[start:stop])]
-                sizes += [0] * (stop - start - 1)
+                sizes += [size] + [0] * (stop - start - 1)
     else:
         sizes = list(map(get_character_cell_size, text))
     for flag in _FLAG.finditer(text):
-        sizes[flag.start() : flag.end()] = sum(sizes[flag.start() : flag.end()]), 0
+        sizes[flag.start() : flag.end()] = cell_len(flag[0]), 0
     return list(accumulate(sizes, initial=0))
 
 
@@ -128,6 +129,8 @@ def _breaks(text: str, offsets: Sequence[int], width: int) -> Iterator[tuple[int
         else:
             stop, following = space, space + 1
         yield start, stop, following
+        if following == len(text):
+            return
         start = following
     yield start, len(text), len(text)
 
