@@ -1,0 +1,203 @@
+"""Reading a video with PyAV: its facts, and upright pictures from it."""
+
+import io
+import os
+import re
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import BinaryIO
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+from av.video.reformatter import VideoReformatter
+from PIL import Image
+
+from minichat.core.errors import AttachmentError
+from minichat.core.parts import Preview
+from minichat.media.location import xmp_has_location
+from minichat.media.preview import preview
+from minichat.media.work import Work
+
+MAX_FRAME_PIXELS = 8192 * 8192
+# One core stays free for the UI, and each decoding thread holds frames of its own.
+THREADS = max(1, min((os.cpu_count() or 1) - 1, 4))
+
+_STRIP_FRAMES = 4
+_PIXELS_PER_TILE = 40_000_000  # how far to decode past a key frame for one picture of the strip
+_MAX_BAD_PACKETS = 100  # a capture may begin between key frames
+_LOCATION_KEY = re.compile(r"location|gps|xyz|latitude", re.IGNORECASE)
+_TELEMETRY_TRACK = re.compile(r"gopro met|camm|cameramet|dji|gps", re.IGNORECASE)
+
+
+class Footage:
+    """Times are in seconds from the first frame, and sizes are as the video is shown."""
+
+    def __init__(self, name: str, container: InputContainer, work: Work) -> None:
+        self.name, self.container, self._work = name, container, work
+        self.stream = main_stream(name, container)
+        codec = self.stream.codec_context
+        if codec.width * codec.height > MAX_FRAME_PIXELS:
+            raise AttachmentError(
+                f"{name} has too many pixels ({codec.width}×{codec.height}). Export it smaller."
+            )
+        codec.thread_count, codec.thread_type = THREADS, "AUTO"
+        self._reformatter = VideoReformatter()
+        self._tick = float(self.stream.time_base or 0)
+        self._origin = self.stream.start_time or 0
+        self._unread = True
+
+        _, first = next(self.frames(0))
+        self._quarter_turns = round(first.rotation / 90) % 4
+        width = max(1, round(first.width * (self.stream.sample_aspect_ratio or 1)))
+        self.width, self.height = self._turned(width, first.height)
+        self.duration = self._duration()
+
+    @property
+    def has_location(self) -> bool:
+        tags = [self.container.metadata, *(stream.metadata for stream in self.container.streams)]
+        tracks = (stream.metadata.get("handler_name", "") for stream in self.container.streams.data)
+        return (
+            any(_LOCATION_KEY.search(key) for metadata in tags for key in metadata)
+            or any(map(_TELEMETRY_TRACK.search, tracks))
+            or xmp_has_location(self.container.metadata.get("xmp", "").encode())
+        )
+
+    def frames(self, start: float) -> Iterator[tuple[float, av.VideoFrame]]:
+        """Frames and their times, from the key frame before `start`. There is at least one."""
+        self._seek(start)
+        time, decoded, bad = 0.0, False, 0
+        for packet in self.container.demux(self.stream):
+            try:
+                frames = self.stream.decode(packet)
+            except av.InvalidDataError:
+                bad += 1
+                if bad > _MAX_BAD_PACKETS:
+                    raise
+                continue
+            for frame in frames:
+                # AVI stores no presentation times, and those that FFmpeg guesses are out of order.
+                is_avi = self.container.format.name == "avi"
+                stamp = frame.dts if is_avi or frame.pts is None else frame.pts
+                if stamp is not None:
+                    time = (stamp - self._origin) * self._tick
+                elif decoded:
+                    time += 1 / float(self.stream.guessed_rate or 25)
+                decoded = True
+                yield time, frame
+        if not decoded:
+            if start <= 0:
+                raise broken(self.name)
+            yield from self.frames(0)
+
+    def picture(self, frame: av.VideoFrame, width: int, height: int) -> Image.Image:
+        size = self._turned(width, height)
+        plane = self._reformatter.reformat(frame, *size, "rgb24", interpolation="AREA").planes[0]
+        image = Image.frombytes("RGB", size, memoryview(plane), "raw", "RGB", plane.line_size)
+        return image.rotate(90 * self._quarter_turns, expand=True)
+
+    def strip(self) -> Preview:
+        scale = min(1, 96 / max(self.width, self.height))
+        width, height = max(1, round(self.width * scale)), max(1, round(self.height * scale))
+        most_frames = _PIXELS_PER_TILE // (self.width * self.height)
+        pictures = []
+        for index in range(_STRIP_FRAMES):
+            wanted = self.duration * (index + 0.5) / _STRIP_FRAMES
+            for count, (time, frame) in enumerate(self.frames(wanted)):
+                self._work.report(f"Reading {self.name}", None)
+                if time <= wanted or not count:
+                    shown = frame
+                if time >= wanted or count >= most_frames:
+                    break
+            pictures.append(self.picture(shown, width, height))
+        return preview(pictures)
+
+    def _turned(self, width: int, height: int) -> tuple[int, int]:
+        return (height, width) if self._quarter_turns % 2 else (width, height)
+
+    def _seek(self, time: float) -> None:
+        if self._unread and time <= 0:
+            self._unread = False
+            return
+        if self.container.format.name in ("mpegts", "mpeg"):
+            time -= 10  # with no index, a seek lands between key frames
+        elif time < 0:
+            time = 0
+        self.container.seek(self._origin + int(time / self._tick), stream=self.stream)
+
+    def _duration(self) -> float:
+        # An MPEG file's length is only a guess, and WebM recorded by a browser states none.
+        if self.container.format.name != "mpeg":
+            if self.stream.duration:
+                return self.stream.duration * self._tick
+            if self.container.duration:
+                return self.container.duration / av.time_base
+        self._seek(0)
+        end = self._origin + 1
+        for packet in self.container.demux(self.stream):
+            self._work.report(f"Reading {self.name}", None)
+            end = max(end, (packet.pts or 0) + (packet.duration or 0))
+        return (end - self._origin) * self._tick
+
+
+@contextmanager
+def open_footage(name: str, file: BinaryIO, demuxer: str, work: Work) -> Iterator[Footage]:
+    if _is_cut_off(file, demuxer):
+        raise broken(name)
+    with open_container(file, demuxer) as container:
+        yield Footage(name, container, work)
+
+
+def open_container(file: BinaryIO, demuxer: str) -> InputContainer:
+    file.seek(0)
+    # With the demuxer named and no protocol allowed, no content can lead to another file or a URL.
+    return av.open(
+        file,
+        "r",
+        format=demuxer,
+        options={"max_pixels": str(MAX_FRAME_PIXELS)},
+        container_options={"protocol_whitelist": "none", "export_xmp": "1"},
+        metadata_errors="replace",
+        buffer_size=1 << 18,
+    )
+
+
+def broken(name: str) -> AttachmentError:
+    return AttachmentError(f"{name} is a broken or incomplete video. Download or export it again.")
+
+
+def main_stream(name: str, container: InputContainer) -> av.VideoStream:
+    for stream in container.streams.video:
+        if not stream.disposition & Disposition.attached_pic:  # a song's cover
+            if not stream.codec_context:
+                raise AttachmentError(f"{name} uses an unknown video codec. Export it as H.264.")
+            return stream
+    if container.streams.audio:
+        raise AttachmentError(f"{name} is audio, which the model can't hear. Attach a transcript.")
+    raise broken(name)
+
+
+def _is_cut_off(file: BinaryIO, demuxer: str) -> bool:
+    """Whether the file is shorter than its headers say. FFmpeg would play what there is."""
+    size = file.seek(0, io.SEEK_END)
+    file.seek(0)
+    head = file.read(128)
+    if demuxer == "avi":
+        return size + 1 < int.from_bytes(head[4:8], "little") + 8 < 0xFFFFFFFF
+    if demuxer == "matroska" and (segment := re.search(rb"(?s)\x18S\x80g([^\0].{7})", head)):
+        digits = 9 - segment[1][0].bit_length()  # RFC 8794, section 4
+        unknown = (1 << 7 * digits) - 1
+        length = int.from_bytes(segment[1][:digits]) & unknown
+        return length != unknown and segment.start(1) + digits + length > size
+    at = 0
+    while demuxer == "mov" and at + 8 <= size:
+        file.seek(at)
+        length, kind, long_length = struct.unpack(">I4sQ", file.read(16).ljust(16, b"\0"))
+        length = long_length if length == 1 else length
+        if length < 8:
+            break
+        at += length
+        if at > size:
+            return kind in (b"mdat", b"moov", b"moof")  # some phones append other data
+    return False

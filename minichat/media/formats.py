@@ -1,0 +1,77 @@
+"""Telling what a file is from its first bytes, and what a URL is from its extension."""
+
+import codecs
+import re
+from typing import Literal, NamedTuple
+
+HEAD_BYTES = 8192
+UTF16_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+
+# The types that the API takes, under its own names for them.
+EXTENSION_OF_TYPE = {
+    "image/jpeg": "jpg",
+    "image/png": "png",
+    "image/gif": "gif",
+    "image/webp": "webp",
+    "video/mp4": "mp4",
+    "video/mov": "mov",
+    "video/avi": "avi",
+    "video/x-matroska": "mkv",
+    "text/plain": "txt",
+}
+TYPE_OF_EXTENSION = {extension: name for name, extension in EXTENSION_OF_TYPE.items()} | {
+    "jpeg": "image/jpeg",
+    "m4v": "video/mp4",
+}
+
+IMAGE_EXTENSIONS = {"jpg", "jpeg", "png", "gif", "webp", "heic", "heif", "avif", "bmp"}
+IMAGE_EXTENSIONS |= {"tif", "tiff", "svg"}
+VIDEO_EXTENSIONS = {"mp4", "m4v", "mov", "avi", "mkv", "webm", "flv", "wmv", "mpg", "mpeg"}
+VIDEO_EXTENSIONS |= {"ogv", "3gp", "m2ts"}
+AUDIO_EXTENSIONS = {"mp3", "wav", "m4a", "flac", "ogg", "opus", "aac"}
+DOCUMENT_EXTENSIONS = {"pdf", "txt", "md", "rst", "csv", "tsv", "docx", "xlsx", "pptx", "odt"}
+ATTACHED_EXTENSIONS = IMAGE_EXTENSIONS | VIDEO_EXTENSIONS | AUDIO_EXTENSIONS | DOCUMENT_EXTENSIONS
+# Too much like attribute names to mean a file after an @, but plain enough at the end of a URL.
+TEXT_EXTENSIONS = {"html", "htm", "json", "xml", "yaml", "yml", "toml", "log", "py", "js", "doc"}
+
+
+class Format(NamedTuple):
+    kind: Literal["image", "video", "pdf", "text", "audio", "archive", "unknown"]
+    reader: str = ""  # Pillow's plugin or FFmpeg's demuxer
+    media_type: str = ""  # empty when the API doesn't take it as it is
+
+
+_SIGNATURES = (
+    (rb"\xff\xd8\xff", Format("image", "JPEG", "image/jpeg")),
+    (rb"\x89PNG", Format("image", "PNG", "image/png")),
+    (rb"GIF8[79]a", Format("image", "GIF", "image/gif")),
+    (rb"RIFF....WEBP", Format("image", "WEBP", "image/webp")),
+    (rb"BM.{12}[\x0c-\x7c]\0\0\0", Format("image", "BMP")),
+    (rb"II[*+]\0|MM\0[*+]", Format("image", "TIFF")),
+    (rb"....ftyp(?:avi[fs]|m[is]f1(?:....){1,6}?avi[fs])", Format("image", "AVIF")),
+    (rb"....ftyp(?:hei[cxms]|hev[cxms]|m[is]f1)", Format("image", "HEIF")),
+    (rb"....(?:ftypqt  |moov|mdat|wide|free|skip)", Format("video", "mov", "video/mov")),
+    (rb"....ftyp", Format("video", "mov", "video/mp4")),
+    (rb"RIFF....AVI ", Format("video", "avi", "video/avi")),
+    (rb"\x1aE\xdf\xa3.{,64}matroska", Format("video", "matroska", "video/x-matroska")),
+    (rb"\x1aE\xdf\xa3", Format("video", "matroska")),
+    (rb"FLV\x01", Format("video", "flv")),
+    (rb"OggS", Format("video", "ogg")),
+    (rb"0&\xb2u\x8ef\xcf\x11", Format("video", "asf")),
+    (rb"\0\0\x01\xba", Format("video", "mpeg")),
+    (rb"(?:G.{187}){3}|(?:....G.{187}){3}", Format("video", "mpegts")),
+    (rb"ID3|fLaC|RIFF....WAVE|FORM....AIF|caff|#!AMR|\xff[\xe0-\xfd]", Format("audio")),
+    (rb"PK\x03\x04|\xd0\xcf\x11\xe0|\x1f\x8b|7z\xbc\xaf|Rar!", Format("archive")),
+)
+
+
+def identify(head: bytes) -> Format:
+    if head.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"%PDF-"):
+        return Format("pdf")
+    # Every format above has a zero byte early on. Asking first keeps "The free…" from being a MOV.
+    if head.startswith(UTF16_BOMS) or b"\0" not in head:
+        return Format("text")
+    for signature, found in _SIGNATURES:
+        if re.match(signature, head, re.DOTALL):
+            return found
+    return Format("unknown")

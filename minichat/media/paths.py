@@ -1,0 +1,91 @@
+"""Paths as people type them and as terminals deliver a dropped file."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from minichat.core.errors import AttachmentError
+from minichat.media.mentions import Mention, complete, mentions
+from minichat.media.source import MAX_GLOB_FILES, Source, display_name, find, matches
+
+__all__ = ["MAX_GLOB_FILES", "Mention", "Source", "complete", "dropped", "mentions", "resolve"]
+
+MAX_DROP_CHARACTERS = 32_000
+
+_BLANKS = " \t\r\n"  # not str.strip's: macOS puts U+202F in names
+_ROOT = r"(?:/|~|file:/|[A-Za-z]:[\\/]|\\\\)"
+_ROOTED = re.compile(_ROOT, re.IGNORECASE)
+_DROP_START = re.compile(rf"[ \t\r\n]*(?:& +)?['\"]?\\?{_ROOT}", re.IGNORECASE)
+_BEFORE_ROOT = re.compile(rf"(?<![ \t])[ \t]+(?={_ROOT})", re.IGNORECASE)
+# /export and /run are folders on many systems, but someone who types them means a command.
+_COMMAND = re.compile(r"/+[\w?-]*|~")
+_WINDOWS_WORD = re.compile(r"""(?:& +)?(?:"([^"]*)"|'((?:[^']|'')*)'|([^ \t]+))""")
+
+
+def resolve(spec: str, cwd: Path) -> list[Source]:
+    """Everything that the argument of -a or /attach names."""
+    if source := find(spec, cwd):
+        return [source]
+    sources = [source for line in _lines(spec) for source in _resolve_line(line, cwd)]
+    if not sources:
+        raise AttachmentError("There is nothing to attach. Give a path or a URL.")
+    return list(dict.fromkeys(sources))
+
+
+def dropped(text: str, cwd: Path) -> list[Source]:
+    """The files that a paste stands for, or nothing when any of it is ordinary text."""
+    if len(text) > MAX_DROP_CHARACTERS or not _DROP_START.match(text):
+        return []
+    if sources := _dropped_line(text, cwd):
+        return sources
+    for line in _lines(text):
+        if not (found := _dropped_line(line, cwd)):
+            return []
+        sources += found
+    return list(dict.fromkeys(sources))
+
+
+def _resolve_line(line: str, cwd: Path) -> list[Source]:
+    missing, most_found = line.strip(_BLANKS), 0
+    for words in _readings(line):
+        found = [[source] if (source := find(word, cwd)) else matches(word, cwd) for word in words]
+        if found and all(found):
+            return [source for sources in found for source in sources]
+        # The reading that finds the most files knows best which one is missing.
+        if (count := sum(map(bool, found))) > most_found:
+            missing, most_found = words[found.index([])], count
+    if re.search(r"[*?]", missing):
+        raise AttachmentError(f"No file matches {display_name(missing)}. Check the pattern.")
+    where = "" if _DROP_START.match(missing) else f" in {display_name(str(cwd))}"
+    raise AttachmentError(f"Can't find {display_name(missing)}{where}. Check the path.")
+
+
+def _dropped_line(line: str, cwd: Path) -> list[Source]:
+    for words in _readings(line):
+        if all(_ROOTED.match(word) and not _COMMAND.fullmatch(word) for word in words):
+            sources = [source for word in words if (source := find(word, cwd))]
+            if sources and len(sources) == len(words):
+                return list(dict.fromkeys(sources))
+    return []
+
+
+def _lines(text: str) -> list[str]:
+    return [line for line in re.split(r"[\r\n]+", text) if line.strip(_BLANKS)]
+
+
+def _readings(line: str) -> Iterator[list[str]]:
+    """Each way to split a line into paths, the most literal first."""
+    bare = line.strip(_BLANKS)
+    yield [line]
+    yield [bare]
+    with suppress(ValueError):  # an apostrophe in a name that isn't quoted
+        yield shlex.split(line)
+    # Windows keeps its backslashes, and PowerShell doubles an apostrophe.
+    yield [
+        double or single.replace("''", "'") or plain
+        for double, single, plain in _WINDOWS_WORD.findall(bare)
+    ]
+    # Alacritty sends several paths with nothing quoted.
+    yield _BEFORE_ROOT.split(bare)
