@@ -58,7 +58,7 @@ def mentions(text: str, cwd: Path) -> list[Mention]:
 def complete(prefix: str, cwd: Path, limit: int = 50) -> list[str]:
     """Whole replacements for the text after an @. Hidden files wait for a typed dot."""
     typed = prefix[1:] if prefix.startswith(('"', "'")) else _unescaped(prefix)
-    if typed == "~":
+    if typed == "~" and not os.path.exists(cwd / "~"):
         return ["~/"][:limit]
     head, slash, start = typed.replace(os.sep, "/").rpartition("/")
     if not (folder := existing(head + slash or ".", cwd)):

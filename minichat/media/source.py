@@ -12,6 +12,7 @@ from minichat.core.errors import AttachmentError
 from minichat.core.text import one_line, well_formed
 
 MAX_GLOB_FILES = 50
+_MAX_PATTERN = 512  # compiling a glob is quadratic, and matching it recurses for each folder
 
 Clip = tuple[float, float | None]
 
@@ -65,13 +66,13 @@ def existing(word: str, cwd: Path) -> Path | None:
 
 def matches(pattern: str, cwd: Path) -> list[Source]:
     """The files that a glob matches, in order. As in a shell, * passes over hidden files."""
-    if not re.search(r"[*?[]", pattern):
+    if len(pattern) > _MAX_PATTERN or not re.search(r"[*?[]", pattern):
         return []
-    names = glob.iglob(_expanded(pattern), root_dir=cwd, recursive=True)
     try:
+        names = glob.iglob(_expanded(pattern), root_dir=cwd, recursive=True)
         files = (cwd / name for name in names if os.path.isfile(cwd / name))
         paths = list(islice(files, MAX_GLOB_FILES + 1))
-    except (ValueError, RecursionError):  # no path is spelled like this
+    except ValueError:  # no path is spelled like this
         return []
     if len(paths) > MAX_GLOB_FILES:
         raise AttachmentError(

@@ -1,0 +1,24 @@
+import pytest
+
+from minichat.core.params import MediaOptions
+from minichat.media.paths import Source
+from minichat.media.prepare import prepare
+from minichat.media.work import Work
+from minichat.store.blobs import Blobs
+
+
+@pytest.fixture
+def blobs(tmp_path):
+    return Blobs(tmp_path / "blobs", save=False)
+
+
+@pytest.fixture
+def attach(blobs):
+    """Prepare a file, and give the attachment with the bytes that would be sent."""
+
+    def attach(location, clip=None, limit=45_000_000, work=None, **options):
+        source = Source(location, clip)
+        attachment = prepare(source, MediaOptions(**options), blobs, work or Work(), limit)
+        return attachment, blobs.read(attachment.sha256) if attachment.sha256 else b""
+
+    return attach

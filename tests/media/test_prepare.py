@@ -1,0 +1,141 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from minichat.core.errors import AttachmentError
+from minichat.core.params import MediaOptions
+from minichat.media.document import TEXT_LIMIT
+from minichat.media.paths import Source
+from minichat.media.prepare import prepare, shrink
+from minichat.media.work import Cancelled, Work
+from minichat.store.blobs import Blobs
+from tests import samples
+
+TEXT = "The free café\n你好\n"
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    ("mark", "encoding"),
+    [("", "utf-8"), ("\ufeff", "utf-8"), ("\ufeff", "utf-16-le"), ("\ufeff", "utf-16-be")],
+)
+def test_text_is_the_same_however_it_was_saved(tmp_path, attach, mark, encoding, newline):
+    (tmp_path / "a.png").write_bytes((mark + TEXT.replace("\n", newline)).encode(encoding))
+    attachment, sent = attach(tmp_path / "a.png", detail="low")
+    assert sent == TEXT.encode()
+    assert (attachment.kind, attachment.changes, attachment.options) == ("text", (), MediaOptions())
+
+
+def test_a_pdf_is_sent_as_its_text_and_says_what_is_missing(tmp_path, attach):
+    attachment, sent = attach(samples.pdf(tmp_path / "a", "Café\nmenu\f\fEnd"))
+    assert sent.decode() == "[Page 1]\nCafé\nmenu\n\n[Page 3]\nEnd"
+    assert attachment.changes == ("text only", "no text on 1 of 3 pages")
+
+
+def test_a_pdf_that_opens_without_a_password_is_read(tmp_path, attach):
+    assert attach(samples.pdf(tmp_path / "a.pdf", "Open", password=""))[1] == b"Open"
+
+
+REFUSED = {
+    "missing": (lambda path: None, "no longer there"),
+    "folder": (Path.mkdir, "is a folder"),
+    "empty": (Path.touch, "is empty"),
+    "blank": (lambda path: path.write_bytes(b"\xef\xbb\xbf\r\n"), "is empty"),
+    "latin-1": (lambda path: path.write_bytes(b"a\ncaf\xe9\n"), r"isn't UTF-8 text \(see line 2"),
+    "binary": (lambda path: path.write_bytes(b"\x7fELF\0\0"), "isn't an image"),
+    "late binary": (lambda path: path.write_bytes(b"a" * 9000 + b"\0"), "binary data"),
+    "docx": (lambda path: path.write_bytes(b"PK\3\4\x14\0"), "office document"),
+    "long": (lambda path: path.write_bytes(b"a" * (TEXT_LIMIT + 1)), "more than 8 MB"),
+    "wav": (samples.audio, "is audio"),
+    "mp3": (lambda path: samples.audio(path, "mp3", "mp3"), "is audio"),
+    "m4a": (lambda path: samples.audio(path, "ipod", "aac"), "is audio"),
+    "opus": (lambda path: samples.audio(path, "ogg", "libopus"), "is audio"),
+    "scan": (samples.scanned_pdf, "probably a scan"),
+    "locked": (lambda path: samples.pdf(path, "Secret", password="x"), "is encrypted"),
+    "cut": (lambda path: path.write_bytes(samples.pdf(path, "a").read_bytes()[:300]), "broken"),
+}
+
+
+@pytest.mark.parametrize("case", REFUSED)
+def test_a_refusal_names_the_file_and_the_cause(tmp_path, attach, caplog, case):
+    make, cause = REFUSED[case]
+    make(tmp_path / "thing")
+    with pytest.raises(AttachmentError, match=f"^thing .*{cause}"):
+        attach(tmp_path / "thing")
+    assert not [record for record in caplog.records if record.levelname == "WARNING"]
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe_is_refused_without_waiting_for_a_writer(tmp_path, attach):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(AttachmentError, match="device or a pipe"):
+        attach(tmp_path / "pipe")
+
+
+def test_only_a_video_has_a_range(tmp_path, attach):
+    with pytest.raises(AttachmentError, match="isn't a video"):
+        attach(samples.png(tmp_path / "a.png"), clip=(1, 2))
+
+
+def test_text_is_never_shrunk(tmp_path, attach, blobs):
+    attachment, _ = attach(samples.pdf(tmp_path / "a.pdf", "Some words"))
+    with pytest.raises(AttachmentError, match="can't be made smaller"):
+        shrink(attachment, 3, blobs, Work())
+
+
+@pytest.mark.parametrize(
+    ("url", "kind", "media_type"),
+    [
+        ("https://example.com/a.JPG?as=b.mp4", "image", "image/jpeg"),
+        ("https://example.com/a.mov", "video", "video/mov"),
+        ("https://example.com/v1.2/mp4", "image", ""),
+        ("http://example.md", "image", ""),
+    ],
+)
+def test_a_url_is_known_by_its_extension(attach, url, kind, media_type):
+    attachment, _ = attach(url, fps=2)
+    assert (attachment.kind, attachment.media_type, attachment.url) == (kind, media_type, url)
+    assert attachment.options.fps == (2 if kind == "video" else None)
+
+
+@pytest.mark.parametrize(
+    ("name", "clip"), [("a.pdf", None), ("a.html", None), ("a.webm", None), ("a.mp4", (1, 2))]
+)
+def test_a_url_that_needs_work_is_refused(attach, name, clip):
+    with pytest.raises(AttachmentError, match=f"{name}.*Download it"):
+        attach(f"https://example.com/{name}", clip)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="an open file can't be deleted")
+@pytest.mark.parametrize("make", [samples.png, samples.mp4])
+def test_a_file_that_vanishes_once_opened_is_still_stored(tmp_path, make):
+    path, blobs = make(tmp_path / "a"), Blobs(tmp_path / "blobs")
+    original = path.read_bytes()
+    work = Work(lambda label, fraction: path.unlink(missing_ok=True))
+    attachment = prepare(Source(path), MediaOptions(), blobs, work, 45_000_000)
+    assert not path.exists()
+    assert blobs.read(attachment.sha256) == original
+
+
+def test_progress_is_throttled_but_a_new_label_and_a_cancel_are_not(monkeypatch):
+    monkeypatch.setattr("minichat.media.work._REPORT_SECONDS", 3600)
+    seen = []
+    work = Work(lambda *report: seen.append(report))
+    for report in [("a", -1), ("a", 0.5), ("b", None)]:
+        work.report(*report)
+    assert seen == [("a", 0), ("b", None)]
+    work.cancel()
+    with pytest.raises(Cancelled):
+        work.report("b", None)
+
+
+def test_importing_loads_no_media_library():
+    code = (
+        "import sys, minichat.render.thumbnail\n"
+        "from minichat.media import describe, paths, prepare, system, work\n"
+        "print(*{'PIL', 'pillow_heif', 'av', 'pypdf'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code]).strip() == b""
