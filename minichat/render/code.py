@@ -105,9 +105,9 @@ def _highlighted(language: str, opener: str, text: str) -> list[list[Span]]:
 
 
 def _label(fence: Fence, width: int) -> list[Row]:
-    spans = [Span(str(fence.number), "surface accent", "")]
+    spans = [Span(f"[{fence.number}]", "surface accent", "")]
     if fence.info:
-        spans.append(Span(f" · {fence.info}", "surface muted", ""))
+        spans.append(Span(f" {fence.info}", "surface muted", ""))
     return [Row(row.spans, "") for row in _padded(spans, width)]
 
 

@@ -1,6 +1,7 @@
 """Pygments tokens as style roles. Importing this is slow: do it on first use."""
 
 from functools import cache, lru_cache
+from threading import Lock
 
 from pygments.lexer import Lexer
 from pygments.lexers import get_all_lexers, get_lexer_by_name
@@ -11,6 +12,8 @@ from minichat.render.rows import Span
 # Pygments searches every installed package for a name that it lacks, so ask only for its own.
 _LANGUAGES = {alias for _, aliases, _, _ in get_all_lexers(plugins=False) for alias in aliases}
 _ALIASES = {"yml": "yaml", "jsonc": "json", "h": "c", "kt": "kotlin", "svg": "xml", "env": "sh"}
+# A lexer compiles its rules into its class, and another thread may be warming the same one up.
+_COMPILING = Lock()
 
 _ROLES = {
     Token.Comment: "comment",
@@ -71,8 +74,10 @@ def highlight(language: str, text: str) -> list[list[Span]]:
 @lru_cache(maxsize=64)
 def _lexer(language: str) -> Lexer | None:
     language = _ALIASES.get(language, language)
-    # PHP in a reply seldom starts with "<?php".
-    return get_lexer_by_name(language, startinline=True) if language in _LANGUAGES else None
+    if language not in _LANGUAGES:
+        return None
+    with _COMPILING:
+        return get_lexer_by_name(language, startinline=True)  # PHP seldom comes with its "<?php"
 
 
 @cache

@@ -64,6 +64,7 @@ _SYMBOLS = {
     "quad": "\u00a0 ", "qquad": "\u00a0\u00a0 ", ",": " ", ";": " ", ":": " ", " ": " ", "\n": " ",
 }  # fmt: skip
 _TERM = re.compile(r"(?:[\w.√∂∞′!\u0300-\u036f]|\([^()]*\))*")
+_BINDS = re.compile(r"[\w^(]|\\(?:pi|sqrt|left|[dt]?frac)")
 _FACTOR = re.compile(r"(?:[\d.]+|[d∂√]?\w|\([^()]*\))[⁰¹²³⁴-⁹ⁿ₀-₉ᵢₙ!]*")
 
 
@@ -87,6 +88,8 @@ class _Reader:
     def until(self, closer: str) -> str:
         parts = []
         while self._tokens and not (closer and self._tokens[-1].startswith(closer)):
+            if parts and parts[-1][-1:].isalnum() and _FUNCTION.fullmatch(self._tokens[-1][1:]):
+                parts.append(" ")
             parts.append(self._next())
         del self._tokens[-1:]
         return "".join(parts)
@@ -132,7 +135,10 @@ class _Reader:
 
     def _macro(self, name: str) -> str:
         if name in ("frac", "dfrac", "tfrac", "cfrac"):
-            return f"{_grouped(self._argument(), _TERM)}/{_grouped(self._argument(), _FACTOR)}"
+            text = f"{_grouped(self._argument(), _TERM)}/{_grouped(self._argument(), _FACTOR)}"
+            # What follows would otherwise seem to be part of the denominator.
+            bound = self._tokens and _BINDS.fullmatch(self._tokens[-1])
+            return f"({text})" if bound else text
         if name == "sqrt":
             degree = ""
             if self._peek() == "[":
