@@ -1,0 +1,86 @@
+"""Where files live, and reading and writing the TOML ones."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from minichat.core.errors import UsageError
+
+
+class Home(Struct, frozen=True):
+    config: Path
+    data: Path
+
+    @property
+    def config_file(self) -> Path:
+        return self.config / "config.toml"
+
+    @property
+    def saved_file(self) -> Path:
+        return self.config / "saved.toml"
+
+    @property
+    def keys_file(self) -> Path:
+        return self.config / "keys.toml"
+
+    @property
+    def themes(self) -> Path:
+        return self.config / "themes"
+
+    @property
+    def database(self) -> Path:
+        return self.data / "history.db"
+
+    @property
+    def attachments(self) -> Path:
+        return self.data / "attachments"
+
+    @property
+    def logs(self) -> Path:
+        return self.data / "logs"
+
+
+def find_home() -> Home:
+    if folder := os.environ.get("MINICHAT_HOME", "").strip():
+        path = Path(folder).expanduser().absolute()
+        return Home(path, path)
+    import platformdirs
+
+    return Home(
+        platformdirs.user_config_path("minichat", appauthor=False),
+        platformdirs.user_data_path("minichat", appauthor=False),
+    )
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        import tomllib  # after the read, since most starts find no file
+
+        return tomllib.loads(text)
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except OSError as error:
+        raise UsageError(f"Can't read {path}: {error.strerror}. Check its permissions.") from None
+    except UnicodeDecodeError:
+        raise UsageError(f"{path} is not UTF-8. Save it again as UTF-8.") from None
+    except ValueError as error:
+        raise UsageError(f"{path} is not valid TOML: {error}. Correct that line.") from None
+
+
+def write_toml(path: Path, table: dict[str, Any]) -> None:
+    """Replace the file in one step, readable by the user alone."""
+    import tomli_w
+
+    partial = path.with_suffix(f".{os.getpid()}.partial")
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        partial.touch(mode=0o600)
+        partial.write_text(tomli_w.dumps(table), encoding="utf-8")
+        partial.replace(path)
+    except OSError as error:
+        raise UsageError(
+            f"Can't write {path}: {error.strerror}. Free some space or fix the permissions."
+        ) from None

@@ -1,0 +1,127 @@
+"""Finding the key for a route, and keeping keys out of everything that is shown or stored."""
+
+import os
+from collections.abc import Sequence
+from functools import cache
+from urllib.parse import urlsplit
+
+from msgspec import Struct
+
+from minichat.config.home import Home, read_toml, write_toml
+from minichat.config.route import Route, is_loopback
+from minichat.config.values import read_value
+from minichat.core.errors import UsageError
+
+ANY_PROVIDER = "MINICHAT_API_KEY"
+_COMMAND_SECONDS = 120  # a password manager may be waiting for a fingerprint
+_SHORTEST_SECRET = 6  # hiding a shorter placeholder such as "x" would only garble messages
+_secrets: set[str] = set()
+
+
+class Key:
+    """It has no repr of its value, so that no traceback or log can show it."""
+
+    def __init__(self, value: str = "", source: str = "") -> None:
+        self.value, self.source = value.strip(), source
+        if not (self.value.isascii() and self.value.isprintable()) or " " in self.value:
+            raise UsageError(
+                f"The key from {source} has a space, a line break or a character outside ASCII "
+                "in it. Copy it again."
+            )
+        keep_secret(self.value)
+
+    def __bool__(self) -> bool:
+        return bool(self.value)
+
+    @property
+    def masked(self) -> str:
+        return "…" + self.value[-4:] if len(self.value) >= 20 else "…"
+
+
+class Account(Struct, frozen=True):
+    """What the set-up screen saved for one provider. The key is for this base alone."""
+
+    base: str
+    key: str = ""
+    endpoint: str = ""
+    model: str = ""
+
+
+def keep_secret(value: str) -> None:
+    if len(value) >= _SHORTEST_SECRET:
+        _secrets.add(value)
+
+
+def redact(text: str) -> str:
+    for secret in sorted(_secrets, key=len, reverse=True):
+        text = text.replace(secret, "[hidden]")
+    return text
+
+
+def read_accounts(home: Home) -> dict[str, Account]:
+    accounts = {}
+    for name, table in read_toml(home.keys_file).items():
+        fields = read_value(table, dict[str, str], "", f"{home.keys_file}: {name}")
+        accounts[name] = Account(*(fields.get(key, "") for key in Account.__struct_fields__))
+        keep_secret(accounts[name].key)
+    return accounts
+
+
+def save_account(home: Home, name: str, account: Account) -> None:
+    fields = {key: value for key in account.__struct_fields__ if (value := getattr(account, key))}
+    others = {key: value for key, value in read_toml(home.keys_file).items() if key != name}
+    write_toml(home.keys_file, others | {name: fields})
+
+
+def same_host(one: str, other: str) -> bool:
+    return urlsplit(one.lower())[:2] == urlsplit(other.lower())[:2]
+
+
+def find_key(route: Route, account: Account | None, run_command: bool = True) -> Key:
+    """The route's key, which is empty where there is none."""
+    provider = route.provider
+    if provider.scripted:
+        return Key()
+    for variable in (ANY_PROVIDER, provider.key_variable):
+        if key := Key(os.environ.get(variable, ""), variable):
+            return key
+    if provider.key_command and same_host(provider.base, route.base):
+        return Key(_run(provider.key_command) if run_command else "unread", "key_command")
+    if account and same_host(account.base, route.base):
+        return Key(account.key, "keys.toml")
+    return Key()
+
+
+def check_key(route: Route, key: Key) -> None:
+    provider, name = route.provider, route.params.provider
+    if provider.needs_key and not key:
+        raise UsageError(
+            f"No key for {name} at {route.host}. Set {provider.key_variable}, or save one with "
+            "/setup in the chat. To look around without a key, use --provider demo."
+        )
+    exposed = route.base.startswith("http:") and not is_loopback(route.base)
+    if (key or provider.headers) and exposed and not (provider.allow_http or provider.scripted):
+        raise UsageError(
+            f"The key would go to {route.host} unencrypted. Use https, "
+            f"or set allow_http = true under [providers.{name}] in config.toml."
+        )
+
+
+@cache
+def _run(command: Sequence[str]) -> str:
+    import subprocess
+
+    try:
+        done = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_COMMAND_SECONDS
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        cause = error.strerror if isinstance(error, OSError) else "it timed out"
+        raise UsageError(f"key_command {command[0]} failed: {cause}. Check config.toml.") from None
+    lines = done.stdout.decode(errors="replace").strip().splitlines()
+    if done.returncode or not lines:
+        raise UsageError(
+            f"key_command {command[0]} gave no key (exit status {done.returncode}). "
+            "Run it in a shell to see why."
+        )
+    return lines[0]  # password managers put notes on later lines

@@ -1,0 +1,151 @@
+"""From what the user chose to what will really be sent, and where."""
+
+import ipaddress
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any
+from urllib.parse import quote, urlsplit
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from minichat.config.catalog import CUSTOM, Family, Provider, family_of
+from minichat.config.values import not_one_of
+from minichat.core.errors import UsageError
+from minichat.core.params import Params, Protocol
+from minichat.core.turns import Origin, Usage
+
+# Messages needs a cap. For an unknown model, this one fits nearly every server's window.
+_MESSAGES_CAP = 8192
+_ABOVE_ZERO = 0.01
+
+
+class Route(Struct, frozen=True):
+    provider: Provider
+    family: Family
+    params: Params  # as sent
+    protocol: Protocol
+    base: str
+    adjusted: dict[str, str]  # why a value differs from the user's, by parameter
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.base).netloc.lower()
+
+    @property
+    def origin(self) -> Origin:
+        return Origin(self.protocol, self.host, self.params.model)
+
+    @property
+    def window(self) -> int | None:
+        return self.provider.window or self.family.window
+
+    def url(self, path: str = "") -> str:
+        path = path or self.provider.paths[self.protocol]
+        return self.base + path.replace("{endpoint}", quote(self.params.endpoint, safe=""))
+
+    def cost(self, usage: Usage) -> float | None:
+        listed = self.family.list_prices if self.provider.has_list_prices else None
+        if not (prices := self.provider.prices.get(self.params.model, listed)):
+            return None
+        tier = self.family.doubles_above
+        return prices.cost(usage) * (2 if tier and usage.input > tier else 1)
+
+    def refuse_adjusted(self, flags: Iterable[str]) -> None:
+        """A value from a flag is never changed behind the user's back."""
+        for name in flags:
+            if reason := self.adjusted.get(name):
+                flag = name.replace("_", "-")
+                raise UsageError(f"--{flag} can't be used like this: {reason}.")
+
+    def require_complete(self) -> None:
+        name = self.params.provider
+        if not self.base:
+            raise UsageError(f"The provider {name} needs --base-url, such as http://HOST:8080/v1.")
+        if not self.params.model:
+            raise UsageError(f"The provider {name} needs a model: give --model, or use /model.")
+        if self.provider.needs_endpoint and not self.params.endpoint:
+            variable = self.provider.endpoint_variable
+            raise UsageError(f"The provider {name} needs --endpoint, or {variable} set.")
+
+
+def plan(chosen: Params, providers: Mapping[str, Provider]) -> Route:
+    if not (provider := providers.get(chosen.provider)):
+        raise UsageError(f"Unknown provider: {not_one_of(chosen.provider, providers)}")
+    sent: dict[str, Any] = {}
+    adjusted: dict[str, str] = {}
+
+    def adjust(name: str, value: object, reason: str) -> None:
+        if getattr(chosen, name) not in (None, value):
+            adjusted[name] = reason
+        sent[name] = value
+
+    model = chosen.model or next(iter(provider.models), "")
+    family = family_of(model)
+    offered = [family_of(name) for name in provider.models]
+    if family.known and not provider.open_ended and family not in offered:
+        model, family = provider.models[0], offered[0]
+        adjust("model", model, f"{provider.label} offers only {', '.join(provider.models)}")
+    label = family.label or model
+
+    protocol = chosen.protocol
+    if protocol not in provider.paths:
+        protocol = next(iter(provider.paths))
+        adjust("protocol", protocol, f"{provider.label} speaks only {', '.join(provider.paths)}")
+    assert protocol
+
+    if family.has_effort:
+        sent["effort"] = chosen.effort or family.default_effort
+    else:
+        adjust("effort", None, f"{label} has no effort levels, only thinking on or off")
+    if family.has_switch:
+        sent["thinking"] = chosen.thinking is not False
+    elif family.known:
+        adjust("thinking", True, f"{label} always thinks; a low effort keeps it short")
+    else:
+        adjust("thinking", None, f"{label} is not known to have a thinking switch")
+
+    for name in ("temperature", "top_p"):
+        if protocol == "responses" and (value := getattr(chosen, name)) is not None:
+            adjust(name, min(value or _ABOVE_ZERO, 1), "Responses takes above 0 and up to 1")
+
+    fallback = _MESSAGES_CAP if protocol == "messages" else None
+    sent["max_tokens"] = cap = chosen.max_tokens or family.default_cap or fallback
+    if cap and (largest := family.largest_cap) and cap > largest:
+        adjust("max_tokens", largest, f"{label} writes at most {largest} tokens")
+
+    from_environment = os.environ.get(provider.endpoint_variable, "").strip()
+    sent["endpoint"] = chosen.endpoint or from_environment or provider.endpoint
+    params = replace(chosen, **sent | {"model": model, "protocol": protocol})
+    base = clean_base(chosen.base_url, provider) if chosen.base_url else provider.base
+    return Route(provider, family, params, protocol, base, adjusted)
+
+
+def clean_base(url: str, provider: Provider) -> str:
+    """A base URL from whatever was pasted, be it a whole endpoint URL."""
+    try:
+        parts = urlsplit(url.strip())
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid:
+        raise UsageError("The base URL must look like https://HOST/v1 or http://HOST:PORT/v1.")
+    if "@" in parts.netloc or parts.query:
+        raise UsageError(
+            "The base URL can't hold a login or a query. "
+            "Put secrets in MINICHAT_API_KEY, or in the provider's `headers` in config.toml."
+        )
+    root = f"{parts.scheme}://{parts.netloc}"
+    if not provider.open_ended:
+        return root
+    path = parts.path.rstrip("/")
+    ending = next((end for end in CUSTOM.paths.values() if path.endswith(end)), "")
+    return root + path.removesuffix(ending)
+
+
+def is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

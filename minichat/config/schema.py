@@ -1,0 +1,86 @@
+"""What `config.toml` holds besides the parameters."""
+
+import os
+import re
+import shlex
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from minichat.config.catalog import CUSTOM, PROVIDERS, Prices, Provider, ReasoningField
+from minichat.config.keys import keep_secret
+from minichat.config.route import clean_base
+from minichat.config.servers import McpServer
+from minichat.config.values import not_one_of
+from minichat.core.errors import UsageError
+from minichat.core.params import Protocol
+
+_HEADER = re.compile(r"[\w-]+: [ -~]*", re.ASCII)
+
+
+class ProviderEntry(Struct, frozen=True):
+    """A new provider, or changes to a built-in one."""
+
+    base_url: str = ""
+    protocols: tuple[Protocol, ...] = ()
+    models: tuple[str, ...] = ()
+    context: int | None = None
+    endpoint: str | None = None
+    key_variable: str | None = None
+    key_command: tuple[str, ...] = ()
+    responses_reasoning: ReasoningField | None = None
+    prices: dict[str, Prices] | None = None
+    headers: dict[str, str] = {}
+    body: dict[str, Any] | None = None
+    allow_http: bool | None = None
+
+
+class Preferences(Struct, frozen=True):
+    theme: str = "minichat-dark"
+    enter_sends: bool = True
+    notify: bool = True
+    timeout: float = 600
+    retries: int = 3
+    ca_bundle: str = ""
+    allow_tools: tuple[str, ...] = ()
+    keys: dict[str, tuple[str, ...]] = {}
+    presets: dict[str, Any] = {}
+    providers: dict[str, ProviderEntry] = {}
+    mcp: dict[str, McpServer] = {}
+
+
+def provider_from(name: str, entry: ProviderEntry, where: str) -> Provider:
+    if name not in PROVIDERS and not entry.base_url:
+        raise UsageError(f"{where}.base_url is missing, and {not_one_of(name, PROVIDERS)}")
+    row = PROVIDERS.get(name) or replace(CUSTOM, label=name)
+    for protocol in set(entry.protocols) - set(row.paths):
+        raise UsageError(f"{where}.protocols: {not_one_of(protocol, row.paths)}")
+    headers = {key.strip(): value.strip() for key, value in entry.headers.items()}
+    for key, value in headers.items():
+        if not _HEADER.fullmatch(f"{key}: {value}"):
+            raise UsageError(f"{where}.headers.{key}: a header must be one line of ASCII.")
+        if re.search("auth|key|token|secret|cookie", key, re.IGNORECASE):
+            keep_secret(value.rpartition(" ")[2])
+    try:
+        base = clean_base(entry.base_url, row) if entry.base_url else row.base
+    except UsageError as error:
+        raise UsageError(f"{where}.base_url: {error}") from None
+    command = entry.key_command
+    try:
+        command = (
+            tuple(shlex.split(command[0], posix=os.name != "nt")) if len(command) == 1 else command
+        )
+    except ValueError as error:
+        raise UsageError(f"{where}.key_command: {error}.") from None
+    alike = ("endpoint", "key_variable", "responses_reasoning", "prices", "body", "allow_http")
+    return replace(
+        row,
+        base=base,
+        paths={protocol: row.paths[protocol] for protocol in entry.protocols} or row.paths,
+        models=tuple(model.strip() for model in entry.models) or row.models,
+        window=entry.context,
+        key_command=tuple(map(os.path.expanduser, command)),
+        headers=headers,
+        **{key: value for key in alike if (value := getattr(entry, key)) is not None},
+    )

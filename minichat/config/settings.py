@@ -1,0 +1,159 @@
+"""Settings from all their sources. Nothing is ever read from the working folder."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import asdict, replace
+
+from minichat.config.catalog import FIRST_PROVIDER, PROVIDERS, URL_PROVIDER
+from minichat.config.home import Home, read_toml, write_toml
+from minichat.config.keys import ANY_PROVIDER, Account, Key, find_key, read_accounts, save_account
+from minichat.config.route import Route, plan
+from minichat.config.schema import Preferences, provider_from
+from minichat.config.values import not_one_of, read_params, read_value, tidy_name
+from minichat.core.errors import UsageError
+from minichat.core.params import Params
+
+Choices = Mapping[str, Any]  # some of the parameters, by name
+
+
+def overlay(params: Params, choices: Choices) -> Params:
+    """A change of provider drops what only made sense for the old one."""
+    if params.provider and choices.get("provider", params.provider) != params.provider:
+        params = replace(params, base_url="", endpoint="", model="")
+    return replace(params, **choices)
+
+
+class Settings:
+    def __init__(self, home: Home) -> None:
+        self.home = home
+        self.accounts = read_accounts(home)
+        self.providers = dict(PROVIDERS)
+        self.presets: dict[str, Choices] = {}
+        self.preferences = Preferences()
+        self.sources: dict[str, Path] = {}
+        self._defaults = Params()
+        # What the user wrote by hand has the last word.
+        for path in (home.saved_file, home.config_file):
+            self._read(path)
+
+    def _read(self, path: Path) -> None:
+        table, where = read_toml(path), f"{path}: "
+        kinds = Preferences.__annotations__
+        choices = read_params(table, where, kinds)
+        found = {
+            name: read_value(value, kinds[name], name, where + key)
+            for key, value in table.items()
+            if (name := tidy_name(key)) in kinds
+        }
+        self.preferences = replace(self.preferences, **found)
+        self.sources |= dict.fromkeys([*choices, *found], path)
+        for key, entry in found.get("providers", {}).items():
+            name = key.strip().lower()
+            self.providers[name] = provider_from(name, entry, f"{where}providers.{key}")
+        for key, preset in found.get("presets", {}).items():
+            self.presets[key.strip().lower()] = read_params(preset, f"{where}presets.{key}.")
+        for key, server in found.get("mcp", {}).items():
+            if bool(server.command) == bool(server.url):
+                raise UsageError(f"{where}mcp.{key}: give either `command` or `url`.")
+        if path == self.home.config_file and choices.get("provider", "demo") not in self.providers:
+            raise UsageError(f"{where}provider: {not_one_of(choices['provider'], self.providers)}")
+        self._defaults = overlay(self._defaults, choices)
+
+    def params(self, flags: Choices, remembered: Params | None = None) -> Params:
+        """The defaults, or what a conversation remembers, under the flags."""
+        params = remembered or self._defaults
+        if remembered and remembered.provider not in self.providers:
+            params = self._adopt(remembered, flags)
+        params = overlay(params, flags)
+        if not params.provider:
+            params = replace(params, provider=self._likely_provider(bool(params.base_url)))
+        return self.with_account(params)
+
+    def _adopt(self, imported: Params, flags: Choices) -> Params:
+        """An imported conversation goes to the user's own provider, with its model if offered."""
+        from minichat.config.catalog import family_of
+
+        own = self.params(flags)
+        provider, family = self.providers[own.provider], family_of(imported.model)
+        alike = [name for name in provider.models if family.known and family_of(name) == family]
+        unlisted = provider.open_ended and not own.model and not provider.models
+        model = imported.model if unlisted or imported.model in provider.models else ""
+        return replace(
+            imported,
+            provider=own.provider,
+            base_url=own.base_url,
+            endpoint=own.endpoint,
+            model=model or next(iter(alike), own.model),
+        )
+
+    def with_account(self, params: Params) -> Params:
+        """Fill in what the set-up screen was told."""
+        account, provider = self.accounts.get(params.provider), self.providers.get(params.provider)
+        if not account or not provider or params.base_url not in ("", account.base):
+            return params
+        from_environment = os.environ.get(provider.endpoint_variable, "").strip()
+        return replace(
+            params,
+            base_url=params.base_url or ("" if provider.base else account.base),
+            endpoint=params.endpoint or from_environment or account.endpoint,
+            model=params.model or account.model,
+        )
+
+    def _likely_provider(self, has_base_url: bool) -> str:
+        keyed = [
+            name
+            for name, provider in self.providers.items()
+            if os.environ.get(provider.key_variable, "").strip() or provider.key_command
+        ]
+        # A URL alone never draws a provider's own key to another host.
+        if has_base_url:
+            return URL_PROVIDER
+        saved = [name for name in reversed(self.accounts) if name in self.providers]
+        own = list(self.preferences.providers) if os.environ.get(ANY_PROVIDER) is None else []
+        keyless = [n for n in map(str.lower, own) if n not in PROVIDERS and n in self.providers]
+        return next(iter(keyed + saved + keyless), FIRST_PROVIDER)
+
+    def preset(self, name: str) -> Choices:
+        if not self.presets:
+            raise UsageError(
+                f"There are no presets. Add [presets.NAME] to {self.home.config_file}."
+            )
+        if (preset := self.presets.get(name.strip().lower())) is None:
+            raise UsageError(f"Unknown preset: {not_one_of(name, self.presets)}")
+        return preset
+
+    def route(self, params: Params) -> Route:
+        return plan(params, self.providers)
+
+    def key(self, route: Route, run_command: bool = True) -> Key:
+        return find_key(route, self.accounts.get(route.params.provider), run_command)
+
+    def ready(self, params: Params) -> bool:
+        """Whether a request could be sent without the set-up screen."""
+        route = self.route(params)
+        try:
+            route.require_complete()
+        except UsageError:
+            return False
+        return not route.provider.needs_key or bool(self.key(route, run_command=False))
+
+    def add_account(self, name: str, account: Account, save: bool = True) -> None:
+        if save:
+            save_account(self.home, name, account)
+        self.accounts[name] = account
+
+    def save_defaults(self, params: Params) -> list[str]:
+        """Returns the names that `config.toml` overrules."""
+        return self.save(asdict(params))
+
+    def save(self, values: Choices) -> list[str]:
+        path = self.home.saved_file
+        table = read_toml(path) | dict(values)
+        write_toml(path, {name: value for name, value in table.items() if value not in (None, "")})
+        fresh = Settings(self.home)
+        self._defaults, self.sources = fresh._defaults, fresh.sources
+        now = asdict(fresh._defaults) | asdict(fresh.preferences)
+        return [name for name, value in values.items() if now[name] != value]

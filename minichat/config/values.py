@@ -1,0 +1,122 @@
+"""Values as people type them, checked against a type. Files, flags and commands share this."""
+
+from collections.abc import Iterable
+from types import NoneType, UnionType
+from typing import Any, Literal, Union, get_args, get_origin
+
+import msgspec
+from msgspec import Struct
+
+from minichat.core.errors import UsageError
+from minichat.core.params import Params
+from minichat.core.text import well_formed
+
+_SWITCH = {"on": True, "true": True, "yes": True, "off": False, "false": False, "no": False}
+_RANGES = {
+    "temperature": (0, 2),
+    "top_p": (0, 1),
+    "max_tokens": (1, 1_000_000),
+    "fps": (0.2, 5),
+    "max_side": (1, 16_384),
+    "timeout": (0.1, 86_400),
+    "retries": (0, 10),
+    "context": (1, 100_000_000),
+    "input": (0, 10_000),
+    "output": (0, 10_000),
+    "cached": (0, 10_000),
+}
+_NOUNS = {str: "text in quotes", int: "a whole number", float: "a number"}
+
+
+def not_one_of(value: object, choices: Iterable[str]) -> str:
+    import difflib
+
+    choices = list(choices)
+    nearest = difflib.get_close_matches(str(value).lower(), choices, 1, 0.5)
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    return f"{value!r} is not one of {', '.join(choices)}.{hint}"
+
+
+def tidy_name(name: str) -> str:
+    return name.strip().lower().replace("-", "_")
+
+
+def read_param(name: str, value: object, where: str) -> Any:
+    value = read_value(value, Params.__annotations__[name], name, where)
+    if name == "provider":
+        return value.strip().lower()
+    return value.strip() if name in ("model", "endpoint", "base_url") else value
+
+
+def read_params(table: object, where: str, others: Iterable[str] = ()) -> dict[str, Any]:
+    """The parameters in a table. `others` are keys that the caller reads."""
+    entries = _entries(table, [*Params.__struct_fields__, *others], where)
+    return {
+        name: read_param(name, value, f"{where}{name}")
+        for name, value in entries.items()
+        if name in Params.__struct_fields__
+    }
+
+
+def read_value(value: Any, kind: Any, name: str, where: str) -> Any:
+    origin, arguments = get_origin(kind), get_args(kind)
+    if origin in (Union, UnionType):
+        return read_value(value, next(a for a in arguments if a is not NoneType), name, where)
+    if kind is Any:
+        return value
+    if origin is Literal or kind is bool:
+        choices: dict[str, Any] = _SWITCH if kind is bool else {word: word for word in arguments}
+        if (word := str(value).strip().lower()) not in choices:
+            raise UsageError(f"{where}: {not_one_of(value, choices)}")
+        return choices[word]
+    if origin is tuple:
+        values = value if isinstance(value, list) else [value]
+        return tuple(read_value(item, arguments[0], name, where) for item in values)
+    if origin is dict:
+        items = _table(value, where).items()
+        return {key: read_value(item, arguments[1], "", f"{where}.{key}") for key, item in items}
+    if issubclass(kind, Struct):
+        return _read_struct(value, kind, f"{where}.")
+    if kind is str and isinstance(value, str):
+        return well_formed(value)
+    try:
+        value = kind(value.strip()) if isinstance(value, str) else msgspec.convert(value, kind)
+    except ValueError:
+        # The value is left out: it may be a header that holds a key.
+        raise UsageError(f"{where}: must be {_NOUNS[kind]}.") from None
+    low, high = _RANGES.get(name, (value, value))
+    if not low <= value <= high:
+        raise UsageError(f"{where}: {value} is outside the range {low} to {high}.")
+    return value
+
+
+def _read_struct(table: object, kind: type[Struct], where: str) -> Struct:
+    fields = {field.name: field for field in msgspec.structs.fields(kind)}
+    entries = _entries(table, fields, where)
+    for name, field in fields.items():
+        if field.required and name not in entries:
+            raise UsageError(f"{where}{name} is missing.")
+    return kind(**{k: read_value(v, fields[k].type, k, where + k) for k, v in entries.items()})
+
+
+def _table(value: object, where: str) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise UsageError(f"{where.rstrip('.')}: must be a table.")
+    return value
+
+
+def _entries(table: object, known: Iterable[str], where: str) -> dict[str, Any]:
+    entries: dict[str, Any] = {}
+    for key, value in _table(table, where).items():
+        name = tidy_name(key)
+        if name in ("key", "api_key"):
+            raise UsageError(
+                f"{where}{key}: keys don't go in this file. "
+                "Use MINICHAT_API_KEY, /setup, or a provider's key_variable or key_command."
+            )
+        if name not in known:
+            raise UsageError(f"{where}{key}: the key {not_one_of(key, known)}")
+        if name in entries:
+            raise UsageError(f"{where}{key}: {name} is set twice. Remove one.")
+        entries[name] = value
+    return entries

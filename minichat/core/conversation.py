@@ -1,0 +1,63 @@
+"""A tree of turns with a movable tip."""
+
+import time
+from collections import defaultdict
+
+from msgspec import Struct, field
+
+from minichat.core.params import Params
+from minichat.core.parts import Attachment
+from minichat.core.text import one_line
+from minichat.core.turns import Turn, new_id
+
+TITLE_LENGTH = 60
+
+
+class Conversation(Struct, omit_defaults=True):
+    id: str = field(default_factory=new_id)
+    title: str = ""
+    created: float = field(default_factory=time.time)
+    updated: float = field(default_factory=time.time)
+    params: Params = Params()
+    tip: str | None = None
+    cache_key: str = field(default_factory=new_id)  # unlike the id, it survives an import
+    left_out: frozenset[str] = frozenset()
+    stand_ins: dict[str, Attachment] = {}
+    allowed_tools: frozenset[str] = frozenset()
+    turns: dict[str, Turn] = {}  # parents before their children
+
+    def add(self, turn: Turn) -> None:
+        """Add a turn, or put a finished one in the place of its live self."""
+        self.turns[turn.id] = turn
+        self.updated = time.time()
+        if not self.title:
+            self.title = title_from(turn)
+
+    def branch(self, tip: str | None) -> list[Turn]:
+        turns = []
+        while tip is not None:
+            turns.append(self.turns[tip])
+            tip = turns[-1].parent
+        return turns[::-1]
+
+    def children(self) -> defaultdict[str | None, list[str]]:
+        children = defaultdict(list)
+        for turn in self.turns.values():
+            children[turn.parent].append(turn.id)
+        return children
+
+    def newest_leaf(self, turn_id: str) -> str:
+        below = {turn_id}
+        for turn in self.turns.values():
+            if turn.parent in below:
+                below.add(turn_id := turn.id)
+        return turn_id
+
+    def prompt_of(self, turn_id: str | None) -> Turn | None:
+        """The user turn at or above a turn."""
+        return next((turn for turn in self.branch(turn_id)[::-1] if turn.role == "user"), None)
+
+
+def title_from(prompt: Turn) -> str:
+    names = ", ".join(attachment.name for attachment in prompt.attachments)
+    return one_line(prompt.text, TITLE_LENGTH) or one_line(names, TITLE_LENGTH)

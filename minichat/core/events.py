@@ -1,0 +1,48 @@
+"""What a chat tells its front end. `ask` and the UI consume the same events."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from msgspec import Struct
+
+from minichat.core.turns import Turn
+
+
+class Changed(Struct, frozen=True):
+    """The branch, the parameters, the draft or the queue is different: read it again."""
+
+
+class Started(Struct, frozen=True):
+    turn: Turn
+
+
+class Grew(Struct, frozen=True):
+    """One frame's worth of a live turn, with leaked reasoning already split off."""
+
+    turn_id: str
+    reasoning: str = ""
+    text: str = ""
+    calls: tuple[tuple[str, str], ...] = ()  # each one's name and the start of its arguments
+
+
+class Ended(Struct, frozen=True):
+    """An assistant turn or a round of tool results is final."""
+
+    turn: Turn
+
+
+class Progress(Struct, frozen=True):
+    """A wait that Esc cancels. An empty label ends it."""
+
+    label: str = ""
+    fraction: float | None = None
+    until: float | None = None  # on the monotonic clock, for a countdown
+
+
+class Notice(Struct, frozen=True):
+    text: str
+    level: Literal["information", "warning", "error"] = "information"
+
+
+Event = Changed | Started | Grew | Ended | Progress | Notice
+Emit = Callable[[Event], None]

@@ -1,0 +1,136 @@
+"""Turns and what is known about them. These structs are the stored format."""
+
+import os
+import time
+from typing import Literal
+
+from msgspec import Struct, field
+
+from minichat.core.params import Params, Protocol
+from minichat.core.parts import Attachment, Part, Reasoning, Text, ToolCall, ToolResult, ToolSpec
+from minichat.core.think_tags import split_leak
+
+Role = Literal["user", "assistant", "tool"]
+Status = Literal["streaming", "complete", "truncated", "filtered", "interrupted", "failed"]
+Cause = Literal[
+    "key",
+    "balance",
+    "input_filter",
+    "output_filter",
+    "context",
+    "request",
+    "server",
+    "network",
+    "stopped",
+    "cap",
+]
+
+
+def new_id() -> str:
+    return os.urandom(5).hex()
+
+
+class Origin(Struct, frozen=True):
+    """Who wrote a turn. Native payloads go back only to an equal origin."""
+
+    protocol: Protocol
+    host: str
+    model: str
+
+
+class Usage(Struct, frozen=True):
+    """`input` includes `cached`, and `output` includes `reasoning`."""
+
+    input: int = 0
+    cached: int = 0
+    output: int = 0
+    reasoning: int = 0
+
+
+class Timing(Struct, frozen=True, omit_defaults=True):
+    first_token: float = 0
+    thought: float = 0
+    total: float = 0
+
+
+class Problem(Struct, frozen=True):
+    """Why a turn is not complete. It is shown, and never sent to a model."""
+
+    cause: Cause
+    message: str
+
+
+class Recipe(Struct, frozen=True, omit_defaults=True):
+    """With a branch and its parameters, all that is needed to build a request again."""
+
+    cache_key: str = ""
+    left_out: frozenset[str] = frozenset()
+    stand_ins: dict[str, Attachment] = {}  # by the hash of the attachment that each replaces
+    uploads: dict[str, str] = {}  # File API ids by hash
+    tools: tuple[ToolSpec, ...] = ()
+
+
+class Exchange(Struct, frozen=True, omit_defaults=True):
+    """What the inspector shows of a request after the fact."""
+
+    recipe: Recipe = field(default_factory=Recipe)
+    checksum: int = 0
+    http_status: int = 0
+    request_id: str = ""
+    attempts: int = 1
+
+
+class Turn(Struct, frozen=True, omit_defaults=True):
+    role: Role
+    parts: tuple[Part, ...] = ()
+    parent: str | None = None
+    id: str = field(default_factory=new_id)
+    created: float = field(default_factory=time.time)
+    status: Status = "complete"
+    summary: bool = False  # a user turn that stands for earlier ones
+    origin: Origin | None = None
+    params: Params | None = None
+    usage: Usage | None = None
+    cost: float | None = None
+    timing: Timing = Timing()
+    problem: Problem | None = None
+    exchange: Exchange | None = None
+
+    @property
+    def text(self) -> str:
+        return self._split()[1]
+
+    @property
+    def reasoning(self) -> str:
+        thoughts = [part.text for part in self.parts if isinstance(part, Reasoning)]
+        leaked = self._split()[0]
+        if leaked.strip() not in map(str.strip, thoughts):
+            thoughts.append(leaked)
+        return "\n\n".join(filter(None, thoughts))
+
+    @property
+    def signed(self) -> bool:
+        natives = (part.native for part in self.parts if isinstance(part, Reasoning))
+        return any(native and native.get("signature") for native in natives)
+
+    @property
+    def calls(self) -> list[ToolCall]:
+        return [part for part in self.parts if isinstance(part, ToolCall)]
+
+    @property
+    def results(self) -> list[ToolResult]:
+        return [part for part in self.parts if isinstance(part, ToolResult)]
+
+    @property
+    def attachments(self) -> list[Attachment]:
+        """The user's files, or the images that tools returned."""
+        files = [part for part in self.parts if isinstance(part, Attachment)]
+        return files + [image for result in self.results for image in result.images]
+
+    def item(self, attachment: Attachment) -> str:
+        """How `left_out` names one attachment. A whole turn is named by its id."""
+        return f"{self.id}/{attachment.sha256 or attachment.url}"
+
+    def _split(self) -> tuple[str, str]:
+        texts = [part.text for part in self.parts if isinstance(part, Text)]
+        return split_leak("".join(texts)) if self.role == "assistant" else ("", "\n\n".join(texts))

@@ -1,0 +1,47 @@
+"""The full-text index. It keeps no copy of the text, so removal needs the same words again:
+a change to `_spaced` or `words_of` needs a migration that rebuilds it.
+"""
+
+import re
+import sqlite3
+from functools import cache
+
+from minichat.core.turns import Turn
+
+_SIGNS = re.compile(r"\+\+(?<=\w\+\+)|#(?<=[a-zA-Z]#)(?!\w)")
+
+
+@cache
+def _unspaced() -> re.Pattern[str]:
+    return re.compile(
+        "[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0002ffff]+"
+    )
+
+
+def _spaced(text: str) -> str:
+    """Make each CJK character a token, and keep the signs of c++ and c#."""
+    text = _SIGNS.sub(lambda sign: "sharp" if sign[0] == "#" else "plusplus", text)
+    return text if text.isascii() else _unspaced().sub(lambda run: f" {' '.join(run[0])} ", text)
+
+
+def words_of(turn: Turn) -> str:
+    return "\n".join([turn.text, turn.reasoning, *(file.name for file in turn.attachments)])
+
+
+def index(db: sqlite3.Connection, row: int, text: str) -> None:
+    db.execute("INSERT INTO words (rowid, text) VALUES (?, ?)", (row, _spaced(text)))
+
+
+def unindex(db: sqlite3.Connection, row: int, text: str) -> None:
+    db.execute(
+        "INSERT INTO words (words, rowid, text) VALUES ('delete', ?, ?)", (row, _spaced(text))
+    )
+
+
+def match_query(typed: str) -> str:
+    """Every word must occur, and the last may be unfinished. Nothing typed is syntax."""
+    words = [" ".join(re.findall(r"[^\W_]+", _spaced(word))) for word in typed.split()]
+    phrases = [f'"{word}"' for word in words if word]
+    # A single letter would match most of the vocabulary.
+    unfinished = phrases and len(phrases[-1].strip('"').rpartition(" ")[2]) > 1
+    return " ".join(phrases) + ("*" if unfinished else "")

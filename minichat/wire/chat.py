@@ -1,0 +1,145 @@
+"""OpenAI Chat Completions."""
+
+from collections.abc import Iterator, Sequence
+
+from minichat.config.route import Route
+from minichat.core.builder import Slot, TurnBuilder
+from minichat.core.parts import Json, Reasoning, Text, ToolCall
+from minichat.core.turns import Recipe, Usage
+from minichat.wire.codec import Codec, Decoder, common_fields, thinking_switch
+from minichat.wire.fragments import CallFragments, DetailFragments, fill_call
+from minichat.wire.loose import as_count, as_object, as_objects, as_text, present
+from minichat.wire.replay import Media, Message, Result, Sendable
+
+
+def encode(history: Sequence[Message], route: Route, recipe: Recipe) -> Json:
+    params = route.params
+    messages = [{"role": "system", "content": params.system}] if params.system else []
+    messages += [entry for message in history for entry in _entries(message)]
+    tools = [
+        {
+            "type": "function",
+            "function": {"name": t.name, "description": t.description, "parameters": t.parameters},
+        }
+        for t in recipe.tools
+    ]
+    return common_fields(route) | present(
+        {
+            "stream_options": {"include_usage": True} if params.stream else None,
+            "max_completion_tokens": params.max_tokens,
+            "thinking": thinking_switch(route),
+            "reasoning_effort": params.effort,
+            "reasoning_split": route.family.known or None,
+            "tools": tools or None,
+            "messages": messages,
+        }
+    )
+
+
+def _entries(message: Message) -> Iterator[Json]:
+    parts = message.parts
+    if message.role == "assistant":
+        yield _assistant(parts)
+    elif message.role == "tool":
+        for result in parts:
+            assert isinstance(result, Result)
+            note = "\n[An image came too, but this protocol can't carry it.]" * bool(result.images)
+            yield {"role": "tool", "tool_call_id": result.call_id, "content": result.text + note}
+    elif all(isinstance(part, Text) for part in parts):
+        text = "\n\n".join(part.text for part in parts if isinstance(part, Text))
+        yield {"role": "user", "content": text}
+    else:
+        yield {"role": "user", "content": [_content(part) for part in parts]}
+
+
+def _content(part: Sendable) -> Json:
+    if isinstance(part, Media):
+        return {"type": f"{part.kind}_url", f"{part.kind}_url": {"url": part.url, **part.options}}
+    assert isinstance(part, Text)
+    return {"type": "text", "text": part.text}
+
+
+def _assistant(parts: Sequence[Sendable]) -> Json:
+    text = "".join(part.text for part in parts if isinstance(part, Text))
+    entry: Json = {"role": "assistant", "content": text or None}
+    thoughts = [part for part in parts if isinstance(part, Reasoning)]
+    if reasoning := "\n\n".join(part.text for part in thoughts):
+        entry["reasoning_content"] = reasoning
+    for part in thoughts:
+        entry |= part.native or {}
+    calls = [
+        {
+            **(part.native or {}),
+            "id": part.id,
+            "type": "function",
+            "function": {"name": part.name, "arguments": part.arguments},
+        }
+        for part in parts
+        if isinstance(part, ToolCall)
+    ]
+    return entry | {"tool_calls": calls} if calls else entry
+
+
+class ChatDecoder(Decoder):
+    def __init__(self, turn: TurnBuilder) -> None:
+        super().__init__(turn)
+        # A message has one field for each, so these are its first two parts.
+        self._reasoning: Slot = turn.open("reasoning")
+        self._text: Slot = turn.open("text")
+        self._details = DetailFragments()
+        self._calls = CallFragments(turn)
+
+    def event(self, name: str, payload: Json) -> None:
+        if usage := payload.get("usage"):
+            self._usage(as_object(usage))
+        if not (choices := payload.get("choices")) or type(choices) is not list:
+            return
+        choice = as_object(choices[0])
+        if delta := as_object(choice.get("delta")):
+            self._words(delta, streamed=True)
+            if calls := delta.get("tool_calls"):
+                for fragment in as_objects(calls):
+                    self._calls.add(fragment)
+        elif not self.turn.has_output:
+            self._message(as_object(choice.get("message")))
+        if reason := choice.get("finish_reason"):
+            self.finish(reason)
+
+    def whole(self, payload: Json) -> None:
+        self.event("", payload)
+
+    def close(self) -> None:
+        if details := self._details.merged():
+            self._reasoning.native = {"reasoning_details": details}
+
+    def _message(self, message: Json) -> None:
+        self._words(message, streamed=False)
+        for call in as_objects(message.get("tool_calls")):
+            fill_call(self.turn.open("call"), call)
+
+    def _words(self, fields: Json, streamed: bool) -> None:
+        thought = fields.get("reasoning_content") or fields.get("reasoning")
+        if details := fields.get("reasoning_details"):
+            words = [self._details.add(entry, streamed) for entry in as_objects(details)]
+            thought = as_text(thought) or "".join(words)
+        if thought and type(thought) is str:
+            self._reasoning.add(thought)
+        if content := fields.get("content") or fields.get("refusal"):
+            if type(content) is not str:
+                content = "".join(as_text(block.get("text")) for block in as_objects(content))
+            self._text.add(content)
+
+    def _usage(self, usage: Json) -> None:
+        so_far = self.turn.usage or Usage()
+        cached = as_object(usage.get("prompt_tokens_details")).get("cached_tokens")
+        reasoning = as_object(usage.get("completion_tokens_details")).get("reasoning_tokens")
+        counted = Usage(
+            as_count(usage.get("prompt_tokens")) or so_far.input,
+            as_count(cached) or so_far.cached,
+            as_count(usage.get("completion_tokens")) or so_far.output,
+            as_count(reasoning) or so_far.reasoning,
+        )
+        self.turn.usage = counted if counted != Usage() else None
+
+
+CODEC = Codec(encode, ChatDecoder, "messages")

@@ -1,0 +1,197 @@
+"""Requests over HTTP: replies, token counts, model lists and uploads."""
+
+import asyncio
+import ssl
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+from typing import Any, BinaryIO
+
+from minichat import __version__
+from minichat.config.keys import Key, check_key, same_host
+from minichat.config.route import Route
+from minichat.config.schema import Preferences
+from minichat.core.parts import Attachment, Json
+from minichat.core.text import one_line
+from minichat.wire.body import Body
+from minichat.wire.errors import WireError, advised, error_for, error_in
+from minichat.wire.loose import as_count, as_label, as_object, as_objects, as_text, loads
+from minichat.wire.request import CODECS, Request
+from minichat.wire.stream import ReplyReader
+from minichat.wire.transport import open_client
+
+import httpx  # isort: skip  # after transport, which keeps its import short
+
+_ID_HEADERS = ("x-request-id", "request-id", "trace-id", "minimax-request-id")
+_SMALL_BODY = 8_000_000
+# Once the answer is whole, this is how long usage, and then the end of the body, may take.
+_AFTER_FINISH, _AFTER_END = 5.0, 0.1
+
+
+def headers_for(route: Route, key: str) -> dict[str, str]:
+    headers = {"user-agent": f"minichat/{__version__}", **CODECS[route.protocol].headers}
+    if key:
+        headers["authorization"] = f"Bearer {key}"
+    # Extra headers often hold secrets, so they too stay with the host they were written for.
+    if not route.provider.base or same_host(route.provider.base, route.base):
+        headers |= {name.lower(): value for name, value in route.provider.headers.items()}
+    return headers
+
+
+class Client:
+    def __init__(self, preferences: Preferences) -> None:
+        self._preferences = preferences
+        self._pools: dict[str, httpx.AsyncClient] = {}
+
+    async def close(self) -> None:
+        while self._pools:
+            await self._pools.popitem()[1].aclose()
+
+    def pool(self, route: Route) -> httpx.AsyncClient:
+        if route.base not in self._pools:
+            silence, ca_bundle = self._preferences.timeout, self._preferences.ca_bundle
+            self._pools[route.base] = open_client(route, silence, ca_bundle)
+        return self._pools[route.base]
+
+    async def reply(
+        self,
+        request: Request,
+        key: Key,
+        reader: ReplyReader,
+        on_data: Callable[[], Awaitable[None] | None],
+    ) -> None:
+        """Read one reply into `reader`. `on_data` may return a pause to wait for."""
+        route = request.route
+        try:
+            async with self._open(route, key, route.url(), request.body, reader) as response:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(None) as limit:
+                        await _read(response, reader, on_data, limit)
+        except WireError as error:
+            if error.cause != "network":
+                raise
+            reader.end()
+            if not reader.turn.finish:
+                raise
+        else:
+            reader.end()
+            if not reader.turn.finish:
+                message = "The stream ended before the answer did. Use /continue or /retry."
+                raise WireError("network", message, retry=True)
+
+    async def count_tokens(self, request: Request, key: Key) -> int | None:
+        route = request.route
+        if not (path := route.provider.count_paths.get(route.protocol)):
+            return None
+        counted = await self._json(route, key, route.url(path), request.for_counting())
+        return as_count(counted.get("input_tokens")) or None
+
+    async def models(self, route: Route, key: Key) -> list[str]:
+        listed = await self._json(route, key, route.url("/models"))
+        return [name for row in as_objects(listed.get("data")) if (name := as_text(row.get("id")))]
+
+    async def upload(self, route: Route, key: Key, video: Attachment, file: BinaryIO) -> str:
+        name = f"{video.sha256[:16]}.{video.media_type.rpartition('/')[2]}"
+        form = {
+            "data": {"purpose": "video_understanding"},
+            "files": {"file": (name.replace("x-matroska", "mkv"), file, video.media_type)},
+        }
+        reply = await self._json(route, key, route.url(route.provider.upload_path), form)
+        if not (file_id := as_label(as_object(reply.get("file")).get("file_id"))):
+            raise advised("server", "the upload gave no file id")
+        return file_id
+
+    async def _json(
+        self, route: Route, key: Key, url: str, body: Body | Json | None = None
+    ) -> Json:
+        async with self._open(route, key, url, body) as response:
+            text = await _read_small(response)
+        if not (payload := as_object(loads(text))):
+            raise error_for(200, text)
+        if error := error_in(payload):
+            raise error
+        return payload
+
+    @asynccontextmanager
+    async def _open(
+        self,
+        route: Route,
+        key: Key,
+        url: str,
+        body: Body | Json | None,
+        reader: ReplyReader | None = None,
+    ) -> AsyncIterator[httpx.Response]:
+        check_key(route, key)
+        headers = headers_for(route, key.value)
+        content: dict[str, Any] = {}
+        if isinstance(body, Body):
+            headers |= {"content-type": "application/json", "content-length": str(body.size)}
+            content = {"content": _stream(body)}
+        elif body:
+            content = body
+        method = "POST" if body else "GET"
+        with _translated(route.host, self._preferences.timeout):
+            async with self.pool(route).stream(method, url, headers=headers, **content) as response:
+                if reader:
+                    reader.http_status = response.status_code
+                    reader.reply_id = next(filter(None, map(response.headers.get, _ID_HEADERS)), "")
+                if not response.is_success:
+                    text = await _read_small(response)
+                    if reader:
+                        reader.events.append(text)
+                    wait = response.headers.get("retry-after", "")
+                    raise error_for(response.status_code, text, wait)
+                yield response
+
+
+async def _read(
+    response: httpx.Response,
+    reader: ReplyReader,
+    on_data: Callable[[], Awaitable[None] | None],
+    limit: asyncio.Timeout,
+) -> None:
+    async for data in response.aiter_bytes():
+        reader.feed(data)
+        if reader.turn.finish or reader.ended:
+            grace = _AFTER_END if reader.ended else _AFTER_FINISH
+            limit.reschedule(asyncio.get_running_loop().time() + grace)
+            on_data()
+        elif pause := on_data():
+            await pause
+
+
+async def _stream(body: Body) -> AsyncIterator[bytes]:
+    for chunk in body.chunks():
+        yield chunk
+
+
+async def _read_small(response: httpx.Response) -> str:
+    data = bytearray()
+    async for chunk in response.aiter_bytes():
+        data += chunk
+        if len(data) > _SMALL_BODY:
+            break
+    return data.decode("utf-8-sig", "replace")
+
+
+@contextmanager
+def _translated(host: str, silence: float) -> Iterator[None]:
+    try:
+        yield
+    except (httpx.ReadTimeout, httpx.WriteTimeout):
+        message = f"{host} was silent for {silence:g} s. Use /retry, or raise `timeout` in config."
+        raise WireError("network", message) from None
+    except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+        reason = one_line(str(error)) or "timed out"
+        if "SSL" in reason:
+            advice = "Check the URL, or name your CA bundle in SSL_CERT_FILE."
+        else:
+            advice = "Check the network, the base URL and any proxy, then use /retry."
+        message = f"Can't connect to {host}: {reason}. {advice}"
+        raise WireError("network", message, retry="SSL" not in reason) from None
+    except (httpx.InvalidURL, httpx.LocalProtocolError, UnicodeError):
+        # These errors quote headers, so their text stays here.
+        message = f"The request to {host} can't be built. Check the base URL and extra headers."
+        raise WireError("request", message) from None
+    except (httpx.HTTPError, ssl.SSLError):
+        message = f"The connection to {host} broke. Use /continue or /retry."
+        raise WireError("network", message, retry=True) from None

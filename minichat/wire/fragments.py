@@ -1,0 +1,97 @@
+"""Putting together what Chat Completions streams in fragments."""
+
+from minichat.core.builder import Slot, TurnBuilder
+from minichat.core.parts import Json
+from minichat.wire.loose import as_arguments, as_label, as_object, as_text, loads, present, without
+
+_GROWING = ("text", "summary", "data")
+
+
+def fill_call(slot: Slot, fragment: Json) -> None:
+    function = as_object(fragment.get("function"))
+    name = as_text(function.get("name"))
+    slot.id = slot.id or as_label(fragment.get("id"))
+    if name != slot.name:  # some servers repeat the name, and others split it
+        slot.name = name if name.startswith(slot.name) else slot.name + name
+    slot.add(as_arguments(function.get("arguments")))
+    if extra := present(without(fragment, "id", "index", "type", "function")):
+        slot.native = (slot.native or {}) | extra
+
+
+class CallFragments:
+    """Neither ids nor indexes can be trusted alone: either may be missing, reused or odd."""
+
+    def __init__(self, turn: TurnBuilder) -> None:
+        self._turn = turn
+        self._by_index: dict[str, Slot] = {}
+        self._by_id: dict[str, Slot] = {}
+        self._last: Slot | None = None
+
+    def add(self, fragment: Json) -> None:
+        function = as_object(fragment.get("function"))
+        index, call_id = as_label(fragment.get("index")), as_label(fragment.get("id"))
+        name, arguments = as_text(function.get("name")), as_arguments(function.get("arguments"))
+        if not (call_id or name or arguments):
+            return
+        slot = self._continued(index, call_id, name)
+        if slot and arguments.lstrip().startswith("{") and _is_whole(slot):
+            if slot.text == "{}" and not name:  # a placeholder before the real arguments
+                slot.settle(arguments)
+                return
+            name, slot = name or slot.name, None
+        if not slot:
+            slot = self._turn.open("call")
+            slot.name = name
+        fill_call(slot, fragment)
+        self._by_index[index] = self._by_id[call_id] = self._last = slot
+
+    def _continued(self, index: str, call_id: str, name: str) -> Slot | None:
+        indexed = self._by_index.get(index) if index else None
+        named = self._by_id.get(call_id) if call_id else None
+        if index and not indexed:
+            # A new index is a new call, unless the server numbers its fragments.
+            return None if name or (call_id and not named) else named or self._last
+        slot = indexed if indexed and indexed.id == call_id else named or indexed or self._last
+        if not slot or not name or not slot.name:
+            return slot
+        another_id = call_id and slot.id and not named and call_id != slot.id
+        return None if another_id or (name != slot.name and not slot.empty) else slot
+
+
+def _is_whole(slot: Slot) -> bool:
+    text = slot.text.rstrip()
+    return text.endswith("}") and loads(text) is not None
+
+
+class DetailFragments:
+    """`reasoning_details`, with the fragments of each entry merged."""
+
+    def __init__(self) -> None:
+        self._entries: list[tuple[Json, dict[str, list[str]]]] = []
+
+    def add(self, fragment: Json, streamed: bool) -> str:
+        """Returns the readable words of the fragment."""
+        found = next((e for e in reversed(self._entries) if _same(e[0], fragment)), None)
+        if not (found and streamed):
+            self._entries.append(found := ({}, {}))
+        fields, growing = found
+        for name, value in fragment.items():
+            if name in _GROWING and type(value) is str:
+                growing.setdefault(name, []).append(value)
+            if name not in fields or value not in (None, ""):
+                fields[name] = value
+        return as_text(fragment.get("text")) or as_text(fragment.get("summary"))
+
+    def merged(self) -> list[Json]:
+        return [
+            fields | {name: "".join(pieces) for name, pieces in growing.items()}
+            for fields, growing in self._entries
+        ]
+
+
+def _same(entry: Json, fragment: Json) -> bool:
+    for name in ("index", "id", "type"):
+        mine, theirs = entry.get(name), fragment.get(name)
+        if mine != theirs and mine not in (None, "") and theirs not in (None, ""):
+            return False
+    return True

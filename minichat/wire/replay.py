@@ -1,0 +1,174 @@
+"""One pass that makes any branch acceptable to any protocol. What is stored never changes."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from minichat.core.params import MediaOptions
+from minichat.core.parts import Attachment, Json, Opaque, Reasoning, Text, ToolCall, ToolResult
+from minichat.core.turns import Origin, Recipe, Role, Turn
+from minichat.store.blobs import Blobs
+from minichat.wire.body import Inlined
+from minichat.wire.loose import present
+
+_NO_RESULT = "The call was interrupted before it gave a result."
+_VIDEO_SIDE_STEP, _VIDEO_SIDES = 28, (168, 3584)
+
+
+class Media(Struct, frozen=True):
+    kind: Literal["image", "video"]
+    media_type: str
+    data: str  # stands for the base64 of the bytes; empty where `link` is set
+    link: str
+    options: Json
+
+    @property
+    def url(self) -> str:
+        return self.link or f"data:{self.media_type};base64,{self.data}"
+
+
+class Result(Struct, frozen=True):
+    call_id: str
+    text: str
+    failed: bool
+    images: tuple[Media, ...] = ()
+
+
+Sendable = Text | Reasoning | ToolCall | Opaque | Media | Result
+
+
+class Message(Struct, frozen=True):
+    """A turn ready for an encoder. Its parts hold native payloads only if they may be sent."""
+
+    role: Role
+    parts: Sequence[Sendable]
+
+
+class Replay:
+    def __init__(self, branch: Sequence[Turn], target: Origin, recipe: Recipe, blobs: Blobs):
+        self._target, self._recipe, self._blobs = target, recipe, blobs
+        self._call_ids: set[str] = set()
+        self.inlined = Inlined()
+        self.notes: Counter[str] = Counter()  # what was done, for the inspector
+        self.messages: list[Message] = []
+        for turn, following in zip(branch, [*branch[1:], None], strict=False):
+            if turn.id in recipe.left_out:
+                self.notes["turns left out by you"] += 1
+            elif turn.role == "user":
+                self._user(turn)
+            elif turn.role == "assistant":
+                self._assistant(turn, following)
+        if self.messages and self.messages[0].role != "user":
+            self.messages.insert(0, Message("user", [Text("[Earlier messages were left out.]")]))
+
+    def _user(self, turn: Turn) -> None:
+        parts: list[Sendable] = []
+        for part in turn.parts:
+            if isinstance(part, Attachment):
+                parts.append(self._attachment(turn, part))
+            elif isinstance(part, Text) and part.text.strip():
+                parts.append(Text(part.text))
+        if parts:
+            self.messages.append(Message("user", parts))
+
+    def _assistant(self, turn: Turn, following: Turn | None) -> None:
+        own = turn.origin == self._target
+        kept_blocks = own and any(isinstance(part, Opaque) for part in turn.parts)
+        if not (turn.calls or turn.text.strip() or (kept_blocks and turn.status == "complete")):
+            self.notes["turns without an answer left out"] += 1
+            return
+        waiting = following.results if following else []
+        parts: list[Sendable] = []
+        results: list[Result] = []
+        for n, part in enumerate(turn.parts):
+            if isinstance(part, ToolCall):
+                call = self._call(part if own else replace(part, native=None), f"{turn.id}_{n}")
+                parts.append(call)
+                results.append(self._result(call.id, _take(waiting, part.id), following))
+            elif isinstance(part, Reasoning) and own:
+                # The signature of a block that was cut short may be cut short too.
+                cut = turn.status != "complete" and n == len(turn.parts) - 1
+                parts.append(Reasoning(part.text) if cut else part)
+                signed = not cut and part.native and part.native.get("signature")
+                self.notes["signatures kept" if signed else "reasoning blocks kept"] += 1
+            elif isinstance(part, Reasoning) and part.text:
+                parts.append(Reasoning(part.text))
+                self.notes["reasoning blocks translated, unsigned"] += 1
+            elif isinstance(part, Text | Opaque) and own:
+                parts.append(part)
+            elif isinstance(part, Text) and part.text.strip():
+                parts.append(Text(part.text))
+            elif isinstance(part, Opaque):
+                self.notes["unknown blocks held back for their origin"] += 1
+        self.notes["results without a call left out"] += len(waiting)
+        self.messages.append(Message("assistant", parts))
+        if results:
+            self.messages.append(Message("tool", results))
+
+    def _call(self, call: ToolCall, place: str) -> ToolCall:
+        repaired = call
+        if call.id in self._call_ids or not re.fullmatch(r"[!-~]+", call.id):
+            repaired = replace(repaired, id=f"call_{place}")
+        if not call.name:
+            repaired = replace(repaired, name="unnamed")
+        if parse_arguments(call.arguments) is None or not call.arguments.strip():
+            repaired = replace(repaired, arguments="{}")
+        self._call_ids.add(repaired.id)
+        self.notes["calls repaired"] += repaired is not call
+        return repaired
+
+    def _result(self, call_id: str, result: ToolResult | None, turn: Turn | None) -> Result:
+        if not result or not turn:
+            self.notes["missing results filled in"] += 1
+            return Result(call_id, _NO_RESULT, failed=True)
+        if turn.id in self._recipe.left_out:
+            return Result(call_id, "[The result was left out.]", failed=False)
+        shown = [self._attachment(turn, image) for image in result.images]
+        lines = [result.text, *(part.text for part in shown if isinstance(part, Text))]
+        text = "\n".join(lines) if any(map(str.strip, lines)) else "(no output)"
+        images = tuple(part for part in shown if isinstance(part, Media))
+        return Result(call_id, text, result.state != "done", images)
+
+    def _attachment(self, turn: Turn, attachment: Attachment) -> Text | Media:
+        if turn.item(attachment) in self._recipe.left_out:
+            self.notes["attachments left out by you"] += 1
+            return Text(f"[{attachment.name} was left out.]")
+        if attachment.kind == "text":
+            content = self._blobs.read(attachment.sha256).decode(errors="replace")
+            return Text(f'<file name="{attachment.name}">\n{content}\n</file>')
+        options = _options(attachment.options, attachment.kind == "video")
+        link = attachment.url
+        if file_id := self._recipe.uploads.get(attachment.sha256):
+            link = f"mm_file://{file_id}"
+        sent = attachment if link else self._recipe.stand_ins.get(attachment.sha256, attachment)
+        self.notes["attachments sent as a smaller copy"] += sent is not attachment
+        data = "" if link else self.inlined.mark(sent)
+        return Media(attachment.kind, sent.media_type, data, link, options)
+
+
+def parse_arguments(arguments: str) -> Json | None:
+    """None unless they are a JSON object. No arguments at all count as an empty one."""
+    try:
+        return msgspec.json.decode(arguments.strip() or "{}", type=Json)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _take(results: list[ToolResult], call_id: str) -> ToolResult | None:
+    """Results answer calls with the same id in order."""
+    found = next((n for n, result in enumerate(results) if result.call_id == call_id), None)
+    return None if found is None else results.pop(found)
+
+
+def _options(options: MediaOptions, video: bool) -> Json:
+    side = options.max_side
+    if side and video:
+        low, high = _VIDEO_SIDES
+        side = min(max(round(side / _VIDEO_SIDE_STEP) * _VIDEO_SIDE_STEP, low), high)
+    fps = options.fps if video else None
+    return present({"detail": options.detail, "fps": fps, "max_long_side_pixel": side})

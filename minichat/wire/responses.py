@@ -1,0 +1,240 @@
+"""OpenAI Responses, used without server-side state."""
+
+from collections.abc import Sequence
+
+from minichat.config.catalog import ReasoningField
+from minichat.config.route import Route
+from minichat.core.builder import Kind, Slot, TurnBuilder
+from minichat.core.parts import Json, Opaque, Reasoning, Text, ToolCall
+from minichat.core.turns import Recipe, Usage
+from minichat.wire.codec import Codec, Decoder, common_fields
+from minichat.wire.errors import advised, error_in
+from minichat.wire.loose import (
+    as_arguments,
+    as_count,
+    as_label,
+    as_object,
+    as_objects,
+    as_text,
+    present,
+    without,
+)
+from minichat.wire.replay import Media, Message, Result, Sendable
+
+_ITEMS: dict[str, Kind] = {"message": "text", "reasoning": "reasoning", "function_call": "call"}
+_DELTAS: dict[str, Kind] = {
+    "response.output_text.delta": "text",
+    "response.refusal.delta": "text",
+    "response.reasoning_text.delta": "reasoning",
+    "response.reasoning_summary_text.delta": "reasoning",
+    "response.function_call_arguments.delta": "call",
+}
+_DONE: dict[str, tuple[Kind, str]] = {
+    "response.output_text.done": ("text", "text"),
+    "response.reasoning_text.done": ("reasoning", "text"),
+    "response.function_call_arguments.done": ("call", "arguments"),
+}
+
+
+def encode(history: Sequence[Message], route: Route, recipe: Recipe) -> Json:
+    params = route.params
+    items: list[Json] = []
+    for message in history:
+        if message.role == "user":
+            content = [_content(part) for part in message.parts]
+            items.append({"type": "message", "role": "user", "content": content})
+        else:
+            field = route.provider.responses_reasoning
+            items += filter(None, (_item(part, field) for part in message.parts))
+    effort: str | None = params.effort
+    if route.family.has_switch:
+        effort = "high" if params.thinking else "none"
+    tools = [
+        {
+            "type": "function",
+            "name": t.name,
+            "description": t.description,
+            "parameters": t.parameters,
+        }
+        for t in recipe.tools
+    ]
+    return common_fields(route) | present(
+        {
+            "max_output_tokens": params.max_tokens,
+            "reasoning": {"effort": effort} if effort else None,
+            "prompt_cache_key": recipe.cache_key or None,
+            "instructions": params.system or None,
+            "tools": tools or None,
+            "input": items,
+        }
+    )
+
+
+def _content(part: Sendable) -> Json:
+    if isinstance(part, Text):
+        return {"type": "input_text", "text": part.text}
+    assert isinstance(part, Media)
+    options = part.options
+    if part.kind == "image":
+        options = without(options, "max_long_side_pixel")  # not documented here
+    # The bare string is the form that other servers know too.
+    source = {"url": part.url, **options} if options or part.kind == "video" else part.url
+    return {"type": f"input_{part.kind}", f"{part.kind}_url": source}
+
+
+def _item(part: Sendable, field: ReasoningField) -> Json | None:
+    match part:
+        case Text(text, native):
+            item = {"type": "message", "role": "assistant", **(native or {})}
+            if _words(item.get("content")) != text:
+                item["content"] = [{"type": "output_text", "text": text}]
+            return item
+        case Reasoning(text, native):
+            return _reasoning(text, native or {}, field)
+        case ToolCall(call_id, name, arguments, native):
+            fields = {"call_id": call_id, "name": name, "arguments": arguments}
+            return {"type": "function_call", **(native or {}), **fields}
+        case Result(call_id, text, _, images):
+            output = [_content(Text(text)), *map(_content, images)] if images else text
+            return {"type": "function_call_output", "call_id": call_id, "output": output}
+    assert isinstance(part, Opaque)
+    return part.native
+
+
+def _reasoning(text: str, native: Json, field: ReasoningField) -> Json | None:
+    if native.get("encrypted_content") or _words(native.get("summary")):
+        return native
+    if not text:
+        return None
+    item = {"type": "reasoning", **native}
+    item["summary"] = [] if field == "content" else [{"type": "summary_text", "text": text}]
+    if _words(item.get("content")) != text:
+        item["content"] = [{"type": "reasoning_text", "text": text}]
+    return without(item, "content") if field == "summary" else item
+
+
+def _words(content: object, between: str = "") -> str:
+    blocks = as_objects(content)
+    return as_text(content) or between.join(
+        as_text(block.get("text")) or as_text(block.get("refusal")) for block in blocks
+    )
+
+
+class ResponsesDecoder(Decoder):
+    def __init__(self, turn: TurnBuilder) -> None:
+        super().__init__(turn)
+        self._by_id: dict[str, Slot] = {}
+        self._by_index: dict[str, Slot] = {}
+        self._finished: set[Slot] = set()
+        self._streams: dict[Slot, tuple[str, object]] = {}
+
+    def event(self, name: str, payload: Json) -> None:
+        name = as_text(payload.get("type")) or name
+        index = as_label(payload.get("output_index"))
+        if kind := _DELTAS.get(name):
+            if text := as_text(payload.get("delta")):
+                slot = self._slot(kind, as_label(payload.get("item_id")), index)
+                if kind == "reasoning":
+                    text = self._thought(slot, name, payload.get("summary_index"), text)
+                slot.add(text)
+        elif done := _DONE.get(name):
+            slot = self._slot(done[0], as_label(payload.get("item_id")), index)
+            if not payload.get("content_index"):
+                slot.settle(as_text(payload.get(done[1])))
+        elif name in ("response.output_item.added", "response.output_item.done"):
+            if item := as_object(payload.get("item")):
+                finished = name.endswith("done")
+                item_id, kind = as_label(item.get("id")), _kind(item)
+                slot = self._slot(kind, item_id, index) if finished else self._new(item, index)
+                self._fill(slot, item, finished)
+        elif name in ("response.completed", "response.incomplete", "response.failed"):
+            response = as_object(payload.get("response"))
+            self.ended = True
+            self.whole({"status": name.removeprefix("response.")} | present(response))
+
+    def whole(self, payload: Json) -> None:
+        order: list[Slot] = []
+        for item in as_objects(payload.get("output")):
+            # Ids may differ from the stream's, so the next item of the same kind will do.
+            alike = [s for s in self.turn.slots if s.kind == _kind(item) and s not in order]
+            named = self._by_id.get(as_label(item.get("id")))
+            slot = named if named in alike else next(iter(alike), None)
+            order.append(slot or self.turn.open(_kind(item)))
+            self._fill(order[-1], item, finished=True)
+        self.turn.order = order
+        if usage := as_object(payload.get("usage")):
+            self.turn.usage = Usage(
+                as_count(usage.get("input_tokens")),
+                as_count(as_object(usage.get("input_tokens_details")).get("cached_tokens")),
+                as_count(usage.get("output_tokens")),
+                as_count(as_object(usage.get("output_tokens_details")).get("reasoning_tokens")),
+            )
+        status = payload.get("status")
+        if (error := error_in(payload)) or status == "failed":
+            raise error or advised("server", "the response failed")
+        if status == "completed":
+            self.finish(status)
+        elif status:
+            self.finish(as_object(payload.get("incomplete_details")).get("reason"))
+            if self.turn.finish in (None, "complete"):
+                self.turn.finish = "truncated" if status == "incomplete" else "interrupted"
+
+    def _thought(self, slot: Slot, name: str, section: object, text: str) -> str:
+        """An item may stream both its reasoning and a summary: the first to come is shown."""
+        first_name, last_section = self._streams.setdefault(slot, (name, section))
+        if name != first_name:
+            return ""
+        self._streams[slot] = name, section
+        return text if section == last_section else "\n\n" + text
+
+    def _new(self, item: Json, index: str) -> Slot:
+        slot = self.turn.open(_kind(item))
+        self._by_id[as_label(item.get("id"))] = self._by_index[index] = slot
+        return slot
+
+    def _slot(self, kind: Kind, item_id: str, index: str) -> Slot:
+        named = self._by_id.get(item_id) if item_id else None
+        placed = self._by_index.get(index) if index else None
+        if named and named.kind == kind and (named is placed or not placed):
+            return named
+        if placed and placed.kind == kind and not (item_id and placed in self._finished):
+            return placed
+        if named and named.kind == kind:
+            return named
+        slot = self.turn.slots[-1] if self.turn.slots else None
+        taken = (item_id and self._known(slot, self._by_id)) or (
+            index and self._known(slot, self._by_index)
+        )
+        if not slot or slot.kind != kind or taken or slot in self._finished:
+            slot = self.turn.open(kind)
+        self._by_id[item_id] = self._by_index[index] = slot
+        return slot
+
+    @staticmethod
+    def _known(slot: Slot | None, labels: dict[str, Slot]) -> bool:
+        return any(label and other is slot for label, other in labels.items())
+
+    def _fill(self, slot: Slot, item: Json, finished: bool) -> None:
+        if slot.kind == "call":
+            slot.id = as_label(item.get("call_id")) or slot.id or as_label(item.get("id"))
+            slot.name = as_text(item.get("name")) or slot.name
+            text, item = as_arguments(item.get("arguments")), without(item, "arguments")
+        else:
+            text = _words(item.get("content"))
+            if not text and slot.empty:
+                text = _words(item.get("summary"), "\n\n")
+        if finished:
+            self._finished.add(slot)
+            slot.settle(text if slot.kind != "opaque" else "")
+            slot.native = (slot.native or {}) | item
+        elif slot.kind == "opaque":
+            slot.native = item
+        elif item.get("id"):
+            slot.native = {"id": item["id"]}
+
+
+def _kind(item: Json) -> Kind:
+    return _ITEMS.get(as_text(item.get("type")) or "message", "opaque")
+
+
+CODEC = Codec(encode, ResponsesDecoder, "input")

@@ -1,0 +1,111 @@
+"""The bytes of a reply, in any pieces, to a turn. No I/O."""
+
+import codecs
+from collections import deque
+
+# httpx-sse's public reader trusts the content type, and loses the first event after a BOM and a
+# last one with no blank line after it. Its decoders have none of those faults.
+from httpx_sse._decoders import SSEDecoder, SSELineDecoder
+
+from minichat.core.builder import TurnBuilder
+from minichat.core.parts import Json
+from minichat.core.text import short_size
+from minichat.wire.codec import Codec
+from minichat.wire.errors import WireError, advised, error_for, error_in
+from minichat.wire.loose import as_object, as_text, loads
+
+EVENT_LIMIT = 32_000_000
+EVENTS_KEPT = 2000
+
+
+class ReplyReader:
+    """Tells a stream from a whole body by its first character, since labels are often wrong."""
+
+    def __init__(self, codec: Codec) -> None:
+        self.turn = TurnBuilder()
+        self.events: deque[str] = deque(maxlen=EVENTS_KEPT)  # the latest ones, as received
+        self.http_status = 0
+        self.reply_id = ""
+        self._decoder = codec.decoder(self.turn)
+        self._text = codecs.getincrementaldecoder("utf-8-sig")("replace").decode
+        self._lines, self._sse = SSELineDecoder(), SSEDecoder()
+        self._streaming: bool | None = None
+        self._unparsed: list[str] = []  # all that came before the first event
+        self._pending = 0
+        self._done = self._damaged = False
+
+    @property
+    def ended(self) -> bool:
+        return self._done or self._decoder.ended
+
+    def feed(self, data: bytes) -> None:
+        self._pending += len(data)
+        if self._pending > EVENT_LIMIT:
+            limit = short_size(EVENT_LIMIT)
+            raise WireError("server", f"The server sent over {limit} in one event. Use /retry.")
+        text = self._text(data)
+        if not self.events:
+            self._unparsed.append(text)
+            if self._streaming is None and (text := text.lstrip()):
+                self._streaming = text[0] not in "{[<"
+            if not self._streaming:
+                return
+        for line in self._lines.decode(text):
+            if (event := self._sse.decode(line)) is not None:
+                self._event(event.event, event.data)
+
+    def end(self) -> None:
+        """The body is over, cleanly or not."""
+        if self._streaming:
+            for line in (*self._lines.flush(), ""):
+                if (event := self._sse.decode(line)) is not None:
+                    self._event(event.event, event.data, last=True)
+        body = "".join(self._unparsed).strip()
+        if self.events or not body or body.startswith((":", "data", "event", "id:", "retry:")):
+            return
+        self.events.append(body)
+        if not (payload := as_object(loads(body))):
+            if body.startswith("{"):
+                return  # cut off, which the missing finish reason shows
+            raise error_for(200, body)
+        self._decoder.whole(payload)
+        self._inspect(payload)
+        if not (self.turn.finish or self.turn.has_output):
+            raise error_for(200, body)
+        self.turn.finish = self.turn.finish or "complete"
+
+    def close(self) -> None:
+        self._decoder.close()
+        if self._damaged and self.turn.finish == "complete":
+            self.turn.finish = "interrupted"
+
+    def _event(self, name: str, data: str, last: bool = False) -> None:
+        self._pending = 0
+        if not data:
+            return
+        self.events.append(data)
+        payload = loads(data)
+        if type(payload) is dict:
+            self._decoder.event(name, payload)
+            self._inspect(payload | {"type": name} if name == "error" else payload)
+        elif name == "error":
+            raise advised("server", data)
+        elif data.strip() == "[DONE]":
+            self._done = True
+        elif "\n" in data:  # events that lack the blank line between them
+            for line in data.split("\n"):
+                self._event(name, line, last)
+        elif data.startswith("{") and not last:
+            self._damaged = True
+
+    def _inspect(self, payload: Json) -> None:
+        """After the decoder, since text can come in the same event as an error."""
+        if not self.reply_id:
+            inner = as_object(payload.get("message") or payload.get("response")) or payload
+            self.reply_id = as_text(inner.get("id"))
+        if error := error_in(payload):
+            raise error
+        if payload.get("input_sensitive") is True:
+            raise advised("input_filter")
+        if payload.get("output_sensitive") is True:
+            raise advised("output_filter")
