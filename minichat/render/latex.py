@@ -86,7 +86,7 @@ class _Reader:
         self._in_text = False
 
     def until(self, closer: str) -> str:
-        parts = []
+        parts: list[str] = []
         while self._tokens and not (closer and self._tokens[-1].startswith(closer)):
             if parts and parts[-1][-1:].isalnum() and _FUNCTION.fullmatch(self._tokens[-1][1:]):
                 parts.append(" ")
