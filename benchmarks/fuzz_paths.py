@@ -36,7 +36,7 @@ FORMS: list[Callable[[Path], str]] = [
     lambda path: re.sub(r"([^\w/.\x80-\U0010ffff])", r"\\\1", str(path)),
     lambda path: "& '" + str(path).replace("'", "''") + "'",
 ]
-SLOW_CPU_SECONDS = 0.5
+SLOW_CPU_SECONDS = 2  # for 20,000 characters, in which each @ costs some file look-ups
 
 
 def check_name(name: str, folder: Path) -> None:

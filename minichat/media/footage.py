@@ -5,12 +5,12 @@ import os
 import re
 import struct
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import BinaryIO
+from contextlib import contextmanager, suppress
+from typing import Any, BinaryIO
 
 import av
 from av.container import InputContainer
-from av.stream import Disposition
+from av.stream import Disposition, Stream
 from av.video.reformatter import VideoReformatter
 from PIL import Image
 
@@ -25,7 +25,7 @@ MAX_FRAME_PIXELS = 8192 * 8192
 THREADS = max(1, min((os.cpu_count() or 1) - 1, 4))
 
 _STRIP_FRAMES = 4
-_PIXELS_PER_TILE = 40_000_000  # how far to decode past a key frame for one picture of the strip
+_PIXELS_PER_TILE = 20_000_000  # how far to decode past a key frame for one picture of the strip
 _MAX_BAD_PACKETS = 100  # a capture may begin between key frames
 _LOCATION_KEY = re.compile(r"location|gps|xyz|latitude", re.IGNORECASE)
 _TELEMETRY_TRACK = re.compile(r"gopro met|camm|cameramet|dji|gps", re.IGNORECASE)
@@ -68,7 +68,7 @@ class Footage:
         """Frames and their times, from the key frame before `start`. There is at least one."""
         self._seek(start)
         time, decoded, bad = 0.0, False, 0
-        for packet in self.container.demux(self.stream):
+        for packet in packets(self.container, [self.stream]):
             try:
                 frames = self.stream.decode(packet)
             except av.InvalidDataError:
@@ -91,6 +91,12 @@ class Footage:
                 raise broken(self.name)
             yield from self.frames(0)
 
+    def skip_minor_frames(self) -> None:
+        """Halve the work of sampling. Only at a steady rate: else one frame may last minutes."""
+        average, base = self.stream.average_rate or 0, self.stream.base_rate or 0
+        if "mp4" in self.container.format.name and average >= max(20, 0.9 * base):
+            self.stream.codec_context.skip_frame = "NONREF"
+
     def picture(self, frame: av.VideoFrame, width: int, height: int) -> Image.Image:
         size = self._turned(width, height)
         plane = self._reformatter.reformat(frame, *size, "rgb24", interpolation="AREA").planes[0]
@@ -108,7 +114,7 @@ class Footage:
                 self._work.report(f"Reading {self.name}", None)
                 if time <= wanted or not count:
                     shown = frame
-                if time >= wanted or count >= most_frames:
+                if time >= wanted - self.duration / 16 or count >= most_frames:
                     break
             pictures.append(self.picture(shown, width, height))
         return preview(pictures)
@@ -135,7 +141,7 @@ class Footage:
                 return self.container.duration / av.time_base
         self._seek(0)
         end = self._origin + 1
-        for packet in self.container.demux(self.stream):
+        for packet in packets(self.container, [self.stream]):
             self._work.report(f"Reading {self.name}", None)
             end = max(end, (packet.pts or 0) + (packet.duration or 0))
         return (end - self._origin) * self._tick
@@ -161,6 +167,12 @@ def open_container(file: BinaryIO, demuxer: str) -> InputContainer:
         metadata_errors="replace",
         buffer_size=1 << 18,
     )
+
+
+def packets(container: InputContainer, streams: list[Stream]) -> Iterator["av.Packet[Any]"]:
+    # PyAV trips at the very end over a stream that began midway, as one can in FLV and MPEG-TS.
+    with suppress(IndexError):
+        yield from container.demux(streams)
 
 
 def broken(name: str) -> AttachmentError:

@@ -8,7 +8,7 @@ from pathlib import Path
 from minichat.core.errors import AttachmentError
 from minichat.core.text import printable
 from minichat.media.formats import ATTACHED_EXTENSIONS, VIDEO_EXTENSIONS
-from minichat.media.source import CLIP, WEB_URL, Source, display_name, existing, find, matches
+from minichat.media.source import CLIP, Source, display_name, existing, find, matches
 
 _MAX_ENDINGS = 24
 
@@ -26,6 +26,7 @@ _QUOTED = re.compile(
 )
 _WORD = re.compile(r"(?:\\[^\r\n]|[^ \t\r\n]){1,1024}")
 _WIDE_PUNCTUATION = "，。、；：！？（）【】《》「」『』“”‘’…—"
+_URL = re.compile(rf"""https?://(?:(?![,;]@)[^\s<>"`{_WIDE_PUNCTUATION}])+""", re.IGNORECASE)
 _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 # Where a path may end inside a word: at punctuation, or where CJK prose follows an extension.
 _ENDING = re.compile(
@@ -118,12 +119,12 @@ def _spellings(text: str, start: int) -> list[tuple[str, int]]:
     """Each path that may begin here with where it ends, the longest first."""
     if quoted := _QUOTED.match(text, start):
         return [(quoted["quoted"][1:-1] + (quoted["clip"] or ""), quoted.end())]
+    if match := _URL.match(text, start):
+        url = _url_without_prose(match[0])
+        return [(url, start + len(url))]
     if not (match := _WORD.match(text, start)):
         return []
     word = match[0]
-    if WEB_URL.match(word):
-        url = _url_without_prose(word)
-        return [(url, start + len(url))]
     endings = [ending.start() for ending in _ENDING.finditer(word, 1)][:_MAX_ENDINGS]
     return [
         (spelling, start + end)
@@ -132,12 +133,13 @@ def _spellings(text: str, start: int) -> list[tuple[str, int]]:
     ]
 
 
-def _url_without_prose(word: str) -> str:
-    url = re.split(rf"""[\s<>"`{_WIDE_PUNCTUATION}]|[,;]@""", word)[0]
+def _url_without_prose(url: str) -> str:
     url = re.sub(rf"(\.[A-Za-z0-9]{{3,4}})[{_CJK}][^/.]*$", r"\1", url)
-    while url[-1] in ".,;:!?'*]}" or (url[-1] == ")" and url.count(")") > url.count("(")):
-        url = url[:-1]
-    return url
+    end, unopened = len(url), url.count(")") - url.count("(")
+    while url[end - 1] in ".,;:!?'*]}" or (url[end - 1] == ")" and unopened > 0):
+        end -= 1
+        unopened -= url[end] == ")"
+    return url[:end]
 
 
 def _is_meant_as_file(word: str) -> bool:

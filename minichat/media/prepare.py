@@ -26,7 +26,7 @@ _AUDIO = "is audio, which the model can't hear. Attach a transcript."
 _REFUSALS = {
     "audio": _AUDIO,
     "archive": "is an archive or an office document. Unpack it, or export it as PDF or text.",
-    "unknown": "isn't an image, a video, a PDF or UTF-8 text. Convert it to one of these.",
+    "unknown": "holds binary data and isn't an image, a video or a PDF. Convert it to one of them.",
 }
 
 

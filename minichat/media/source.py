@@ -18,7 +18,7 @@ Clip = tuple[float, float | None]
 
 _TIME = r"[0-9]{1,6}(?::[0-9]{1,2}){0,2}(?:\.[0-9]{1,6})?"
 CLIP = re.compile(rf"#(?=-?[0-9])({_TIME})?(?:[-–]({_TIME})?)?")
-WEB_URL = re.compile(r"https?://(?P<host>[^\s/?#]+)(?P<path>[^\s?#]*)\S*", re.IGNORECASE)
+WEB_URL = re.compile(r"https?://(?P<host>[^\s/?#]++)(?P<path>[^\s?#]*+)\S*+", re.IGNORECASE)
 _FILE_URL = re.compile(r"file:(?://(?P<host>[^/]*))?(?P<path>/.*)", re.IGNORECASE | re.DOTALL)
 
 

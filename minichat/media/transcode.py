@@ -14,7 +14,7 @@ from minichat.core.errors import AttachmentError
 from minichat.core.params import MediaOptions
 from minichat.core.text import short_size
 from minichat.media.describe import DEFAULT_FPS
-from minichat.media.footage import THREADS, Footage, main_stream
+from minichat.media.footage import THREADS, Footage, main_stream, packets
 from minichat.media.work import Work
 
 LONG_SIDE = {"low": 960, "default": 1920, "high": 2560}
@@ -47,7 +47,7 @@ def remux(
         if streams[0].codec_context.name == "hevc" and media_type in ("video/mp4", "video/mov"):
             copies[streams[0].index].codec_context.codec_tag = "hvc1"  # Apple plays no other
         start = Fraction(max(source.start_time or 0, 0), av.time_base)
-        for packet in source.demux(streams):
+        for packet in packets(source, streams):
             if not packet.size:
                 continue
             work.report(f"Converting {name}", (packet.pos or 0) / (source.size or 1))
@@ -131,6 +131,7 @@ def _sampled(
 ) -> Iterator[av.VideoFrame]:
     """What is on screen at evenly spaced times. A screen recording may hold a frame for long."""
     label = f"Converting {footage.name}"
+    footage.skip_minor_frames()
     frames = footage.frames(start)
     _, shown = next(frames)
     coming = next(frames, None)

@@ -65,7 +65,7 @@ def fit_video(
             if max(width, height) < max(footage.width, footage.height) - 1:
                 steps.append(f"scaled from {footage.width}×{footage.height}")
         return _read_back(name, result, "video/mp4", (*steps, *silenced, *notes), work)
-    except av.FFmpegError as error:
+    except (av.FFmpegError, OSError, ValueError) as error:  # a bad offset fails in file.seek
         raise broken(name) from error
 
 

@@ -226,3 +226,10 @@ def test_a_file_named_tilde_completes_to_itself(home):
     assert complete("~", home) == ["~/"]
     (home / "~").touch()
     assert complete("~", home) == ["~"]
+
+
+def test_a_long_signed_url_is_kept_whole(home):
+    url = "https://example.com/a.png?signature=" + "9" * 20_000
+    assert mentions(f"@{url} and more", home)[0].sources == [Source(url)]
+    with pytest.raises(AttachmentError, match="find more"):
+        resolve(f"{url} more", home)

@@ -111,7 +111,7 @@ def test_old_codecs_are_encoded_anew(tmp_path, attach, form, codec):
 
 @pytest.mark.parametrize("form", ["mp4", "matroska", "avi", "mpegts", "flv"])
 def test_only_the_range_is_sent(tmp_path, attach, form):
-    path = samples.video(tmp_path / "a", form, seconds=5)
+    path = samples.video(tmp_path / "a", form, seconds=5, fps=25)
     attachment, sent = attach(path, clip=(1.4, 3.4), fps=2)
     assert colours(sent) == [GREEN, GREEN, BLUE, BLUE]
     assert (attachment.duration, attachment.changes[0]) == (2, "0:01.4–0:03.4 only")
