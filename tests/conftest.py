@@ -1,4 +1,13 @@
+import os
+
+import pytest
 from hypothesis import HealthCheck, settings
+
+from minichat.core.params import PROTOCOLS
+from minichat.demo.gateway import Gateway
+from minichat.demo.server import serve
+
+KEY = "sk-test-0123456789abcdefghijklmnop"
 
 settings.register_profile(
     "quick",
@@ -9,3 +18,30 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """An empty home, and none of the developer's keys or proxies."""
+    for name in list(os.environ):
+        if name.upper().endswith(("_API_KEY", "_PROXY", "_ENDPOINT")) or name in (
+            "TMUX",
+            "NO_COLOR",
+        ):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("MINICHAT_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def gateway(monkeypatch):
+    """The strict gateway on a loopback socket, at `gateway.url`, with its key set."""
+    monkeypatch.setenv("MINICHAT_API_KEY", KEY)
+    strict = Gateway(KEY)
+    with serve(strict) as strict.url:
+        yield strict
+
+
+@pytest.fixture(params=PROTOCOLS)
+def protocol(request):
+    return request.param

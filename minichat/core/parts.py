@@ -6,6 +6,7 @@
 
 from typing import Any, Literal
 
+import msgspec
 from msgspec import Struct
 
 from minichat.core.params import MediaOptions
@@ -66,7 +67,7 @@ class Attachment(_Part, frozen=True, tag="attachment"):
 class ToolResult(_Part, frozen=True, tag="tool_result"):
     call_id: str
     text: str
-    state: Literal["done", "failed", "declined"] = "done"
+    state: Literal["pending", "done", "failed", "declined"] = "done"
     seconds: float = 0
     images: tuple[Attachment, ...] = ()
 
@@ -80,3 +81,11 @@ class ToolSpec(Struct, frozen=True):
     name: str
     description: str
     parameters: Json
+
+
+def parse_arguments(arguments: str) -> Json | None:
+    """None unless they are a JSON object. No arguments at all count as an empty one."""
+    try:
+        return msgspec.json.decode(arguments.strip() or "{}", type=Json)
+    except (ValueError, RecursionError):
+        return None

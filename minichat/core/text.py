@@ -38,3 +38,12 @@ def short_time(seconds: float) -> str:
     if seconds < 60:
         return f"{seconds:.1f} s"
     return f"{int(seconds // 60)}:{int(seconds % 60):02}"
+
+
+def short_cost(dollars: float) -> str:
+    return f"${dollars:.2f}" if dollars >= 1 else f"${dollars:.4f}"
+
+
+def progress_bar(fraction: float, width: int = 10) -> str:
+    filled = round(min(max(fraction, 0), 1) * width)
+    return "█" * filled + "░" * (width - filled)

@@ -23,6 +23,7 @@ Cause = Literal[
     "network",
     "stopped",
     "cap",
+    "size",
 ]
 
 

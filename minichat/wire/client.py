@@ -57,9 +57,9 @@ class Client:
         request: Request,
         key: Key,
         reader: ReplyReader,
-        on_data: Callable[[], Awaitable[None] | None],
+        on_data: Callable[[int], Awaitable[None] | None],
     ) -> None:
-        """Read one reply into `reader`. `on_data` may return a pause to wait for."""
+        """Read one reply into `reader`. `on_data` is told each size, and may return a pause."""
         route = request.route
         try:
             async with self._open(route, key, route.url(), request.body, reader) as response:
@@ -146,7 +146,7 @@ class Client:
 async def _read(
     response: httpx.Response,
     reader: ReplyReader,
-    on_data: Callable[[], Awaitable[None] | None],
+    on_data: Callable[[int], Awaitable[None] | None],
     limit: asyncio.Timeout,
 ) -> None:
     async for data in response.aiter_bytes():
@@ -154,8 +154,8 @@ async def _read(
         if reader.turn.finish or reader.ended:
             grace = _AFTER_END if reader.ended else _AFTER_FINISH
             limit.reschedule(asyncio.get_running_loop().time() + grace)
-            on_data()
-        elif pause := on_data():
+            on_data(len(data))
+        elif pause := on_data(len(data)):
             await pause
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from minichat.config.route import Route
 from minichat.core.builder import Kind, Slot, TurnBuilder
-from minichat.core.parts import Json, Opaque, Reasoning, Text, ToolCall
+from minichat.core.parts import Json, Opaque, Reasoning, Text, ToolCall, parse_arguments
 from minichat.core.turns import Recipe, Usage
 from minichat.wire.codec import Codec, Decoder, common_fields, thinking_switch
 from minichat.wire.loose import (
@@ -18,7 +18,7 @@ from minichat.wire.loose import (
     present,
     without,
 )
-from minichat.wire.replay import Media, Message, Result, Sendable, parse_arguments
+from minichat.wire.replay import Media, Message, Result, Sendable
 
 _BLOCKS: dict[str, Kind] = {"text": "text", "thinking": "reasoning", "tool_use": "call"}
 _DELTAS: dict[str, tuple[Kind, str]] = {

@@ -5,12 +5,20 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from minichat.core.params import MediaOptions
-from minichat.core.parts import Attachment, Json, Opaque, Reasoning, Text, ToolCall, ToolResult
+from minichat.core.parts import (
+    Attachment,
+    Json,
+    Opaque,
+    Reasoning,
+    Text,
+    ToolCall,
+    ToolResult,
+    parse_arguments,
+)
 from minichat.core.turns import Origin, Recipe, Role, Turn
 from minichat.store.blobs import Blobs
 from minichat.wire.body import Inlined
@@ -149,14 +157,6 @@ class Replay:
         self.notes["attachments sent as a smaller copy"] += sent is not attachment
         data = "" if link else self.inlined.mark(sent)
         return Media(attachment.kind, sent.media_type, data, link, options)
-
-
-def parse_arguments(arguments: str) -> Json | None:
-    """None unless they are a JSON object. No arguments at all count as an empty one."""
-    try:
-        return msgspec.json.decode(arguments.strip() or "{}", type=Json)
-    except (ValueError, RecursionError):
-        return None
 
 
 def _take(results: list[ToolResult], call_id: str) -> ToolResult | None:

@@ -13,7 +13,7 @@ from minichat.core.errors import UsageError
 # With click installed, httpx imports its own command line, and Rich and Pygments with it.
 sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
 
-import httpx
+import httpx  # noqa: E402
 
 _CA_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_DIR")
 # A model may be silent for minutes, but a peer that is gone is noticed in about ninety seconds.

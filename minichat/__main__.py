@@ -1,0 +1,3 @@
+from minichat.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,54 @@
+"""A new branch on which a summary stands for all but the last exchange."""
+
+from msgspec.structs import replace
+
+from minichat.chat.chat import Chat
+from minichat.config.route import Route
+from minichat.core.errors import UsageError
+from minichat.core.events import Notice
+from minichat.core.parts import Text
+from minichat.core.turns import Turn, new_id
+
+_REQUEST = (
+    "Summarise our conversation so far, so that it can go on from the summary alone. Keep the "
+    "goals, decisions, facts, names, numbers, code that still matters and open questions. Write "
+    "in the conversation's language, and reply with nothing but the summary."
+)
+
+
+def compact(chat: Chat, focus: str = "") -> None:
+    if chat.busy:
+        raise UsageError("A reply is still coming. Wait for it or stop it, then use /compact.")
+    route, last_prompt = chat.checked(), chat.conversation.prompt_of(chat.conversation.tip)
+    if not last_prompt or not last_prompt.parent:
+        raise UsageError("There are no earlier turns to summarise yet.")
+    chat.start(_compact(chat, route, last_prompt, focus))
+
+
+async def _compact(chat: Chat, route: Route, last_prompt: Turn, focus: str) -> Turn:
+    conversation, tip = chat.conversation, chat.conversation.tip
+    kept = chat.branch[len(conversation.branch(last_prompt.parent)) :]
+    request = Turn("user", (Text(f"{_REQUEST} {focus}".strip()),), last_prompt.parent, summary=True)
+    await chat.saver.add_prompt(request)
+    try:
+        plain = replace(route, params=replace(route.params, tools=False))
+        answer = await chat.answer(Turn("assistant", parent=request.id), plain)
+    finally:
+        conversation.tip = tip
+        chat.changed()
+    if answer.status != "complete" or not answer.text.strip():
+        cause = answer.problem.message if answer.problem else "The summary was empty."
+        raise UsageError(f"Nothing was compacted. {cause}")
+    summary = Text(f"A summary of our conversation so far:\n\n{answer.text}")
+    await chat.saver.add_prompt(Turn("user", (summary,), summary=True))
+    for turn in kept:
+        # A copy's usage would count the old context, and its cost would be paid twice.
+        fresh = {"usage": None, "cost": None, "exchange": None}
+        copy = replace(turn, id=new_id(), parent=conversation.tip, **fresh)
+        marks = [key for key in conversation.left_out if key.partition("/")[0] == turn.id]
+        conversation.left_out |= {key.replace(turn.id, copy.id, 1) for key in marks}
+        chat.saver.add(copy)
+    chat.workspace.emit(
+        Notice("Compacted. The full conversation is the first turn's other branch.")
+    )
+    return answer

@@ -1,0 +1,23 @@
+"""The words around a search match."""
+
+import re
+from collections.abc import Sequence
+
+from minichat.core.text import one_line
+from minichat.core.turns import Turn
+
+
+def search_pattern(typed: str) -> re.Pattern[str]:
+    """Any of the typed words, without the punctuation that a search ignores."""
+    words = sorted(re.findall(r"[^\W_]+(?:\+\+|#)?", typed), key=len, reverse=True)
+    return re.compile("|".join(map(re.escape, words)) or "(?!)", re.IGNORECASE)
+
+
+def excerpt(turns: Sequence[Turn], typed: str, length: int = 120) -> str:
+    pattern = search_pattern(typed)
+    for turn in turns:
+        for text in (turn.text, turn.reasoning):
+            if found := pattern.search(text):
+                start = max(found.start() - length // 4, 0)
+                return "…" * bool(start) + one_line(text[start : start + length * 8], length)
+    return ""

@@ -1,0 +1,117 @@
+"""A reply while it streams: it is read, shown and saved once a frame, not once a delta."""
+
+import asyncio
+from collections.abc import Awaitable
+
+from minichat.chat.saver import Saver
+from minichat.core.builder import Piece, TurnBuilder
+from minichat.core.events import Emit, Grew
+from minichat.core.think_tags import LeakSplitter
+from minichat.core.tokens import estimate_tokens
+from minichat.core.turns import Timing
+
+FRAME = 0.06
+_SAVE_EVERY = 0.4
+_READ_TIME = 0.003  # from the start of a frame until its data has been read
+_WAITED = 0.0015  # a gap this long means that the socket was empty
+_FLOOD_BYTES = 32_000  # more than this between waits is a backlog, and is read at full speed
+_ARGUMENTS_SHOWN = 400
+
+
+class Live:
+    def __init__(self, turn_id: str, saver: Saver, emit: Emit) -> None:
+        self._turn_id, self._saver, self._emit = turn_id, saver, emit
+        self._loop = asyncio.get_running_loop()
+        self.tokens = self.reasoning_tokens = 0  # estimates
+        self.thinking = False
+        self._frame: asyncio.TimerHandle | None = None
+        self._save: asyncio.TimerHandle | None = None
+        self._unsaved: list[Piece] = []
+        self._splitter = LeakSplitter()
+        self._calls: dict[int, tuple[str, str]] = {}
+        self._thinking_slot: int | None = None
+        self._next_frame = self._first = self._thought_until = 0.0
+        self._waits = self._flood = 0
+        self.follow(TurnBuilder())
+
+    def follow(self, turn: TurnBuilder) -> None:
+        """Begin an attempt."""
+        self._turn = turn
+        self._began = self._last_data = self._last_output = self._loop.time()
+
+    @property
+    def timing(self) -> Timing:
+        first = self._first and self._first - self._began
+        thought = self._thought_until and self._thought_until - self._began
+        total = self._loop.time() - self._began
+        return Timing(round(first, 3), round(thought, 3), round(total, 3))
+
+    @property
+    def silence(self) -> float:
+        return self._loop.time() - self._last_output
+
+    def on_data(self, size: int) -> Awaitable[None] | None:
+        """Waking for each delta costs more than all the painting, so a slow stream is left to
+        gather in the socket until the next frame."""
+        now = self._loop.time()
+        waited, self._last_data = now - self._last_data > _WAITED, now
+        self._flood += size
+        if not self._frame:
+            self._frame = self._loop.call_at(max(now, self._next_frame) + _READ_TIME, self._show)
+        if not waited:
+            return None
+        self._waits = 0 if self._flood > _FLOOD_BYTES else self._waits + 1
+        self._flood = 0
+        return self._pause() if self._waits > 3 and now < self._next_frame else None
+
+    def end(self) -> None:
+        """Show what is left. Saving it is the business of the finished turn."""
+        self._show()
+        if any(held := self._splitter.flush()):
+            self._emit(Grew(self._turn_id, *held, tuple(self._calls.values())))
+        if self._save:
+            self._save.cancel()
+
+    async def _pause(self) -> None:
+        await asyncio.sleep(self._next_frame - self._loop.time())
+        self._last_data = self._loop.time()
+
+    def _show(self) -> None:
+        if self._frame:
+            self._frame.cancel()
+            self._frame = None
+        if not (pieces := self._turn.news()):
+            return
+        now = self._loop.time()
+        self._next_frame = now - _READ_TIME + FRAME
+        self._unsaved += pieces
+        self._save = self._save or self._loop.call_later(_SAVE_EVERY, self._write)
+        reasoning, text = self._sort(pieces)
+        if not any(piece.text or piece.name for piece in pieces):
+            return
+        self._first, self._last_output = self._first or now, now
+        self.thinking = bool(reasoning) and not text
+        if reasoning:
+            self._thought_until = now
+        self.reasoning_tokens += estimate_tokens(reasoning)
+        self.tokens += sum(estimate_tokens(piece.text) for piece in pieces)
+        self._emit(Grew(self._turn_id, reasoning, text, tuple(self._calls.values())))
+
+    def _sort(self, pieces: list[Piece]) -> tuple[str, str]:
+        reasoning = text = ""
+        for piece in pieces:
+            if piece.kind == "text":
+                leaked, answer = self._splitter.feed(piece.text)
+                reasoning, text = reasoning + leaked, text + answer
+            elif piece.kind == "reasoning" and piece.text:
+                another_block = self._thinking_slot not in (None, piece.slot)
+                reasoning += "\n\n" * another_block + piece.text
+                self._thinking_slot = piece.slot
+            elif piece.kind == "call":
+                so_far = self._calls.get(piece.slot, ("", ""))[1]
+                self._calls[piece.slot] = piece.name, (so_far + piece.text)[:_ARGUMENTS_SHOWN]
+        return reasoning, text
+
+    def _write(self) -> None:
+        self._saver.append(self._turn_id, self._unsaved)
+        self._save, self._unsaved = None, []

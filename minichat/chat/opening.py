@@ -1,0 +1,37 @@
+"""Which conversation a command line means, and with what parameters."""
+
+from minichat.chat.workspace import Workspace
+from minichat.config.settings import Choices
+from minichat.core.conversation import Conversation
+from minichat.core.errors import UsageError
+from minichat.store import conversations, history
+
+
+def latest_id(workspace: Workspace) -> str | None:
+    return next((entry.id for entry in history.newest(workspace.database, 1)), None)
+
+
+def open_conversation(
+    workspace: Workspace, wanted: str | None, flags: Choices, preset: str = ""
+) -> Conversation:
+    """A stored conversation, or a new one. Flags that can't be honoured are refused."""
+    settings = workspace.settings
+    conversation = conversations.load(workspace.database, wanted) if wanted else Conversation()
+    remembered = conversation.params if wanted else None
+    if preset:
+        remembered = settings.params(settings.preset(preset), remembered)
+    conversation.params = settings.params(flags, remembered)
+    settings.route(conversation.params).refuse_adjusted(flags)
+    return conversation
+
+
+def leave_out(conversation: Conversation, name: str) -> None:
+    """By file name, or "last" for the newest prompt that is still sent, with all that follows."""
+    turns = [t for t in conversation.branch(conversation.tip) if t.id not in conversation.left_out]
+    keys = {turn.item(file) for turn in turns for file in turn.attachments if file.name == name}
+    prompts = [n for n, turn in enumerate(turns) if turn.role == "user"]
+    if not keys and name == "last" and prompts:
+        keys = {turn.id for turn in turns[prompts[-1] :]}
+    if not keys:
+        raise UsageError(f"--leave-out: {name!r} is no attachment here. Give a file name, or last.")
+    conversation.left_out |= keys

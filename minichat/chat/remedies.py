@@ -1,0 +1,83 @@
+"""The one most useful thing to do about a reply that didn't end well."""
+
+from collections.abc import Callable
+from functools import partial
+
+from msgspec import Struct
+
+from minichat.chat.chat import Chat
+from minichat.chat.context import Item, items
+from minichat.core.draft import Draft
+from minichat.core.text import one_line, short_count
+from minichat.core.turns import Turn
+
+
+class Remedy(Struct, frozen=True):
+    label: str
+    apply: Callable[[], None]
+
+
+def remedy(chat: Chat) -> Remedy | None:
+    tip = chat.conversation.tip
+    if chat.busy or not tip:
+        return None
+    turn = chat.conversation.turns[tip]
+    prompt = chat.conversation.prompt_of(tip)
+    if not prompt or prompt.id in chat.conversation.left_out:
+        return None
+    if turn.role == "user" and not turn.summary:
+        return Remedy("answer this prompt", chat.carry_on)
+    match turn.problem and turn.problem.cause:
+        case None:
+            return None
+        case "cap" if turn.role == "assistant" and not turn.text.strip():
+            return _more_room(chat, turn)
+        case "input_filter":
+            return _leave_out(chat, _suspect(chat))
+        case "context":
+            return _leave_out(chat, max(_sent(chat), key=lambda item: item.tokens))
+        case "size":
+            return _leave_out(chat, max(_sent(chat), key=lambda item: item.size))
+        case "output_filter":
+            return Remedy("ask again", chat.retry)
+    if turn.text.strip() or turn.parent != prompt.id:
+        return Remedy("continue", chat.carry_on)
+    return Remedy("ask again", chat.retry)
+
+
+def _more_room(chat: Chat, turn: Turn) -> Remedy:
+    had = turn.params and turn.params.max_tokens
+    family = chat.route.family
+    room = min(max((had or 0) * 4, family.default_cap or 0), family.largest_cap or 524_288)
+    if not had or room <= had or had < (chat.route.params.max_tokens or 0):
+        return Remedy("ask again with less thinking", chat.answer_now)
+    label = f"ask again with room for {short_count(room)} tokens"
+    return Remedy(label, partial(chat.retry, choices={"max_tokens": room}))
+
+
+def _sent(chat: Chat) -> list[Item]:
+    return [item for item in items(chat.conversation) if not item.left_out]
+
+
+def _suspect(chat: Chat) -> Item:
+    """Whatever was sent before the last good answer has passed moderation already."""
+    sent = _sent(chat)
+    good = {t.id for t in chat.branch if t.role == "assistant" and t.status == "complete"}
+    start = max((n + 1 for n, item in enumerate(sent) if item.key in good), default=0)
+    new = sent[start:] or sent
+    return next((item for item in reversed(new) if item.attachment), new[0])
+
+
+def _leave_out(chat: Chat, item: Item) -> Remedy:
+    prompt = chat.prompt_to_answer()
+
+    def apply() -> None:
+        chat.toggle_left_out(item.key)
+        if item.key == prompt.id:
+            chat.outbox.put(Draft.of(prompt) + chat.outbox.draft)
+        else:
+            chat.carry_on()
+
+    if item.key == prompt.id:
+        return Remedy("leave this prompt out and reword it", apply)
+    return Remedy(f"leave “{one_line(item.label, 30)}” out and ask again", apply)

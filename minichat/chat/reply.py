@@ -1,0 +1,164 @@
+"""One assistant turn, from request to stored result, whatever goes wrong on the way."""
+
+import asyncio
+import random
+import time
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from minichat.chat.budget import Budget, TooLarge
+from minichat.chat.live import Live
+from minichat.chat.saver import Saver
+from minichat.chat.workspace import Workspace
+from minichat.config.keys import Key
+from minichat.config.route import Route
+from minichat.core.conversation import Conversation
+from minichat.core.errors import MinichatError
+from minichat.core.events import Ended, Progress, Started
+from minichat.core.turns import Exchange, Problem, Status, Turn
+from minichat.wire.errors import WireError, advised
+from minichat.wire.request import CODECS, Request
+from minichat.wire.stream import ReplyReader
+
+LONGEST_RETRY_WAIT = 120
+STOPPED = Problem("stopped", "You stopped this reply. Use /continue or /retry.")
+
+
+class Reply:
+    def __init__(
+        self,
+        workspace: Workspace,
+        conversation: Conversation,
+        saver: Saver,
+        route: Route,
+        turn: Turn,
+    ) -> None:
+        self._workspace, self._saver, self._route = workspace, saver, route
+        self._budget = Budget(workspace, conversation, saver)
+        self._request: Request | None = None
+        self._reader = ReplyReader(CODECS[route.protocol])
+        self._attempts = 0
+        self.turn = replace(turn, status="streaming", origin=route.origin)
+        self.live = Live(turn.id, saver, workspace.emit)
+
+    @property
+    def events(self) -> Sequence[str]:
+        return self._reader.events
+
+    async def run(self) -> Turn:
+        self.turn = self._described()
+        self._saver.add(self.turn)
+        self._workspace.emit(Started(self.turn))
+        problem: Problem | None = Problem("stopped", "minichat failed during this reply.")
+        try:
+            await self._ask()
+            problem = None
+        except asyncio.CancelledError:
+            problem = None if self._reader.turn.finish else STOPPED
+            raise
+        except (WireError, TooLarge) as error:
+            problem = error.problem
+        except MinichatError as error:
+            problem = Problem("request", str(error))
+        finally:
+            self._end(problem)
+        return self.turn
+
+    async def _ask(self) -> None:
+        settings, route = self._workspace.settings, self._route
+        # A password manager may take its time.
+        key = await asyncio.to_thread(settings.key, route) if route.provider.key_command else None
+        key = key or settings.key(route)
+        uploaded_again = False
+        while True:
+            try:
+                return await self._attempt(key, upload_again=uploaded_again and not self._request)
+            except WireError as error:
+                if self._reader.turn.has_output:
+                    raise
+                if not uploaded_again and self._lost_upload(error):
+                    uploaded_again, self._request = True, None
+                else:
+                    await self._wait_to_retry(error, key)
+
+    async def _attempt(self, key: Key, upload_again: bool) -> None:
+        self._attempts += 1
+        if not self._request:
+            self._request = await self._budget.fit(self.turn.parent, self._route, key, upload_again)
+        self._reader = ReplyReader(self._request.codec)
+        client = self._workspace.client
+        client.pool(self._route)  # so that setting up doesn't count as waiting for the model
+        self.live.follow(self._reader.turn)
+        await client.reply(self._request, key, self._reader, self.live.on_data)
+
+    def _lost_upload(self, error: WireError) -> bool:
+        uploaded = self._request and self._request.recipe.uploads
+        return bool(uploaded) and error.cause == "request" and "file" in str(error).lower()
+
+    async def _wait_to_retry(self, error: WireError, key: Key) -> None:
+        retries = self._workspace.settings.preferences.retries
+        if error.cause == "key":
+            source = f"It came from {key.source}." if key else "No key was set."
+            raise WireError("key", f"{error} {source}") from None
+        if not error.retry or self._attempts > retries:
+            raise error
+        wait = error.retry_after
+        if wait is None:
+            wait = min(2 ** (self._attempts - 1), 30) * random.uniform(0.75, 1)
+        elif wait > LONGEST_RETRY_WAIT:
+            raise WireError(error.cause, f"{error} It asks for a wait of {wait:.0f} s.") from None
+        cause = str(error).partition(". ")[0]
+        label = f"{cause}. Retry {self._attempts} of {retries}"
+        self._workspace.emit(Progress(label, until=time.monotonic() + wait))
+        try:
+            await asyncio.sleep(wait)
+        finally:
+            self._workspace.emit(Progress())
+
+    def _described(self) -> Turn:
+        # The host belongs to the conversation, not to turns, which may be exported.
+        sent = (self._request.route if self._request else self._route).params
+        return replace(self.turn, params=replace(sent, base_url="", endpoint=""))
+
+    def _end(self, problem: Problem | None) -> None:
+        reader, request = self._reader, self._request
+        reader.close()
+        self.live.end()
+        usage = reader.turn.usage
+        turn = replace(
+            self._described(),
+            parts=reader.turn.parts(),
+            usage=usage,
+            cost=usage and self._route.cost(usage),
+            timing=self.live.timing,
+        )
+        if request:
+            sent = (request.recipe, request.body.checksum())
+            exchange = Exchange(*sent, reader.http_status, reader.reply_id, self._attempts)
+            turn = replace(turn, exchange=exchange)
+        status, problem = _verdict(turn, reader.turn.finish, problem)
+        self.turn = replace(turn, status=status, problem=problem)
+        self._saver.add(self.turn)
+        self._workspace.emit(Ended(self.turn))
+
+
+def _verdict(
+    turn: Turn, finish: Status | None, problem: Problem | None
+) -> tuple[Status, Problem | None]:
+    if problem:
+        if problem.cause == "output_filter":
+            return "filtered", problem
+        cut = problem.cause == "stopped" or (problem.cause == "network" and turn.parts)
+        return "interrupted" if cut else "failed", problem
+    match finish:
+        case "truncated" if turn.reasoning and not turn.text.strip():
+            message = "Thinking used the whole output cap. Raise it, or lower the effort."
+            return finish, Problem("cap", message)
+        case "truncated":
+            return finish, Problem("cap", "The answer hit the output cap. Use /continue.")
+        case "filtered":
+            return finish, advised("output_filter").problem
+        case "complete":
+            return finish, None
+    return "interrupted", Problem("network", "Part of the answer is missing. Use /retry.")

@@ -1,0 +1,130 @@
+"""An answer with tools: a reply, its calls, their results, and round again."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from minichat.chat.saver import Saver
+from minichat.chat.workspace import Workspace
+from minichat.config.keys import redact
+from minichat.core.conversation import Conversation
+from minichat.core.errors import MinichatError
+from minichat.core.events import Changed, Ended
+from minichat.core.params import MediaOptions
+from minichat.core.parts import Attachment, ToolCall, ToolResult, parse_arguments
+from minichat.core.turns import Problem, Turn
+
+MOST_ROUNDS = 25
+
+
+class Verdict(Struct, frozen=True):
+    leave: Literal["once", "conversation", "no"]
+    note: str = ""
+
+
+Approver = Callable[[ToolCall], Awaitable[Verdict]]
+
+
+class Rounds:
+    def __init__(
+        self, workspace: Workspace, conversation: Conversation, saver: Saver, approve: Approver
+    ) -> None:
+        self._workspace, self._conversation, self._saver = workspace, conversation, saver
+        self._approve = approve
+        self._one_question = asyncio.Lock()
+
+    async def run(self, first: Turn, ask: Callable[[Turn], Awaitable[Turn]]) -> Turn:
+        """Returns the last turn, whose status is that of the whole answer."""
+        turn = first
+        for number in range(1, MOST_ROUNDS + 1):
+            turn = await ask(turn)
+            if turn.status != "complete" or not turn.calls:
+                break
+            turn = await self._results(turn, last=number == MOST_ROUNDS)
+            if turn.status != "complete":
+                break
+            turn = Turn("assistant", parent=turn.id)
+        return turn
+
+    async def _results(self, asking: Turn, last: bool) -> Turn:
+        turn = Turn("tool", parent=asking.id, status="streaming")
+        offered = {spec.name for spec in asking.exchange.recipe.tools} if asking.exchange else set()
+        # Every call has a result from the start, so that a stop or a crash leaves none open.
+        results = [
+            ToolResult(call.id, "The call was stopped before it gave a result.", "pending")
+            for call in asking.calls
+        ]
+
+        def show() -> None:
+            self._saver.add(replace(turn, parts=tuple(results)))
+            self._workspace.emit(Changed())
+
+        async def settle(n: int, call: ToolCall) -> None:
+            results[n] = await self._result(call, offered)
+            show()
+
+        show()
+        problem: Problem | None = Problem("stopped", "You stopped the tools. Use /continue.")
+        try:
+            async with asyncio.TaskGroup() as group:
+                for n, call in enumerate(asking.calls):
+                    group.create_task(settle(n, call))
+            limit = f"The model used {MOST_ROUNDS} tool rounds, the limit. Use /continue for more."
+            problem = Problem("cap", limit) if last else None
+        finally:
+            turn = replace(turn, parts=tuple(results), problem=problem, status="complete")
+            if problem:
+                turn = replace(
+                    turn, status="truncated" if problem.cause == "cap" else "interrupted"
+                )
+            self._saver.add(turn)
+            self._workspace.emit(Ended(turn))
+        return turn
+
+    async def _result(self, call: ToolCall, offered: set[str]) -> ToolResult:
+        if call.name not in offered:
+            choice = (
+                f"Use one of: {', '.join(sorted(offered))}." if offered else "Go on without it."
+            )
+            return ToolResult(call.id, f"There is no tool named {call.name!r}. {choice}", "failed")
+        if (arguments := parse_arguments(call.arguments)) is None:
+            return ToolResult(call.id, "The arguments are not a JSON object. Try again.", "failed")
+        if (verdict := await self._leave(call)).leave == "no":
+            note = f" They say: {verdict.note}" if verdict.note else ""
+            return ToolResult(call.id, f"The user declined this call.{note}", "declined")
+        began = time.monotonic()
+        outcome = await self._workspace.toolbox.call(call.name, arguments)
+        seconds = round(time.monotonic() - began, 3)
+        text, images = redact(outcome.text), []
+        for n, data in enumerate(outcome.images, 1):
+            try:
+                images.append(await self._image(f"{call.name} image {n}", data))
+            except MinichatError as error:
+                text += f"\n{error}"
+        state: Literal["failed", "done"] = "failed" if outcome.failed else "done"
+        return ToolResult(call.id, text, state, seconds, tuple(images))
+
+    async def _leave(self, call: ToolCall) -> Verdict:
+        async with self._one_question:
+            conversation = self._conversation
+            if call.name in conversation.allowed_tools | self._workspace.allowed_tools:
+                return Verdict("once")
+            verdict = await self._approve(call)
+            if verdict.leave == "conversation":
+                conversation.allowed_tools |= {call.name}
+            return verdict
+
+    async def _image(self, name: str, data: bytes) -> Attachment:
+        from minichat.media.prepare import prepare_bytes
+
+        blobs = self._workspace.blobs
+        image = await self._workspace.in_thread(
+            lambda work: prepare_bytes(name, data, MediaOptions(), blobs, work)
+        )
+        if image.kind != "image":
+            raise MinichatError(f"{name} is not an image, and was left out.")
+        return image

@@ -1,0 +1,79 @@
+"""Large videos go through a provider's File API once, and by id from then on."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from typing import Any, BinaryIO, cast
+
+from minichat.chat.workspace import Workspace
+from minichat.config.keys import Key
+from minichat.config.route import Route
+from minichat.core.events import Notice, Progress
+from minichat.core.parts import Attachment
+from minichat.store import uploads
+from minichat.wire.errors import WireError
+
+UPLOAD_ABOVE = 20_000_000
+
+
+class Uploader:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._known = workspace.uploads
+
+    async def ids(
+        self,
+        videos: Sequence[Attachment],
+        route: Route,
+        key: Key,
+        send: bool,
+        again: bool = False,
+        every: bool = False,
+    ) -> dict[str, str]:
+        """File ids by hash, for the large videos and those that were uploaded before."""
+        if not route.provider.upload_path:
+            return {}
+        # An id is valid for one account, which a hash names without giving the key away.
+        account = hashlib.sha256(f"{route.host} {key.value}".encode()).hexdigest()[:16]
+        found = {}
+        for video in videos:
+            place = video.sha256, account
+            file_id = await self._workspace.stored(uploads.find, *place)
+            if not self._workspace.save:
+                file_id = self._known.get(place, file_id)
+            wanted = again if file_id else every or video.size > UPLOAD_ABOVE
+            if send and wanted and self._known.get(place, "") is not None:
+                file_id = self._known[place] = await self._upload(video, route, key)
+                if file_id and self._workspace.save:
+                    await self._workspace.stored(uploads.remember, *place, file_id)
+            if file_id:
+                found[video.sha256] = file_id
+        return found
+
+    async def _upload(self, video: Attachment, route: Route, key: Key) -> str | None:
+        emit = self._workspace.emit
+        label = f"Uploading {video.name}"
+        try:
+            with self._workspace.blobs.open(video.sha256) as file:
+                watched = _Watched(file, lambda at: emit(Progress(label, at / video.size)))
+                return await self._workspace.client.upload(
+                    route, key, video, cast(BinaryIO, watched)
+                )
+        except WireError as error:
+            if error.cause != "request":
+                raise
+            emit(Notice(f"{video.name} goes inline, since its upload failed. {error}", "warning"))
+            return None
+        finally:
+            emit(Progress())
+
+
+class _Watched:
+    def __init__(self, file: BinaryIO, on_read: Callable[[int], None]) -> None:
+        self._file, self._on_read = file, on_read
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._file, name)
+
+    def read(self, size: int = -1) -> bytes:
+        self._on_read(self._file.tell())
+        return self._file.read(max(size, 2**20))

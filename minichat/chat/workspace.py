@@ -1,0 +1,97 @@
+"""What all the conversations of one process share. The slow parts load when first used."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from minichat.config.settings import Settings
+from minichat.core.events import Changed, Emit, Event, Notice, Progress
+from minichat.core.parts import ToolSpec
+from minichat.media.work import Work
+from minichat.store.blobs import Blobs
+from minichat.store.database import Database
+
+if TYPE_CHECKING:
+    from minichat.tools.toolbox import ServerState, Toolbox
+    from minichat.wire.client import Client
+
+T = TypeVar("T")
+
+
+class Workspace:
+    def __init__(self, settings: Settings, save: bool = True, cwd: Path | None = None) -> None:
+        self.settings, self.save, self.cwd = settings, save, cwd or Path.cwd()
+        self.database = Database(settings.home.database, save)
+        self.blobs = Blobs(settings.home.attachments, save)
+        self.allowed_tools = set(settings.preferences.allow_tools)
+        self.listeners: list[Emit] = []
+        self.media_lock = asyncio.Lock()
+        self.uploads: dict[tuple[str, str], str | None] = {}  # None where one was refused
+        # One thread keeps writes in order, and keeps locks and slow disks away from the screen.
+        self._writer = ThreadPoolExecutor(1, "store")
+
+    def emit(self, event: Event) -> None:
+        for listener in self.listeners:
+            listener(event)
+
+    def stored(self, job: Callable[..., T], *arguments: Any) -> "asyncio.Future[T]":
+        """Run a function of the database, after all earlier ones. It can't be cancelled."""
+        future = self._writer.submit(job, self.database, *arguments)
+        return asyncio.shield(asyncio.wrap_future(future))
+
+    async def in_thread(self, job: Callable[[Work], T]) -> T:
+        """Long work on media, with a progress bar. Cancelling the caller stops it."""
+        loop = asyncio.get_running_loop()
+        running = True
+
+        def show(label: str, fraction: float | None) -> None:
+            if running:
+                self.emit(Progress(label, fraction))
+
+        work = Work(lambda label, fraction: loop.call_soon_threadsafe(show, label, fraction))
+        try:
+            return await asyncio.to_thread(job, work)
+        finally:
+            running = False
+            work.cancel()
+            self.emit(Progress())
+
+    @cached_property
+    def client(self) -> "Client":
+        from minichat.wire.client import Client
+
+        return Client(self.settings.preferences)
+
+    @cached_property
+    def toolbox(self) -> "Toolbox":
+        from minichat.tools.toolbox import Toolbox
+
+        logs = self.settings.home.logs if self.save else None
+        return Toolbox(self.cwd, self.settings.preferences.mcp, logs, self._server_changed)
+
+    async def tools(self, files: bool) -> tuple[ToolSpec, ...]:
+        if not (files or self.settings.preferences.mcp):
+            return ()
+        if starting := [s.name for s in self.toolbox.servers if s.state == "starting"]:
+            self.emit(Progress(f"Waiting for {', '.join(starting)} to start"))
+            try:
+                await self.toolbox.ready()
+            finally:
+                self.emit(Progress())
+        return tuple(self.toolbox.specs(files))
+
+    async def close(self) -> None:
+        await self.stored(Database.close)
+        self._writer.shutdown()
+        if "client" in vars(self):
+            await self.client.close()
+        if "toolbox" in vars(self):
+            await self.toolbox.close()
+
+    def _server_changed(self, server: "ServerState") -> None:
+        if server.state == "failed":
+            self.emit(Notice(server.message, "warning"))
+        self.emit(Changed())

@@ -1,0 +1,101 @@
+"""`list`, `search`, `delete`, `export` and `import`."""
+
+import sys
+from argparse import Namespace
+from contextlib import closing
+from datetime import datetime
+from pathlib import Path
+
+from minichat.chat.excerpts import excerpt
+from minichat.cli.output import complain, print_json, write_out
+from minichat.cli.start import resume_collection
+from minichat.config.home import find_home
+from minichat.core.errors import UsageError
+from minichat.core.text import one_line
+from minichat.store import conversations, history
+from minichat.store.blobs import Blobs
+from minichat.store.database import Database
+
+
+def run(arguments: Namespace) -> int:
+    resume_collection()
+    home = find_home()
+    # Looking at an empty history shouldn't create one.
+    save = arguments.command == "import" or home.database.exists()
+    with closing(Database(home.database, save)) as database:
+        _COMMANDS[arguments.command](arguments, database, Blobs(home.attachments))
+    return 0
+
+
+def _list(arguments: Namespace, database: Database, blobs: Blobs) -> None:
+    _print(
+        [(entry, "") for entry in history.newest(database)], arguments.json, "No conversations yet."
+    )
+
+
+def _search(arguments: Namespace, database: Database, blobs: Blobs) -> None:
+    typed = " ".join(arguments.words)
+    entries = history.search(database, typed, SEARCH_LIMIT + 1)
+    rows = [(e, excerpt(history.glimpse(database, e), typed)) for e in entries[:SEARCH_LIMIT]]
+    _print(rows, arguments.json, "Nothing matches.")
+    if len(entries) > SEARCH_LIMIT:
+        complain(f"These are the first {SEARCH_LIMIT} matches. Add a word to narrow the search.")
+
+
+def _print(rows: list[tuple[history.Entry, str]], as_json: bool, if_none: str) -> None:
+    found = [(e, datetime.fromtimestamp(e.updated).astimezone(), match) for e, match in rows]
+    if as_json:
+        print_json(
+            [
+                {"id": e.id, "title": e.title, "updated": when}
+                | ({"match": match} if match else {})
+                for e, when, match in found
+            ]
+        )
+    elif found:
+        lines = (
+            f"{e.id}  {when:%Y-%m-%d %H:%M}  {one_line(e.title)}\n" + f"    {match}\n" * bool(match)
+            for e, when, match in found
+        )
+        write_out("".join(lines))
+    else:
+        complain(if_none)
+
+
+def _delete(arguments: Namespace, database: Database, blobs: Blobs) -> None:
+    conversation = conversations.load(database, arguments.id)
+    if not arguments.yes:
+        if not sys.stdin.isatty():
+            raise UsageError("Deleting can't be undone, so a script must add --yes.")
+        print(f"Delete “{one_line(conversation.title)}” for good? [y/N] ", end="", file=sys.stderr)
+        sys.stderr.flush()
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            return
+    history.delete(database, blobs, conversation.id)
+
+
+def _export(arguments: Namespace, database: Database, blobs: Blobs) -> None:
+    from minichat.chat.transfer import export_text, export_to
+
+    conversation = conversations.load(database, arguments.id)
+    if arguments.output in (None, "-"):
+        for text in export_text(conversation, blobs, arguments.format or "md"):
+            write_out(text)
+    else:
+        export_to(conversation, blobs, Path(arguments.output), arguments.format)
+
+
+def _import(arguments: Namespace, database: Database, blobs: Blobs) -> None:
+    from minichat.chat.transfer import import_file
+
+    print(import_file(database, blobs, Path(arguments.file)))
+
+
+SEARCH_LIMIT = 200
+_COMMANDS = {
+    "list": _list,
+    "search": _search,
+    "delete": _delete,
+    "export": _export,
+    "import": _import,
+}

@@ -1,0 +1,55 @@
+"""The entry point. Each command imports only what it needs, to start quickly."""
+
+import gc
+import os
+import sys
+from argparse import Namespace
+
+from minichat.cli.arguments import build_parser
+
+
+def main() -> int:
+    # Imports make many objects and no garbage. Collection resumes once they are done.
+    gc.disable()
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8", errors="replace", newline="")  # type: ignore[union-attr]
+    arguments = build_parser().parse_args()
+    from minichat.chat.crash import crash_report
+    from minichat.cli.output import complain
+    from minichat.core.errors import MinichatError
+
+    try:
+        status = _run(arguments)
+        sys.stdout.flush()
+    except MinichatError as error:
+        complain(str(error))
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        # The reader has all it wants. This keeps Python's own last flush quiet too.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except Exception as error:
+        complain(crash_report(error))
+        return 1
+    gc.freeze()  # spares the exit a walk through every object
+    return status
+
+
+def _run(arguments: Namespace) -> int:
+    match arguments.command:
+        case None:
+            from minichat.cli.interactive import run
+        case "ask":
+            from minichat.cli.ask import run
+        case "doctor":
+            from minichat.cli.doctor import run
+        case "completion":
+            import shtab
+
+            print(shtab.complete(build_parser(), arguments.shell))
+            return 0
+        case _:
+            from minichat.cli.history import run
+    return run(arguments)

@@ -1,0 +1,123 @@
+"""How `ask` shows a chat's events."""
+
+import os
+import sys
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from minichat.cli.output import complain, write_out
+from minichat.config.settings import Settings
+from minichat.core.events import Ended, Event, Grew, Notice, Progress, Started
+from minichat.core.text import one_line, printable, progress_bar, short_count
+from minichat.core.tokens import estimate_tokens
+from minichat.core.turns import Turn
+
+if TYPE_CHECKING:
+    from minichat.cli.live_markdown import LiveMarkdown
+
+
+class Printer:
+    def __init__(
+        self, settings: Settings, answer: bool, reasoning: bool, stop: Callable[[], object]
+    ) -> None:
+        self._answer, self._reasoning, self._stop = answer, reasoning, stop
+        self.pipe_closed = False
+        self._markdown: LiveMarkdown | None = None
+        if answer and sys.stdout.isatty() and os.environ.get("TERM") != "dumb":
+            from minichat.cli import live_markdown
+
+            self._markdown = live_markdown.LiveMarkdown(settings)
+        self._text: list[str] = []  # of the present turn
+        self._held: str | None = ""  # None once the turn has said something
+        self._label = ""
+        self._wrote = self._status = self._mid_thought = False
+        self._thought = 0
+
+    def show(self, event: Event) -> None:
+        try:
+            self._show(event)
+        except BrokenPipeError:
+            self.pipe_closed = True
+            self._stop()
+
+    def end(self) -> None:
+        self._clear()
+        if self._markdown:
+            self._markdown.end()
+
+    def _show(self, event: Event) -> None:
+        match event:
+            case Started():
+                self._text, self._held = [], ""
+                self._set_status("Waiting")
+            case Grew(_, reasoning, text):
+                self._think(reasoning)
+                self._say(text)
+            case Ended(turn):
+                self._ended(turn)
+            case Notice(text):
+                self._note(text)
+            case Progress(label, fraction, until):
+                self._progress(label, fraction, until)
+
+    def _think(self, text: str) -> None:
+        if text and self._reasoning:
+            if not self._mid_thought:
+                self._clear()
+            print(printable(text), end="", file=sys.stderr, flush=True)
+            self._mid_thought = True
+        elif text:
+            self._thought += estimate_tokens(text)
+            self._set_status(f"Thinking · ~{short_count(self._thought)} tokens")
+
+    def _say(self, text: str) -> None:
+        self._text.append(text)
+        if self._held is not None:
+            # A round that says nothing but white space adds nothing to the answer.
+            if not (text := self._held + text).strip():
+                self._held = text
+                return
+            text, self._held = "\n\n" * self._wrote + text, None
+        if text and self._answer:
+            self._clear()
+            self._wrote = True
+            (self._markdown.append if self._markdown else write_out)(text)
+
+    def _ended(self, turn: Turn) -> None:
+        self._clear()
+        if turn.role == "assistant" and self._answer and turn.text != "".join(self._text):
+            self._note("The server corrected the answer after streaming it. The saved one differs.")
+        for call in turn.calls:
+            self._note(f"Tool call: {one_line(call.name)} {one_line(call.arguments, 100)}")
+        for result in turn.results:
+            if result.state == "failed":
+                self._note(f"The call failed: {one_line(result.text)}")
+
+    def _progress(self, label: str, fraction: float | None, until: float | None) -> None:
+        if until:
+            self._note(f"{label} in {until - time.monotonic():.0f} s.")
+        elif not label:
+            self._clear()
+        elif sys.stderr.isatty():
+            self._set_status(f"{progress_bar(fraction)} {label}" if fraction is not None else label)
+        elif label != self._label:
+            self._note(label)
+        self._label = label
+
+    def _note(self, text: str) -> None:
+        self._clear()
+        if self._markdown:
+            self._markdown.end()
+        complain(text)
+
+    def _set_status(self, text: str) -> None:
+        if sys.stderr.isatty() and not (self._markdown and self._markdown.open):
+            width = os.get_terminal_size(sys.stderr.fileno()).columns or 80
+            print(f"\r\x1b[K{one_line(text, width // 2 + 10)}", end="", file=sys.stderr, flush=True)
+            self._status = True
+
+    def _clear(self) -> None:
+        if self._status or self._mid_thought:
+            print("\r\x1b[K" if self._status else "\n", end="", file=sys.stderr, flush=True)
+            self._status = self._mid_thought = False

@@ -1,0 +1,35 @@
+"""From chat options to an open workspace and conversation."""
+
+import gc
+from argparse import Namespace
+
+from minichat.chat.opening import latest_id, open_conversation
+from minichat.chat.workspace import Workspace
+from minichat.cli.arguments import PARAMETER_FLAGS
+from minichat.config.home import find_home
+from minichat.config.settings import Settings
+from minichat.config.values import read_param
+from minichat.core.conversation import Conversation
+from minichat.core.errors import UsageError
+
+
+def start(arguments: Namespace, save: bool = True) -> tuple[Workspace, Conversation]:
+    flags = {
+        name: read_param(name, value, f"--{name.replace('_', '-')}")
+        for name, value in vars(arguments).items()
+        if name in PARAMETER_FLAGS
+    }
+    if arguments.latest and arguments.resume is not None:
+        raise UsageError("Give either -c or --resume, not both.")
+    if arguments.resume == "":
+        raise UsageError("--resume needs an id. `minichat list` shows them.")
+    workspace = Workspace(Settings(find_home()), save and arguments.save)
+    workspace.allowed_tools.update(name.strip() for name in arguments.allow_tool)
+    wanted = latest_id(workspace) if arguments.latest else arguments.resume
+    conversation = open_conversation(workspace, wanted, flags, arguments.preset)
+    return workspace, conversation
+
+
+def resume_collection() -> None:
+    gc.freeze()
+    gc.enable()
