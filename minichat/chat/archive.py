@@ -1,0 +1,148 @@
+"""The JSON export: a conversation with all its branches and files, fit to leave this machine."""
+
+import base64
+import hashlib
+import io
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any, BinaryIO
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from minichat.config.keys import redact
+from minichat.core.conversation import Conversation
+from minichat.core.errors import StoreError, UsageError
+from minichat.core.params import Params
+from minichat.core.parts import Attachment
+from minichat.core.turns import Problem, Turn
+from minichat.store.blobs import Blobs
+
+FORMAT, VERSION = "minichat", 1
+DEEPEST = 200
+_CHUNK = 3 * 2**18  # a multiple of three, so that chunks of base64 join without padding
+_UNFINISHED = Problem("stopped", "This reply was exported while it was still coming.")
+
+
+class Archive(Struct):
+    """Turns are a list, so that a tool which sorts keys can't put a child before its parent."""
+
+    conversation: Conversation
+    turns: list[Turn]
+    attachments: dict[str, bytes] = {}
+
+
+class Shareable:
+    """A copy of a conversation without keys, addresses or permissions. All formats start here."""
+
+    def __init__(self, conversation: Conversation, blobs: Blobs) -> None:
+        self._blobs = blobs
+        self._rewritten: dict[str, bytes] = {}
+        self._new_hashes: dict[str, str] = {}
+        for sha256 in {file.sha256 for file in files_of(conversation) if file.kind == "text"}:
+            with suppress(StoreError):  # each format has its own way with a missing file
+                self._redact_file(sha256)
+        plain = msgspec.to_builtins(without_access(conversation), builtin_types=[bytes])
+        self.conversation = msgspec.convert(map_strings(plain, self._redact), Conversation)
+        for turn in self.conversation.turns.values() if self._rewritten else ():
+            parts = tuple(
+                replace(part, size=len(self._rewritten[part.sha256]))
+                if isinstance(part, Attachment) and part.sha256 in self._rewritten
+                else part
+                for part in turn.parts
+            )
+            self.conversation.turns[turn.id] = replace(turn, parts=parts)
+
+    def open(self, file: Attachment) -> BinaryIO:
+        if file.sha256 in self._rewritten:
+            return io.BytesIO(self._rewritten[file.sha256])
+        return self._blobs.open(file.sha256)
+
+    def has(self, file: Attachment) -> bool:
+        try:
+            self.open(file).close()
+        except StoreError:
+            return False
+        return True
+
+    def text(self, file: Attachment) -> str:
+        with self.open(file) as content:
+            return content.read().decode(errors="replace")
+
+    def base64(self, file: Attachment) -> Iterator[str]:
+        with self.open(file) as content:
+            while chunk := content.read(_CHUNK):
+                yield base64.b64encode(chunk).decode()
+
+    def _redact_file(self, sha256: str) -> None:
+        text = self._blobs.read(sha256).decode(errors="replace")
+        if (hidden := redact(text)) != text:
+            new = self._new_hashes[sha256] = hashlib.sha256(data := hidden.encode()).hexdigest()
+            self._rewritten[new] = data
+
+    def _redact(self, text: str) -> str:
+        for old, new in self._new_hashes.items():
+            text = text.replace(old, new)
+        return redact(text)
+
+
+def write_json(shared: Shareable) -> Iterator[str]:
+    conversation = shared.conversation
+    files = {file.sha256: file for file in files_of(conversation) if file.sha256}
+    for file in files.values():
+        if not shared.has(file):
+            raise UsageError(
+                f"The stored copy of {file.name} is missing, so a JSON export would not be whole. "
+                "Restore the attachments folder from a backup, or export as md or html."
+            )
+    yield f'{{"format":"{FORMAT}","version":{VERSION},\n'
+    yield f'"conversation":{_json(replace(conversation, turns={}))},\n"turns":['
+    for n, turn in enumerate(conversation.turns.values()):
+        yield f"{',' * bool(n)}\n{_json(turn)}"
+    yield '\n],\n"attachments":{'
+    for n, file in enumerate(files.values()):
+        yield f'{"," * bool(n)}\n"{file.sha256}":"'
+        yield from shared.base64(file)
+        yield '"'
+    yield "\n}}\n"
+
+
+def without_access(conversation: Conversation) -> Conversation:
+    """No address, no tool permission, and no turn that waits for a process."""
+
+    def nowhere(params: Params) -> Params:
+        return replace(params, base_url="", endpoint="")
+
+    turns = {}
+    for turn in conversation.turns.values():
+        if turn.status == "streaming":
+            turn = replace(turn, status="interrupted", problem=_UNFINISHED)
+        turns[turn.id] = replace(turn, params=turn.params and nowhere(turn.params))
+    params = nowhere(conversation.params)
+    return replace(conversation, params=params, allowed_tools=frozenset(), turns=turns)
+
+
+def files_of(conversation: Conversation) -> Iterator[Attachment]:
+    """Every attachment that a past or a future request names."""
+    for turn in conversation.turns.values():
+        yield from turn.attachments
+        if turn.exchange:
+            yield from turn.exchange.recipe.stand_ins.values()
+    yield from conversation.stand_ins.values()
+
+
+def map_strings(value: Any, change: Callable[[str], str], depth: int = 0) -> Any:
+    if isinstance(value, str):
+        return change(value)
+    if depth > DEEPEST:
+        raise UsageError(f"Its data is nested over {DEEPEST} levels deep, which is the limit.")
+    if isinstance(value, dict):
+        return {change(key): map_strings(item, change, depth + 1) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [map_strings(item, change, depth + 1) for item in value]
+    return value
+
+
+def _json(value: object) -> str:
+    return msgspec.json.encode(value).decode()

@@ -1,0 +1,92 @@
+"""The current branch as one HTML file that runs nothing and loads nothing."""
+
+import base64
+import hashlib
+from collections.abc import Iterator
+from html import escape
+from importlib.resources import files
+
+from minichat.chat.archive import Shareable
+from minichat.chat.export_outline import Entry, outline, subtitle_of, title_of
+from minichat.chat.html_markup import Markup, link
+from minichat.core.parts import Attachment
+from minichat.core.text import printable
+
+# Browsers know these by other names than the API does.
+_BROWSER_TYPES = {"video/mov": "video/mp4", "video/avi": "video/x-msvideo"}
+_HEAD = """<!doctype html>
+<html>
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; \
+media-src data:; style-src 'sha256-{digest}'; base-uri 'none'; form-action 'none'">
+<meta name="referrer" content="no-referrer">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{title}</title>
+<style>{style}</style>
+</head>
+<body>
+<header><h1 dir="auto">{title}</h1><p class="facts">{subtitle}</p></header>
+<main>
+"""
+
+
+def write_html(shared: Shareable) -> Iterator[str]:
+    conversation, markup = shared.conversation, Markup()
+    style = files("minichat.chat").joinpath("export.css").read_text(encoding="utf-8")
+    yield _HEAD.format(
+        digest=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
+        title=escape(title_of(conversation)),
+        subtitle=escape(subtitle_of(conversation)),
+        style=style,
+    )
+    if system := printable(conversation.params.system):
+        yield _details("thought", "System prompt", _plain(system))
+    for entry in outline(conversation):
+        yield f'<section class="{entry.role}{" more" * (not entry.speaker)}">\n'
+        yield from _entry(entry, markup, shared)
+        yield "</section>\n"
+    yield '</main>\n<footer class="facts">Exported from minichat</footer>\n</body>\n</html>\n'
+
+
+def _entry(entry: Entry, markup: Markup, shared: Shareable) -> Iterator[str]:
+    if entry.speaker:
+        facts = f'<span class="facts">{escape(entry.facts)}</span>'
+        yield f'<h2 class="speaker">{escape(entry.speaker)} {facts}</h2>\n'
+    if entry.reasoning.strip():
+        yield _details("thought", entry.reasoning_label, _plain(entry.reasoning))
+    if entry.text.strip():
+        yield _plain(entry.text) if entry.role == "user" else markup.answer(entry.text)
+    for fold in entry.folds:
+        yield _details("exact", fold.label, markup.code(fold.text, fold.language))
+    for file, caption in entry.files:
+        yield from _attachment(file, caption, markup, shared)
+    if entry.warning:
+        yield f'<p class="warning">{entry.warning}</p>\n'
+
+
+def _attachment(file: Attachment, caption: str, markup: Markup, shared: Shareable) -> Iterator[str]:
+    if file.url:
+        yield f'<p class="facts">{link(file.url, escape(caption))}</p>\n'
+    elif not shared.has(file):
+        yield f'<p class="facts">{escape(caption)} · the stored copy is missing</p>\n'
+    elif file.kind == "text":
+        language = file.name.rpartition(".")[2]
+        yield _details("exact", caption, markup.code(printable(shared.text(file)), language))
+    else:
+        is_image, alt = file.kind == "image", escape(printable(file.name))
+        opening = f'img alt="{alt}"' if is_image else 'video controls preload="metadata"'
+        media_type = escape(_BROWSER_TYPES.get(file.media_type, file.media_type))
+        yield f'<figure><{opening} src="data:{media_type};base64,'
+        yield from shared.base64(file)
+        yield '">' if is_image else '"></video>'
+        yield f'<figcaption class="facts">{escape(caption)}</figcaption></figure>\n'
+
+
+def _details(kind: str, label: str, body: str) -> str:
+    return f'<details class="{kind}"><summary>{escape(label)}</summary>{body}</details>\n'
+
+
+def _plain(text: str) -> str:
+    words = escape(text.strip("\n"), quote=False)
+    return f'<div class="plain" dir="auto">{words}</div>\n'

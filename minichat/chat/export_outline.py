@@ -1,0 +1,117 @@
+"""What the Markdown and HTML exports say about the current branch, before any markup."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+import msgspec
+from msgspec import Struct
+
+from minichat.config.catalog import family_of
+from minichat.core.conversation import Conversation
+from minichat.core.parts import Attachment, ToolCall, ToolResult, parse_arguments
+from minichat.core.text import one_line, printable, short_cost, short_count, short_time
+from minichat.core.turns import Role, Turn
+from minichat.media.describe import describe
+
+_STATES = {"done": "", "pending": "stopped", "failed": "failed", "declined": "declined"}
+_ENDINGS = {
+    "truncated": "it reached a limit",
+    "filtered": "moderation stopped it",
+    "interrupted": "it was interrupted",
+    "failed": "the request failed",
+}
+
+
+class Fold(Struct, frozen=True):
+    """Exact text behind a label: a call's arguments or its result."""
+
+    label: str
+    text: str
+    language: str = ""
+
+
+class Entry(Struct, frozen=True):
+    role: Role
+    speaker: str  # empty where the turn goes on with the answer above
+    facts: str
+    reasoning_label: str
+    reasoning: str
+    text: str
+    folds: list[Fold]
+    files: list[tuple[Attachment, str]]  # each with its caption
+    warning: str
+
+
+def title_of(conversation: Conversation) -> str:
+    return one_line(conversation.title) or "Untitled conversation"
+
+
+def subtitle_of(conversation: Conversation) -> str:
+    shown = len(conversation.branch(conversation.tip))
+    facts = [f"{datetime.fromtimestamp(conversation.created):%Y-%m-%d %H:%M}"]
+    facts.append(f"{shown} turn{'s' * (shown != 1)}")
+    if others := len(conversation.turns) - shown:
+        facts.append(f"{others} more on other branches, which a JSON export includes")
+    return " · ".join(facts)
+
+
+def outline(conversation: Conversation) -> Iterator[Entry]:
+    children, left_out = conversation.children(), conversation.left_out
+    before = Turn("user")
+    for turn in conversation.branch(conversation.tip):
+        facts = _facts(turn)
+        if len(siblings := children[turn.parent]) > 1:
+            facts.append(f"branch {siblings.index(turn.id) + 1} of {len(siblings)}")
+        if turn.id in left_out:
+            facts.append("left out of the context")
+        names = {call.id: call.name for call in before.calls}
+        thought = f" · {short_time(turn.timing.thought)}" if turn.timing.thought else ""
+        # A problem's own message is advice for the chat, and may name a private host.
+        ending = _ENDINGS.get(turn.status)
+        yield Entry(
+            turn.role,
+            "" if "tool" in (turn.role, before.role) and turn.role != "user" else _speaker(turn),
+            " · ".join(facts),
+            f"Reasoning{thought}",
+            printable(turn.reasoning),
+            printable(turn.text),
+            [*map(_call, turn.calls), *(_result(result, names) for result in turn.results)],
+            [
+                (file, describe(file) + " · left out" * (turn.item(file) in left_out))
+                for file in turn.attachments
+            ],
+            f"This turn is incomplete: {ending}." if ending else "",
+        )
+        before = turn
+
+
+def _speaker(turn: Turn) -> str:
+    if turn.role == "user":
+        return "Summary" if turn.summary else "You"
+    model = turn.origin.model if turn.origin else ""
+    return family_of(model).label or one_line(model) or "Assistant"
+
+
+def _facts(turn: Turn) -> list[str]:
+    facts: list[str] = [turn.origin.protocol] if turn.origin else []
+    if turn.params and turn.params.effort:
+        facts.append(turn.params.effort)
+    if turn.usage:
+        facts.append(f"{short_count(turn.usage.input)} in, {short_count(turn.usage.output)} out")
+    if turn.cost:
+        facts.append(short_cost(turn.cost))
+    return facts
+
+
+def _call(call: ToolCall) -> Fold:
+    label, arguments = f"Call {one_line(call.name)}", call.arguments.strip() or "{}"
+    if parse_arguments(arguments) is None:
+        return Fold(label, printable(arguments))
+    label = f"{label} {one_line(arguments, 60)}"
+    return Fold(label, printable(msgspec.json.format(arguments)), "json")
+
+
+def _result(result: ToolResult, names: dict[str, str]) -> Fold:
+    facts = [f"Result of {one_line(names.get(result.call_id, 'a call'))}", _STATES[result.state]]
+    facts.append(short_time(result.seconds) if result.seconds >= 0.05 else "")
+    return Fold(" · ".join(filter(None, facts)), printable(result.text))

@@ -1,0 +1,135 @@
+"""Reading a JSON export. It may come from anyone, so nothing in it is taken on trust."""
+
+import hashlib
+import re
+import time
+from collections.abc import Mapping
+
+import msgspec
+from msgspec.structs import asdict, replace
+
+from minichat.chat.archive import VERSION, Archive, files_of, without_access
+from minichat.config.values import read_param
+from minichat.core.conversation import Conversation
+from minichat.core.errors import UsageError
+from minichat.core.params import MediaOptions, Params
+from minichat.core.parts import Attachment, Json, Opaque, Reasoning, Text, ToolCall, ToolResult
+from minichat.core.turns import Role, Turn, new_id
+from minichat.media.formats import EXTENSION_OF_TYPE
+
+_ID = re.compile(r"[A-Za-z0-9]{1,64}")
+_HOST = re.compile(r"([^\s/?#@\[\]]*|\[[0-9a-f:.]+(%\w+)?\](:\d+)?)")
+_WEB_URL = re.compile(r"https?://[^\s/?#]\S*", re.IGNORECASE)
+_LARGEST_NUMBER = 10**11  # above any count or length, and as a date still before the year 9999
+_LARGEST_PREVIEW = 256
+_PARTS: dict[Role, tuple[type, ...]] = {
+    "user": (Text, Attachment),
+    "assistant": (Text, Reasoning, ToolCall, Opaque),
+    "tool": (ToolResult,),
+}
+
+
+def read_archive(document: Json) -> tuple[Conversation, dict[str, bytes]]:
+    version = document.get("version")
+    if type(version) is int and version > VERSION:
+        raise UsageError(
+            f"It is in format {version}, from a newer release, and this one reads up to "
+            f"format {VERSION}. Upgrade minichat."
+        )
+    try:
+        _require(version == VERSION, f"the format version is not {VERSION}")
+        archive = msgspec.convert(document, Archive)
+        conversation = replace(archive.conversation, turns=_tree(archive.turns))
+        check_conversation(conversation, archive.attachments)
+    except msgspec.ValidationError as error:
+        raise UsageError(f"The export is damaged: {error}. Export it again.") from None
+    conversation = replace(
+        without_access(conversation),
+        id=new_id(),
+        updated=min(conversation.updated, time.time()),  # or it would stay the latest for ever
+    )
+    conversation.params = replace(conversation.params, provider="", tools=False)
+    used = {file.sha256 for file in files_of(conversation)}
+    return conversation, {name: data for name, data in archive.attachments.items() if name in used}
+
+
+def check_conversation(conversation: Conversation, contents: Mapping[str, bytes]) -> None:
+    tip, turns = conversation.tip, conversation.turns
+    _require(tip in turns if turns else tip is None, "the tip is none of the turns")
+    _require(_ID.fullmatch(conversation.cache_key), "cache_key is not letters and digits")
+    _check_numbers("the conversation", conversation.created, conversation.updated)
+    _check_params(conversation.params, "")
+    for turn in turns.values():
+        _check_turn(turn)
+    for sha256, data in contents.items():
+        matches = hashlib.sha256(data).hexdigest() == sha256
+        _require(matches, f"the attachment {sha256[:12]} doesn't match its hash")
+    for file in files_of(conversation):
+        _check_file(file, contents)
+
+
+def _tree(listed: list[Turn]) -> dict[str, Turn]:
+    """With each parent ahead of its children, there can be no cycle."""
+    turns: dict[str, Turn] = {}
+    for n, turn in enumerate(listed, 1):
+        _require(_ID.fullmatch(turn.id), f"the id of turn {n} is not letters and digits")
+        _require(turn.id not in turns, f"two turns have the id {turn.id}")
+        placed = turn.parent is None or turn.parent in turns
+        _require(placed, f"the parent of turn {turn.id} is not among the turns before it")
+        turns[turn.id] = turn
+    return turns
+
+
+def _check_turn(turn: Turn) -> None:
+    where = f"turn {turn.id}"
+    fitting = all(isinstance(part, _PARTS[turn.role]) for part in turn.parts)
+    _require(fitting, f"{where} has a part that no {turn.role} turn can have")
+    counts = asdict(turn.usage).values() if turn.usage else ()
+    seconds = [*asdict(turn.timing).values(), *(result.seconds for result in turn.results)]
+    _check_numbers(where, turn.created, turn.cost or 0, *counts, *seconds)
+    if turn.origin:
+        _require(_HOST.fullmatch(turn.origin.host), f"the origin of {where} is not a host name")
+    if turn.params:
+        _check_params(turn.params, f"{where}: ")
+    for result in turn.results:
+        only_images = all(image.kind == "image" for image in result.images)
+        _require(only_images, f"an image in {where} is not of the kind image")
+
+
+def _check_file(file: Attachment, contents: Mapping[str, bytes]) -> None:
+    where = f"the attachment {file.name[:80]!r}"
+    if file.url:
+        linked = _WEB_URL.fullmatch(file.url) and file.url.isprintable()
+        _require(linked, f"{where} has a URL that is not http or https")
+        _require(not file.sha256 and file.kind != "text", f"{where} can't be given by URL")
+    else:
+        # A hash alone would reach a file that this home holds for another conversation.
+        _require(file.sha256 in contents, f"{where} is not embedded in the file")
+        _require(len(contents[file.sha256]) == file.size, f"{where} has the wrong size")
+    known = file.media_type in EXTENSION_OF_TYPE and file.media_type.startswith(file.kind)
+    _require(known or (file.url and not file.media_type), f"{where} has an unknown media type")
+    _check_numbers(where, file.size, file.width, file.height, file.duration)
+    _check_params(file.options, f"{where}: ")
+    if preview := file.preview:
+        small = all(0 < side <= _LARGEST_PREVIEW for side in (preview.width, preview.height))
+        whole = len(preview.rgb) == 3 * preview.width * preview.height
+        _require(small and whole, f"the preview of {where} has the wrong size")
+
+
+def _check_params(params: Params | MediaOptions, where: str) -> None:
+    for name, value in asdict(params).items():
+        if type(value) in (int, float):
+            try:
+                read_param(name, value, where + name)
+            except UsageError as error:
+                raise msgspec.ValidationError(str(error).rstrip(".")) from None
+
+
+def _check_numbers(where: str, *numbers: float) -> None:
+    sane = all(0 <= number < _LARGEST_NUMBER for number in numbers)
+    _require(sane, f"{where} has a date, a count or a length that is out of range")
+
+
+def _require(holds: object, fault: str) -> None:
+    if not holds:
+        raise msgspec.ValidationError(fault)

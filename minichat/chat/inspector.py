@@ -1,0 +1,224 @@
+"""What went over the wire for a turn, or will for the next. Nothing is sent, saved or converted."""
+
+import asyncio
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from minichat.chat.budget import within_window
+from minichat.chat.chat import Chat
+from minichat.chat.curl import curl_command, shown_headers
+from minichat.chat.known_keys import learn_keys
+from minichat.chat.prefix import prefix_change
+from minichat.chat.uploader import UPLOAD_ABOVE, Uploader
+from minichat.config.keys import redact
+from minichat.config.route import Route
+from minichat.core.errors import MinichatError, UsageError
+from minichat.core.text import printable, short_cost, short_size, short_time
+from minichat.core.turns import Recipe, Turn
+from minichat.wire import body
+from minichat.wire.request import Request
+from minichat.wire.stream import EVENTS_KEPT
+
+_Row = tuple[str, str]
+_LABEL_WIDTH = 12
+_BASE64 = re.compile(r"(?<=;base64,)[A-Za-z0-9+/=]{200,}")
+_NO_EVENTS = "Raw events are kept only for the latest reply since this conversation was opened."
+_NO_REQUEST = "No request is on record for this turn. Choose an answer that minichat asked for."
+_NO_ADDRESS = "This provider has no address now. Choose it with /model and give its base URL."
+
+
+class Inspection(Struct, frozen=True):
+    """Plain text for three tabs. The command is made when asked for, since it can be long."""
+
+    title: str
+    summary: str
+    request: str
+    events: str
+    curl: Callable[[], str]
+
+
+async def inspect(chat: Chat, turn_id: str | None) -> Inspection:
+    """An assistant turn, or with None the next request, which includes the draft."""
+    learn_keys(chat.workspace.settings)
+    if turn_id is None:
+        return await _next(chat)
+    if not (turn := chat.conversation.turns.get(turn_id)) or turn.role != "assistant":
+        raise UsageError("Only an answer has a request. Choose one, or inspect the next request.")
+    branch, events = chat.conversation.branch(turn.parent), _events(chat, turn.id)
+    title = f"Request of turn {len(branch) + 1}"
+    if not turn.params:
+        return Inspection(title, _NO_REQUEST, _NO_REQUEST, events, partial(_refuse, _NO_REQUEST))
+    route = _route_of(chat, turn)
+    recipe = turn.exchange.recipe if turn.exchange else await _recipe(chat, branch, route)
+
+    def build() -> Inspection:
+        request = _rebuilt(chat, turn, recipe)
+        rows = [("Rebuilt", _fidelity(turn, request, route)), *_outcome(turn)]
+        return _present(chat, title, route, request, branch, rows, events)
+
+    return await asyncio.to_thread(build)
+
+
+async def _next(chat: Chat) -> Inspection:
+    conversation, outbox = chat.conversation, chat.outbox
+    branch = conversation.branch(outbox.editing.parent if outbox.editing else conversation.tip)
+    if outbox.draft:
+        branch.append(Turn("user", outbox.draft.parts()))
+    route = within_window(chat.route, branch, conversation.left_out)
+    recipe = await _recipe(chat, branch, route)
+    events = _events(chat, chat.last_reply.turn.id if chat.last_reply else "")
+    notes = ["Not sent. " + ("It has the draft." if outbox.draft else "The draft is empty.")]
+    if outbox.jobs or "@" in outbox.draft.text:
+        notes.append("Files that are still converting, or named with @, are added on sending.")
+    if chat.busy:
+        notes.append("The reply that is coming and queued messages will be added.")
+    videos = (file for turn in branch for file in turn.attachments if file.kind == "video")
+    waiting = any(v.size > UPLOAD_ABOVE and v.sha256 not in recipe.uploads for v in videos)
+    if waiting and route.provider.upload_path:
+        notes.append("Large videos will be uploaded first, and sent by their id.")
+
+    def build() -> Inspection:
+        request = Request(branch, route, recipe, chat.workspace.blobs)
+        if request.body.size > body.BODY_LIMIT:
+            notes.append(f"Media will be shrunk to fit in {short_size(body.BODY_LIMIT)}.")
+        rows = [("Status", "\n".join(notes))]
+        return _present(chat, "Next request", route, request, branch, rows, events)
+
+    return await asyncio.to_thread(build)
+
+
+async def _recipe(chat: Chat, branch: Sequence[Turn], route: Route) -> Recipe:
+    workspace, conversation = chat.workspace, chat.conversation
+    videos = [file for turn in branch for file in turn.attachments if file.kind == "video"]
+    # Uploads are filed under the key, so a video is the one reason to ask a password manager.
+    wanted = bool(videos and route.provider.upload_path)
+    key = await asyncio.to_thread(workspace.settings.key, route, wanted)
+    uploads = await Uploader(workspace).ids(videos, route, key, send=False)
+    tools = await workspace.tools(route.params.tools)
+    fixed = conversation.cache_key, conversation.left_out, conversation.stand_ins
+    return Recipe(*fixed, uploads, tools)
+
+
+def _route_of(chat: Chat, turn: Turn) -> Route:
+    """A turn may be imported, so it can name one of the user's providers but never an address."""
+    assert turn.params
+    settings, own = chat.workspace.settings, chat.conversation.params
+    params = replace(turn.params, base_url="", endpoint="")
+    if params.provider == own.provider or params.provider not in settings.providers:
+        params = replace(
+            params, provider=own.provider, base_url=own.base_url, endpoint=own.endpoint
+        )
+    return settings.route(settings.with_account(params))
+
+
+def _rebuilt(chat: Chat, turn: Turn, recipe: Recipe) -> Request:
+    """The turn's host only decides which signatures go into the body."""
+    route = _route_of(chat, turn)
+    if turn.origin:
+        route = replace(route, base=f"//{turn.origin.host}")
+    return Request(chat.conversation.branch(turn.parent), route, recipe, chat.workspace.blobs)
+
+
+def _fidelity(turn: Turn, request: Request, route: Route) -> str:
+    if not turn.exchange:
+        verdict = "Not verified: this turn has no checksum, so today's tools and files are used."
+    elif turn.exchange.checksum == request.body.checksum():
+        verdict = "Exact: the body matches the checksum of what was sent."
+    else:
+        verdict = (
+            "This differs from what was sent. The provider's settings or minichat have changed "
+            "since, or an export hid a key."
+        )
+    if request.route.host != route.host:
+        verdict += f"\nIt went to {request.route.host}. The URL here is from today's settings."
+    return verdict
+
+
+def _outcome(turn: Turn) -> Iterator[_Row]:
+    exchange, timing, usage = turn.exchange, turn.timing, turn.usage
+    http = f" · HTTP {exchange.http_status}" if exchange and exchange.http_status else ""
+    yield "Status", turn.status + http + (f"\n{turn.problem.message}" if turn.problem else "")
+    if exchange:
+        yield "Request id", exchange.request_id or "none given"
+        yield "Attempts", str(exchange.attempts)
+    times = {"first token": timing.first_token, "thought": timing.thought, "total": timing.total}
+    yield "Timing", " · ".join(f"{name} {short_time(t)}" for name, t in times.items() if t)
+    if usage:
+        cost = f" · {short_cost(turn.cost)}" if turn.cost is not None else ""
+        reasoning = f" ({usage.reasoning:,} reasoning)" if usage.reasoning else ""
+        tokens = f"{usage.input:,} in ({usage.cached:,} cached) · {usage.output:,} out{reasoning}"
+        yield "Tokens", tokens + cost
+
+
+def _prefix(chat: Chat, request: Request, branch: Sequence[Turn]) -> str:
+    for turn in reversed(branch):
+        if turn.params and turn.exchange:
+            try:
+                previous = _rebuilt(chat, turn, turn.exchange.recipe)
+            except MinichatError as error:
+                return f"The previous request can't be rebuilt. {error}"
+            exact = previous.body.checksum() == turn.exchange.checksum
+            doubt = "" if exact else "\nThe previous request could not be rebuilt exactly."
+            return prefix_change(previous, request) + doubt
+    return "No earlier request on this branch is on record."
+
+
+def _present(
+    chat: Chat,
+    title: str,
+    route: Route,
+    request: Request,
+    branch: Sequence[Turn],
+    outcome: list[_Row],
+    events: str,
+) -> Inspection:
+    workspace, url = chat.workspace, route.url()
+    headers = shown_headers(route, workspace.settings.key(route, run_command=False))
+    variables = ", ".join(f"${header.variable}" for header in headers if header.variable)
+    notes = [f"{note[0].upper()}{note[1:]}: {count}" for note, count in request.notes.items()]
+    advice = f"Reads {variables} from the environment." if variables else "Needs no key."
+    rows = [
+        ("Request", f"POST {url}\n{route.params.model} · {short_size(request.body.size)}"),
+        *outcome,
+        ("Replay", "\n".join(notes) or "Nothing had to be translated or repaired."),
+        ("Prefix", _prefix(chat, request, branch)),
+        ("curl", "The demo has no server to call." if route.provider.scripted else advice),
+    ]
+    indent = "\n" + " " * _LABEL_WIDTH
+    summary = "\n".join(
+        label.ljust(_LABEL_WIDTH) + text.replace("\n", indent) for label, text in rows if text
+    )
+    fields = msgspec.json.format(request.body.folded()).decode()
+    text = "\n".join([f"POST {url}", *map(str, headers), "", fields])
+    folder = workspace.settings.home.attachments
+    curl = partial(curl_command, url, headers, request.body, workspace.blobs, folder)
+    return Inspection(
+        f"{title} · {route.protocol}",
+        _shown(summary),
+        _shown(text),
+        _shown(events),
+        curl if route.base else partial(_refuse, _NO_ADDRESS),
+    )
+
+
+def _events(chat: Chat, turn_id: str) -> str:
+    reply = chat.replies.get(turn_id, chat.last_reply)
+    if not reply or reply.turn.id != turn_id:
+        return _NO_EVENTS
+    events = list(reply.events)
+    cut = [f"These are the last {EVENTS_KEPT:,} events.\n"] * (len(events) == EVENTS_KEPT)
+    return "\n".join(cut + events) or "The server has sent no events."
+
+
+def _shown(text: str) -> str:
+    hidden = redact(printable(text))
+    return _BASE64.sub(lambda found: f"[base64 of {short_size(len(found[0]) * 3 // 4)}]", hidden)
+
+
+def _refuse(reason: str) -> str:
+    raise UsageError(reason)

@@ -1,0 +1,56 @@
+"""Where two requests part ways. A server's cache holds only up to that point."""
+
+import msgspec
+
+from minichat.config.keys import redact
+from minichat.core.parts import Json
+from minichat.core.text import one_line
+from minichat.wire.loose import as_objects, as_text
+from minichat.wire.request import Request
+
+_SYSTEM_FIELDS = ("system", "instructions")
+_BEFORE, _AFTER = 20, 50
+
+
+def prefix_change(previous: Request, current: Request) -> str:
+    for name in ("host", "model", "protocol"):
+        old, new = getattr(previous.route.origin, name), getattr(current.route.origin, name)
+        if old != new:
+            return f"Differs from the start: the {name} changed from {old} to {new}."
+    (old_system, old_tools, old_items), (system, tools, items) = map(_sections, (previous, current))
+    if old_system != system:
+        return f"First differs in the system prompt.{_contrast(old_system, system)}"
+    if old_tools != tools:
+        return f"First differs in the tools.{_contrast(old_tools, tools)}"
+    for n, (old, new) in enumerate(zip(old_items, items, strict=False), 1):
+        if _encode(old) != _encode(new):
+            kind = as_text(new.get("role") or new.get("type"))
+            return (
+                f"First differs at history item {n} of {len(items)} ({kind}).{_contrast(old, new)}"
+            )
+    if len(items) < len(old_items):
+        return f"It ends after {len(items)} of the previous request's {len(old_items)} items."
+    kept, added = len(old_items), len(items) - len(old_items)
+    return f"The whole previous request is kept. History items: {kept} the same, {added} new."
+
+
+def _sections(request: Request) -> tuple[object, object, list[Json]]:
+    fields = msgspec.json.decode(request.body.folded())
+    items = as_objects(fields.get(request.codec.history_field))
+    system = next(filter(None, map(fields.get, _SYSTEM_FIELDS)), "")
+    if items and items[0].get("role") == "system":
+        system = items.pop(0).get("content")
+    return system, fields.get("tools", []), items
+
+
+def _encode(value: object) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+def _contrast(old: object, new: object) -> str:
+    # Redact first: the cut could leave half a key, which would no longer match.
+    texts = [redact(_encode(value)) for value in (old, new)]
+    unlike = (n for n, (one, other) in enumerate(zip(*texts, strict=False)) if one != other)
+    start = max(next(unlike, 0) - _BEFORE, 0)
+    was, now = ("…" * bool(start) + one_line(text[start:], _BEFORE + _AFTER) for text in texts)
+    return f"\nwas  {was}\nnow  {now}"
