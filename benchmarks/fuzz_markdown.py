@@ -7,6 +7,7 @@ import argparse
 import re
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from random import Random
@@ -20,7 +21,6 @@ from minichat.render.containers import QUOTE
 from minichat.render.document import Document
 from minichat.render.prose import HEADINGS, Prose, Rule
 from minichat.render.rows import Row
-from minichat.render.table import Table
 from minichat.render.wrap import copied
 
 WORD = "@"  # stands for a word that occurs once in the text
@@ -94,13 +94,13 @@ def check_rows(text: str, width: int, plain: bool = False) -> None:
 
 def check_words(text: str, width: int, plain: bool = False) -> None:
     """Every word is on screen, or in a formula's source."""
-    document = whole(text, plain)
-    shown = ""
-    for block in document.blocks:
-        # The cells of a row interleave when they wrap, so a table gets room.
-        for row in block.rows(5000 if isinstance(block.content, Table) else width):
-            spans = [span for span in row.spans if span.text.strip(" ↳│") or span.source]
-            shown += "".join(span.source or span.text for span in spans)
+    columns: defaultdict[int, str] = defaultdict(str)  # a wrapped cell reads down its column
+    for row in rows_of(whole(text, plain), width):
+        column = 0
+        for span in row.spans:
+            column += span.style == "border"
+            columns[column] += (span.source or span.text).strip(" \t↳│")
+    shown = " ".join(columns.values())
     missing = set(re.findall(r"w\d+q", text)) - set(re.findall(r"w\d+q", shown))
     assert not missing, f"missing: {missing}"
 

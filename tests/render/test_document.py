@@ -36,6 +36,7 @@ def test_streamed_in_any_pieces_equals_whole(text, cuts, width, plain):
 
 
 @given(TEXTS, WIDTHS, st.booleans())
+@example(fuzz.with_words("a|b\n-|-\n" + "c|d\n" * 60 + "@@@@@@@|@@@@@@@"), 80, False)
 def test_no_word_is_missing(text, width, plain):
     fuzz.check_words(text, width, plain)
 
