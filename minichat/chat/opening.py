@@ -17,6 +17,9 @@ def open_conversation(
     """A stored conversation, or a new one. Flags that can't be honoured are refused."""
     settings = workspace.settings
     conversation = conversations.load(workspace.database, wanted) if wanted else Conversation()
+    if conversation.tip:
+        # Another process may have gone on from the turn that was saved last.
+        conversation.tip = conversation.newest_leaf(conversation.tip)
     remembered = conversation.params if wanted else None
     if preset:
         remembered = settings.params(settings.preset(preset), remembered)

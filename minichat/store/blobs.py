@@ -34,7 +34,8 @@ class Blobs:
             return sha256, len(data)
         partial = self._folder / f"{os.urandom(8).hex()}.partial"
         try:
-            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            for folder in (self._folder.parent, self._folder):  # `parents` ignores the mode
+                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             partial.touch(mode=0o600)
             with partial.open("r+b") as copy:
                 shutil.copyfileobj(source, copy)

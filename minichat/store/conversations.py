@@ -2,13 +2,14 @@
 
 import sqlite3
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 
 import msgspec
 from msgspec.structs import replace
 
 from minichat.core.builder import Piece, parts_from
 from minichat.core.conversation import Conversation
-from minichat.core.errors import UsageError
+from minichat.core.errors import StoreError, UsageError
 from minichat.core.parts import Attachment
 from minichat.core.turns import Problem, Turn
 from minichat.store import words
@@ -70,7 +71,8 @@ def recover(database: Database) -> None:
         owners = db.execute("SELECT DISTINCT owner FROM turns WHERE owner IS NOT NULL").fetchall()
     for (owner,) in owners:
         if database.save and not database.is_alive(owner):
-            with database.writing() as db:
+            # On a full or read-only disk they stay open, and can be read all the same.
+            with suppress(StoreError), database.writing() as db:
                 query = "SELECT n, conversation, body FROM turns WHERE owner = ?"
                 for number, conversation_id, body in db.execute(query, (owner,)).fetchall():
                     _put_turn(db, conversation_id, _live_turn(db, number, body, alive=False), None)

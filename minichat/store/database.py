@@ -1,5 +1,6 @@
 """The SQLite file: opening it, sharing it between processes, and saying what is wrong with it."""
 
+import os
 import sqlite3
 import threading
 import time
@@ -101,6 +102,9 @@ class Database:
             self.path.touch(mode=0o600)
         elif not self.path.exists():
             target = ":memory:"
+        elif not (os.access(self.path.parent, os.W_OK) or os.path.exists(f"{self.path}-wal")):
+            # Even a reader creates the log's files, unless it is told that nothing will change.
+            target += "?immutable=1"
         return sqlite3.connect(
             target, _BUSY_SECONDS, uri=True, isolation_level=None, check_same_thread=False
         )
@@ -124,7 +128,7 @@ class Database:
         except OSError as error:
             cause = f"can't be used: {error.strerror}. Fix the folder's permissions or space"
             raise StoreError(f"The history in {self.path} {cause}, {_ELSEWHERE}.") from error
-        except (sqlite3.DatabaseError, msgspec.DecodeError) as error:
+        except (sqlite3.DatabaseError, msgspec.DecodeError, UnicodeDecodeError) as error:
             code = getattr(error, "sqlite_errorcode", 0) & 0xFF
             if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
                 cause = "can't be written: the disk is full or failing. Free some space"

@@ -28,6 +28,8 @@ def save(database: Database, conversation_id: str, draft: Draft, cleared: bool =
 
 def adopt(database: Database, conversation_id: str) -> Draft:
     """Take over what was being typed, here or in a new chat, when an earlier process ended."""
+    if not database.save:
+        return Draft()
     query = (
         "SELECT id, body FROM drafts WHERE owner IS NOT NULL"
         " AND (conversation = ? OR conversation NOT IN (SELECT id FROM conversations))"

@@ -80,8 +80,12 @@ def delete(database: Database, blobs: Blobs, wanted: str) -> None:
         db.execute("INSERT INTO words (words) VALUES ('optimize')")
         db.execute("DELETE FROM conversations WHERE id = ?", key)
         db.execute("DELETE FROM drafts WHERE conversation = ?", key)
-        query = "DELETE FROM uses WHERE conversation = ? RETURNING sha256"
-        released = {sha256 for (sha256,) in db.execute(query, key)}
+        # Also those of chats that were never sent, and whose draft has moved on.
+        query = (
+            "DELETE FROM uses WHERE conversation NOT IN"
+            " (SELECT id FROM conversations UNION SELECT conversation FROM drafts) RETURNING sha256"
+        )
+        released = {sha256 for (sha256,) in db.execute(query)}
         db.execute("DELETE FROM uploads WHERE sha256 NOT IN (SELECT sha256 FROM uses)")
         used = {sha256 for (sha256,) in db.execute("SELECT sha256 FROM uses")}
     blobs.sweep(used, released)

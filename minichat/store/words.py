@@ -20,8 +20,9 @@ def _unspaced() -> re.Pattern[str]:
 
 def _spaced(text: str) -> str:
     """Make each CJK character a token, and keep the signs of c++ and c#."""
-    text = _SIGNS.sub(lambda sign: "sharp" if sign[0] == "#" else "plusplus", text)
-    return text if text.isascii() else _unspaced().sub(lambda run: f" {' '.join(run[0])} ", text)
+    if not text.isascii():
+        text = _unspaced().sub(lambda run: f" {' '.join(run[0])} ", text)
+    return _SIGNS.sub(lambda sign: "sharp" if sign[0] == "#" else "plusplus", text)
 
 
 def words_of(turn: Turn) -> str:
@@ -40,6 +41,7 @@ def unindex(db: sqlite3.Connection, row: int, text: str) -> None:
 
 def match_query(typed: str) -> str:
     """Every word must occur, and the last may be unfinished. Nothing typed is syntax."""
+    typed = re.sub("[\u0300-\u036f]", "", typed)  # an accent doesn't end a word
     words = [" ".join(re.findall(r"[^\W_]+", _spaced(word))) for word in typed.split()]
     phrases = [f'"{word}"' for word in words if word]
     # A single letter would match most of the vocabulary.

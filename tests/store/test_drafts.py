@@ -1,0 +1,57 @@
+import subprocess
+import sys
+from contextlib import closing
+
+from minichat.core.draft import Draft, Paste
+from minichat.core.parts import Attachment
+from minichat.store import drafts
+from minichat.store.database import Database
+from tests.store.stored import keep
+
+TYPING = """
+import pathlib, sys
+from minichat.core.draft import Draft
+from minichat.store import database, drafts
+opened = database.Database(pathlib.Path(sys.argv[1]))
+drafts.save(opened, "new", Draft("half a thou"))
+print(flush=True)
+input()
+"""
+
+
+def leave(database, conversation_id, draft):
+    with closing(Database(database.path)) as earlier:
+        drafts.save(earlier, conversation_id, draft)
+
+
+def test_a_draft_is_taken_over_once_and_only_after_its_process_died(database):
+    command = [sys.executable, "-c", TYPING, database.path]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        assert not drafts.adopt(database, "mine") and not drafts.recall(database)
+        process.kill()
+    assert drafts.adopt(database, "mine").text == "half a thou"
+    with closing(Database(database.path)) as third:
+        assert not drafts.adopt(third, "theirs")
+
+
+def test_a_draft_waits_whole_in_its_own_conversation(database):
+    conversation = keep(database, "Hello")
+    draft = Draft("Hi @a", (Attachment("image", "a.png", sha256="0" * 64),), (Paste("p"),), ("@a",))
+    leave(database, conversation.id, draft)
+    assert not drafts.adopt(database, "another")
+    assert drafts.adopt(database, conversation.id) == draft
+
+
+def test_a_cleared_draft_is_recalled_with_the_prompts_but_not_restored(database):
+    keep(database, "Sent")
+    drafts.save(database, "new", Draft("Cleared"), cleared=True)
+    assert not drafts.adopt(database, "new")
+    assert {draft.text for _, draft in drafts.recall(database)} == {"Sent", "Cleared"}
+
+
+def test_no_save_leaves_a_draft_for_a_window_that_can_keep_it(database):
+    leave(database, "new", Draft("Waiting"))
+    with closing(Database(database.path, save=False)) as unsaved:
+        assert not drafts.adopt(unsaved, "mine")
+    assert drafts.adopt(database, "mine").text == "Waiting"
