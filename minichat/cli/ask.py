@@ -83,8 +83,8 @@ async def _ask(chat: Chat, draft: Draft, arguments: Namespace) -> int:
         work.cancel()
         printer.end()
         await workspace.close()
-    if printer.pipe_closed:
-        raise BrokenPipeError
+    if printer.failure:
+        raise printer.failure
     turns = chat.branch[earlier + 1 :]
     if arguments.dry_run or not turns:
         return 130 if work.cancelled() else 0
@@ -122,7 +122,8 @@ def _stop_on_signals(work: "asyncio.Task[object]") -> None:
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         # Windows has no such handlers; there asyncio turns Ctrl+C into a cancellation.
         with suppress(NotImplementedError, AttributeError):
-            asyncio.get_running_loop().add_signal_handler(getattr(signal, name), work.cancel)
+            if signal.getsignal(number := getattr(signal, name)) != signal.SIG_IGN:  # as by nohup
+                asyncio.get_running_loop().add_signal_handler(number, work.cancel)
 
 
 async def _dry_run(chat: Chat) -> None:

@@ -65,7 +65,7 @@ def _print(rows: list[tuple[history.Entry, str]], as_json: bool, if_none: str) -
 def _delete(arguments: Namespace, database: Database, blobs: Blobs) -> None:
     conversation = conversations.load(database, arguments.id)
     if not arguments.yes:
-        if not sys.stdin.isatty():
+        if not (sys.stdin and sys.stdin.isatty()):
             raise UsageError("Deleting can't be undone, so a script must add --yes.")
         print(f"Delete “{one_line(conversation.title)}” for good? [y/N] ", end="", file=sys.stderr)
         sys.stderr.flush()
@@ -88,7 +88,7 @@ def _export(arguments: Namespace, database: Database, blobs: Blobs) -> None:
 def _import(arguments: Namespace, database: Database, blobs: Blobs) -> None:
     from minichat.chat.transfer import import_file
 
-    print(import_file(database, blobs, Path(arguments.file)))
+    write_out(f"{import_file(database, blobs, Path(arguments.file))}\n")
 
 
 SEARCH_LIMIT = 200

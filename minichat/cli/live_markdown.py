@@ -4,6 +4,7 @@ import sys
 
 from rich.console import Console
 
+from minichat.cli.output import write
 from minichat.config.settings import Settings
 from minichat.config.themes import load_theme
 from minichat.render.document import Document
@@ -44,8 +45,7 @@ class LiveMarkdown:
         # Rows that have scrolled away can't be redrawn: their new form follows them instead.
         up = min(len(old) - same, self._height - 1)
         erase = f"\x1b[{up}A\x1b[J" if up else ""
-        sys.stdout.write(erase + "".join(row + "\n" for row in rows[same:]))
-        sys.stdout.flush()
+        write(sys.stdout, erase + "".join(row + "\n" for row in rows[same:]))
         self._rows[start:] = rows
 
     def end(self) -> None:

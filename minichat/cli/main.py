@@ -1,7 +1,6 @@
 """The entry point. Each command imports only what it needs, to start quickly."""
 
 import gc
-import os
 import sys
 from argparse import Namespace
 
@@ -15,21 +14,22 @@ def main() -> int:
         stream.reconfigure(encoding="utf-8", errors="replace", newline="")  # type: ignore[union-attr]
     arguments = build_parser().parse_args()
     from minichat.chat.crash import crash_report
-    from minichat.cli.output import complain
+    from minichat.cli.output import OutputError, complain, write_out
     from minichat.core.errors import MinichatError
 
     try:
         status = _run(arguments)
-        sys.stdout.flush()
+        write_out("")  # whatever is still buffered
     except MinichatError as error:
         complain(str(error))
         return 2
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:
-        # The reader has all it wants. This keeps Python's own last flush quiet too.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+    except OutputError as error:
+        if isinstance(error.__cause__, BrokenPipeError):
+            return 0  # the reader has all it wants
+        complain(str(error))
+        return 1
     except Exception as error:
         complain(crash_report(error))
         return 1
@@ -48,7 +48,9 @@ def _run(arguments: Namespace) -> int:
         case "completion":
             import shtab
 
-            print(shtab.complete(build_parser(), arguments.shell))
+            from minichat.cli.output import write_out
+
+            write_out(shtab.complete(build_parser(), arguments.shell) + "\n")
             return 0
         case _:
             from minichat.cli.history import run

@@ -1,20 +1,38 @@
 """Writing to stdout and stderr outside the chat."""
 
+import os
 import sys
+from contextlib import suppress
+from typing import TextIO
 
 import msgspec
 
 from minichat.core.text import printable
 
 
+class OutputError(Exception):
+    """A stream takes no more: its reader left, its terminal closed, or its disk is full."""
+
+
+def write(stream: TextIO, text: str) -> None:
+    try:
+        stream.write(text)
+        stream.flush()
+    except OSError as error:
+        # This keeps later writes quiet, Python's own last flush included.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        message = f"Can't write the output: {error.strerror}. Free some space or send it elsewhere."
+        raise OutputError(message) from error
+
+
 def complain(message: str) -> None:
-    print(f"minichat: {printable(message)}", file=sys.stderr, flush=True)
+    with suppress(OutputError):
+        write(sys.stderr, f"minichat: {printable(message)}\n")
 
 
 def write_out(text: str) -> None:
     """A file or a pipe gets the exact text; a terminal gets nothing that it would obey."""
-    sys.stdout.write(printable(text) if sys.stdout.isatty() else text)
-    sys.stdout.flush()
+    write(sys.stdout, printable(text) if sys.stdout.isatty() else text)
 
 
 def print_json(value: object) -> None:

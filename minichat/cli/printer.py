@@ -4,9 +4,10 @@ import os
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from minichat.cli.output import complain, write_out
+from minichat.cli.output import OutputError, complain, write, write_out
 from minichat.config.settings import Settings
 from minichat.core.events import Ended, Event, Grew, Notice, Progress, Started
 from minichat.core.text import one_line, printable, progress_bar, short_count
@@ -22,7 +23,7 @@ class Printer:
         self, settings: Settings, answer: bool, reasoning: bool, stop: Callable[[], object]
     ) -> None:
         self._answer, self._reasoning, self._stop = answer, reasoning, stop
-        self.pipe_closed = False
+        self.failure: OutputError | None = None
         self._markdown: LiveMarkdown | None = None
         if answer and sys.stdout.isatty() and os.environ.get("TERM") != "dumb":
             from minichat.cli import live_markdown
@@ -30,19 +31,20 @@ class Printer:
             self._markdown = live_markdown.LiveMarkdown(settings)
         self._text: list[str] = []  # of the present turn
         self._held: str | None = ""  # None once the turn has said something
-        self._label = ""
+        self._logged: set[str] = set()
         self._wrote = self._status = self._mid_thought = False
         self._thought = 0
 
     def show(self, event: Event) -> None:
         try:
             self._show(event)
-        except BrokenPipeError:
-            self.pipe_closed = True
+        except OutputError as error:
+            self.failure = error
             self._stop()
 
     def end(self) -> None:
-        self._clear()
+        with suppress(OutputError):
+            self._clear()
         if self._markdown:
             self._markdown.end()
 
@@ -65,7 +67,7 @@ class Printer:
         if text and self._reasoning:
             if not self._mid_thought:
                 self._clear()
-            print(printable(text), end="", file=sys.stderr, flush=True)
+            write(sys.stderr, printable(text))
             self._mid_thought = True
         elif text:
             self._thought += estimate_tokens(text)
@@ -101,9 +103,10 @@ class Printer:
             self._clear()
         elif sys.stderr.isatty():
             self._set_status(f"{progress_bar(fraction)} {label}" if fraction is not None else label)
-        elif label != self._label:
+        elif fraction is not None and label not in self._logged:
+            # A log gets one line for long work, and none for a passing step.
+            self._logged.add(label)
             self._note(label)
-        self._label = label
 
     def _note(self, text: str) -> None:
         self._clear()
@@ -114,10 +117,10 @@ class Printer:
     def _set_status(self, text: str) -> None:
         if sys.stderr.isatty() and not (self._markdown and self._markdown.open):
             width = os.get_terminal_size(sys.stderr.fileno()).columns or 80
-            print(f"\r\x1b[K{one_line(text, width // 2 + 10)}", end="", file=sys.stderr, flush=True)
+            write(sys.stderr, f"\r\x1b[K{one_line(text, width // 2 + 10)}")
             self._status = True
 
     def _clear(self) -> None:
         if self._status or self._mid_thought:
-            print("\r\x1b[K" if self._status else "\n", end="", file=sys.stderr, flush=True)
+            write(sys.stderr, "\r\x1b[K" if self._status else "\n")
             self._status = self._mid_thought = False
