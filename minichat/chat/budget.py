@@ -73,7 +73,7 @@ class Budget:
         fixed = request.body.size - sum(body.base64_size(file.size) for file in pliable)
         room = (body.BODY_LIMIT - fixed) * 3 // 4
         if not pliable or room <= 0:
-            raise TooLarge(_too_large(request))
+            raise TooLarge(_too_large(request, files))
         largest = max(pliable, key=lambda file: file.size)
         original = originals[largest.sha256]
         target = _level([file.size for file in pliable], int(room * _FILL))
@@ -124,8 +124,9 @@ def _level(sizes: list[int], room: int) -> int:
     return max(sizes)
 
 
-def _too_large(request: Request) -> str:
-    largest = sorted(request.body.media, key=lambda file: -file.size)[:3]
+def _too_large(request: Request, files: dict[str, Attachment]) -> str:
+    texts = [file for file in files.values() if file.kind == "text"]
+    largest = sorted(request.body.media + texts, key=lambda file: -file.size)[:3]
     names = ", ".join(f"{file.name} ({short_size(file.size)})" for file in largest)
     return (
         f"The request is {short_size(request.body.size)}, over the limit of "

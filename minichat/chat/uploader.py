@@ -37,11 +37,13 @@ class Uploader:
         found = {}
         for video in videos:
             place = video.sha256, account
+            if self._known.get(place, "") is None:
+                continue  # refused, so an older id is of no use either
             file_id = await self._workspace.stored(uploads.find, *place)
             if not self._workspace.save:
                 file_id = self._known.get(place, file_id)
             wanted = again if file_id else every or video.size > UPLOAD_ABOVE
-            if send and wanted and self._known.get(place, "") is not None:
+            if send and wanted:
                 file_id = self._known[place] = await self._upload(video, route, key)
                 if file_id and self._workspace.save:
                     await self._workspace.stored(uploads.remember, *place, file_id)
