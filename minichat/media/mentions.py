@@ -24,7 +24,9 @@ _QUOTED = re.compile(
     rf"""(?P<quoted>"[^"\n]{{1,1024}}"|'[^'\n]{{1,1024}}'|“[^”\n]{{1,1024}}”)"""
     rf"(?P<clip>{CLIP.pattern})?"
 )
-_WORD = re.compile(r"(?:\\[^\r\n]|[^ \t\r\n]){1,1024}")
+# A path may hold an @ or two. With no bound, each @ in a run of them would look up the whole run.
+_STRETCH = r"(?:\\[^\r\n]|[^ \t\r\n@]){,1024}+"
+_WORD = re.compile(rf"(?=[^ \t\r\n]){_STRETCH}(?:@{_STRETCH}){{,2}}")
 _WIDE_PUNCTUATION = "，。、；：！？（）【】《》「」『』“”‘’…—"
 _URL = re.compile(rf"""https?://(?:(?![,;]@)[^\s<>"`{_WIDE_PUNCTUATION}])+""", re.IGNORECASE)
 _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
@@ -86,7 +88,7 @@ def _completes(start: str, name: str) -> bool:
 
 
 def _escaped(path: str) -> str:
-    return re.sub(r"""([ \t\\'"`“])""", r"\\\1", path)
+    return re.sub(r"""([ \t\\'"`“@])""", r"\\\1", path)
 
 
 def _unescaped(word: str) -> str:

@@ -16,7 +16,7 @@ NAMES += [SCREENSHOT, "take#2", "x[1].txt", ".env", "src/main.py", "src/deep/mor
 
 
 @pytest.fixture
-def home(tmp_path, monkeypatch):
+def cwd(tmp_path, monkeypatch):
     for name in NAMES:
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
@@ -25,12 +25,12 @@ def home(tmp_path, monkeypatch):
     return tmp_path
 
 
-def names(sources, home):
-    return [source.location.relative_to(home).as_posix() for source in sources]
+def names(sources, cwd):
+    return [source.location.relative_to(cwd).as_posix() for source in sources]
 
 
-def mentioned(text, home):
-    return [(text[m.start : m.end], *names(m.sources, home)) for m in mentions(text, home)]
+def mentioned(text, cwd):
+    return [(text[m.start : m.end], *names(m.sources, cwd)) for m in mentions(text, cwd)]
 
 
 FORMS = {
@@ -45,12 +45,12 @@ FORMS = {
 
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("separator", [" ", "\n", "\r\n"])
-def test_every_dropped_form_is_read_alone_and_in_company(home, form, separator):
+def test_every_dropped_form_is_read_alone_and_in_company(cwd, form, separator):
     wanted = ["My File.png", "it's.png", "图 表.png", SCREENSHOT, "take#2", "x[1].txt"]
-    texts = [FORMS[form](home / name) + separator for name in wanted]
+    texts = [FORMS[form](cwd / name) + separator for name in wanted]
     for read in (dropped, resolve):
-        assert [names(read(text, home), home) for text in texts] == [[name] for name in wanted]
-        assert names(read("".join(texts), home), home) == wanted
+        assert [names(read(text, cwd), cwd) for text in texts] == [[name] for name in wanted]
+        assert names(read("".join(texts), cwd), cwd) == wanted
 
 
 @pytest.mark.parametrize(
@@ -62,8 +62,8 @@ def test_every_dropped_form_is_read_alone_and_in_company(home, form, separator):
         pytest.param("/usr/bin " * 120_000, id="a megabyte"),
     ],
 )
-def test_ordinary_text_is_not_a_drop(home, text):
-    assert dropped(text, home) == []
+def test_ordinary_text_is_not_a_drop(cwd, text):
+    assert dropped(text, cwd) == []
 
 
 @pytest.mark.parametrize(
@@ -78,20 +78,20 @@ def test_ordinary_text_is_not_a_drop(home, text):
         ("x[1].txt", ["x[1].txt"]),
     ],
 )
-def test_resolve(home, spec, wanted):
-    assert names(resolve(spec, home), home) == wanted
+def test_resolve(cwd, spec, wanted):
+    assert names(resolve(spec, cwd), cwd) == wanted
 
 
 @pytest.mark.parametrize(
     ("fragment", "clip"),
     [("1:10-1:40", (70, 100)), ("2.5-", (2.5, None)), ("-30", (0, 30)), ("1:00:00", (3600, None))],
 )
-def test_a_range_follows_a_hash(home, fragment, clip):
-    wanted = [Source(home / "clip.mp4", clip)]
-    assert resolve(f"clip.mp4#{fragment}", home) == wanted
-    assert dropped(f"~/clip.mp4#{fragment}", home) == wanted
-    assert mentions(f"See @clip.mp4#{fragment}.", home)[0].sources == wanted
-    assert mentions(f'See @"clip.mp4"#{fragment}', home)[0].sources == wanted
+def test_a_range_follows_a_hash(cwd, fragment, clip):
+    wanted = [Source(cwd / "clip.mp4", clip)]
+    assert resolve(f"clip.mp4#{fragment}", cwd) == wanted
+    assert dropped(f"~/clip.mp4#{fragment}", cwd) == wanted
+    assert mentions(f"See @clip.mp4#{fragment}.", cwd)[0].sources == wanted
+    assert mentions(f'See @"clip.mp4"#{fragment}', cwd)[0].sources == wanted
 
 
 @pytest.mark.parametrize(
@@ -104,9 +104,9 @@ def test_a_range_follows_a_hash(home, fragment, clip):
         ("  ", "nothing to attach"),
     ],
 )
-def test_resolve_names_what_is_missing(home, spec, message):
+def test_resolve_names_what_is_missing(cwd, spec, message):
     with pytest.raises(AttachmentError, match=message):
-        resolve(spec, home)
+        resolve(spec, cwd)
 
 
 def test_a_glob_has_a_cap(tmp_path):
@@ -134,8 +134,8 @@ def test_a_glob_has_a_cap(tmp_path):
         ("```\n@b.png\n```\n@a.png", [("@a.png", "a.png")]),
     ],
 )
-def test_mentions(home, text, wanted):
-    assert mentioned(text, home) == wanted
+def test_mentions(cwd, text, wanted):
+    assert mentioned(text, cwd) == wanted
 
 
 @pytest.mark.parametrize(
@@ -148,23 +148,23 @@ def test_mentions(home, text, wanted):
         "````\n```\n@a.png\n```\n````",
     ],
 )
-def test_other_uses_of_the_at_sign_stay_text(home, text):
-    assert mentions(text, home) == []
+def test_other_uses_of_the_at_sign_stay_text(cwd, text):
+    assert mentions(text, cwd) == []
 
 
 @pytest.mark.parametrize(
     "text", ["@shot.png", "看@shot.PNG。", '@"my shot.pdf"', "@shot.mp4#1-2", "@shot*.jpg, ok"]
 )
-def test_a_missing_media_file_stops_the_send(home, text):
+def test_a_missing_media_file_stops_the_send(cwd, text):
     with pytest.raises(AttachmentError, match=r"Can't find (my )?shot"):
-        mentions(text, home)
+        mentions(text, cwd)
 
 
 @pytest.mark.parametrize("after", ["", ".", ").", "，好", "是什么"])
-def test_a_mentioned_url_ends_before_the_prose(home, after):
+def test_a_mentioned_url_ends_before_the_prose(cwd, after):
     url = "https://example.com/My%20cat_(1).png"
-    (mention,) = mentions(f"(@{url}{after}", home)
-    assert mention.sources == resolve(url, home) == [Source(url)]
+    (mention,) = mentions(f"(@{url}{after}", cwd)
+    assert mention.sources == resolve(url, cwd) == [Source(url)]
     assert mention.sources[0].name == "My cat_(1).png"
 
 
@@ -181,12 +181,12 @@ def test_a_mentioned_url_ends_before_the_prose(home, after):
         ("a.png/", []),
     ],
 )
-def test_completion(home, prefix, wanted):
-    assert complete(prefix, home) == wanted
+def test_completion(cwd, prefix, wanted):
+    assert complete(prefix, cwd) == wanted
 
 
-def test_completion_is_limited_and_leaves_out_hidden_files(home):
-    assert complete("", home, limit=2) == ["a.png", "app"]
+def test_completion_is_limited_and_leaves_out_hidden_files(cwd):
+    assert complete("", cwd, limit=2) == ["a.png", "app"]
 
 
 PIECES = [*"ab .,'\"`\\~@#*?[]()&$%-图，“\u202f", ".png", "#1-2"]
@@ -217,19 +217,32 @@ def test_any_text_gives_sources_or_a_message(pieces):
 
 
 @pytest.mark.parametrize("piece", ["**a/", "[a", "?"])
-def test_an_endless_pattern_matches_nothing(home, piece):
+def test_an_endless_pattern_matches_nothing(cwd, piece):
     with pytest.raises(AttachmentError):
-        resolve(piece * 5000, home)
+        resolve(piece * 5000, cwd)
 
 
-def test_a_file_named_tilde_completes_to_itself(home):
-    assert complete("~", home) == ["~/"]
-    (home / "~").touch()
-    assert complete("~", home) == ["~"]
+def test_a_file_named_tilde_completes_to_itself(cwd):
+    assert complete("~", cwd) == ["~/"]
+    (cwd / "~").touch()
+    assert complete("~", cwd) == ["~"]
 
 
-def test_a_long_signed_url_is_kept_whole(home):
+def test_a_long_signed_url_is_kept_whole(cwd):
     url = "https://example.com/a.png?signature=" + "9" * 20_000
-    assert mentions(f"@{url} and more", home)[0].sources == [Source(url)]
+    assert mentions(f"@{url} and more", cwd)[0].sources == [Source(url)]
     with pytest.raises(AttachmentError, match="find more"):
-        resolve(f"{url} more", home)
+        resolve(f"{url} more", cwd)
+
+
+def test_a_run_of_at_signs_costs_few_lookups_each(cwd, monkeypatch):
+    looked_up = []
+    monkeypatch.setattr("minichat.media.mentions.find", lambda word, cwd: looked_up.append(word))
+    assert mentions(':@}"' * 500, cwd) == []
+    assert len(looked_up) < 10 * 500
+
+
+def test_a_path_may_hold_at_signs(cwd):
+    (cwd / "@scope").mkdir()
+    (cwd / "@scope/icon@2x.png").touch()
+    assert mentioned("@./@scope/icon@2x.png.", cwd)[0][1:] == ("@scope/icon@2x.png",)
