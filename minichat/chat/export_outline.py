@@ -65,7 +65,7 @@ def outline(conversation: Conversation) -> Iterator[Entry]:
         if turn.id in left_out:
             facts.append("left out of the context")
         names = {call.id: call.name for call in before.calls}
-        thought = f" · {short_time(turn.timing.thought)}" if turn.timing.thought else ""
+        thought = f" · {short_time(turn.timing.thought)}" if turn.timing.thought >= 0.05 else ""
         # A problem's own message is advice for the chat, and may name a private host.
         ending = _ENDINGS.get(turn.status)
         yield Entry(

@@ -19,7 +19,7 @@ from minichat.chat.fences import stretches
 
 # Both libraries are pure Python, so each gets as many characters as it can do in about half a
 # second. What comes after is laid out more simply, and no text is lost.
-PARSED_LIMIT, HIGHLIGHTED_LIMIT = 250_000, 100_000
+PARSED_LIMIT, HIGHLIGHTED_LIMIT = 200_000, 60_000
 _LEXER_COST = 4000  # loading a language takes as long as highlighting this much
 
 _LINKABLE = re.compile(r"https?://|mailto:", re.IGNORECASE)

@@ -1,0 +1,113 @@
+"""For `doctor`: each setting and key, and where it came from."""
+
+import os
+from argparse import Namespace
+from collections.abc import Iterator
+
+from msgspec.structs import asdict
+
+from minichat.config.catalog import PROVIDERS
+from minichat.config.keys import ANY_PROVIDER, Key, check_key, redact
+from minichat.config.settings import Settings
+from minichat.core.conversation import Conversation
+from minichat.core.errors import UsageError
+from minichat.core.params import Params
+from minichat.core.text import one_line
+
+Row = tuple[str, str]
+_PREFERENCES = ("theme", "enter_sends", "notify", "timeout", "retries", "ca_bundle")
+_FLAGS = {"stream": "--no-stream"}
+# What in a provider's row decides each parameter that the user left open.
+_PROVIDER_FIELDS = {
+    "provider": "key_command",
+    "base_url": "base",
+    "endpoint": "endpoint",
+    "model": "models",
+    "protocol": "paths",
+}
+
+
+def setting_rows(
+    settings: Settings, conversation: Conversation, arguments: Namespace
+) -> Iterator[Row]:
+    from minichat.wire.transport import proxy_for
+
+    route = settings.route(conversation.params)
+    sent = asdict(route.params) | {"base_url": route.base}
+    for name, value in sent.items():
+        if value not in (None, "") or name in route.adjusted:
+            source = _source(name, settings, conversation, arguments)
+            yield name, _sourced(value, route.adjusted.get(name, source))
+    for name in _PREFERENCES:
+        if (value := getattr(settings.preferences, name)) != "":
+            path = settings.sources.get(name)
+            yield name, _sourced(value, path.name if path else "default")
+    if route.base and not route.provider.scripted and (proxy := proxy_for(route.base)):
+        yield "proxy", _sourced(proxy.rpartition("@")[2], "the environment")  # without its login
+    route.require_complete()
+
+
+def key_rows(settings: Settings | None, params: Params) -> Iterator[Row]:
+    providers = settings.providers if settings else PROVIDERS
+    variables = [ANY_PROVIDER, *(provider.key_variable for provider in providers.values())]
+    for name in dict.fromkeys(filter(None, variables)):
+        key = Key(os.environ.get(name, ""), name)
+        yield name, f"set ({key.masked})" if key else "not set"
+    if not settings:
+        return
+    for name, account in settings.accounts.items():
+        if key := Key(account.key, "keys.toml"):
+            yield "keys.toml", f"{name} ({key.masked})"
+    route = settings.route(params)
+    key = settings.key(route, run_command=False)
+    if key.source == "key_command":
+        yield "in use", f"the output of {route.provider.key_command[0]}, which --live runs"
+    elif key:
+        yield "in use", f"{key.masked} from {key.source}"
+    try:
+        check_key(route, key)
+    except UsageError as error:
+        if key or not route.provider.needs_key:
+            raise
+        yield "in use", str(error)  # a first start has no key, and nothing is broken
+    else:
+        if not key:
+            yield "in use", "none, which this provider allows"
+
+
+def _source(name: str, settings: Settings, conversation: Conversation, arguments: Namespace) -> str:
+    """The first that applies, in the order in which they overrule each other."""
+    params = conversation.params
+    provider, account = settings.providers[params.provider], settings.accounts.get(params.provider)
+    value = getattr(params, name)
+    if name in vars(arguments):
+        return _FLAGS.get(name, f"--{name.replace('_', '-')}")
+    if value not in (None, ""):
+        if arguments.preset and name in settings.preset(arguments.preset):
+            return f"preset {arguments.preset}"
+        if conversation.turns:
+            return "the conversation"
+        if name in settings.sources:
+            return settings.sources[name].name
+    if name == "endpoint" and os.environ.get(provider.endpoint_variable, "").strip():
+        return provider.endpoint_variable
+    if name == "provider":
+        if params.base_url and not account:
+            return "chosen for the base URL"
+        if os.environ.get(provider.key_variable, "").strip():
+            return f"{provider.key_variable} is set"
+    if account and value and name in ("provider", "base_url", "endpoint", "model"):
+        return settings.home.keys_file.name
+    built_in = PROVIDERS.get(params.provider)
+    if (field := _PROVIDER_FIELDS.get(name)) and (
+        not built_in or getattr(built_in, field) != getattr(provider, field)
+    ):
+        return f"providers.{params.provider} in config.toml"
+    return "default"
+
+
+def _sourced(value: object, source: str) -> str:
+    if isinstance(value, bool):
+        value = "on" if value else "off"
+    shown = "not sent" if value is None else one_line(redact(str(value)), 60)
+    return f"{shown:<27} {source}"
