@@ -1,10 +1,13 @@
 """Requests over HTTP: replies, token counts, model lists and uploads."""
 
 import asyncio
+import re
 import ssl
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any, BinaryIO
+
+from socksio import SOCKSError
 
 from minichat import __version__
 from minichat.config.keys import Key, check_key, same_host
@@ -13,7 +16,7 @@ from minichat.config.schema import Preferences
 from minichat.core.parts import Attachment, Json
 from minichat.core.text import one_line
 from minichat.wire.body import Body
-from minichat.wire.errors import WireError, advised, error_for, error_in
+from minichat.wire.errors import WireError, advised, error_for, error_in, seconds_to_wait
 from minichat.wire.loose import as_count, as_label, as_object, as_objects, as_text, loads
 from minichat.wire.request import CODECS, Request
 from minichat.wire.stream import ReplyReader
@@ -66,17 +69,20 @@ class Client:
                 with suppress(TimeoutError):
                     async with asyncio.timeout(None) as limit:
                         await _read(response, reader, on_data, limit)
+                reader.end()
         except WireError as error:
             if error.cause != "network":
                 raise
             reader.end()
             if not reader.turn.finish:
                 raise
-        else:
-            reader.end()
-            if not reader.turn.finish:
-                message = "The stream ended before the answer did. Use /continue or /retry."
-                raise WireError("network", message, retry=True)
+        if not reader.turn.finish:
+            message = "The stream ended before the answer did. Use /continue or /retry."
+            raise WireError("network", message, retry=True)
+        # On Responses, llama.cpp calls an answer completed even when the cap cut it.
+        at_cap = reader.turn.usage and reader.turn.usage.output == route.params.max_tokens
+        if at_cap and route.protocol == "responses" and reader.turn.finish == "complete":
+            reader.turn.finish = "truncated"
 
     async def count_tokens(self, request: Request, key: Key) -> int | None:
         route = request.route
@@ -134,13 +140,16 @@ class Client:
                 if reader:
                     reader.http_status = response.status_code
                     reader.reply_id = next(filter(None, map(response.headers.get, _ID_HEADERS)), "")
-                if not response.is_success:
-                    text = await _read_small(response)
-                    if reader:
-                        reader.events.append(text)
-                    wait = response.headers.get("retry-after", "")
-                    raise error_for(response.status_code, text, wait)
-                yield response
+                try:
+                    if not response.is_success:
+                        text = await _read_small(response)
+                        if reader:
+                            reader.events.append(text)
+                        raise error_for(response.status_code, text)
+                    yield response
+                except WireError as error:  # which may have come under HTTP 200
+                    error.retry_after = seconds_to_wait(response.headers.get("retry-after", ""))
+                    raise
 
 
 async def _read(
@@ -149,13 +158,14 @@ async def _read(
     on_data: Callable[[int], Awaitable[None] | None],
     limit: asyncio.Timeout,
 ) -> None:
+    latest = ""
     async for data in response.aiter_bytes():
         reader.feed(data)
-        if reader.turn.finish or reader.ended:
-            grace = _AFTER_END if reader.ended else _AFTER_FINISH
+        # Keep-alives alone don't hold a finished answer open.
+        if (reader.turn.finish or reader.ended) and reader.events[-1] != latest:
+            latest, grace = reader.events[-1], _AFTER_END if reader.ended else _AFTER_FINISH
             limit.reschedule(asyncio.get_running_loop().time() + grace)
-            on_data(len(data))
-        elif pause := on_data(len(data)):
+        if not reader.ended and (pause := on_data(len(data))):
             await pause
 
 
@@ -187,7 +197,11 @@ def _translated(host: str, silence: float) -> Iterator[None]:
         else:
             advice = "Check the network, the base URL and any proxy, then use /retry."
         message = f"Can't connect to {host}: {reason}. {advice}"
-        raise WireError("network", message, retry="SSL" not in reason) from None
+        hopeless = re.search("SSL|^40[37] |password|authentication", reason)
+        raise WireError("network", message, retry=not hopeless) from None
+    except SOCKSError:  # httpx lets it through
+        message = f"Can't connect to {host}: the proxy doesn't speak SOCKS5. Check its URL."
+        raise WireError("network", message) from None
     except (httpx.InvalidURL, httpx.LocalProtocolError, UnicodeError):
         # These errors quote headers, so their text stays here.
         message = f"The request to {host} can't be built. Check the base URL and extra headers."

@@ -20,7 +20,7 @@ _CODES: dict[int, Cause] = {
 }
 _STATUSES: dict[int, Cause] = {401: "key", 403: "key", 402: "balance", 408: "server", 429: "server"}
 _WORDS: tuple[tuple[str, Cause], ...] = (
-    ("insufficient_quota|insufficient_balance|billing", "balance"),
+    ("insufficient.(quota|balance)|billing_", "balance"),
     ("input_sensitive", "input_filter"),
     ("output_sensitive|content_filter", "output_filter"),
 )
@@ -28,6 +28,7 @@ _TYPES: tuple[tuple[str, Cause], ...] = (
     ("overloaded|rate_limit|server_error|api_error|timeout", "server"),
     ("authentication|permission", "key"),
 )
+_SIGNS = frozenset(("base_resp", "error", "input_sensitive", "output_sensitive"))
 _FULL = re.compile(r"context window exceeds|context.length|context.size|prompt is too long", re.I)
 _ADVICE: dict[Cause, tuple[str, str]] = {
     "key": ("The key was refused", "Check it, or save another with /setup."),
@@ -65,11 +66,15 @@ def advised(cause: Cause, detail: str = "", advice: str = "") -> WireError:
 
 def error_in(payload: Json, status: int = 200) -> WireError | None:
     """The error that a body or an event reports, if any. It may come under HTTP 200."""
+    if status == 200 and _SIGNS.isdisjoint(payload) and payload.get("type") != "error":
+        return None  # nearly every delta
     base, error = payload.get("base_resp"), payload.get("error")
-    if not (base or error or status != 200 or payload.get("type") == "error"):
-        return None
-    code = _code(as_object(base).get("status_code"))
-    if not (code or error or status != 200 or payload.get("type") == "error"):
+    code = _code(as_object(base).get("status_code")) if base else 0
+    if type(error) is dict and not any(error.values()):
+        error = None
+    flag = "input_sensitive" * (payload.get("input_sensitive") is True)
+    flag += "output_sensitive" * (payload.get("output_sensitive") is True)
+    if not (code or error or flag or status != 200 or payload.get("type") == "error"):
         return None
     fields = as_object(error) or payload
     said = (as_object(base).get("status_msg"), error, fields.get("message"), fields.get("detail"))
@@ -78,12 +83,12 @@ def error_in(payload: Json, status: int = 200) -> WireError | None:
     code = code or _code(ending and ending[1]) or _code(fields.get("code"))
     if 400 <= code < 600:
         code, status = 0, code if status == 200 else status
-    words = f"{fields.get('type')} {fields.get('code')}"
+    words = f"{flag} {fields.get('type')} {fields.get('code')} {message}"
     cause = _CODES.get(code) or _cause_from(_WORDS, words) or _STATUSES.get(status)
     if not cause:
         by_type = _cause_from(_TYPES, words) if status == 200 else None
-        cause = by_type or ("server" if status >= 500 and not code else "request")
-    if code in (0, 2013) and _FULL.search(f"{message} {words}"):
+        cause = by_type or ("server" if status >= 500 else "request")
+    if code in (0, 2013) and _FULL.search(words):
         cause = "context"
     marks = [f"HTTP {status}"] * (status != 200)
     marks += [f"code {code}"] * bool(code and not ending)
@@ -91,16 +96,14 @@ def error_in(payload: Json, status: int = 200) -> WireError | None:
     return advised(cause, detail, _special_advice(code, status))
 
 
-def error_for(status: int, body: str, retry_after: str = "") -> WireError:
+def error_for(status: int, body: str) -> WireError:
     """For a reply that is no answer: an HTTP error, or a proxy's page."""
     if not (payload := as_object(loads(body))):
         title = re.search(r"<title>([^<]*)", body[:4000], re.I)
         payload = {"message": title[1] if title else re.sub(r"<[^<>]*>", " ", redact(body)[:2000])}
-    error = error_in(payload, status) or advised(
+    return error_in(payload, status) or advised(
         "request", as_text(payload.get("message")), "That is no API reply: check the base URL."
     )
-    error.retry_after = _seconds(retry_after)
-    return error
 
 
 def _special_advice(code: int, status: int) -> str:
@@ -110,6 +113,8 @@ def _special_advice(code: int, status: int) -> str:
         return "Redirects are not followed, to protect the key: use the final URL as base URL."
     if status == 404 and not code:
         return "Check the base URL, the model, and that the server speaks this protocol."
+    if status == 407:
+        return "The proxy wants a login: put it in the proxy's URL, as user:password@host."
     if status == 413:
         return "It is too large for this server: leave media out with /context."
     return ""
@@ -123,7 +128,7 @@ def _code(value: object) -> int:
     return int(text) if re.fullmatch(r"[0-9]{1,9}", text := str(value)) else 0
 
 
-def _seconds(retry_after: str) -> float | None:
+def seconds_to_wait(retry_after: str) -> float | None:
     """RFC 9110 allows seconds or a date."""
     from email.utils import parsedate_to_datetime
 

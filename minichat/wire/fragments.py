@@ -33,7 +33,7 @@ class CallFragments:
         name, arguments = as_text(function.get("name")), as_arguments(function.get("arguments"))
         if not (call_id or name or arguments):
             return
-        slot = self._continued(index, call_id, name)
+        slot = self._continued(index, call_id, name, arguments)
         if slot and arguments.lstrip().startswith("{") and _is_whole(slot):
             if slot.text == "{}" and not name:  # a placeholder before the real arguments
                 slot.settle(arguments)
@@ -45,17 +45,22 @@ class CallFragments:
         fill_call(slot, fragment)
         self._by_index[index] = self._by_id[call_id] = self._last = slot
 
-    def _continued(self, index: str, call_id: str, name: str) -> Slot | None:
+    def _continued(self, index: str, call_id: str, name: str, arguments: str) -> Slot | None:
         indexed = self._by_index.get(index) if index else None
         named = self._by_id.get(call_id) if call_id else None
         if index and not indexed:
             # A new index is a new call, unless the server numbers its fragments.
             return None if name or (call_id and not named) else named or self._last
         slot = indexed if indexed and indexed.id == call_id else named or indexed or self._last
-        if not slot or not name or not slot.name:
+        if not slot or not slot.name:
             return slot
         another_id = call_id and slot.id and not named and call_id != slot.id
-        return None if another_id or (name != slot.name and not slot.empty) else slot
+        if not name:  # an id may come ahead of its name, but some servers give each fragment one
+            return None if another_id and not arguments and _is_whole(slot) else slot
+        if name != slot.name:
+            return None if another_id or not slot.empty else slot
+        goes_on = arguments and not slot.empty and not arguments.startswith("{")
+        return None if another_id and not goes_on else slot
 
 
 def _is_whole(slot: Slot) -> bool:

@@ -7,19 +7,31 @@ import msgspec
 
 from minichat.core.parts import Json
 
+DEEPEST = 300  # levels of nesting; near Python's own limit, what was read might not be written
+
 _decode = msgspec.json.Decoder().decode
 
 
 def loads(text: str) -> Any:
-    """None for text that is not JSON."""
+    """None for text that is not JSON, or is nested too deeply."""
     try:
-        return _decode(text)
+        value = _decode(text)
     except (ValueError, RecursionError):
-        pass
-    try:
-        return json.loads(text)  # it alone accepts half of a surrogate pair
-    except (ValueError, RecursionError):
-        return None
+        try:
+            value = json.loads(text)  # it alone accepts half of a surrogate pair
+        except (ValueError, RecursionError):
+            return None
+    return None if len(text) > 2 * DEEPEST and _too_deep(text, value) else value
+
+
+def _too_deep(text: str, value: object) -> bool:
+    if text.count("[") + text.count("{") <= DEEPEST:
+        return False
+    level = [value]
+    for _ in range(DEEPEST):
+        in_lists = [inner for item in level if type(item) is list for inner in item]
+        level = in_lists + [inner for item in level for inner in as_object(item).values()]
+    return bool(level)
 
 
 def as_object(value: object) -> Json:

@@ -22,7 +22,7 @@ from minichat.core.parts import (
 from minichat.core.turns import Origin, Recipe, Role, Turn
 from minichat.store.blobs import Blobs
 from minichat.wire.body import Inlined
-from minichat.wire.loose import present
+from minichat.wire.loose import loads, present
 
 _NO_RESULT = "The call was interrupted before it gave a result."
 _VIDEO_SIDE_STEP, _VIDEO_SIDES = 28, (168, 3584)
@@ -124,7 +124,7 @@ class Replay:
             repaired = replace(repaired, id=f"call_{place}")
         if not call.name:
             repaired = replace(repaired, name="unnamed")
-        if parse_arguments(call.arguments) is None or not call.arguments.strip():
+        if parse_arguments(call.arguments) is None or loads(call.arguments) is None:
             repaired = replace(repaired, arguments="{}")
         self._call_ids.add(repaired.id)
         self.notes["calls repaired"] += repaired is not call

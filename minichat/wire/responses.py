@@ -85,7 +85,7 @@ def _content(part: Sendable) -> Json:
 def _item(part: Sendable, field: ReasoningField) -> Json | None:
     match part:
         case Text(text, native):
-            item = {"type": "message", "role": "assistant", **(native or {})}
+            item = {**(native or {}), "type": "message", "role": "assistant"}
             if _words(item.get("content")) != text:
                 item["content"] = [{"type": "output_text", "text": text}]
             return item
@@ -123,8 +123,8 @@ def _words(content: object, between: str = "") -> str:
 class ResponsesDecoder(Decoder):
     def __init__(self, turn: TurnBuilder) -> None:
         super().__init__(turn)
-        self._by_id: dict[str, Slot] = {}
-        self._by_index: dict[str, Slot] = {}
+        self._places: dict[tuple[Kind, str, str], Slot] = {}  # by kind, item id and index
+        self._openings: dict[Slot, str] = {}  # from the start of an item, for when no more comes
         self._finished: set[Slot] = set()
         self._streams: dict[Slot, tuple[str, object]] = {}
 
@@ -139,14 +139,15 @@ class ResponsesDecoder(Decoder):
                 slot.add(text)
         elif done := _DONE.get(name):
             slot = self._slot(done[0], as_label(payload.get("item_id")), index)
+            slot.name = slot.name or as_text(payload.get("name"))
             if not payload.get("content_index"):
                 slot.settle(as_text(payload.get(done[1])))
         elif name in ("response.output_item.added", "response.output_item.done"):
             if item := as_object(payload.get("item")):
                 finished = name.endswith("done")
                 item_id, kind = as_label(item.get("id")), _kind(item)
-                slot = self._slot(kind, item_id, index) if finished else self._new(item, index)
-                self._fill(slot, item, finished)
+                find = self._slot if finished else self._new
+                self._fill(find(kind, item_id, index), item, finished)
         elif name in ("response.completed", "response.incomplete", "response.failed"):
             response = as_object(payload.get("response"))
             self.ended = True
@@ -157,7 +158,7 @@ class ResponsesDecoder(Decoder):
         for item in as_objects(payload.get("output")):
             # Ids may differ from the stream's, so the next item of the same kind will do.
             alike = [s for s in self.turn.slots if s.kind == _kind(item) and s not in order]
-            named = self._by_id.get(as_label(item.get("id")))
+            named = self._places.get((_kind(item), as_label(item.get("id")), ""))
             slot = named if named in alike else next(iter(alike), None)
             order.append(slot or self.turn.open(_kind(item)))
             self._fill(order[-1], item, finished=True)
@@ -179,6 +180,11 @@ class ResponsesDecoder(Decoder):
             if self.turn.finish in (None, "complete"):
                 self.turn.finish = "truncated" if status == "incomplete" else "interrupted"
 
+    def close(self) -> None:
+        for slot, text in self._openings.items():
+            if slot.empty:
+                slot.add(text)
+
     def _thought(self, slot: Slot, name: str, section: object, text: str) -> str:
         """An item may stream both its reasoning and a summary: the first to come is shown."""
         first_name, last_section = self._streams.setdefault(slot, (name, section))
@@ -187,32 +193,30 @@ class ResponsesDecoder(Decoder):
         self._streams[slot] = name, section
         return text if section == last_section else "\n\n" + text
 
-    def _new(self, item: Json, index: str) -> Slot:
-        slot = self.turn.open(_kind(item))
-        self._by_id[as_label(item.get("id"))] = self._by_index[index] = slot
+    def _new(self, kind: Kind, item_id: str, index: str) -> Slot:
+        return self._label(self.turn.open(kind), item_id, index)
+
+    def _label(self, slot: Slot, item_id: str, index: str) -> Slot:
+        self._places[slot.kind, item_id, index] = slot
+        if item_id and index:
+            self._places[slot.kind, item_id, ""] = self._places[slot.kind, "", index] = slot
         return slot
 
     def _slot(self, kind: Kind, item_id: str, index: str) -> Slot:
-        named = self._by_id.get(item_id) if item_id else None
-        placed = self._by_index.get(index) if index else None
-        if named and named.kind == kind and (named is placed or not placed):
-            return named
-        if placed and placed.kind == kind and not (item_id and placed in self._finished):
-            return placed
-        if named and named.kind == kind:
-            return named
-        slot = self.turn.slots[-1] if self.turn.slots else None
-        taken = (item_id and self._known(slot, self._by_id)) or (
-            index and self._known(slot, self._by_index)
-        )
-        if not slot or slot.kind != kind or taken or slot in self._finished:
-            slot = self.turn.open(kind)
-        self._by_id[item_id] = self._by_index[index] = slot
-        return slot
-
-    @staticmethod
-    def _known(slot: Slot | None, labels: dict[str, Slot]) -> bool:
-        return any(label and other is slot for label, other in labels.items())
+        """The item that an event is about. Either label may be missing, reused or changed."""
+        if not (item_id or index):
+            for last in self.turn.slots[-1:]:
+                if last.kind == kind and last not in self._finished:
+                    return last
+        elif slot := self._places.get((kind, item_id, index)):
+            return slot
+        else:
+            for labels in (("", index), (item_id, ""), ("", "")):
+                if (slot := self._places.get((kind, *labels))) and slot not in self._finished:
+                    if labels == ("", ""):  # it has labels of its own from now on
+                        del self._places[kind, "", ""]
+                    return self._label(slot, item_id, index)
+        return self._new(kind, item_id, index)
 
     def _fill(self, slot: Slot, item: Json, finished: bool) -> None:
         if slot.kind == "call":
@@ -229,8 +233,9 @@ class ResponsesDecoder(Decoder):
             slot.native = (slot.native or {}) | item
         elif slot.kind == "opaque":
             slot.native = item
-        elif item.get("id"):
-            slot.native = {"id": item["id"]}
+        else:
+            self._openings[slot] = text
+            slot.native = {"id": item["id"]} if item.get("id") else None
 
 
 def _kind(item: Json) -> Kind:

@@ -9,7 +9,7 @@ from httpx_sse._decoders import SSEDecoder, SSELineDecoder
 
 from minichat.core.builder import TurnBuilder
 from minichat.core.parts import Json
-from minichat.core.text import short_size
+from minichat.core.text import short_size, well_formed
 from minichat.wire.codec import Codec
 from minichat.wire.errors import WireError, advised, error_for, error_in
 from minichat.wire.loose import as_object, as_text, loads
@@ -32,7 +32,7 @@ class ReplyReader:
         self._streaming: bool | None = None
         self._unparsed: list[str] = []  # all that came before the first event
         self._pending = 0
-        self._done = self._damaged = False
+        self._done = self._over = self._damaged = False
 
     @property
     def ended(self) -> bool:
@@ -53,13 +53,14 @@ class ReplyReader:
         for line in self._lines.decode(text):
             if (event := self._sse.decode(line)) is not None:
                 self._event(event.event, event.data)
+            elif line and line[0] == "{":  # an error as plain JSON, after the stream has begun
+                self._inspect(as_object(loads(line)))
 
     def end(self) -> None:
         """The body is over, cleanly or not."""
         if self._streaming:
-            for line in (*self._lines.flush(), ""):
-                if (event := self._sse.decode(line)) is not None:
-                    self._event(event.event, event.data, last=True)
+            self._over = True
+            self.feed(b"\n\n")  # the last event may lack its blank line
         body = "".join(self._unparsed).strip()
         if self.events or not body or body.startswith((":", "data", "event", "id:", "retry:")):
             return
@@ -68,8 +69,10 @@ class ReplyReader:
             if body.startswith("{"):
                 return  # cut off, which the missing finish reason shows
             raise error_for(200, body)
-        self._decoder.whole(payload)
-        self._inspect(payload)
+        try:
+            self._decoder.whole(payload)
+        finally:
+            self._inspect(payload)
         if not (self.turn.finish or self.turn.has_output):
             raise error_for(200, body)
         self.turn.finish = self.turn.finish or "complete"
@@ -79,33 +82,31 @@ class ReplyReader:
         if self._damaged and self.turn.finish == "complete":
             self.turn.finish = "interrupted"
 
-    def _event(self, name: str, data: str, last: bool = False) -> None:
+    def _event(self, name: str, data: str) -> None:
         self._pending = 0
         if not data:
             return
         self.events.append(data)
         payload = loads(data)
         if type(payload) is dict:
-            self._decoder.event(name, payload)
-            self._inspect(payload | {"type": name} if name == "error" else payload)
+            try:
+                self._decoder.event(name, payload)
+            finally:
+                self._inspect(payload | {"type": name} if name == "error" else payload)
         elif name == "error":
             raise advised("server", data)
         elif data.strip() == "[DONE]":
             self._done = True
         elif "\n" in data:  # events that lack the blank line between them
             for line in data.split("\n"):
-                self._event(name, line, last)
-        elif data.startswith("{") and not last:
+                self._event(name, line)
+        elif data.startswith("{") and not self._over:
             self._damaged = True
 
     def _inspect(self, payload: Json) -> None:
-        """After the decoder, since text can come in the same event as an error."""
+        """After the decoder, since text can come with an error. Its code has the last word."""
         if not self.reply_id:
             inner = as_object(payload.get("message") or payload.get("response")) or payload
-            self.reply_id = as_text(inner.get("id"))
+            self.reply_id = well_formed(as_text(inner.get("id")))
         if error := error_in(payload):
             raise error
-        if payload.get("input_sensitive") is True:
-            raise advised("input_filter")
-        if payload.get("output_sensitive") is True:
-            raise advised("output_filter")

@@ -54,13 +54,15 @@ def _transport(route: Route, ca_bundle: str) -> httpx.AsyncBaseTransport:
         from minichat.demo.transport import transport
 
         return transport()
-    secure = route.base.startswith("https:")
+    proxy = proxy_for(route.base) or ""
+    secure_proxy = proxy.startswith("https:")
     # Loading certificates is slow, and plain HTTP has no use for them.
+    secure = secure_proxy or route.base.startswith("https:")
     context = _certificates(ca_bundle) if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     try:
         return httpx.AsyncHTTPTransport(
             verify=context,
-            proxy=proxy_for(route.base),
+            proxy=httpx.Proxy(proxy, ssl_context=context) if secure_proxy else proxy or None,
             socket_options=_KEEP_ALIVE,
             limits=httpx.Limits(keepalive_expiry=50),
         )
@@ -79,8 +81,9 @@ def _certificates(ca_bundle: str) -> ssl.SSLContext:
         if not value or (path := os.path.expanduser(value)) in loaded:
             continue
         loaded.add(path)
+        is_folder = name == "SSL_CERT_DIR" or os.path.isdir(path)  # the variable may list several
         try:
-            context.load_verify_locations(*((None, path) if os.path.isdir(path) else (path,)))
+            context.load_verify_locations(*((None, path) if is_folder else (path,)))
         except OSError as error:
             raise UsageError(
                 f"Can't load the certificates that {name} names, {path}: {error.strerror}. "
