@@ -56,7 +56,7 @@ FAMILIES = (
     ),
     Family(
         "M3",
-        r"minimaxm3(?!\d(?!\d{3}))",  # not M3.5, though a date may follow
+        r"minimaxm3(\d{4}|\d{6}|\d{8})?(?!\d)",  # not M3.5, though a date may follow
         has_effort=False,
         has_switch=True,
         window=1_000_000,

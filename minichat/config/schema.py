@@ -12,7 +12,7 @@ from minichat.config.catalog import CUSTOM, PROVIDERS, Prices, Provider, Reasoni
 from minichat.config.keys import keep_secret
 from minichat.config.route import clean_base
 from minichat.config.servers import McpServer
-from minichat.config.values import not_one_of
+from minichat.config.values import not_one_of, read_params, read_value, tidy_name
 from minichat.core.errors import UsageError
 from minichat.core.params import Protocol
 
@@ -50,6 +50,32 @@ class Preferences(Struct, frozen=True):
     mcp: dict[str, McpServer] = {}
 
 
+def read_settings(table: dict[str, Any], where: str) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The parameters and the preferences that one file sets."""
+    kinds = Preferences.__annotations__
+    choices = read_params(table, where, kinds)
+    found = {
+        name: read_value(value, kinds[name], name, where + key)
+        for key, value in table.items()
+        if (name := tidy_name(key)) in kinds
+    }
+    for section in found.keys() & {"providers", "presets"}:
+        found[section] = {key.strip().lower(): entry for key, entry in found[section].items()}
+    for key, preset in found.get("presets", {}).items():
+        found["presets"][key] = read_params(preset, f"{where}presets.{key}.")
+    for key, server in found.get("mcp", {}).items():
+        if bool(server.command) == bool(server.url):
+            raise UsageError(f"{where}mcp.{key}: give either `command` or `url`.")
+    return choices, found
+
+
+def read_base(url: str, provider: Provider, where: str) -> str:
+    try:
+        return clean_base(url, provider)
+    except UsageError as error:
+        raise UsageError(f"{where}base_url: {error}") from None
+
+
 def provider_from(name: str, entry: ProviderEntry, where: str) -> Provider:
     if name not in PROVIDERS and not entry.base_url:
         raise UsageError(f"{where}.base_url is missing, and {not_one_of(name, PROVIDERS)}")
@@ -62,17 +88,15 @@ def provider_from(name: str, entry: ProviderEntry, where: str) -> Provider:
             raise UsageError(f"{where}.headers.{key}: a header must be one line of ASCII.")
         if re.search("auth|key|token|secret|cookie", key, re.IGNORECASE):
             keep_secret(value.rpartition(" ")[2])
-    try:
-        base = clean_base(entry.base_url, row) if entry.base_url else row.base
-    except UsageError as error:
-        raise UsageError(f"{where}.base_url: {error}") from None
+    base = read_base(entry.base_url, row, f"{where}.") if entry.base_url else row.base
     command = entry.key_command
-    try:
-        command = (
-            tuple(shlex.split(command[0], posix=os.name != "nt")) if len(command) == 1 else command
-        )
-    except ValueError as error:
-        raise UsageError(f"{where}.key_command: {error}.") from None
+    if command and not base:
+        raise UsageError(f"{where}.key_command needs a base_url beside it: the host it is for.")
+    if len(command) == 1:
+        try:
+            command = tuple(shlex.split(command[0], posix=os.name != "nt"))
+        except ValueError as error:
+            raise UsageError(f"{where}.key_command: {error}. Check its quotes.") from None
     alike = ("endpoint", "key_variable", "responses_reasoning", "prices", "body", "allow_http")
     return replace(
         row,

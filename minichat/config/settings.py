@@ -7,12 +7,12 @@ from typing import Any
 
 from msgspec.structs import asdict, replace
 
-from minichat.config.catalog import FIRST_PROVIDER, PROVIDERS, URL_PROVIDER
+from minichat.config.catalog import CUSTOM, FIRST_PROVIDER, PROVIDERS, URL_PROVIDER, family_of
 from minichat.config.home import Home, read_toml, write_toml
-from minichat.config.keys import ANY_PROVIDER, Account, Key, find_key, read_accounts, save_account
+from minichat.config.keys import Account, Key, find_key, read_accounts, save_account
 from minichat.config.route import Route, plan
-from minichat.config.schema import Preferences, provider_from
-from minichat.config.values import not_one_of, read_params, read_value, tidy_name
+from minichat.config.schema import Preferences, provider_from, read_base, read_settings
+from minichat.config.values import not_one_of
 from minichat.core.errors import UsageError
 from minichat.core.params import Params
 
@@ -26,6 +26,12 @@ def overlay(params: Params, choices: Choices) -> Params:
     return replace(params, **choices)
 
 
+def _with_provider(choices: Choices) -> Choices:
+    """A URL alone never draws a provider's own key to another host."""
+    alone = choices.get("base_url") and not choices.get("provider")
+    return {**choices, "provider": URL_PROVIDER} if alone else choices
+
+
 class Settings:
     def __init__(self, home: Home) -> None:
         self.home = home
@@ -34,48 +40,46 @@ class Settings:
         self.presets: dict[str, Choices] = {}
         self.preferences = Preferences()
         self.sources: dict[str, Path] = {}
-        self._defaults = Params()
+        saved, written = self._read(home.saved_file), self._read(home.config_file)
+        for name, preset in self.presets.items():
+            self._check(preset, f"{home.config_file}: presets.{name}.")
+        self._check(written, f"{home.config_file}: ")
+        defaults = Params(**saved)
+        if defaults.provider not in self.providers:  # it has been removed from config.toml since
+            defaults = overlay(defaults, {"provider": ""})
         # What the user wrote by hand has the last word.
-        for path in (home.saved_file, home.config_file):
-            self._read(path)
+        self._defaults = overlay(defaults, _with_provider(written))
 
-    def _read(self, path: Path) -> None:
-        table, where = read_toml(path), f"{path}: "
-        kinds = Preferences.__annotations__
-        choices = read_params(table, where, kinds)
-        found = {
-            name: read_value(value, kinds[name], name, where + key)
-            for key, value in table.items()
-            if (name := tidy_name(key)) in kinds
-        }
-        self.preferences = replace(self.preferences, **found)
-        self.sources |= dict.fromkeys([*choices, *found], path)
-        for key, entry in found.get("providers", {}).items():
-            name = key.strip().lower()
-            self.providers[name] = provider_from(name, entry, f"{where}providers.{key}")
-        for key, preset in found.get("presets", {}).items():
-            self.presets[key.strip().lower()] = read_params(preset, f"{where}presets.{key}.")
-        for key, server in found.get("mcp", {}).items():
-            if bool(server.command) == bool(server.url):
-                raise UsageError(f"{where}mcp.{key}: give either `command` or `url`.")
-        if path == self.home.config_file and choices.get("provider", "demo") not in self.providers:
-            raise UsageError(f"{where}provider: {not_one_of(choices['provider'], self.providers)}")
-        self._defaults = overlay(self._defaults, choices)
+    def _read(self, path: Path) -> Choices:
+        """Take in a file's preferences, and return its parameters."""
+        choices, preferences = read_settings(read_toml(path), f"{path}: ")
+        self.preferences = replace(self.preferences, **preferences)
+        self.sources |= dict.fromkeys([*choices, *preferences], path)
+        for name, entry in preferences.get("providers", {}).items():
+            self.providers[name] = provider_from(name, entry, f"{path}: providers.{name}")
+        self.presets |= preferences.get("presets", {})
+        if bundle := preferences.get("ca_bundle"):
+            beside = path.parent / os.path.expanduser(bundle)
+            self.preferences = replace(self.preferences, ca_bundle=str(beside))
+        return choices
+
+    def _check(self, choices: Choices, where: str) -> None:
+        if (name := choices.get("provider")) and name not in self.providers:
+            raise UsageError(f"{where}provider: {not_one_of(name, self.providers)}")
+        if url := choices.get("base_url"):
+            read_base(url, CUSTOM, where)
 
     def params(self, flags: Choices, remembered: Params | None = None) -> Params:
         """The defaults, or what a conversation remembers, under the flags."""
         params = remembered or self._defaults
         if remembered and remembered.provider not in self.providers:
             params = self._adopt(remembered, flags)
-        params = overlay(params, flags)
-        if not params.provider:
-            params = replace(params, provider=self._likely_provider(bool(params.base_url)))
+        params = overlay(params, flags if params.provider else _with_provider(flags))
+        params = replace(params, provider=params.provider or self._likely_provider())
         return self.with_account(params)
 
     def _adopt(self, imported: Params, flags: Choices) -> Params:
         """An imported conversation goes to the user's own provider, with its model if offered."""
-        from minichat.config.catalog import family_of
-
         own = self.params(flags)
         provider, family = self.providers[own.provider], family_of(imported.model)
         alike = [name for name in provider.models if family.known and family_of(name) == family]
@@ -102,19 +106,12 @@ class Settings:
             model=params.model or account.model,
         )
 
-    def _likely_provider(self, has_base_url: bool) -> str:
-        keyed = [
-            name
-            for name, provider in self.providers.items()
-            if os.environ.get(provider.key_variable, "").strip() or provider.key_command
-        ]
-        # A URL alone never draws a provider's own key to another host.
-        if has_base_url:
-            return URL_PROVIDER
-        saved = [name for name in reversed(self.accounts) if name in self.providers]
-        own = list(self.preferences.providers) if os.environ.get(ANY_PROVIDER) is None else []
-        keyless = [n for n in map(str.lower, own) if n not in PROVIDERS and n in self.providers]
-        return next(iter(keyed + saved + keyless), FIRST_PROVIDER)
+    def _likely_provider(self) -> str:
+        rows = self.providers.items()
+        keyed = [n for n, p in rows if os.environ.get(p.key_variable, "").strip() or p.key_command]
+        newest_saved = [name for name in reversed(self.accounts) if name in self.providers]
+        configured = [name for name, provider in rows if provider.open_ended and provider.base]
+        return next(iter(keyed + newest_saved + configured), FIRST_PROVIDER)
 
     def preset(self, name: str) -> Choices:
         if not self.presets:
