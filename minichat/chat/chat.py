@@ -115,6 +115,17 @@ class Chat:
         self.conversation.left_out ^= {key}
         self.changed()
 
+    def switch_tools(self, names: set[str]) -> None:
+        """Turn them all off if any is on, and otherwise on."""
+        from minichat.tools.toolbox import BUILT_IN
+
+        toolbox, built_in = self.workspace.toolbox, {spec.name for spec in BUILT_IN}
+        on = {spec.name for spec in toolbox.specs(self.route.params.tools)}
+        on = on - names if on & names else on | names
+        served = {spec.name for server in toolbox.servers for spec in server.tools}
+        toolbox.off = (served | (built_in if on & built_in else set())) - on
+        self.choose(tools=bool(on & built_in))
+
     def prompt_to_answer(self, turn_id: str | None = None) -> Turn:
         if not (prompt := self.conversation.prompt_of(turn_id or self.conversation.tip)):
             raise UsageError("There is no prompt to answer yet. Send one first.")

@@ -1,6 +1,7 @@
 """Messages that are not yet sent: the draft, the files on their way into it, and the queue."""
 
 import asyncio
+import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
@@ -16,7 +17,7 @@ from minichat.core.errors import MinichatError, UsageError
 from minichat.core.events import Changed, Notice
 from minichat.core.params import MediaOptions
 from minichat.core.parts import Attachment
-from minichat.core.text import short_size, well_formed
+from minichat.core.text import printable, short_size, well_formed
 from minichat.core.turns import Turn
 from minichat.media.work import Work
 from minichat.store import drafts
@@ -47,6 +48,7 @@ class Outbox:
         self.queue: list[Message] = []
         self.sending: Message | None = None
         self.editing: Turn | None = None  # the prompt that the draft will be a sibling of
+        self.cleared: list[tuple[float, Draft]] = []
         self.keeps_draft = True
         self._timer: asyncio.TimerHandle | None = None
         self._two_at_once = asyncio.Semaphore(2)
@@ -61,8 +63,26 @@ class Outbox:
         self._save_soon()
         self._workspace.emit(Changed())
 
+    def begin_command(self, command: str) -> None:
+        """Start a command in the composer. What was typed there stays in the history."""
+        files = Draft(attachments=self.draft.attachments, pastes=self.draft.pastes)
+        self.clear()
+        self.put(Draft(command) + files)
+
+    def hand_over(self) -> Draft:
+        """Give the draft up to another conversation."""
+        draft, self.draft = self.draft, Draft()
+        self.save()
+        return draft
+
+    async def restore(self) -> None:
+        """Bring back what was being typed when minichat last ended."""
+        if self._workspace.save and (left := await self._workspace.stored(drafts.adopt, self._id)):
+            self.put(left + self.draft)
+
     def paste(self, text: str, route: Route) -> str:
-        """Returns what the composer should insert: nothing for a drop or a long paste."""
+        """Returns what the composer should insert: nothing for a drop, or for a paste that is
+        long or holds control characters, which becomes a chip."""
         from minichat.media.paths import dropped
 
         if len(text) > TEXT_LIMIT:
@@ -72,7 +92,7 @@ class Outbox:
         in_command = self.draft.text.startswith("/") or self.draft.text.endswith("@")
         if not in_command and (sources := dropped(text, self._workspace.cwd)):
             self.attach(sources, route)
-        elif is_long(text):
+        elif is_long(text) or printable(text) != text:
             self.put(self.draft + Draft(pastes=(Paste(text),)))
         else:
             self.draft += Draft(inert=(text,) * ("@" in text))
@@ -106,6 +126,7 @@ class Outbox:
     def clear(self) -> None:
         """The draft stays in the history that Up recalls."""
         self._saver.write(drafts.save, self._id, self.draft, True)
+        self.cleared.append((time.time(), self.draft))
         self.editing = None
         self.put(Draft())
 

@@ -3,7 +3,6 @@
 import sys
 from argparse import Namespace
 
-from minichat.cli.output import complain
 from minichat.cli.start import start
 from minichat.core.errors import UsageError
 
@@ -18,9 +17,11 @@ def run(arguments: Namespace) -> int:
 
         sources = [source for spec in arguments.attach for source in resolve(spec, workspace.cwd)]
     from minichat.ui.app import ChatApp
+    from minichat.ui.window import RESTORE_TITLE
 
     app = ChatApp(workspace, conversation, sources, bool(arguments.latest or arguments.resume))
     app.run()
-    if app.crash:
-        complain(app.crash)
+    print(RESTORE_TITLE, end="")
+    if app.error:
+        raise app.error
     return app.return_code or 0

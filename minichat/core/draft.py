@@ -33,6 +33,10 @@ class Draft(Struct, frozen=True, omit_defaults=True):
             pasted, typed = [*pasted, typed], ""
         return cls(typed, tuple(prompt.attachments), tuple(map(Paste, pasted)), (typed,))
 
+    @property
+    def chips(self) -> list[Attachment | Paste]:
+        return [*self.attachments, *self.pastes]
+
     def parts(self) -> tuple[Part, ...]:
         texts = [*(paste.text for paste in self.pastes), self.text]
         return (*self.attachments, *(Text(text) for text in texts if text.strip()))

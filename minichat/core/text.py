@@ -47,3 +47,8 @@ def short_cost(dollars: float) -> str:
 def progress_bar(fraction: float, width: int = 10) -> str:
     filled = round(min(max(fraction, 0), 1) * width)
     return "█" * filled + "░" * (width - filled)
+
+
+def visible(text: str) -> str:
+    """Spell out what `printable` would drop, where hiding it could mislead."""
+    return _CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", text)

@@ -1,6 +1,6 @@
 """What everything on screen is made of. Rows name roles, not colours, so a theme can change."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple, Protocol
 
 
@@ -19,7 +19,7 @@ class Row(NamedTuple):
         return "".join(span.text for span in self.spans)
 
 
-class Block(Protocol):
+class Block(Hashable, Protocol):
     """A run of rows that is quick to lay out, however large the text around it."""
 
     @property

@@ -1,0 +1,65 @@
+"""Setting up a provider: its key is tested before it is saved."""
+
+import asyncio
+
+from msgspec.structs import replace
+
+from minichat.chat.chat import Chat
+from minichat.chat.probe import test_account
+from minichat.config.keys import Account, Key, check_key
+from minichat.config.route import Route
+from minichat.core.errors import MinichatError, UsageError
+
+
+class NewAccount:
+    def __init__(self, chat: Chat, name: str) -> None:
+        self._chat, self._settings = chat, chat.workspace.settings
+        self.params = chat.params_with({"provider": name})
+        self.key = Key()
+        self._failed: str | None = None
+
+    @property
+    def route(self) -> Route:
+        return self._settings.route(self.params)
+
+    def set(self, name: str, value: str) -> None:
+        if not value:
+            raise UsageError("This can't be empty. Type it, or press Esc.")
+        params = replace(self.params, **{name: value})
+        self._settings.route(params)
+        self.params = params
+
+    def take_key(self, typed: str) -> None:
+        route = self.route
+        self.key = Key(typed, "the set-up screen")
+        if route.provider.needs_key and not self.key:
+            raise UsageError("Paste the key, or press Esc.")
+        check_key(route, self.key)
+
+    async def test(self) -> None:
+        """A key that failed may be entered again to keep it, say while offline."""
+        if self._failed == self.key.value:
+            return
+        try:
+            await test_account(self._chat.workspace, self.params, self.key)
+        except MinichatError as error:
+            self._failed = self.key.value
+            raise UsageError(f"{error} Press Enter again to keep it anyway.") from None
+
+    def save(self) -> None:
+        route, name = self.route, self.params.provider
+        model = self.params.model if route.provider.open_ended else ""
+        account = Account(route.base, self.key.value, route.params.endpoint, model)
+        self._settings.add_account(name, account, self._chat.workspace.save)
+        chosen = ("provider", "base_url", "endpoint", "model")
+        self._chat.choose(**{field: getattr(self.params, field) for field in chosen})
+
+
+async def served_models(chat: Chat, route: Route, key: Key | None = None) -> list[str]:
+    """What the server lists, or nothing if it won't say quickly."""
+    try:
+        if key is None:
+            key = await asyncio.to_thread(chat.workspace.settings.key, route)
+        return await asyncio.wait_for(chat.workspace.client.models(route, key), 5)
+    except (MinichatError, TimeoutError):
+        return []

@@ -1,0 +1,24 @@
+"""Text through the user's own editor."""
+
+import os
+import shlex
+import subprocess
+import tempfile
+from pathlib import Path
+
+from minichat.core.errors import UsageError
+
+
+def edit_text(text: str) -> str:
+    windows = os.name == "nt"
+    chosen = os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip()
+    command = chosen or ("notepad" if windows else "vi")
+    try:
+        with tempfile.TemporaryDirectory(prefix="minichat-") as folder:
+            path = Path(folder, "message.md")
+            path.write_text(text, encoding="utf-8")
+            if status := subprocess.call([*shlex.split(command, posix=not windows), path]):
+                raise UsageError(f"{command} ended with status {status}, so nothing was changed.")
+            return path.read_text(encoding="utf-8-sig", errors="replace").rstrip("\n")
+    except (OSError, ValueError) as error:
+        raise UsageError(f"Can't run the editor {command}: {error}. Check $EDITOR.") from None

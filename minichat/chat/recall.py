@@ -1,0 +1,40 @@
+"""Stepping back through earlier prompts and cleared drafts."""
+
+from minichat.chat.chat import Chat
+from minichat.core.draft import Draft
+from minichat.store import drafts
+
+
+class Recall:
+    def __init__(self, chat: Chat) -> None:
+        self._chat = chat
+        self._drafts: list[Draft] = []  # what was being typed, and then the newest first
+        self._index = 0
+
+    @property
+    def browsing(self) -> bool:
+        return bool(self._index) and self._drafts[self._index] == self._chat.outbox.draft
+
+    def step(self, step: int) -> None:
+        outbox = self._chat.outbox
+        if not self.browsing:
+            if step < 0 or outbox.draft:
+                return
+            if outbox.queue:
+                outbox.take_back(outbox.queue[-1:])
+                return
+            self._drafts, self._index = [outbox.draft, *self._earlier()], 0
+        self._index = min(max(self._index + step, 0), len(self._drafts) - 1)
+        outbox.put(self._drafts[self._index])
+
+    def _earlier(self) -> list[Draft]:
+        chat = self._chat
+        turns = chat.conversation.turns.values()
+        # With --no-save these two are all there is of this chat.
+        own = [(t.created, Draft.of(t)) for t in turns if t.role == "user" and not t.summary]
+        dated = own + chat.outbox.cleared + drafts.recall(chat.workspace.database)
+        newest_first = (draft for _, draft in sorted(dated, key=lambda pair: -pair[0]))
+        distinct: dict[object, Draft] = {}
+        for draft in filter(None, newest_first):
+            distinct.setdefault((draft.text, draft.attachments, draft.pastes), draft)
+        return list(distinct.values())

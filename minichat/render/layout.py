@@ -1,0 +1,48 @@
+"""Small arrangements of spans that the panes share."""
+
+from collections.abc import Sequence
+
+from minichat.render.rows import Row, Span
+from minichat.render.wrap import cells, fit
+
+BLANK = Row()
+
+
+def spread(left: Sequence[Span], right: Sequence[Span], width: int, fill: str = " ") -> Row:
+    """One row with something at each end. The left gives way first."""
+    right = fit(right, width // 2 + width // 8).spans
+    room = width - cells(right)
+    left = fit(left, room - bool(right)).spans
+    gap = room - cells(left)
+    between = f" {fill * (gap - 2)} " if gap > 2 else " " * gap
+    return Row((*left, Span(between, "border", ""), *right))
+
+
+def indented(rows: Sequence[Row], *prefix: Span) -> list[Row]:
+    return [Row((*prefix, *row.spans), row.end) for row in rows]
+
+
+def padded(row: Row, width: int, role: str = "") -> Row:
+    """The row filled out to a width, with a role under all of it."""
+    spans = [*row.spans, Span(" " * (width - cells(row.spans)), "", "")]
+    if role:
+        spans = [span._replace(style=f"{role} {span.style}") for span in spans]
+    return Row(tuple(spans), row.end)
+
+
+def beside(left: Sequence[Row], right: Sequence[Row], gap: int = 2) -> list[Row]:
+    width = max((cells(row.spans) for row in left), default=-gap) + gap
+    rows = []
+    for n in range(max(len(left), len(right))):
+        first, second = (side[n] if n < len(side) else BLANK for side in (left, right))
+        rows.append(Row(padded(first, width).spans + second.spans, second.end))
+    return rows
+
+
+def hints(pairs: Sequence[tuple[str, str]]) -> list[Span]:
+    """Keys and what they do, on one line. A pair without a key is left out."""
+    spans: list[Span] = []
+    for key, verb in pairs:
+        if key:
+            spans += [Span(" · ", "muted")] * bool(spans) + [Span(key), Span(f" {verb}", "muted")]
+    return spans

@@ -1,0 +1,98 @@
+"""What a viewport scrolls through. A section costs nothing until it is on screen."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from minichat.render.rows import Block, Row, Span
+from minichat.render.wrap import wrap
+
+if TYPE_CHECKING:
+    from minichat.render.document import Document
+
+
+class Section:
+    owner = ""  # the message that it belongs to
+    target = ""  # what a click on it opens or closes
+
+    @property
+    def blocks(self) -> Sequence[Block]:
+        raise NotImplementedError
+
+    @property
+    def source(self) -> str:
+        raise NotImplementedError
+
+    @property
+    def size(self) -> int:
+        """In characters, for the scroll bar."""
+        raise NotImplementedError
+
+
+class Drawn(Section):
+    """A few rows from a function of the width. It is its own only block."""
+
+    def __init__(self, draw: Callable[[int], Sequence[Row]], source: str = "") -> None:
+        self._draw, self._source = draw, source
+
+    def rows(self, width: int) -> Sequence[Row]:
+        return self._draw(width)
+
+    @property
+    def blocks(self) -> Sequence[Block]:
+        return (self,)
+
+    @property
+    def source(self) -> str:
+        return self._source
+
+    @property
+    def size(self) -> int:
+        return 40
+
+
+def line(*spans: Span) -> Drawn:
+    return Drawn(lambda width: wrap(spans, width), "".join(span.text for span in spans))
+
+
+class Prose(Section):
+    """Text that may grow. `after` is the prose whose code block numbers it goes on from."""
+
+    def __init__(self, text: str = "", plain: bool = False, style: str = "") -> None:
+        self._pieces, self._size = [text], len(text)
+        self._plain, self._style = plain, style
+        self._document: Document | None = None
+        self._read = 0
+        self.after: Sequence[Prose] = ()
+        self.while_empty: Sequence[Block] = ()
+
+    def append(self, text: str) -> None:
+        if text:
+            self._pieces.append(text)
+            self._size += len(text)
+
+    @property
+    def code_blocks(self) -> list[str]:
+        return self._current().code_blocks
+
+    @property
+    def blocks(self) -> Sequence[Block]:
+        return self._current().blocks if self._size else self.while_empty
+
+    @property
+    def source(self) -> str:
+        return "".join(self._pieces)
+
+    @property
+    def size(self) -> int:
+        return self._size
+
+    def _current(self) -> "Document":
+        if not self._document:
+            from minichat.render.document import Document
+
+            first_number = 1 + sum(len(prose.code_blocks) for prose in self.after)
+            self._document = Document(self._plain, self._style, first_number)
+        if self._read < len(self._pieces):
+            self._document.append("".join(self._pieces[self._read :]))
+            self._read = len(self._pieces)
+        return self._document

@@ -1,0 +1,150 @@
+"""A branch as sections. What was made for a turn is kept until that turn changes."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from minichat.core.conversation import Conversation
+from minichat.core.draft import is_long
+from minichat.core.events import Grew
+from minichat.core.parts import Text
+from minichat.core.text import short_size
+from minichat.core.turns import Turn
+from minichat.render import turns
+from minichat.render.layout import BLANK
+from minichat.render.rows import Span
+from minichat.render.sections import Drawn, Prose, Section, line
+
+Message = list[Turn]  # a prompt, or all the rounds of an answer
+
+
+def messages_of(branch: Sequence[Turn]) -> list[Message]:
+    runs = groupby(branch, lambda turn: turn.role == "user" and turn.id)
+    return [list(run) for _, run in runs]
+
+
+def gap() -> Drawn:
+    return Drawn(lambda _: [BLANK])
+
+
+class TurnViews:
+    def __init__(self, conversation: Conversation, scripted: Sequence[str] = ()) -> None:
+        self._conversation, self._scripted = conversation, scripted
+        self.opened: set[str] = set()  # tool calls and long pastes that show in full
+        self._answers: dict[str, Prose] = {}
+        self._thoughts: dict[str, Prose] = {}
+        self._live_calls: dict[str, tuple[tuple[str, str], ...]] = {}
+        self._made: dict[str, tuple[object, list[Section]]] = {}
+
+    def answer(self, turn: Turn) -> Prose:
+        if turn.id not in self._answers:
+            self._answers[turn.id] = Prose(turn.text)
+        return self._answers[turn.id]
+
+    def thoughts(self, turn: Turn) -> Prose:
+        if turn.id not in self._thoughts:
+            self._thoughts[turn.id] = Prose(turn.reasoning, style="reasoning")
+        return self._thoughts[turn.id]
+
+    def start(self, turn: Turn) -> None:
+        self._live_calls[turn.id] = ()
+        self.answer(turn).while_empty = (line(Span("…", "muted", "")),)
+        self.thoughts(turn)
+
+    def grow(self, news: Grew) -> bool:
+        """True if the sections are different, and not just longer."""
+        self._answers[news.turn_id].append(news.text)
+        self._thoughts[news.turn_id].append(news.reasoning)
+        changed = self._live_calls[news.turn_id] != news.calls
+        self._live_calls[news.turn_id] = news.calls
+        return changed
+
+    def end(self, turn: Turn) -> None:
+        """A server may finish with other words than it streamed."""
+        self._live_calls.pop(turn.id, None)
+        self.answer(turn).while_empty = ()
+        for made, final in ((self._answers, turn.text), (self._thoughts, turn.reasoning)):
+            if turn.id in made and made[turn.id].source != final:
+                del made[turn.id]
+
+    def transcript(self, messages: Sequence[Message], busy: bool) -> list[Section]:
+        children, left_out = self._conversation.children(), self._conversation.left_out
+        marked = {key.partition("/")[0] for key in left_out | self.opened}
+        sections: list[Section] = []
+        for message in messages:
+            first = message[0]
+            siblings = children[first.parent]
+            place = siblings.index(first.id) + 1, len(siblings)
+            live = busy and message is messages[-1]
+            marks = any(turn.id in marked for turn in message) and (left_out, set(self.opened))
+            state = (message, place, marks, live, self._live_calls.get(message[-1].id))
+            if first.id not in self._made or self._made[first.id][0] != state:
+                scripted = bool(first.params and first.params.provider in self._scripted)
+                head = turns.header(first, place, first.id in left_out, scripted)
+                head.target = "branch" * (place[1] > 1)
+                body = [head, *self.body(message, live)]
+                for section in body:
+                    section.owner = first.id
+                self._made[first.id] = state, [gap(), *body]
+            sections += self._made[first.id][1]
+        return sections[1:]
+
+    def reasoning(self, message: Message) -> list[Section]:
+        rounds = [self.thoughts(turn) for turn in message if turn.role == "assistant"]
+        if len(rounds) == 1:
+            return list(rounds)
+        sections: list[Section] = []
+        for number, prose in enumerate(rounds, 1):
+            sections += [line(Span(f"Round {number}", "muted bold", "")), prose]
+        return sections
+
+    def body(self, message: Message, live: bool) -> Iterator[Section]:
+        if message[0].role == "user":
+            yield from self._prompt(message[0])
+            return
+        earlier: list[Prose] = []
+        for turn, following in zip(message, [*message[1:], None], strict=True):
+            if turn.role == "assistant":
+                prose = self.answer(turn)
+                prose.after, earlier = earlier, [*earlier, prose]
+                yield prose
+                yield from self._calls(turn, following, live)
+            if problem := turns.problem(turn, live or turn.id in self._live_calls):
+                yield problem
+
+    def _prompt(self, turn: Turn) -> Iterator[Section]:
+        for file in turn.attachments:
+            yield turns.attachment(file, turn.item(file) in self._conversation.left_out)
+        texts = [part.text for part in turn.parts if isinstance(part, Text)]
+        for n, text in enumerate(texts):
+            if is_long(text) and not turn.summary:
+                yield from self._folded(f"{turn.id}/{n}", text)
+            else:
+                yield Prose(text, plain=not turn.summary, style="user")
+
+    def _folded(self, key: str, text: str) -> Iterator[Section]:
+        is_open = key in self.opened
+        size = f"{text.count(chr(10)) + 1:,} lines · {short_size(len(text.encode()))}"
+        head = line(Span("▾ " if is_open else "▸ ", "accent", ""), Span(size, "muted", ""))
+        head.target = key
+        yield head
+        start = "\n".join(text[:300].split("\n")[:3]) + " …"
+        yield Prose(text if is_open else start, plain=True, style="user")
+
+    def _calls(self, turn: Turn, following: Turn | None, live: bool) -> Iterator[Section]:
+        for name, arguments in self._live_calls.get(turn.id, ()):
+            yield turns.call_line(name, arguments, None, busy=True, is_open=False)
+        results = following.results if following else []
+        for n, call in enumerate(turn.calls):
+            key = f"{turn.id}/{n}"
+            # Ids may repeat, so the place decides where it can.
+            placed = results[n : n + 1] + results
+            result = next((each for each in placed if each.call_id == call.id), None)
+            head = turns.call_line(call.name, call.arguments, result, live, key in self.opened)
+            head.target = key
+            yield head
+            if key in self.opened:
+                yield Prose(turns.pretty_arguments(call.arguments), plain=True, style="muted")
+                if result:
+                    yield Prose(result.text, plain=True)
+                    yield from (turns.attachment(image, False) for image in result.images)
+                yield gap()

@@ -1,0 +1,102 @@
+"""How the pieces of a turn look: its header, files, tool calls and problems."""
+
+import json
+from collections.abc import Sequence
+
+from minichat.config.catalog import family_of
+from minichat.core.params import Params
+from minichat.core.parts import Attachment, ToolResult, parse_arguments
+from minichat.core.text import one_line, short_time
+from minichat.core.turns import Turn
+from minichat.media.describe import describe
+from minichat.render.layout import beside, indented, spread
+from minichat.render.rows import Row, Span
+from minichat.render.sections import Drawn
+from minichat.render.thumbnail import thumbnail
+from minichat.render.wrap import cells, wrap
+
+_STATES = {
+    "pending": ("waiting", "muted"),
+    "done": ("✓", "success"),
+    "failed": ("✗ failed", "error"),
+    "declined": ("✗ declined", "warning"),
+}
+_STATUSES = {"truncated": "Cut short", "filtered": "Filtered", "failed": "Failed"}
+
+
+def model_label(model: str) -> str:
+    return family_of(model).label or one_line(model, 40)
+
+
+def depth_label(params: Params) -> str:
+    if params.effort or params.thinking is None:
+        return params.effort or ""
+    return "thinking on" if params.thinking else "thinking off"
+
+
+def header(turn: Turn, place: tuple[int, int], left_out: bool, scripted: bool) -> Drawn:
+    """`place` is the turn's number among its siblings, and how many they are."""
+    facts = []
+    if turn.role == "user":
+        name = Span("Summary" if turn.summary else "You", "accent bold")
+    else:
+        name = Span(model_label(turn.origin.model) if turn.origin else "Assistant", "bold")
+        facts += ["scripted demo"] * scripted
+        facts += [turn.origin.protocol] if turn.origin else []
+        facts += [depth_label(turn.params)] if turn.params else []
+        facts += [f"thought {short_time(turn.timing.thought)}"] * (turn.timing.thought >= 0.05)
+    left = [name, Span("".join(f" · {fact}" for fact in facts if fact), "muted")]
+    right = [Span("left out ", "warning", "")] * left_out
+    right += [Span(f"‹ {place[0]}/{place[1]} ›", "accent", "")] * (place[1] > 1)
+    return Drawn(lambda width: [spread(left, right, width)])
+
+
+def attachment_rows(file: Attachment, width: int, height: int, note: Span) -> list[Row]:
+    picture = thumbnail(file.preview, width // 2, height) if file.preview else []
+    picture = picture or [Row((Span("▤" if file.kind == "text" else "▣", "accent", ""),))]
+    name, dot, facts = one_line(describe(file), 400).partition(" · ")
+    words = [Span(name), Span(dot + facts, "muted"), note]
+    return beside(picture, wrap(words, width - cells(picture[0].spans) - 1), gap=1)
+
+
+def attachment(file: Attachment, left_out: bool) -> Drawn:
+    note = Span(" · left out" * left_out, "warning")
+    return Drawn(lambda width: attachment_rows(file, width, 6, note), file.name)
+
+
+def call_line(
+    name: str, arguments: str, result: ToolResult | None, busy: bool, is_open: bool
+) -> Drawn:
+    state, role = _STATES[result.state if result else "pending"]
+    if role == "muted" and not busy:
+        state, role = "✗ no result", "warning"
+    took = f" {short_time(result.seconds)}" if result and result.state == "done" else ""
+    left = [
+        Span("▾ " if is_open else "▸ ", "accent", ""),
+        Span(one_line(name, 64), "bold"),
+        Span(" " + one_line(arguments, 300), "muted"),
+    ]
+    right = [Span(state, role), Span(took, "muted")]
+    return Drawn(lambda width: [spread(left, right, width)], name)
+
+
+def pretty_arguments(arguments: str) -> str:
+    parsed = parse_arguments(arguments)
+    return arguments if parsed is None else json.dumps(parsed, indent=2, ensure_ascii=False)
+
+
+def problem(turn: Turn, ours: bool) -> Drawn | None:
+    if turn.status == "complete" or (turn.status == "streaming" and ours):
+        return None
+    if turn.status == "streaming":
+        return note(
+            [Span("Another minichat window is still writing this reply.", "muted")], "muted"
+        )
+    role = "error" if turn.status in ("failed", "filtered") else "warning"
+    label = Span(_STATUSES.get(turn.status, "Interrupted") + ". ", f"{role} bold")
+    return note([label, Span(one_line(turn.problem.message, 900) if turn.problem else "")], role)
+
+
+def note(spans: Sequence[Span], role: str) -> Drawn:
+    bar = Span("┃ ", role, "")
+    return Drawn(lambda width: indented(wrap(spans, width - 2), bar))

@@ -1,0 +1,194 @@
+"""The application: it holds the open chat, and passes keys in and events out."""
+
+import asyncio
+import os
+from collections.abc import Awaitable, Coroutine, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from textual import events
+
+from minichat.chat.chat import Chat
+from minichat.chat.recall import Recall
+from minichat.chat.remedies import Remedy, remedy
+from minichat.chat.rounds import Verdict
+from minichat.chat.workspace import Workspace
+from minichat.config.themes import Theme
+from minichat.core.conversation import Conversation
+from minichat.core.errors import MinichatError
+from minichat.core.events import Changed, Ended, Event, Grew, Notice, Started
+from minichat.core.parts import ToolCall
+from minichat.render.transcript import TurnViews
+from minichat.ui import lifecycle
+from minichat.ui.actions import ACTIONS
+from minichat.ui.keymap import Keymap
+from minichat.ui.painter import Painter, textual_theme
+from minichat.ui.patches import QuietCrash, mend_input
+from minichat.ui.screens.chat import ChatScreen
+from minichat.ui.screens.dialog import Dialog
+from minichat.ui.widgets.pane import Pane
+from minichat.ui.widgets.rows import RowsWidget
+from minichat.ui.window import Window
+
+if TYPE_CHECKING:
+    from minichat.media.source import Source
+
+T = TypeVar("T")
+
+
+class ChatApp(QuietCrash, inherit_bindings=False):
+    ENABLE_COMMAND_PALETTE = False
+    CSS_PATH = "app.tcss"
+
+    workspace: Workspace
+    chat: Chat
+    main: ChatScreen
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        conversation: Conversation,
+        attach: Sequence["Source"] = (),
+        resumed: bool = False,
+    ) -> None:
+        mend_input()
+        colour = not os.environ.get("NO_COLOR")
+        theme, theme_problems = lifecycle.first_theme(workspace.settings, colour)
+        super().__init__(ansi_color=None if colour else True)
+        self.animation_level = "none"
+        self.workspace, self.window = workspace, Window(self)
+        self.keymap = Keymap(ACTIONS, workspace.settings)
+        self.painter = Painter(theme, colour)
+        self._set_theme(theme)
+        self.last_interrupt = 0.0
+        self._jobs: set[asyncio.Task[Any]] = set()
+        self._beginning = attach, resumed, theme_problems + self.keymap.problems
+        self._adopt(conversation)
+        workspace.listeners.append(self._show)
+
+    def get_default_screen(self) -> ChatScreen:
+        self.main = ChatScreen()
+        return self.main
+
+    def on_ready(self) -> None:
+        self.spawn(lifecycle.begin(self, *self._beginning))
+
+    async def on_unmount(self) -> None:
+        await self.finish()
+
+    async def finish(self) -> None:
+        """Keep whatever has come, and end all that was started."""
+        if self._show in self.workspace.listeners:
+            self.workspace.listeners.remove(self._show)
+            for job in self._jobs - {asyncio.current_task()}:
+                job.cancel()
+            await self.chat.close()
+            await self.workspace.close()
+
+    async def on_event(self, event: events.Event) -> None:
+        """Keys are handled here, one at a time, so that none can overtake another."""
+        if not isinstance(event, events.Key | events.Paste) or event.is_forwarded:
+            return await super().on_event(event)
+        screen = self.screen
+        if isinstance(screen, Dialog):
+            await screen.shown.wait()
+        if isinstance(screen, ChatScreen | Dialog):
+            with self.reporting():
+                await screen.press(event) if isinstance(event, events.Key) else screen.paste(
+                    event.text
+                )
+        if self._jobs:
+            await asyncio.sleep(0)  # a command may open a dialog, which gets the next key
+        return None
+
+    def perform(self, action_id: str, argument: str = "") -> None:
+        with self.reporting():
+            self.start(action_id, argument)
+
+    def start(self, action_id: str, argument: str) -> None:
+        if isinstance(work := self.keymap.actions[action_id].run(self, argument), Coroutine):
+            self.spawn(work)
+
+    def spawn(self, work: Awaitable[object]) -> "asyncio.Task[None]":
+        async def run() -> None:
+            try:
+                with self.reporting():
+                    await work
+            except Exception as error:
+                self.fail(error)
+
+        self._jobs.add(job := asyncio.create_task(run()))
+        job.add_done_callback(self._jobs.discard)
+        return job
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except MinichatError as error:
+            self._show(Notice(str(error), "error"))
+
+    def tell(self, text: str) -> None:
+        self._show(Notice(text))
+
+    async def ask(self, dialog: Dialog[T]) -> T | None:
+        self.push_screen(dialog)
+        try:
+            return await dialog.outcome
+        finally:
+            dialog.close()
+
+    @property
+    def pane(self) -> Pane:
+        """The one that reading keys act on."""
+        return (isinstance(self.screen, Dialog) and self.screen.pane) or self.main.pane
+
+    def remedy(self) -> Remedy | None:
+        return remedy(self.chat)
+
+    async def open(self, conversation: Conversation) -> None:
+        """The reply that is coming is stopped and kept, and the draft comes along."""
+        await self.chat.close()
+        draft = self.chat.outbox.hand_over()
+        self._adopt(conversation)
+        self.chat.outbox.put(draft)
+        self.main.transcript.dismiss()
+        self.main.transcript.go(None)
+        self.main.move_focus(self.main.composer)
+        self._show(Changed())
+
+    def use_theme(self, theme: Theme) -> None:
+        self.painter.use(theme)
+        self._set_theme(theme)
+        for screen in self.screen_stack:
+            for widget in screen.query(RowsWidget):
+                widget.update()
+
+    def _set_theme(self, theme: Theme) -> None:
+        self.register_theme(converted := textual_theme(theme))
+        self.theme = converted.name
+
+    def _adopt(self, conversation: Conversation) -> None:
+        providers = self.workspace.settings.providers
+        self.chat = Chat(self.workspace, conversation, self._approve)
+        self.views = TurnViews(
+            conversation, [name for name in providers if providers[name].scripted]
+        )
+        self.recall = Recall(self.chat)
+
+    async def _approve(self, call: ToolCall) -> Verdict:
+        from minichat.ui.screens.approval import ask_leave
+
+        self.window.ring("a tool needs your leave")
+        return await ask_leave(self, call)
+
+    def _show(self, event: Event) -> None:
+        reshaped = isinstance(event, Grew) and self.views.grow(event)
+        if isinstance(event, Started):
+            self.views.start(event.turn)
+        elif isinstance(event, Ended):
+            self.views.end(event.turn)
+        self.window.show(event)
+        dialogs = [s for s in self.screen_stack if isinstance(s, Dialog) and s.shown.is_set()]
+        if not any([dialog.show(event) for dialog in dialogs]):  # noqa: C419
+            self.main.show(event, reshaped)

@@ -1,0 +1,134 @@
+"""Choosing a provider and model, and setting up a key."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from minichat.chat.choices import model_named
+from minichat.core.events import Notice
+from minichat.render.turns import model_label
+
+if TYPE_CHECKING:
+    from minichat.chat.accounts import NewAccount
+    from minichat.ui.app import ChatApp
+
+
+async def model(app: "ChatApp", name: str) -> None:
+    from minichat.chat.accounts import served_models
+    from minichat.ui.screens.picker import Choice, Picker, matching
+
+    chat, settings = app.chat, app.workspace.settings
+    if name:
+        return chat.choose(model=model_named(chat.route, name))
+    now = chat.route.params.provider, chat.route.params.model
+    served: list[str] = []
+
+    def choices() -> list[Choice]:
+        rows = []
+        for key, provider in settings.providers.items():
+            params = chat.params_with({"provider": key})
+            own = [*filter(None, [params.model]), *served * (key == now[0])]
+            for each in dict.fromkeys([*provider.models, *own]) or [""]:
+                ready = settings.ready(chat.params_with({"provider": key, "model": each}))
+                label = f"{provider.label} · {model_label(each)}" if each else provider.label
+                mark = "● " if (key, each) == now else "  "
+                rows.append(Choice((key, each), label, "" if ready else "needs set-up", mark))
+        return rows
+
+    async def list_served() -> None:
+        served.extend(await served_models(chat, chat.route))
+        if picker.is_attached:
+            picker.reload()
+
+    picker = Picker("Provider and model", matching(choices), start_at=now)
+    if chat.route.provider.open_ended and chat.route.base:
+        app.spawn(list_served())
+    if picked := await app.ask(picker):
+        provider, chosen = picked.value
+        if not picked.note or await _set_up(app, provider):
+            chat.choose(provider=provider, **{"model": chosen} if chosen else {})
+    return None
+
+
+async def setup(app: "ChatApp", _: str) -> None:
+    from minichat.ui.screens.picker import Choice, Picker
+
+    providers = app.workspace.settings.providers
+    choices = [
+        Choice(name, "Try without a key", "a scripted demo")
+        if provider.scripted
+        else Choice(
+            name, provider.label, provider.base.partition("//")[2] or "any compatible server"
+        )
+        for name, provider in providers.items()
+    ]
+    start_at = app.chat.route.params.provider
+    while picked := await app.ask(
+        Picker("Set up minichat: choose a provider", choices, start_at=start_at)
+    ):
+        if providers[start_at := picked.value].scripted:
+            return app.chat.choose(provider=picked.value)
+        if await _set_up(app, picked.value):
+            break
+    return None
+
+
+async def _set_up(app: "ChatApp", name: str) -> bool:
+    from minichat.chat.accounts import NewAccount
+    from minichat.ui.screens.prompt import Prompt
+
+    account = NewAccount(app.chat, name)
+    provider = account.route.provider
+    questions = [("base_url", "Base URL", "With its /v1, such as http://127.0.0.1:8080/v1")]
+    questions *= not provider.base
+    questions += [("endpoint", "Endpoint", "As your console names it.")] * provider.needs_endpoint
+    for field, title, advice in questions:
+        now = getattr(account.route.params, field)
+        if not await app.ask(
+            Prompt(f"{provider.label}: {title}", advice, now, partial(account.set, field))
+        ):
+            return False
+
+    async def accept(typed: str) -> None:
+        account.take_key(typed)
+        if account.route.params.model:
+            app.workspace.emit(Notice("Testing it with one tiny request…"))
+            await account.test()
+
+    kept = (
+        f"saved in {app.workspace.settings.home.keys_file}" if app.workspace.save else "not saved"
+    )
+    advice = f"Paste it here. It is {kept}, and goes only to {account.route.host}."
+    advice += " Leave it empty if the server needs none." * (not provider.needs_key)
+    if (
+        await app.ask(Prompt(f"{provider.label}: API key", advice, accept=accept, secret=True))
+        is None
+    ):
+        return False
+    if not account.route.params.model and not await _choose_model(app, account):
+        return False
+    account.save()
+    source = app.workspace.settings.key(app.chat.route, run_command=False).source
+    outranked = account.key and source != "keys.toml"
+    app.tell(
+        f"{provider.label} is set up." + f" The key from {source} is used first." * bool(outranked)
+    )
+    return True
+
+
+async def _choose_model(app: "ChatApp", account: "NewAccount") -> bool:
+    from minichat.chat.accounts import served_models
+    from minichat.ui.screens.picker import Choice, Picker
+
+    served = await served_models(app.chat, account.route, account.key)
+
+    async def source(query: str) -> Sequence[Choice]:
+        listed = [Choice(name, name) for name in served if query.lower() in name.lower()]
+        typed = query.strip()
+        return listed + [Choice(typed, typed, "as typed")] * bool(typed and typed not in served)
+
+    if picked := await app.ask(
+        Picker("Model", source, if_empty="The server lists none: type its id.")
+    ):
+        account.set("model", picked.value)
+    return bool(picked)

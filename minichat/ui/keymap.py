@@ -1,0 +1,123 @@
+"""The action table under the user's own keys."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from minichat.config.settings import Settings
+from minichat.config.values import not_one_of, tidy_name
+
+if TYPE_CHECKING:
+    from minichat.ui.app import ChatApp
+
+# `reading` is any pane of text, and `transcript` the conversation's two panes.
+Scope = Literal["anywhere", "composer", "reading", "transcript"]
+
+_NAMED = (
+    "enter escape tab space backspace delete insert home end pageup pagedown up down left right"
+)
+_NAMES = (*_NAMED.split(), *(f"f{n}" for n in range(1, 13)))
+_SPELLINGS = {
+    "esc": "escape",
+    "return": "enter",
+    "control": "ctrl",
+    "pgup": "pageup",
+    "pgdn": "pagedown",
+}
+_SAME_AS = {"ctrl+h": "Backspace", "ctrl+i": "Tab", "ctrl+m": "Enter"}
+_LABELS = {"escape": "Esc", "pageup": "PgUp", "pagedown": "PgDn", "up": "↑", "down": "↓"}
+
+
+class Action(NamedTuple):
+    id: str
+    summary: str
+    run: Callable[["ChatApp", str], object]
+    keys: str = ""  # separated by spaces
+    command: str = ""
+    argument: str = ""  # in brackets where it may be left out
+    scope: Scope = "anywhere"
+    words: Callable[["ChatApp"], Sequence[str]] | None = None  # completions of the argument
+
+
+class Keymap:
+    def __init__(self, actions: Sequence[Action], settings: Settings | None = None) -> None:
+        self.actions = {action.id: action for action in actions}
+        self.commands = {action.command: action for action in actions if action.command}
+        self.keys = {action.id: action.keys.split() for action in actions}
+        self.problems: list[str] = []
+        if settings:
+            self._customise(settings)
+        self._by_key = {
+            (self.actions[name].scope, key): self.actions[name]
+            for name, keys in self.keys.items()
+            for key in keys
+        }
+
+    def action(self, key: str, text: str, scopes: Sequence[str]) -> Action | None:
+        name = text if text.strip() else key
+        return next(filter(None, (self._by_key.get((scope, name)) for scope in scopes)), None)  # type: ignore[arg-type]
+
+    def long_label(self, action_id: str) -> str:
+        """Its first key, or else its command."""
+        keys, command = self.keys[action_id], self.actions[action_id].command
+        return key_label(keys[0]) if keys else f"/{command}" * bool(command)
+
+    def label(self, action_id: str) -> str:
+        if action_id not in self.keys:
+            return ""
+        return self.long_label(action_id).replace("Ctrl+", "^").replace("Shift+", "⇧")
+
+    def _customise(self, settings: Settings) -> None:
+        if not settings.preferences.enter_sends:
+            self.keys["send"], self.keys["newline"] = self.keys["newline"], self.keys["send"]
+        chosen: dict[str, list[str]] = {}
+        for name, keys in settings.preferences.keys.items():
+            where = f"{settings.home.config_file}: keys.{name}"
+            try:
+                if (action_id := tidy_name(name)) not in self.actions:
+                    raise ValueError(f"the action {not_one_of(name, self.actions)}")
+                scope = self.actions[action_id].scope
+                chosen[action_id] = [_read_key(key, scope) for key in keys if key.strip()]
+            except ValueError as error:
+                self.problems.append(f"{where}: {error}")
+        self.keys |= chosen
+        for action_id, wanted in chosen.items():
+            for key in list(wanted):
+                for other in self._rivals(action_id, key):
+                    self.keys[other].remove(key)
+                    self.problems.append(
+                        f"{settings.home.config_file}: keys.{action_id} takes {key_label(key)} "
+                        f"from {other}. Give {other} its own keys, or none with []."
+                    )
+
+    def _rivals(self, action_id: str, key: str) -> list[str]:
+        def overlap(one: Scope, other: Scope) -> bool:
+            return "anywhere" in (one, other) or (one == "composer") == (other == "composer")
+
+        scope = self.actions[action_id].scope
+        return [
+            other
+            for other, keys in self.keys.items()
+            if other != action_id and key in keys and overlap(scope, self.actions[other].scope)
+        ]
+
+
+def key_label(key: str) -> str:
+    if len(key) == 1:
+        return key
+    return "+".join(_LABELS.get(part, part.capitalize()) for part in key.split("+"))
+
+
+def _read_key(typed: str, scope: Scope) -> str:
+    if len(typed := typed.strip()) == 1:
+        if scope in ("anywhere", "composer"):
+            raise ValueError(f"{typed!r} is needed for typing. Add ctrl+ or alt+.")
+        return typed
+    *modifiers, name = (_SPELLINGS.get(p, p) for p in re.split(r"\s*[+-]\s*", typed.lower()))
+    for modifier in set(modifiers) - {"ctrl", "alt", "shift"}:
+        raise ValueError(not_one_of(modifier, ("ctrl", "alt", "shift")))
+    if name not in _NAMES and not (re.fullmatch("[a-z0-9]", name) and modifiers != ["shift"]):
+        raise ValueError(not_one_of(name, _NAMES))
+    if (key := "+".join([*sorted(set(modifiers)), name])) in _SAME_AS:
+        raise ValueError(f"terminals send {key} as {_SAME_AS[key]}. Choose another key.")
+    return key

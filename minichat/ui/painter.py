@@ -1,0 +1,98 @@
+"""Rows to Textual's strips in the present theme, and one write to the terminal for each frame."""
+
+import asyncio
+from collections import defaultdict
+from functools import lru_cache
+from typing import Any
+
+from rich.segment import Segment
+from rich.style import Style
+from textual.screen import Screen
+from textual.strip import Strip
+from textual.theme import Theme as TextualTheme
+from textual.widget import Widget
+
+from minichat.config.themes import Theme
+from minichat.render.rows import Row
+from minichat.render.styles import Styles
+from minichat.render.wrap import cells, fit
+from minichat.ui.patches import paint_now
+
+
+class Painter:
+    def __init__(self, theme: Theme, colour: bool) -> None:
+        self._colour = colour
+        self._dirty: set[Widget] = set()
+        # A strip remembers its escape codes, so a row that only moved costs next to nothing.
+        self.strip = lru_cache(maxsize=600)(self._strip)
+        self._style = lru_cache(maxsize=4096)(self._combine)
+        self.use(theme)
+
+    def use(self, theme: Theme) -> None:
+        self.theme, self._styles = theme, Styles(theme)
+        self.strip.cache_clear()
+        self._style.cache_clear()
+
+    def soon(self, widget: Widget) -> None:
+        if not self._dirty:
+            asyncio.get_running_loop().call_soon(self._paint)
+        self._dirty.add(widget)
+
+    def _paint(self) -> None:
+        screens: defaultdict[Screen[Any], set[Widget]] = defaultdict(set)
+        dirty, self._dirty = self._dirty, set()
+        for widget in dirty:
+            if widget.is_attached:
+                if redraw := getattr(widget, "redraw", None):
+                    redraw()
+                screens[widget.screen].add(widget)
+        for screen, widgets in screens.items():
+            paint_now(screen, widgets)
+
+    def _strip(self, row: Row, width: int, left: str = "") -> Strip:
+        """`left` is the margin, which may hold a mark."""
+        room = width - len(left)
+        if (length := cells(row.spans)) > room:
+            row = fit(row.spans, room)
+            length = cells(row.spans)
+        style = self._style
+        segments = [Segment(left, style("accent"))] if left else []
+        segments += [Segment(text, style(role)) for text, role, _ in row.spans if text]
+        segments.append(Segment(" " * (room - length), style("")))
+        return Strip(segments, width)
+
+    def _combine(self, role: str) -> Style:
+        style = Style(bgcolor=self.theme.background) + self._styles.get(role)
+        if self._colour:
+            return style
+        return style.without_color + Style(reverse="selection" in role or None)
+
+
+def textual_theme(theme: Theme) -> TextualTheme:
+    def css(colour: str) -> str:
+        return colour if colour.startswith("#") else f"ansi_{colour}"
+
+    background, foreground, accent = map(css, (theme.background, theme.foreground, theme.accent))
+    return TextualTheme(
+        name=f"minichat {theme.name}",
+        dark=theme.dark,
+        ansi=theme.ansi,
+        primary=accent,
+        accent=accent,
+        foreground=foreground,
+        background=background,
+        surface=background,
+        panel=background,
+        variables={
+            "ansi-background": background,
+            "ansi-foreground": foreground,
+            "line": css(theme.border),
+            "quiet": css(theme.muted),
+            "veil": "transparent" if theme.ansi else f"{background} 65%",
+            "input-cursor-background": background,
+            "input-cursor-foreground": foreground,
+            "input-cursor-text-style": "reverse",
+            "input-selection-background": css(theme.selection),
+            "input-selection-foreground": foreground,
+        },
+    )

@@ -1,0 +1,137 @@
+"""Every use of Textual's private names, each with the fault that it mends."""
+
+import codecs
+import re
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import Any
+
+from textual import events
+from textual._xterm_parser import BRACKETED_PASTE_END, BRACKETED_PASTE_START, XTermParser
+from textual.app import App
+from textual.geometry import Region
+from textual.message import Message
+from textual.widget import Widget
+
+_LINES = re.compile(r"[^\r\n][\r\n]+[^\r\n]")
+_PATH = re.compile(r"""(& )?['"]?(~?/[^/\s]+/|file://|[A-Za-z]:\\)[^\r\n]*""")
+_KEYS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
+_QUIET = 0.05  # an unmarked paste is over after this long
+_LOST_END = 5.0
+
+
+class PasteParser(XTermParser):
+    """Cuts pastes out before Textual's parser, which is slow on them and obeys an ESC in one.
+
+    Several lines or a path in a single read are a paste too: nobody types that fast.
+    """
+
+    def __init__(self, debug: bool = False) -> None:
+        super().__init__(debug)
+        self._paste: list[str] | None = None
+        self._marked = False
+        self._held = ""  # perhaps the start of a marker
+        self._last_read = 0.0
+
+    def feed(self, data: str) -> Iterable[Message]:
+        if not data:
+            return super().feed(data)
+        self._last_read = time.monotonic()
+        data, self._held = self._held + data, ""
+        return self._split(data)
+
+    def tick(self) -> Iterable[Message]:
+        if time.monotonic() - self._last_read > (_LOST_END if self._marked else _QUIET):
+            held, self._held = self._held, ""
+            yield from self._end_paste()
+            if held:
+                yield from super().feed(held)
+        yield from super().tick()
+
+    def _split(self, data: str) -> Iterator[Message]:
+        while data:
+            marker = BRACKETED_PASTE_END if self._marked else BRACKETED_PASTE_START
+            text, found, data = data.partition(marker)
+            cut = text.rfind("\x1b", -len(marker))
+            # A lone ESC outside a paste is the Esc key, which must not wait.
+            may_wait = not found and cut >= 0 and (self._marked or cut < len(text) - 1)
+            if may_wait and marker.startswith(text[cut:]):
+                text, self._held = text[:cut], text[cut:]
+            if self._marked or self._is_unmarked_paste(text):
+                self._paste = self._paste or []
+                self._paste.append(text)
+            elif text:
+                yield from self._end_paste()
+                yield from super().feed(text)
+            if found:
+                marked = not self._marked
+                yield from self._end_paste()
+                self._marked = marked
+
+    def _is_unmarked_paste(self, text: str) -> bool:
+        if not text or _KEYS.search(text):
+            return False
+        lines = ("\r" in text and _LINES.search(text)) or text.count("\n") > 1
+        return bool(self._paste or lines or _PATH.fullmatch(text))
+
+    def _end_paste(self) -> Iterator[Message]:
+        if self._paste is not None:
+            yield events.Paste("".join(self._paste))
+        self._paste, self._marked = None, False
+
+
+def mend_input() -> None:
+    if sys.platform == "win32":
+        from textual.drivers import win32
+
+        vars(win32).update(XTermParser=PasteParser)
+        return
+    from textual.drivers import linux_driver
+
+    vars(linux_driver).update(
+        XTermParser=PasteParser,
+        # With these two flags, an IME commit of five characters or more arrives as garbage.
+        KITTY_REPORT_ALL_KEYS=0,
+        KITTY_REPORT_ASSOCIATED_TEXT=0,
+        # One byte that is not UTF-8 would end the program.
+        getincrementaldecoder=lambda name: partial(codecs.getincrementaldecoder(name), "replace"),
+    )
+
+
+class QuietCrash(App[None]):
+    """Textual prints every local variable of a crash, and so the key."""
+
+    error: BaseException | None = None
+
+    def _handle_exception(self, error: Exception) -> None:
+        self.error = self.error or error
+        super()._handle_exception(error)
+
+    def _fatal_error(self) -> None:
+        self._close_messages_no_wait()
+
+    def _print_error_renderables(self) -> None:
+        self._exit_renderables.clear()
+
+    def fail(self, error: Exception) -> None:
+        self._handle_exception(error)
+
+    def write_terminal(self, sequence: str) -> None:
+        if self._driver and not self.is_headless:
+            self._driver.write(sequence)
+
+
+def mark_dirty(widget: Widget, regions: Iterable[Region]) -> None:
+    widget._repaint_regions.update(regions)
+
+
+def paint_now(screen: Any, widgets: set[Widget]) -> None:
+    """A plain refresh goes through three message queues and a timer: 20 ms for each key."""
+    if screen.is_active and not screen._layout_required and not screen.app._batch_count:
+        screen._compositor.update_widgets(widgets)
+        screen._compositor_refresh()
+    else:
+        for widget in widgets:
+            widget.refresh()

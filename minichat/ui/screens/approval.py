@@ -1,0 +1,71 @@
+"""Asking the user's leave for one tool call."""
+
+import time
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from textual.app import ComposeResult
+
+from minichat.chat.rounds import Verdict
+from minichat.core.events import Notice
+from minichat.core.parts import ToolCall
+from minichat.core.text import one_line, visible
+from minichat.render.layout import BLANK
+from minichat.render.rows import Row, Span
+from minichat.render.sections import Prose
+from minichat.render.turns import pretty_arguments
+from minichat.render.wrap import wrap
+from minichat.ui.screens.dialog import Dialog
+from minichat.ui.screens.prompt import Prompt
+from minichat.ui.widgets.pane import Pane
+
+if TYPE_CHECKING:
+    from minichat.ui.app import ChatApp
+
+# A key counts as an answer only when the question has been up a moment and typing has stopped.
+SHOWN_FOR, TYPING_PAUSE = 0.4, 1.5
+_ANSWERS = {"y": "once", "a": "for this conversation", "n": "no", "m": "no, with a note"}
+
+
+async def ask_leave(app: "ChatApp", call: ToolCall) -> Verdict:
+    match await app.ask(Approval(call, app.chat.route.host)):
+        case "y":
+            return Verdict("once")
+        case "a":
+            return Verdict("conversation")
+        case "m":
+            note = await app.ask(Prompt("A note to the model", "Say why not, or what to do."))
+            return Verdict("no", note or "")
+        case None:
+            app.chat.stop()
+    return Verdict("no")
+
+
+class Approval(Dialog[str]):
+    def __init__(self, call: ToolCall, host: str) -> None:
+        super().__init__(f"Run {call.name}?", [*_ANSWERS.items(), ("Esc", "stop")])
+        self._host, self._since = host, time.monotonic()
+        self._arguments = Prose(visible(pretty_arguments(call.arguments)), plain=True)
+        self.pane = self._pane = Pane()
+        self._pane.show([self._arguments], from_top=True)
+
+    def body(self) -> ComposeResult:
+        rows = sum(len(line) // 70 + 1 for line in self._arguments.source.split("\n"))
+        self._pane.styles.height = height = max(min(rows, self.app.size.height - 10), 1)
+        if rows > height:
+            self.notice = Notice("The arguments go on below: scroll with ↓.", "warning")
+        yield self._pane
+
+    def head_rows(self, width: int) -> Sequence[Row]:
+        warning = Span(f"Its result will be sent to {one_line(self._host)}.", "muted")
+        return [*super().head_rows(width), *wrap([warning], width), BLANK]
+
+    async def own_key(self, key: str, text: str) -> bool:
+        main, now = self.chat_app.main, time.monotonic()
+        ready = now - self._since > SHOWN_FOR and now - main.last_typed > TYPING_PAUSE
+        if ready and text.lower() in _ANSWERS:
+            self.close(text.lower())
+        elif text or key == "backspace":
+            await main.edit(key, text)
+            self.set_notice(Notice("What you type goes to your draft. Pause, then answer."))
+        return bool(text)

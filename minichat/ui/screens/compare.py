@@ -1,0 +1,104 @@
+"""Two or three answers to one prompt, side by side as they stream."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+
+from minichat.chat.compare import Comparison, Lane
+from minichat.chat.figures import figures_of
+from minichat.core.events import Event, Grew
+from minichat.core.text import one_line, short_cost, short_count, short_time
+from minichat.render.layout import BLANK, spread
+from minichat.render.rows import Row, Span
+from minichat.render.wrap import fit
+from minichat.ui.screens.dialog import Dialog
+from minichat.ui.widgets.pane import Pane
+from minichat.ui.widgets.rows import Label
+
+
+class Compare(Dialog[Lane]):
+    DEFAULT_CSS = "Compare Horizontal { height: 1fr; }"
+
+    def __init__(self, comparison: Comparison, prompt: str) -> None:
+        numbers = f"1-{len(comparison.lanes)}"
+        keys = [(f"{numbers} or Enter", "go on with it"), ("←→", "move"), ("t", "reasoning")]
+        super().__init__(prompt, [*keys, ("Esc", "close")], "full")
+        self._comparison, self._lanes = comparison, comparison.lanes
+        self._panes = [Pane() for _ in self._lanes]
+        self._heads = [Label(partial(self._figures, lane)) for lane in self._lanes]
+        self.pane = self._panes[0]
+        self._reasoning = False
+
+    def body(self) -> ComposeResult:
+        for pane in self._panes:
+            pane.margin = " "
+        yield Horizontal(*map(Vertical, self._heads, self._panes))
+
+    def head_rows(self, width: int) -> Sequence[Row]:
+        title = [Span("Compare", "accent bold"), Span(f" · {one_line(self.heading)}", "muted")]
+        return [fit(title, width), BLANK]
+
+    def on_mount(self) -> None:
+        self._sync()
+        self._ticker = self.set_interval(0.25, self._tick)
+
+    def show(self, event: Event) -> bool:
+        self._sync(whole=not isinstance(event, Grew))
+        return super().show(event)
+
+    async def own_key(self, key: str, text: str) -> bool:
+        here = self._panes.index(self.pane or self._panes[0])
+        if step := {"left": -1, "right": 1, "tab": 1}.get(key):
+            self.pane = self._panes[(here + step) % len(self._panes)]
+        elif key == "enter":
+            self.close(self._lanes[here])
+        elif text in ("1", "2", "3")[: len(self._lanes)]:
+            self.close(self._lanes[int(text) - 1])
+        elif text == "t":
+            self._reasoning = not self._reasoning
+        else:
+            return False
+        self._sync()
+        return True
+
+    def _tick(self) -> None:
+        for head in self._heads:
+            head.update()
+        if not self.chat_app.chat.busy:
+            self._ticker.stop()
+
+    def _sync(self, whole: bool = True) -> None:
+        app = self.chat_app
+        for lane, pane, head in zip(self._lanes, self._panes, self._heads, strict=True):
+            if not (turns := self._comparison.turns(lane)):
+                continue
+            live = turns[-1].status == "streaming"
+            thinking = live and len(turns) == 1 and not app.views.answer(turns[0]).size
+            if self._reasoning or thinking:
+                pane.show(app.views.reasoning(turns))
+            else:
+                pane.show(list(app.views.body(turns, live)))
+            if whole:
+                head.update()
+
+    def _figures(self, lane: Lane, width: int) -> Sequence[Row]:
+        n = self._lanes.index(lane)
+        figures = figures_of(self.chat_app.chat, self._comparison.turns(lane))
+        chosen = self.pane is self._panes[n]
+        name = f"{n + 1} {one_line(lane.label)}"
+        title = Span(f"▐{name}▌", "accent bold") if chosen else Span(f" {name} ", "bold")
+        about = "" if figures.exact else "~"
+        facts = (
+            ("First token", short_time(figures.first_token) if figures.first_token else "…"),
+            ("Total", short_time(figures.total)),
+            ("Reasoning", f"{about}{short_count(figures.reasoning)} tokens"),
+            ("Cost", "–" if figures.cost is None else short_cost(figures.cost)),
+        )
+        width = min(width, 30)
+        return [
+            spread([title], [Span(figures.state, "muted")], width),
+            *(spread([Span(label, "muted")], [Span(value)], width) for label, value in facts),
+            Row((Span("─" * width, "accent" if chosen else "border"),)),
+        ]

@@ -1,0 +1,116 @@
+"""A box over the chat, with a title, a body, and a foot for its keys and notices."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Generic, TypeVar, cast
+
+from textual import events
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.screen import ModalScreen
+
+from minichat.core.events import Event, Notice
+from minichat.core.text import one_line
+from minichat.render.layout import BLANK, hints
+from minichat.render.rows import Row, Span
+from minichat.render.wrap import wrap
+from minichat.ui.editing import typed
+from minichat.ui.widgets.pane import Pane
+from minichat.ui.widgets.rows import Label
+from minichat.ui.widgets.tray import notice_rows
+
+if TYPE_CHECKING:
+    from minichat.ui.app import ChatApp
+
+T = TypeVar("T")
+
+
+class Dialog(ModalScreen[None], Generic[T], inherit_bindings=False):
+    ALLOW_SELECT = False
+    SCOPED_CSS = False
+    DEFAULT_CSS = """
+    Dialog { align: center middle; background: $veil; overflow: hidden; }
+    Dialog > Vertical {
+        width: 84; max-width: 100%; height: auto; max-height: 100%;
+        border: round $accent; background: $background;
+    }
+    Dialog.large > Vertical { width: 150; height: 100%; }
+    Dialog.full > Vertical { width: 100%; height: 100%; border: none; }
+    Dialog.clear { align: right bottom; background: transparent; }
+    Dialog.clear > Vertical { width: 44; }
+    Dialog Pane { height: 1fr; }
+    """
+
+    def __init__(self, title: str, keys: Sequence[tuple[str, str]], classes: str = "") -> None:
+        super().__init__(classes=classes)
+        self.heading, self.key_hints = title, keys
+        self.shown = asyncio.Event()
+        self.outcome: asyncio.Future[T | None] = asyncio.get_running_loop().create_future()
+        self.notice: Notice | None = None
+        self.pane: Pane | None = None  # the one that reading keys act on
+        self.head, self.foot = Label(self.head_rows), Label(self._foot_rows)
+
+    @property
+    def chat_app(self) -> "ChatApp":
+        return cast("ChatApp", self.app)
+
+    def body(self) -> ComposeResult:
+        raise NotImplementedError
+
+    def head_rows(self, width: int) -> Sequence[Row]:
+        return wrap([Span(one_line(self.heading), "accent bold")], width)
+
+    def compose(self) -> ComposeResult:
+        yield Vertical(self.head, *self.body(), self.foot)
+
+    def on_mount(self) -> None:
+        self.shown.set()
+
+    def on_screen_resume(self) -> None:
+        if self.outcome.done():
+            self.close()
+
+    def close(self, outcome: T | None = None) -> None:
+        if not self.outcome.done():
+            self.outcome.set_result(outcome)
+        if self.is_attached and self.app.screen_stack[-1:] == [self]:
+            self.app.pop_screen()
+
+    def show(self, event: Event) -> bool:
+        """True if the event was a notice that this dialog has shown."""
+        if not (isinstance(event, Notice) and self is self.app.screen):
+            return False
+        self.set_notice(event)
+        return True
+
+    def set_notice(self, notice: Notice | None) -> None:
+        self.notice = notice
+        self.foot.update()
+
+    def paste(self, text: str) -> None:
+        """Only a dialog with a field has a use for it."""
+
+    async def press(self, event: events.Key) -> None:
+        app, key, text, pane = self.chat_app, event.key, typed(event), self.pane
+        action = app.keymap.action(key, text, ["anywhere", "reading"] if pane else ["anywhere"])
+        if pane and pane.typing:
+            pane.type_query(key, text)
+        elif action and action.id == "quit":
+            app.perform("quit")
+        elif pane and pane.selection and key == "ctrl+c":
+            app.perform("interrupt")
+        elif key in ("escape", "ctrl+c"):
+            if not (pane and pane.dismiss()):
+                self.close()
+        elif await self.own_key(key, text):
+            pass
+        elif pane and action and (action.scope == "reading" or action.id.startswith("page_")):
+            app.perform(action.id)
+
+    async def own_key(self, key: str, text: str) -> bool:
+        """True if the key meant something here."""
+        return False
+
+    def _foot_rows(self, width: int) -> Sequence[Row]:
+        notice = notice_rows(self.notice, width) if self.notice else []
+        return [BLANK, *notice, *wrap(hints(self.key_hints), width)]

@@ -1,0 +1,83 @@
+"""All conversations, searched as you type, with a preview."""
+
+import asyncio
+from collections.abc import Sequence
+from datetime import date, datetime
+from typing import TYPE_CHECKING
+
+from minichat.chat.excerpts import search_pattern
+from minichat.core.turns import Turn
+from minichat.render.finder import Finder
+from minichat.render.layout import spread
+from minichat.render.rows import Span
+from minichat.render.sections import Drawn, Prose, Section
+from minichat.render.turns import model_label
+from minichat.store import history
+from minichat.ui.commands.conversations import confirm_delete, set_title
+from minichat.ui.screens.picker import Choice, Picker
+from minichat.ui.screens.prompt import Prompt
+from minichat.ui.widgets.pane import Pane
+
+if TYPE_CHECKING:
+    from minichat.ui.app import ChatApp
+
+_LISTED, _FOUND = 2000, 100
+_BEFORE, _PREVIEWED = 160, 4000
+
+
+class History(Picker):
+    def __init__(self, app: "ChatApp", query: str) -> None:
+        self._database, self._glimpse = app.workspace.database, Pane()
+        self._glimpse.margin = " "
+        super().__init__(
+            "History",
+            self._entries,
+            [("Enter", "open"), ("F2", "rename"), ("^D", "delete")],
+            query=query,
+            actions={"f2": self._rename, "ctrl+d": self._delete},
+            on_move=self._show_preview,
+            preview=self._glimpse,
+            if_empty="No conversations match.",
+        )
+
+    async def _entries(self, query: str) -> Sequence[Choice]:
+        if query.strip():
+            entries = await asyncio.to_thread(history.search, self._database, query, _FOUND)
+        else:
+            entries = await asyncio.to_thread(history.newest, self._database, _LISTED)
+        here = self.chat_app.chat.conversation.id
+        return [
+            Choice(e, e.title, _when(e.updated), "● " if e.id == here else "  ") for e in entries
+        ]
+
+    async def _show_preview(self, choice: Choice) -> None:
+        turns = await asyncio.to_thread(history.glimpse, self._database, choice.value)
+        if self.is_attached and self.choices[self.index : self.index + 1] == [choice]:
+            query = self.field.value
+            self._glimpse.show([s for turn in turns for s in _sections(turn, query)], from_top=True)
+            self._glimpse.highlights = Finder(self._glimpse.viewport, query, search_pattern(query))
+
+    async def _rename(self, choice: Choice) -> None:
+        if title := await self.chat_app.ask(Prompt("Title", value=choice.value.title)):
+            await set_title(self.chat_app, choice.value.id, title)
+            self.reload()
+
+    async def _delete(self, choice: Choice) -> None:
+        await confirm_delete(self.chat_app, choice.value.id, choice.value.title)
+        self.reload()
+
+
+def _sections(turn: Turn, query: str) -> list[Section]:
+    name = model_label(turn.origin.model) if turn.origin else "Assistant"
+    name, text, pattern = "You" if turn.role == "user" else name, turn.text, search_pattern(query)
+    if not pattern.search(text) and pattern.search(turn.reasoning):
+        name, text = f"{name} · reasoning", turn.reasoning
+    start = max(found.start() - _BEFORE, 0) if (found := pattern.search(text)) else 0
+    rule = Drawn(lambda width: [spread([Span(name, "muted")], [], width, "─")])
+    shown = "…" * bool(start) + text[start : start + _PREVIEWED]
+    return [rule, Prose(shown, plain=bool(start) or turn.role == "user")]
+
+
+def _when(moment: float) -> str:
+    then = datetime.fromtimestamp(moment)
+    return then.time().isoformat("minutes") if then.date() == date.today() else str(then.date())

@@ -1,0 +1,156 @@
+"""A list to choose from, narrowed by typing, with room for a preview."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from textual import events
+from textual.app import ComposeResult
+
+from minichat.core.events import Changed, Event
+from minichat.core.text import one_line, printable
+from minichat.render.layout import padded, spread
+from minichat.render.rows import Row, Span
+from minichat.ui.screens.dialog import Dialog
+from minichat.ui.widgets.field import Field
+from minichat.ui.widgets.pane import Pane
+from minichat.ui.widgets.rows import RowsWidget
+
+
+class Choice(NamedTuple):
+    value: Any
+    label: str
+    note: str = ""
+    mark: str = ""
+
+
+Source = Callable[[str], Awaitable[Sequence[Choice]]]
+
+
+def matching(choices: Callable[[], Sequence[Choice]]) -> Source:
+    """Those that hold every typed word."""
+
+    async def source(query: str) -> Sequence[Choice]:
+        words = query.lower().split()
+        return [c for c in choices() if all(w in f"{c.label} {c.note}".lower() for w in words)]
+
+    return source
+
+
+class Picker(Dialog[Choice]):
+    """`actions` are keys that act on the choice and leave the list open; Enter may be one."""
+
+    def __init__(
+        self,
+        title: str,
+        source: Source | Sequence[Choice],
+        keys: Sequence[tuple[str, str]] = (("Enter", "choose"),),
+        *,
+        start_at: object = None,
+        query: str = "",
+        actions: Mapping[str, Callable[[Choice], object]] = {},
+        on_move: Callable[[Choice], object] | None = None,
+        preview: Pane | None = None,
+        if_empty: str = "Nothing matches.",
+    ) -> None:
+        super().__init__(title, [*keys, ("Esc", "close")], "large" if preview else "")
+        self._source = source if callable(source) else matching(lambda: source)
+        self._start_at, self._actions, self._on_move = start_at, actions, on_move
+        self.field, self.preview = Field(query, "Type to search"), preview
+        self.choices: Sequence[Choice] = ()
+        self.index = 0
+        self.if_empty = if_empty
+        self._list = _List(self)
+        self._loaded_for: str | None = None
+        self._tallest = 1
+
+    def body(self) -> ComposeResult:
+        yield from filter(None, (self.field, self._list, self.preview))
+
+    def on_mount(self) -> None:
+        self.reload()
+
+    def show(self, event: Event) -> bool:
+        if isinstance(event, Changed) and not self.preview:
+            self.reload()
+        return super().show(event)
+
+    def reload(self) -> None:
+        self.run_worker(self._load, exclusive=True)  # type: ignore[arg-type]
+
+    def paste(self, text: str) -> None:
+        self.field.enter(text)
+        self.reload()
+
+    async def own_key(self, key: str, text: str) -> bool:
+        page = self._list.outer_size.height
+        steps = {"up": -1, "down": 1, "tab": 1, "shift+tab": -1, "pageup": -page, "pagedown": page}
+        if key not in (*steps, *self._actions, "enter"):
+            await self.field.press(key, text)
+            self.reload()
+            return True
+        if self._loaded_for != self.field.value:  # the key came before the list had caught up
+            await self._load()
+        self.move_to(self.index + steps[key]) if key in steps else self.act(key)
+        return True
+
+    def act(self, key: str) -> None:
+        for choice in self.choices[self.index : self.index + 1]:
+            if key not in self._actions:
+                self.close(choice)
+            elif isinstance(work := self._actions[key](choice), Awaitable):
+                self.chat_app.spawn(work)
+
+    def move_to(self, index: int) -> None:
+        self.index = max(min(index, len(self.choices) - 1), 0)
+        self._list.update()
+        if self.choices and self._on_move and not self.outcome.done():
+            if isinstance(work := self._on_move(self.choices[self.index]), Awaitable):
+                self.chat_app.spawn(work)
+        elif self.preview:
+            self.preview.show(())
+
+    async def _load(self) -> None:
+        query = self.field.value
+        with self.chat_app.reporting():
+            self.choices = await self._source(query)
+        index = self.index if query == self._loaded_for else 0
+        if self._loaded_for is None:
+            index = next((n for n, c in enumerate(self.choices) if c.value == self._start_at), 0)
+        self._loaded_for, self._tallest = query, max(self._tallest, len(self.choices))
+        room = self.app.size.height - 9
+        self._list.set_height(max(min(self._tallest, room // 2 if self.preview else room, 18), 1))
+        self.move_to(index)
+
+
+class _List(RowsWidget):
+    def __init__(self, picker: Picker) -> None:
+        super().__init__()
+        self._picker, self._first = picker, 0
+        self.styles.height = 1
+
+    def rows(self, width: int, height: int) -> Sequence[Row]:
+        choices, index = self._picker.choices, self._picker.index
+        if not choices:
+            return [Row((Span(self._picker.if_empty, "muted"),))]
+        first = min(max(self._first, index - height + 1), index, len(choices) - height)
+        self._first = max(first, 0)
+        rows = []
+        for n, choice in enumerate(choices[self._first : self._first + height], self._first):
+            here = n == index
+            left = [Span("› " if here else "  ", "accent"), Span(printable(choice.mark), "accent")]
+            left.append(Span(one_line(choice.label), "bold" if here else ""))
+            row = spread(left, [Span(one_line(choice.note), "muted")], width)
+            rows.append(padded(row, width, "surface" if here else ""))
+        return rows
+
+    def on_click(self, event: events.Click) -> None:
+        if self._first + event.y < len(self._picker.choices):
+            self._picker.move_to(self._first + event.y)
+            with self.chat_app.reporting():
+                self._picker.act("enter")
+
+    def on_mouse_scroll_up(self) -> None:
+        self._picker.move_to(self._picker.index - 1)
+
+    def on_mouse_scroll_down(self) -> None:
+        self._picker.move_to(self._picker.index + 1)

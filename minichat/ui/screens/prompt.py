@@ -1,0 +1,60 @@
+"""A dialog that asks for one line, and stays open until the answer is good."""
+
+from collections.abc import Awaitable, Callable, Sequence
+
+from textual.app import ComposeResult
+
+from minichat.core.errors import MinichatError
+from minichat.core.events import Notice
+from minichat.core.text import one_line
+from minichat.render.layout import BLANK
+from minichat.render.rows import Row, Span
+from minichat.render.wrap import wrap
+from minichat.ui.screens.dialog import Dialog
+from minichat.ui.widgets.field import Field
+
+
+class Prompt(Dialog[str]):
+    def __init__(
+        self,
+        title: str,
+        advice: str = "",
+        value: str = "",
+        accept: Callable[[str], Awaitable[object] | object] = str,
+        secret: bool = False,
+    ) -> None:
+        super().__init__(title, [("Enter", "accept"), ("Esc", "cancel")])
+        self._advice, self._accept = advice, accept
+        self._field = Field(value, secret=secret)
+        self._checking = False
+
+    def body(self) -> ComposeResult:
+        yield self._field
+
+    def head_rows(self, width: int) -> Sequence[Row]:
+        advice = wrap([Span(one_line(self._advice, 500), "muted")], width) if self._advice else []
+        return [*super().head_rows(width), *advice, BLANK]
+
+    def paste(self, text: str) -> None:
+        self._field.enter(text)
+
+    async def own_key(self, key: str, text: str) -> bool:
+        if key != "enter":
+            await self._field.press(key, text)
+        elif not self._checking:
+            value = self._field.value.strip()
+            if isinstance(checking := self._accept(value), Awaitable):
+                self._checking = True
+                self.run_worker(self._wait_for(checking, value))
+            else:
+                self.close(value)
+        return True
+
+    async def _wait_for(self, checking: Awaitable[object], value: str) -> None:
+        try:
+            await checking
+        except MinichatError as error:
+            self.set_notice(Notice(str(error), "error"))
+        else:
+            self.close(value)
+        self._checking = False

@@ -1,0 +1,51 @@
+"""A dialog of pages to read: help, and the inspector."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from textual.app import ComposeResult
+
+from minichat.core.text import one_line
+from minichat.render.layout import BLANK, spread
+from minichat.render.rows import Row, Span
+from minichat.render.sections import Section
+from minichat.ui.screens.dialog import Dialog
+from minichat.ui.widgets.pane import Pane
+
+
+class Reader(Dialog[None]):
+    """`actions` are keys, each with its verb and a function of the page that is open."""
+
+    def __init__(
+        self,
+        title: str,
+        pages: Mapping[str, Sequence[Section]],
+        actions: Mapping[str, tuple[str, Callable[[str], object]]] = {},
+    ) -> None:
+        keys = [("←→", "page"), ("↑↓", "scroll"), ("/", "find")]
+        keys += [(key, verb) for key, (verb, _) in actions.items()]
+        super().__init__(title, [*keys, ("Esc", "close")], "large")
+        self._pages, self._actions, self._open = pages, actions, next(iter(pages))
+        self.pane = self._pane = Pane()
+        self._pane.margin = " "
+        self._pane.show(pages[self._open], from_top=True)
+
+    def body(self) -> ComposeResult:
+        yield self._pane
+
+    def head_rows(self, width: int) -> Sequence[Row]:
+        tabs = [
+            Span(f"[{name}]", "accent bold") if name == self._open else Span(f" {name} ", "muted")
+            for name in self._pages
+        ]
+        return [spread([Span(one_line(self.heading), "accent bold")], tabs, width), BLANK]
+
+    async def own_key(self, key: str, text: str) -> bool:
+        if step := {"right": 1, "tab": 1, "left": -1, "shift+tab": -1}.get(key):
+            names = list(self._pages)
+            self._open = names[(names.index(self._open) + step) % len(names)]
+            self._pane.dismiss()
+            self._pane.show(self._pages[self._open], from_top=True)
+            self.head.update()
+        elif text in self._actions:
+            self._actions[text][1](self._open)
+        return bool(step) or text in self._actions

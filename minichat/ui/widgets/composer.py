@@ -1,0 +1,77 @@
+"""The box that messages are typed in. The draft itself lives in the chat's outbox."""
+
+from typing import TYPE_CHECKING, cast
+
+from textual.widgets import TextArea
+
+from minichat.core.text import printable
+from minichat.ui.suggestions import Suggestion, suggest
+
+if TYPE_CHECKING:
+    from minichat.ui.app import ChatApp
+
+
+class Composer(TextArea):
+    def __init__(self) -> None:
+        super().__init__(
+            placeholder="Ask anything · @ attaches · / commands", highlight_cursor_line=False
+        )
+        self.cursor_blink = self.match_cursor_bracket = False  # a blink keeps the program awake
+        self.suggestions: list[Suggestion] = []
+        self.chosen = 0
+        self._moved = False  # the user has picked among the suggestions
+        self._loading = False
+
+    @property
+    def chat_app(self) -> "ChatApp":
+        return cast("ChatApp", self.app)
+
+    @property
+    def before_cursor(self) -> str:
+        row, column = self.cursor_location
+        return self.document.get_line(row)[:column]
+
+    def type(self, text: str) -> None:
+        self.replace(text, *self.selection, maintain_selection_offset=False)
+
+    def sync(self) -> None:
+        if (text := printable(self.chat_app.chat.outbox.draft.text)) != self.text:
+            self._loading = True
+            self.load_text(text)
+            self._loading = False
+            self.move_cursor(self.document.end)
+            self.offer([])
+
+    def update_suggestion(self) -> None:
+        """TextArea calls this at once after every edit, where its message would come late."""
+        if self.is_mounted and not self._loading:
+            self.chat_app.chat.outbox.type(self.text)
+            self.offer(suggest(self.chat_app, self.before_cursor, self.cursor_location[0] == 0))
+
+    def offer(self, suggestions: list[Suggestion]) -> None:
+        if suggestions or self.suggestions:
+            self.suggestions, self.chosen, self._moved = suggestions, 0, False
+            self.chat_app.main.tray.sync()
+
+    def accept(self, index: int) -> None:
+        suggestion, (row, column) = self.suggestions[index], self.cursor_location
+        start = row, max(column - suggestion.replaces, 0)
+        self.replace(suggestion.text, start, (row, column), maintain_selection_offset=False)
+
+    def press_suggestion(self, key: str) -> bool:
+        """True if the list used the key up."""
+        chosen = self.suggestions[self.chosen]
+        if key in ("up", "down"):
+            self.chosen = (self.chosen + (1 if key == "down" else -1)) % len(self.suggestions)
+            self._moved = True
+            self.chat_app.main.tray.sync()
+            return True
+        # Enter completes a command's name, but a word that merely starts like a file stays text.
+        is_command = chosen.label.startswith("/") and bool(chosen.note)
+        if key == "tab" or (key == "enter" and (self._moved or is_command)):
+            typed_whole = self.before_cursor.lower() == "/" + chosen.text.strip()
+            self.accept(self.chosen)
+            return key == "tab" or not (chosen.whole or typed_whole)
+        if key in ("escape", "left", "right", "home", "end"):
+            self.offer([])
+        return key == "escape"

@@ -1,0 +1,236 @@
+"""A scrolling pane over a viewport, with mouse selection and find."""
+
+import re
+from collections.abc import Sequence
+
+from textual import events
+from textual.strip import Strip
+
+from minichat.core.text import one_line
+from minichat.render.finder import Finder
+from minichat.render.layout import BLANK, hints, padded, spread
+from minichat.render.rows import Row, Span
+from minichat.render.sections import Section
+from minichat.render.selection import Point, Selection, line_at, marked, offset_at, word_at
+from minichat.render.viewport import START, Line, Place, Viewport
+from minichat.ui.widgets.rows import RowsWidget
+
+_WHEEL_ROWS = 3
+
+
+class Pane(RowsWidget):
+    margin = "  "
+    has_badge = True
+
+    def __init__(self, id: str | None = None) -> None:
+        super().__init__(id)
+        self.viewport = Viewport()
+        self.selection: Selection | None = None
+        self.finder: Finder | None = None
+        self.highlights: Finder | None = None  # marks words, with no find box
+        self.typing = False  # keys go to the find box
+        self.marked_owner = ""
+        self.has_news = False
+        self.lines: list[Line] = []
+        self._anchor: Point | None = None
+        self._on_bar = self._dragged = False
+        self._origin = Point(START, 0)
+
+    def show(self, sections: Sequence[Section], from_top: bool = False) -> None:
+        last = self.selection.end.place.section if self.selection else 0
+        if sections[last : last + 1] != self.viewport.sections[last : last + 1]:
+            self.selection = None
+        self.viewport.show(sections)
+        if from_top:
+            self.viewport.go(START)
+        self.update()
+
+    def grew(self) -> None:
+        self.has_news = not self.viewport.following
+        self.update()
+
+    def scroll_rows(self, rows: int) -> None:
+        self.viewport.scroll(rows)
+        self.update()
+
+    def page(self, direction: int) -> None:
+        self.scroll_rows(direction * max(self.viewport.height - 2, 1))
+
+    def go(self, place: Place | None, above: int = 0) -> None:
+        """None is the end, which is then followed."""
+        self.viewport.go(place, above) if place else self.viewport.follow()
+        self.update()
+
+    def selected_text(self) -> str:
+        return self.selection.text(self.viewport) if self.selection else ""
+
+    def unselect(self) -> None:
+        self.selection = None
+        self.update()
+
+    def select_line(self) -> None:
+        """The line of the match that was found, or else the last one in view."""
+        match = self.finder and self.finder.current
+        places = [match.start.place] if match else [p for p, row in self.lines if row.text.strip()]
+        self.selection = line_at(self.viewport, places[-1]) if places else None
+        self.update()
+
+    def step_row(self, step: int) -> None:
+        """Move a selection to the next line that has text. With none, scroll."""
+        viewport = self.viewport
+        if not self.selection:
+            return self.scroll_rows(step)
+        start, end = (point.place for point in self.selection)
+        rows = (
+            viewport.backward(start)
+            if step < 0
+            else viewport.forward(end._replace(row=end.row + 1))
+        )
+        if place := next((place for place, row in rows if row.text.strip()), None):
+            self.selection = line_at(viewport, place)
+            self._bring_into_view(place)
+        return self.update()
+
+    def _bring_into_view(self, place: Place) -> None:
+        if place not in [shown for shown, _ in self.viewport.visible()]:
+            self.viewport.go(place, self.viewport.height // 3)
+
+    def dismiss(self) -> bool:
+        """Drop the selection or the find. False if there was neither."""
+        had = bool(self.selection or self.finder)
+        self.selection, self.finder, self.typing = None, None, False
+        self.update()
+        return had
+
+    def find(
+        self, query: str, origin: Place | None = None, pattern: re.Pattern[str] | None = None
+    ) -> None:
+        if origin or not self.typing:
+            lines = self.viewport.visible()
+            self._origin = Point(origin or (lines[0][0] if lines else START), -1)
+        self.finder = Finder(self.viewport, query, pattern)
+        self.find_next(1)
+
+    def find_next(self, step: int) -> None:
+        if self.finder and self.finder.move(step, self._origin) and (match := self.finder.current):
+            self.viewport.height = max(self.outer_size.height - 1, 1)  # less the find box
+            self._bring_into_view(match.start.place)
+        self.update()
+
+    def type_query(self, key: str, text: str) -> None:
+        query = self.finder.query if self.finder else ""
+        if key in ("escape", "ctrl+c") or (key in ("backspace", "enter") and not query):
+            self.dismiss()
+        elif key == "enter":
+            self.typing = False
+            self.update()
+        elif key in ("up", "down"):
+            self.find_next(1 if key == "down" else -1)
+        elif text or key == "backspace":
+            self.find(query + text if text else query[:-1])
+
+    def strips(self, width: int, height: int) -> list[Strip]:
+        viewport, strip = self.viewport, self.chat_app.painter.strip
+        inner = max(width - 2 * len(self.margin), 4)
+        if inner != viewport.width:
+            self.selection = None
+        viewport.width, viewport.height = inner, max(height - bool(self.finder), 1)
+        self.lines = viewport.visible()
+        rows = [self._decorated(*line) for line in self.lines]
+        if viewport.following:
+            self.has_news = False
+        elif rows:
+            rows = self._scrolled(rows, inner)
+        margins = [self._margin(place) for place, _ in self.lines]
+        strips = [strip(row, width, margin) for row, margin in zip(rows, margins, strict=True)]
+        if self.finder:
+            strips += [strip(BLANK, width)] * (height - 1 - len(strips))
+            strips.append(strip(self._find_box(self.finder, inner), width, self.margin))
+        return strips[:height]
+
+    def _margin(self, place: Place) -> str:
+        chosen = self.marked_owner and self.viewport.sections[place.section].owner
+        return "▎" + self.margin[1:] if chosen and chosen == self.marked_owner else self.margin
+
+    def _decorated(self, place: Place, row: Row) -> Row:
+        if finder := self.finder or self.highlights:
+            for match in finder.matches(place):
+                if stretch := match.within(place):
+                    role = "match" if finder.current in (match, None) else "warning underline"
+                    row = marked(row, *stretch, role)
+        if self.selection and (stretch := self.selection.within(place)):
+            row = marked(row, *stretch, "selection")
+        return row
+
+    def _scrolled(self, rows: list[Row], width: int) -> list[Row]:
+        if self.has_news and self.has_badge:
+            badge = f" ↓ More has come · {self.chat_app.keymap.label('latest')} "
+            rows[-1] = spread([], [Span(badge, "chosen")], width)
+        thumb = round(self.viewport.fraction(self.lines[0][0]) * (len(rows) - 1))
+        gap = " " * (len(self.margin) - 1)
+        rows[thumb] = Row((*padded(rows[thumb], width).spans, Span(gap + "┃", "accent")))
+        return rows
+
+    def _find_box(self, finder: Finder, width: int) -> Row:
+        left = [Span("Find ", "accent bold"), Span(one_line(finder.query + "|")[:-1])]
+        left += [Span(" ", "reverse")] * self.typing
+        left += [Span("  no match", "warning")] * bool(finder.query and not finder.current)
+        label = self.chat_app.keymap.label
+        move = "↑↓" if self.typing else f"{label('find_next')} {label('find_previous')}"
+        return padded(
+            spread(left, hints([(move, "move"), ("Esc", "close")]), width), width, "surface"
+        )
+
+    def clicked(self, section: Section, event: events.Click) -> None:
+        """A plain click, for a subclass to act on."""
+
+    def on_mouse_scroll_up(self) -> None:
+        self.scroll_rows(-_WHEEL_ROWS)
+
+    def on_mouse_scroll_down(self) -> None:
+        self.scroll_rows(_WHEEL_ROWS)
+
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        if event.button == 1 and self.lines:
+            for pane in self.screen.query(Pane):
+                pane.unselect()
+            self._on_bar, self._dragged = event.x == self.outer_size.width - 1, False
+            self._anchor = self._point(event)[0]
+            self.capture_mouse()
+
+    def on_mouse_move(self, event: events.MouseMove) -> None:
+        if not (self._anchor and self.lines):
+            return
+        self._dragged = True
+        if self._on_bar:
+            self.viewport.go_to_fraction(event.y / max(self.outer_size.height - 1, 1))
+        else:
+            if not 0 <= event.y < self.outer_size.height:
+                self.viewport.scroll(-2 if event.y < 0 else 2)
+                self.lines = self.viewport.visible()
+            start, end = sorted((self._anchor, self._point(event)[0]))
+            self.selection = Selection(start, end._replace(offset=end.offset + 1))
+        self.update()
+
+    def on_mouse_up(self) -> None:
+        self._anchor = None
+        self.release_mouse()
+        if self.selection:
+            self.chat_app.main.status.update()
+
+    def on_click(self, event: events.Click) -> None:
+        if self._dragged or event.y >= len(self.lines):
+            return
+        point, row = self._point(event)
+        section = self.viewport.sections[point.place.section]
+        if event.chain == 1 or section.target:
+            self.clicked(section, event)
+        else:
+            self.selection = (
+                word_at(row, point) if event.chain == 2 else line_at(self.viewport, point.place)
+            )
+        self.update()
+
+    def _point(self, event: events.MouseEvent) -> tuple[Point, Row]:
+        place, row = self.lines[min(max(event.y, 0), len(self.lines) - 1)]
+        return Point(place, offset_at(row, event.x - len(self.margin))), row

@@ -1,0 +1,87 @@
+"""The reasoning pane: the live turn's thinking, or else the selected answer's."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+from minichat.chat.figures import figures_of
+from minichat.core.text import short_count, short_time
+from minichat.render.layout import spread
+from minichat.render.rows import Row, Span
+from minichat.render.sections import Prose
+from minichat.render.transcript import Message
+from minichat.render.viewport import START
+from minichat.ui.widgets.pane import Pane
+from minichat.ui.widgets.rows import RowsWidget
+
+
+class Reasoning(Pane):
+    has_badge = False
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.heading = _Heading(self)
+        self.is_open, self.is_full = True, False
+        self.message: Message = []
+        self._at_limit = False
+
+    @property
+    def text(self) -> str:
+        prose = (each for each in self.viewport.sections if isinstance(each, Prose) and each.size)
+        return "\n\n".join(each.source for each in prose)
+
+    def sync(self) -> None:
+        message = self.chat_app.main.transcript.current_answer
+        another = [turn.id for turn in message[:1]] != [turn.id for turn in self.message[:1]]
+        live = any(turn.id in self.chat_app.chat.replies for turn in message)
+        self.message = message
+        if another:
+            self.dismiss()
+            self.viewport.follow()
+        self.show(self.chat_app.views.reasoning(message), from_top=another and not live)
+        self._at_limit = False
+        self.fit()
+
+    def grew(self) -> None:
+        super().grew()
+        if not self._at_limit:
+            self.fit()
+
+    def fit(self) -> None:
+        """As tall as its text, up to a fifth of the screen: the answer has the room."""
+        self.heading.update()
+        main = self.chat_app.main
+        if self.is_full:
+            self.display, self.styles.height = True, "1fr"
+            return
+        limit = max(main.size.height // 5, 3)
+        self.viewport.width = max(main.column_width - 2 * len(self.margin), 4)
+        has_text = any(isinstance(each, Prose) and each.size for each in self.viewport.sections)
+        shown = self.is_open and has_text
+        height = sum(1 for _ in islice(self.viewport.forward(START), limit)) if shown else 0
+        self._at_limit = height == limit or not self.is_open
+        self.set_height(limit if shown and main.focus_on is self else height)
+
+
+class _Heading(RowsWidget):
+    margin = "  "
+
+    def __init__(self, pane: Reasoning) -> None:
+        super().__init__("reasoning-heading")
+        self._pane = pane
+
+    def rows(self, width: int, height: int) -> Sequence[Row]:
+        pane, app = self._pane, self.chat_app
+        figures = figures_of(app.chat, pane.message)
+        thinking = figures.state == "thinking"
+        tokens = f"{'' if figures.exact else '~'}{short_count(figures.reasoning)} tokens"
+        facts = [tokens, short_time(figures.thought)][: 1 + (figures.thought >= 0.05)]
+        facts *= bool(figures.reasoning)
+        facts += ["signed"] * any(turn.signed for turn in pane.message)
+        facts += ["none"] * bool(pane.message and not facts and not app.chat.busy)
+        role = "accent bold" if app.main.focus_on is pane else "accent" if thinking else "muted"
+        name = f"{'▾' if pane.is_open else '▸'} {'Thinking' if thinking else 'Reasoning'}"
+        left = [Span(name, role), Span("".join(f" · {fact}" for fact in facts), "muted")]
+        return [spread(left, [Span(app.keymap.label("reasoning"), "muted")], width, "─")]
+
+    def on_click(self) -> None:
+        self.chat_app.perform("reasoning")

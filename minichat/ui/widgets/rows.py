@@ -1,0 +1,85 @@
+"""The base of nearly every widget: it says which rows it has, and only changed ones are sent."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, cast
+
+from textual.geometry import Region, Size
+from textual.strip import Strip
+from textual.widget import Widget
+
+from minichat.render.layout import BLANK
+from minichat.render.rows import Row
+from minichat.ui.patches import mark_dirty
+
+if TYPE_CHECKING:
+    from minichat.ui.app import ChatApp
+
+
+class RowsWidget(Widget):
+    """It has no border or padding of its own, which lets it skip Textual's styling pass."""
+
+    ALLOW_SELECT = False
+    margin = " "
+
+    def __init__(self, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self._strips: list[Strip] = []
+        self._drawn_at = Size()
+        self._stale = True
+
+    @property
+    def chat_app(self) -> "ChatApp":
+        return cast("ChatApp", self.app)
+
+    def rows(self, width: int, height: int) -> Sequence[Row]:
+        raise NotImplementedError
+
+    def strips(self, width: int, height: int) -> list[Strip]:
+        strip, margin = self.chat_app.painter.strip, self.margin
+        rows = self.rows(max(width - 2 * len(margin), 1), height)
+        return [strip(row, width, margin) for row in rows[:height]]
+
+    def update(self) -> None:
+        self._stale = True
+        if self.is_mounted:
+            self.chat_app.painter.soon(self)
+
+    def set_height(self, height: int) -> None:
+        self.display = height > 0
+        if height and (not self.styles.height or self.styles.height.value != height):
+            self.styles.height = height
+
+    def redraw(self) -> None:
+        size = self.outer_size
+        if not (self.display and size) or (size == self._drawn_at and not self._stale):
+            return
+        old = self._strips if size == self._drawn_at else []
+        self._stale, self._drawn_at = False, size
+        new = self.strips(*size)
+        blank = self.chat_app.painter.strip(BLANK, size.width)
+        self._strips = new = new + [blank] * (size.height - len(new))
+        changed = [y for y, strip in enumerate(new) if y >= len(old) or strip is not old[y]]
+        if changed:
+            mark_dirty(self, [Region(0, changed[0], size.width, changed[-1] - changed[0] + 1)])
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self.redraw()
+        strips = self._strips[crop.y : crop.bottom]
+        if crop.width == self._drawn_at.width:
+            return strips
+        return [strip.crop(crop.x, crop.right) for strip in strips]
+
+
+class Label(RowsWidget):
+    """Rows from a function of the width, as many as it gives."""
+
+    def __init__(self, draw: Callable[[int], Sequence[Row]], id: str | None = None) -> None:
+        super().__init__(id)
+        self._draw = draw
+        self.styles.height = 1
+
+    def rows(self, width: int, height: int) -> Sequence[Row]:
+        rows = self._draw(width)
+        if max(len(rows), 1) != height:
+            self.call_later(self.set_height, max(len(rows), 1))
+        return rows

@@ -1,0 +1,36 @@
+"""What an empty chat shows: the four things to know."""
+
+from typing import TYPE_CHECKING
+
+from minichat.render.layout import BLANK, beside
+from minichat.render.rows import Row, Span
+from minichat.render.sections import Drawn, Section
+from minichat.render.wrap import wrap
+
+if TYPE_CHECKING:
+    from minichat.ui.app import ChatApp
+
+
+def welcome(app: "ChatApp") -> list[Section]:
+    key = app.keymap.long_label
+    tips = (
+        (
+            key("send"),
+            f"sends. {key('newline')} starts a new line, and {key('back')} stops a reply.",
+        ),
+        ("@path", "attaches an image, a video or a document. So does a drop."),
+        (key("effort"), f"sets how hard it thinks. {key('protocol')} sets the protocol."),
+        ("/", f"lists the commands. {key('history')} finds old chats, and {key('help')} helps."),
+    )
+    scripted = app.chat.route.provider.scripted
+    lead = "This is the demo: its replies are scripted." if scripted else "What's on your mind?"
+    column = max(len(name) for name, _ in tips)
+
+    def draw(width: int) -> list[Row]:
+        rows = [BLANK, *wrap([Span(lead, "bold")], width), BLANK]
+        for name, tip in tips:
+            left = [Row((Span(name.rjust(column), "accent"),))]
+            rows += beside(left, wrap([Span(tip, "muted")], width - column - 2))
+        return rows
+
+    return [Drawn(draw)]
