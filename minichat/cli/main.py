@@ -1,6 +1,7 @@
 """The entry point. Each command imports only what it needs, to start quickly."""
 
 import gc
+import os
 import sys
 from argparse import Namespace
 
@@ -10,8 +11,10 @@ from minichat.cli.arguments import build_parser
 def main() -> int:
     # Imports make many objects and no garbage. Collection resumes once they are done.
     gc.disable()
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(encoding="utf-8", errors="replace", newline="")  # type: ignore[union-attr]
+    for name in ("stdout", "stderr"):
+        if not getattr(sys, name):  # closed, as by 2>&-
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
+        getattr(sys, name).reconfigure(encoding="utf-8", errors="replace", newline="")
     arguments = build_parser().parse_args()
     from minichat.chat.crash import crash_report
     from minichat.cli.output import OutputError, complain, write_out

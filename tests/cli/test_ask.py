@@ -11,7 +11,6 @@ from tests import samples
 from tests.cli.running import (
     configure,
     files_in,
-    finished,
     run,
     run_json,
     run_on_terminal,
@@ -184,6 +183,12 @@ def test_output_that_cannot_be_written_is_an_error_and_the_reply_is_saved(gatewa
     assert saved_branch()[-1].text.startswith("Kept")
 
 
+def test_a_closed_stderr_does_not_stop_the_answer(gateway):
+    gateway.script(Answer(Think("Hm"), Say("Yes.")))
+    done = run("ask", "Hi", "--show-reasoning", before="import sys; sys.stderr = None")
+    assert (done.returncode, done.stdout) == (0, "Yes.")
+
+
 def test_no_save_writes_nothing(gateway, home, tmp_path):
     before = files_in(home)
     status, report = run_json("ask", "Hi", "--no-save", "-a", samples.png(tmp_path / "a.png"))
@@ -250,8 +255,7 @@ def test_a_crash_gives_a_short_report_without_the_key_and_keeps_the_prompt():
         "def reply(self, request, key, *more): raise RuntimeError('oops ' + key.value)\n"
         "Client.reply = reply"
     )
-    with started("ask", "Hi", before=fault) as process:
-        done = finished(process)
+    done = run("ask", "Hi", before=fault)
     assert done.returncode == 1 and "RuntimeError: oops [hidden]" in done.stderr
     assert len(done.stderr.splitlines()) < 12
     assert [turn.status for turn in saved_branch()] == ["complete", "interrupted"]
