@@ -3,8 +3,10 @@
 import base64
 import hashlib
 import io
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import islice
 from typing import Any, BinaryIO
 
 import msgspec
@@ -12,7 +14,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from minichat.config.keys import redact
-from minichat.core.conversation import Conversation
+from minichat.core.conversation import Conversation, title_from
 from minichat.core.errors import StoreError, UsageError
 from minichat.core.params import Params
 from minichat.core.parts import Attachment
@@ -45,6 +47,10 @@ class Shareable:
                 self._redact_file(sha256)
         plain = msgspec.to_builtins(without_access(conversation), builtin_types=[bytes])
         self.conversation = msgspec.convert(map_strings(plain, self._redact), Conversation)
+        # A title is cut from the first prompt, and the start of a key matches no key.
+        for first in islice(conversation.turns.values(), 1):
+            if conversation.title == title_from(first):
+                self.conversation.title = title_from(self.conversation.turns[first.id])
         for turn in self.conversation.turns.values() if self._rewritten else ():
             parts = tuple(
                 replace(part, size=len(self._rewritten[part.sha256]))
@@ -118,6 +124,10 @@ def without_access(conversation: Conversation) -> Conversation:
     for turn in conversation.turns.values():
         if turn.status == "streaming":
             turn = replace(turn, status="interrupted", problem=_UNFINISHED)
+        for address in (conversation.params.base_url, conversation.params.endpoint):
+            if address and turn.problem:  # a server's error may quote the URL
+                message = re.sub(rf"\b{re.escape(address)}(?!\w)", "[hidden]", turn.problem.message)
+                turn = replace(turn, problem=replace(turn.problem, message=message))
         turns[turn.id] = replace(turn, params=turn.params and nowhere(turn.params))
     params = nowhere(conversation.params)
     return replace(conversation, params=params, allowed_tools=frozenset(), turns=turns)

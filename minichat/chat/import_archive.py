@@ -4,6 +4,7 @@ import hashlib
 import re
 import time
 from collections.abc import Mapping
+from urllib.parse import urlsplit
 
 import msgspec
 from msgspec.structs import asdict, replace
@@ -18,7 +19,6 @@ from minichat.core.turns import Role, Turn, new_id
 from minichat.media.formats import EXTENSION_OF_TYPE
 
 _ID = re.compile(r"[A-Za-z0-9]{1,64}")
-_HOST = re.compile(r"([^\s/?#@\[\]]*|\[[0-9a-f:.]+(%\w+)?\](:\d+)?)")
 _WEB_URL = re.compile(r"https?://[^\s/?#]\S*", re.IGNORECASE)
 _LARGEST_NUMBER = 10**11  # above any count or length, and as a date still before the year 9999
 _LARGEST_PREVIEW = 256
@@ -88,7 +88,7 @@ def _check_turn(turn: Turn) -> None:
     seconds = [*asdict(turn.timing).values(), *(result.seconds for result in turn.results)]
     _check_numbers(where, turn.created, turn.cost or 0, *counts, *seconds)
     if turn.origin:
-        _require(_HOST.fullmatch(turn.origin.host), f"the origin of {where} is not a host name")
+        _require(_is_host(turn.origin.host), f"the origin of {where} is not a host name")
     if turn.params:
         _check_params(turn.params, f"{where}: ")
     for result in turn.results:
@@ -128,6 +128,13 @@ def _check_params(params: Params | MediaOptions, where: str) -> None:
 def _check_numbers(where: str, *numbers: float) -> None:
     sane = all(0 <= number < _LARGEST_NUMBER for number in numbers)
     _require(sane, f"{where} has a date, a count or a length that is out of range")
+
+
+def _is_host(host: str) -> bool:
+    try:
+        return urlsplit(f"//{host}").netloc == host
+    except ValueError:
+        return False
 
 
 def _require(holds: object, fault: str) -> None:

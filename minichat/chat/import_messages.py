@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from minichat.chat.archive import files_of
 from minichat.chat.import_archive import check_conversation
+from minichat.config.values import read_value
 from minichat.core.conversation import Conversation
 from minichat.core.errors import UsageError
 from minichat.core.params import DETAILS, EFFORTS, Detail, MediaOptions, Params
@@ -35,6 +36,7 @@ from minichat.wire.loose import as_arguments, as_label, as_object, as_text
 
 _Content = str | list[Json | str] | None
 _MediaKind = Literal["image", "video"]
+_Speaker = Literal["system", "developer", "user", "assistant", "tool"]
 _MEDIA: dict[str, _MediaKind] = {
     "image": "image",
     "image_url": "image",
@@ -54,7 +56,7 @@ class _Call(Struct):
 
 
 class _Message(Struct):
-    role: Literal["system", "developer", "user", "assistant", "tool"]
+    role: str
     content: _Content = None
     refusal: str | None = None
     reasoning_content: str | None = None
@@ -80,7 +82,7 @@ def read_messages(document: Any) -> tuple[Conversation, dict[str, bytes]]:
     reader = _Reader()
     try:
         fields = {"messages": document} if isinstance(document, list) else document
-        conversation = reader.read(msgspec.convert(fields, _Body))
+        conversation = reader.read(msgspec.convert(fields, _Body, strict=False))
         hashes = {file.sha256 for file in files_of(conversation) if file.sha256}
         contents = {sha256: reader.blobs.read(sha256) for sha256 in hashes}
         check_conversation(conversation, contents)
@@ -123,12 +125,13 @@ class _Reader:
         return conversation
 
     def _message(self, message: _Message) -> None:
+        role = read_value(message.role, _Speaker, "role", "role")
         parts = self._parts(message.content or message.refusal)
-        if message.role == "assistant":
+        if role == "assistant":
             self._add("assistant", _assistant(message, parts))
-        elif message.role == "tool":
+        elif role == "tool":
             self._add("tool", [_result(as_label(message.tool_call_id), parts)])
-        elif message.role == "user":
+        elif role == "user":
             _only(parts, "a user message", Text, Attachment, ToolResult)
             self._add("tool", [part for part in parts if isinstance(part, ToolResult)])
             self._add("user", [part for part in parts if not isinstance(part, ToolResult)])

@@ -121,7 +121,7 @@ def test_an_export_that_windows_or_a_formatter_saved_again_opens(load, encoding)
         (b"[" * 300 + b"]" * 300, "nested"),
         ({"a": 1}, "no conversation"),
         ([], "no user or assistant"),
-        ([{"role": "narrator"}], r"messages\[0\].role"),
+        ([{"role": "narrator"}], "Message 1: role: 'narrator'"),
         ([{"role": "user", "content": [{"type": "input_audio"}]}], "Message 1: .*input_audio"),
         ([{"role": "user", "content": [{"type": "image_url", "image_url": "/a.png"}]}], "the web"),
         ([{"role": "user", "content": [{"type": "image", "source": {"data": "?"}}]}], "base64"),
@@ -149,6 +149,14 @@ def test_the_conversation_is_taken_back_when_its_files_cannot_be_stored(load, ho
         load(EXPORT.encode())
     with closing(Database(home / "history.db")) as database:
         assert history.newest(database) == []
+
+
+def test_a_history_typed_by_hand_is_understood(load):
+    conversation = load({"messages": [{"role": " User", "content": "Hi"}], "temperature": "0.5"})
+    assert (conversation.turns[conversation.tip].role, conversation.params.temperature) == (
+        "user",
+        0.5,
+    )
 
 
 def test_half_a_surrogate_pair_is_replaced(load):

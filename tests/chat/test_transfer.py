@@ -15,7 +15,7 @@ from minichat.core.errors import UsageError
 from minichat.core.params import Params
 from minichat.core.parts import Attachment, Reasoning, Text, ToolCall, ToolResult
 from minichat.core.turns import Problem, Turn
-from minichat.demo.script import Answer, Call, Say, Think
+from minichat.demo.script import Answer, Call, Refuse, Say, Think
 from minichat.store import conversations
 from minichat.store.blobs import Blobs
 from tests import samples
@@ -98,9 +98,10 @@ async def test_no_export_holds_a_key_or_an_address(gateway, home, tmp_path, monk
     text = " ".join([KEY, *keys])
     (tmp_path / "env.txt").write_text(text)
     flags = {"provider": "cloudsway", "base_url": gateway.url, "endpoint": "private-endpoint"}
-    gateway.script(Answer(Think(text), Say(text)))
+    gateway.script(Answer(Think(text), Say(text)), Refuse(404, None, "No /private-endpoint/"))
     async with chatting(tmp_path, system=text, **flags) as chat:
-        await say(chat, KEY, tmp_path / "env.txt")
+        await say(chat, f"{'a' * 40} {KEY}", tmp_path / "env.txt")
+        await say(chat, "Again")
         chat.conversation.allowed_tools = frozenset({"trusted_tool"})
         monkeypatch.setenv("MODELSITE_API_KEY", keys[0])
         (home / "keys.toml").write_text(f'[minimax]\nbase = "x"\nkey = "{keys[1]}"')
@@ -113,7 +114,7 @@ async def test_no_export_holds_a_key_or_an_address(gateway, home, tmp_path, monk
             attached = blobs.read(copy.branch(copy.tip)[0].attachments[0].sha256)
             assert attached.split() == [b"[hidden]"] * 4
     assert "[hidden]" in written
-    for private in (KEY, *keys, gateway.url, "private-endpoint", "trusted_tool"):
+    for private in (KEY[:15], *keys, gateway.url, "private-endpoint", "trusted_tool"):
         assert private not in written
 
 
