@@ -59,7 +59,7 @@ def curl_command(url: str, headers: list[Header], body: Body, blobs: Blobs, fold
 
 
 def _writers(body: Body, blobs: Blobs, folder: Path) -> Iterator[str]:
-    for piece in body._pieces:
+    for piece in body.pieces:
         if isinstance(piece, bytes):
             text = _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", redact(piece.decode()))
         elif (path := folder / piece.sha256).is_file():

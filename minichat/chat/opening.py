@@ -1,7 +1,7 @@
 """Which conversation a command line means, and with what parameters."""
 
 from minichat.chat.workspace import Workspace
-from minichat.config.settings import Choices
+from minichat.config.settings import Choices, under
 from minichat.core.conversation import Conversation
 from minichat.core.errors import UsageError
 from minichat.store import conversations, history
@@ -21,9 +21,9 @@ def open_conversation(
         # Another process may have gone on from the turn that was saved last.
         conversation.tip = conversation.newest_leaf(conversation.tip)
     remembered = conversation.params if wanted else None
-    if preset:
-        remembered = settings.params(settings.preset(preset), remembered)
-    conversation.params = settings.params(flags, remembered)
+    conversation.params = settings.params(
+        under(flags, settings.preset(preset) if preset else {}), remembered
+    )
     settings.route(conversation.params).refuse_adjusted(flags)
     return conversation
 

@@ -75,7 +75,9 @@ def _leave_out(chat: Chat, item: Item) -> Remedy:
         chat.toggle_left_out(item.key)
         if item.key == prompt.id:
             chat.outbox.put(Draft.of(prompt) + chat.outbox.draft)
-        else:
+        elif chat.branch[-1].parent == prompt.id:
+            chat.retry()
+        else:  # tool rounds that went well are kept
             chat.carry_on()
 
     if item.key == prompt.id:

@@ -109,7 +109,7 @@ class Reply:
         elif wait > LONGEST_RETRY_WAIT:
             raise WireError(error.cause, f"{error} It asks for a wait of {wait:.0f} s.") from None
         cause = str(error).partition(". ")[0]
-        label = f"{cause}. Retry {self._attempts} of {retries}"
+        label = f"Retry {self._attempts} of {retries}: {cause}"
         self._workspace.emit(Progress(label, until=time.monotonic() + wait))
         try:
             await asyncio.sleep(wait)

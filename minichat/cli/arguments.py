@@ -34,6 +34,14 @@ PARAMETER_FLAGS = (*(name for name, _, _ in _PARAMETERS), "stream", "tools")
 _FILES = {"bash": "_shtab_compgen_files", "zsh": "_files", "tcsh": "f"}
 
 
+def parse_arguments() -> argparse.Namespace:
+    arguments = build_parser().parse_args()
+    # A command's lists would replace those given before it, so they are gathered apart.
+    arguments.attach += getattr(arguments, "attach_more", [])
+    arguments.allow_tool += getattr(arguments, "allow_tool_more", [])
+    return arguments
+
+
 def build_parser() -> argparse.ArgumentParser:
     layout: dict[str, Any] = {"formatter_class": argparse.RawDescriptionHelpFormatter}
     parser = argparse.ArgumentParser(
@@ -64,7 +72,7 @@ def build_parser() -> argparse.ArgumentParser:
         metavar="NAME",
         help="stop sending an earlier attachment, or with `last` the last exchange (repeats)",
     )
-    _chat_options(ask)
+    _chat_options(ask, "_more")
 
     listing = command("list", "list conversations, newest first")
     search = command("search", "search titles, prompts, answers and reasoning")
@@ -86,26 +94,41 @@ def build_parser() -> argparse.ArgumentParser:
 
     doctor = command("doctor", "show paths, settings, keys and terminal support")
     doctor.add_argument("--live", action="store_true", help="also send a few tiny requests")
-    _chat_options(doctor)
+    _chat_options(doctor, "_more")
 
     completion = command("completion", "print a shell completion script")
     completion.add_argument("shell", choices=("bash", "zsh", "tcsh"))
     return parser
 
 
-def _chat_options(parser: argparse.ArgumentParser) -> None:
+def _chat_options(parser: argparse.ArgumentParser, ending: str = "") -> None:
     # With no defaults here, an option means the same before a command as after it.
     group = parser.add_argument_group("chat options", argument_default=argparse.SUPPRESS)
     add = group.add_argument
     add("-c", "--continue", dest="latest", action="store_true", help="the latest conversation")
     add("--resume", metavar="ID", help="a conversation from `minichat list`")
-    _completes_files(add("-a", "--attach", action="append", metavar="PATH_OR_URL", help="repeats"))
+    _completes_files(
+        add(
+            "-a",
+            "--attach",
+            dest=f"attach{ending}",
+            action="append",
+            metavar="PATH_OR_URL",
+            help="repeats",
+        )
+    )
     add("--preset", metavar="NAME", help="a preset from config.toml")
     for name, placeholder, summary in _PARAMETERS:
         add(f"--{name.replace('_', '-')}", metavar=placeholder, help=summary)
     add("--no-stream", dest="stream", action="store_false", help="wait for the whole reply")
     add("--tools", action="store_true", help="let the model read files in this folder")
-    add("--allow-tool", action="append", metavar="NAME", help="approve in advance (repeats)")
+    add(
+        "--allow-tool",
+        dest=f"allow_tool{ending}",
+        action="append",
+        metavar="NAME",
+        help="approve in advance (repeats)",
+    )
     add("--no-save", dest="save", action="store_false", help="write nothing to disk")
 
 

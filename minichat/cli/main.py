@@ -5,7 +5,7 @@ import os
 import sys
 from argparse import Namespace
 
-from minichat.cli.arguments import build_parser
+from minichat.cli.arguments import build_parser, parse_arguments
 
 
 def main() -> int:
@@ -15,7 +15,7 @@ def main() -> int:
         if not getattr(sys, name):  # closed, as by 2>&-
             setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
         getattr(sys, name).reconfigure(encoding="utf-8", errors="replace", newline="")
-    arguments = build_parser().parse_args()
+    arguments = parse_arguments()
     from minichat.chat.crash import crash_report
     from minichat.cli.output import OutputError, complain, write_out
     from minichat.core.errors import MinichatError

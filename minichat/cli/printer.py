@@ -98,7 +98,7 @@ class Printer:
 
     def _progress(self, label: str, fraction: float | None, until: float | None) -> None:
         if until:
-            self._note(f"{label} in {until - time.monotonic():.0f} s.")
+            self._note(f"{label}. Waiting {until - time.monotonic():.0f} s.")
         elif not label:
             self._clear()
         elif sys.stderr.isatty():

@@ -1,6 +1,7 @@
 """Finding the key for a route, and keeping keys out of everything that is shown or stored."""
 
 import os
+import re
 from collections.abc import Sequence
 from functools import cache
 from urllib.parse import urlsplit
@@ -14,7 +15,8 @@ from minichat.core.errors import UsageError
 
 ANY_PROVIDER = "MINICHAT_API_KEY"
 _COMMAND_SECONDS = 120  # a password manager may be waiting for a fingerprint
-_SHORTEST_SECRET = 6  # hiding a shorter placeholder such as "x" would only garble messages
+# Local servers take a placeholder such as "x" or "ollama". Hiding that would only garble text.
+_PLACEHOLDER = re.compile(r".{0,5}|[A-Za-z]{0,10}|lm-studio|not-needed")
 _secrets: set[str] = set()
 
 
@@ -48,7 +50,7 @@ class Account(Struct, frozen=True):
 
 
 def keep_secret(value: str) -> None:
-    if len(value) >= _SHORTEST_SECRET:
+    if not _PLACEHOLDER.fullmatch(value):
         _secrets.add(value)
 
 

@@ -26,6 +26,12 @@ def overlay(params: Params, choices: Choices) -> Params:
     return replace(params, **choices)
 
 
+def under(upper: Choices, lower: Choices) -> Choices:
+    """Two sets of choices as one, by the rule of `overlay`."""
+    merged = overlay(Params(**lower), upper)
+    return {name: getattr(merged, name) for name in {**lower, **upper}}
+
+
 def _with_provider(choices: Choices) -> Choices:
     """A URL alone never draws a provider's own key to another host."""
     alone = choices.get("base_url") and not choices.get("provider")
@@ -57,7 +63,8 @@ class Settings:
         self.sources |= dict.fromkeys([*choices, *preferences], path)
         for name, entry in preferences.get("providers", {}).items():
             self.providers[name] = provider_from(name, entry, f"{path}: providers.{name}")
-        self.presets |= preferences.get("presets", {})
+        for name, preset in preferences.get("presets", {}).items():
+            self.presets[name] = _with_provider(preset)
         if bundle := preferences.get("ca_bundle"):
             beside = path.parent / os.path.expanduser(bundle)
             self.preferences = replace(self.preferences, ca_bundle=str(beside))

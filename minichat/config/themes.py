@@ -2,11 +2,11 @@
 
 import re
 import tomllib
-from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
 
+from minichat.config.values import not_one_of
 from minichat.core.errors import UsageError
 
 DEFAULT_THEME = "minichat-dark"
@@ -69,7 +69,7 @@ def load_theme(name: str, user_folder: Path) -> Theme:
     files = {path.stem.lower(): path for path in _files(user_folder)}
     if name.lower() not in files:
         raise UsageError(
-            f"There is no theme {name!r} built in or in {user_folder}. {_nearest(name, files)}"
+            f"The theme {not_one_of(name, files)} Your own themes go in {user_folder}."
         )
     return _read(files[name.lower()])
 
@@ -106,7 +106,7 @@ def _read(path: Path) -> Theme:
     values = {key.lower(): value for key, value in table.items()}
     for key, value in values.items():
         if key not in _KEYS:
-            raise UsageError(f"{path}: unknown key {key!r}. {_nearest(key, _KEYS)}")
+            raise UsageError(f"{path}: the key {not_one_of(key, _KEYS)}")
         if key in _COLOURS:
             values[key] = colour = str(value).strip().lower()
             if colour not in _ANSI_NAMES and not re.fullmatch("#[0-9a-f]{6}", colour):
@@ -122,13 +122,4 @@ def _read(path: Path) -> Theme:
 def _advice(colour: str) -> str:
     if re.fullmatch("#.*|[0-9a-f]*", colour):
         return 'Write it as "#rrggbb".'
-    return f'Write it as "#rrggbb" or as a terminal colour. {_nearest(colour, _ANSI_NAMES)}'
-
-
-def _nearest(word: str, choices: Iterable[str]) -> str:
-    from difflib import get_close_matches
-
-    choices = sorted(choices)
-    if close := get_close_matches(word.lower(), choices, n=1):
-        return f"Did you mean {close[0]!r}?"
-    return f"Choose from: {', '.join(choices)}."
+    return f'Write it as "#rrggbb" or as a terminal colour: {not_one_of(colour, _ANSI_NAMES)}'

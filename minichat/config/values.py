@@ -25,6 +25,7 @@ _RANGES = {
     "output": (0, 10_000),
     "cached": (0, 10_000),
 }
+_MOST_LISTED = 20
 _NOUNS = {str: "text in quotes", int: "a whole number", float: "a number"}
 
 
@@ -34,6 +35,8 @@ def not_one_of(value: object, choices: Iterable[str]) -> str:
     choices = list(choices)
     nearest = difflib.get_close_matches(str(value).lower(), choices, 1, 0.5)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    if len(choices) > _MOST_LISTED:
+        return f"{value!r} is unknown.{hint or ' The manual lists the choices.'}"
     return f"{value!r} is not one of {', '.join(choices)}.{hint}"
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from minichat.render.rows import Row, Span
-from minichat.render.wrap import cells, fit
+from minichat.render.wrap import cells, fit, wrap
 
 BLANK = Row()
 
@@ -36,6 +36,16 @@ def beside(left: Sequence[Row], right: Sequence[Row], gap: int = 2) -> list[Row]
     for n in range(max(len(left), len(right))):
         first, second = (side[n] if n < len(side) else BLANK for side in (left, right))
         rows.append(Row(padded(first, width).spans + second.spans, second.end))
+    return rows
+
+
+def glossary(entries: Sequence[tuple[str, str]], width: int, role: str = "") -> list[Row]:
+    """Names in one column, and what they mean wrapped in a second."""
+    column = min(max((len(name) for name, _ in entries), default=0), width // 3)
+    rows = []
+    for name, meaning in entries:
+        left = [padded(row, column) for row in wrap([Span(name, "accent")], column)]
+        rows += beside(left, wrap([Span(meaning, role)], width - column - 2))
     return rows
 
 

@@ -28,7 +28,7 @@ def _parameter(name: str, summary: str, argument: str, keys: str = "", command: 
 # fmt: off
 ACTIONS = (
     _composer("send", "Send; during a reply, queue", messages.send, "enter"),
-    _composer("newline", "New line (also `\\` then Enter)", messages.newline,
+    _composer("newline", "New line; so does a backslash before Enter", messages.newline,
               "ctrl+j shift+enter alt+enter"),
     _composer("recall_older", "Take back a queued message, or recall an earlier prompt",
               partial(messages.recall, 1), "up"),

@@ -1,7 +1,12 @@
-"""The action table as Markdown, for the help screen. `python -m` prints the docs' page."""
+"""The action table as the help screen's pages. `python -m` prints it as the docs' page."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
+from minichat.render.layout import glossary
+from minichat.render.rows import Span
+from minichat.render.sections import Drawn, Section, line
+from minichat.render.transcript import gap
 from minichat.ui.actions import ACTIONS
 from minichat.ui.keymap import Action, Keymap, key_label
 
@@ -12,7 +17,7 @@ _SCOPES = {
 }
 _MOUSE = """
 The wheel scrolls. Drag to select; a double click takes a word, and a triple click a line. A click
-selects a message, opens a tool call, steps through `‹ 2/3 ›`, or changes a parameter.
+selects a message, opens a tool call, steps through ‹ 2/3 ›, or changes a parameter.
 """.replace("\n", " ").strip()
 _REMAPPING = """## Your own keys
 
@@ -31,36 +36,39 @@ A command with no key can be given one under the action name in its row.
 """
 
 
-def pages(keymap: Keymap, with_names: bool = False) -> dict[str, str]:
-    def table(first: str, rows: Iterable[tuple[str, Action]]) -> str:
-        lines = [f"| {first} | What it does |" + " Action |" * with_names]
-        lines.append("|---|---|" + "---|" * with_names)
-        lines += [f"| {cell} | {a.summary} |" + f" `{a.id}` |" * with_names for cell, a in rows]
-        return "\n".join(lines) + "\n"
+def _keys(keymap: Keymap, scopes: Sequence[str]) -> Iterator[tuple[str, Action]]:
+    for action in keymap.actions.values():
+        if action.scope in scopes and (labels := list(map(key_label, keymap.keys[action.id]))):
+            yield f"{labels[0]} to {labels[-1]}" if len(labels) > 4 else ", ".join(labels), action
 
-    def keys(action: Action) -> str:
-        labels = [f"`{key_label(key)}`" for key in keymap.keys[action.id]]
-        return f"{labels[0]} to {labels[-1]}" if len(labels) > 4 else " ".join(labels)
 
-    keyed = [action for action in keymap.actions.values() if keymap.keys[action.id]]
-    tables = [
-        f"### {title}\n\n" + table("Key", ((keys(a), a) for a in keyed if a.scope in scopes))
-        for title, scopes in _SCOPES.items()
-    ]
-    commands = (
-        ("`" + f"/{name} {action.argument}".strip().replace("|", "\\|") + "`", action)
-        for name, action in keymap.commands.items()
-    )
-    return {
-        "Keys": "\n".join([*tables, f"### Mouse\n\n{_MOUSE}\n"]),
-        "Commands": table("Command", commands),
-    }
+def _commands(keymap: Keymap) -> Iterator[tuple[str, Action]]:
+    return ((f"/{name} {each.argument}".strip(), each) for name, each in keymap.commands.items())
+
+
+def help_pages(keymap: Keymap) -> dict[str, list[Section]]:
+    def listed(rows: Iterable[tuple[str, Action]]) -> Section:
+        entries = [(name, action.summary) for name, action in rows]
+        return Drawn(partial(glossary, entries), "\n".join(map(" ".join, entries)))
+
+    keys: list[Section] = []
+    for title, scopes in _SCOPES.items():
+        keys += [line(Span(title, "bold")), listed(_keys(keymap, scopes)), gap()]
+    keys += [line(Span("Mouse", "bold")), line(Span(_MOUSE))]
+    return {"Keys": keys, "Commands": [listed(_commands(keymap))]}
 
 
 def docs_page() -> str:
+    def table(title: str, first: str, rows: Iterable[tuple[str, Action]]) -> str:
+        cells = ((name.replace("|", "\\|"), action) for name, action in rows)
+        lines = "".join(f"| `{name}` | {a.summary} | `{a.id}` |\n" for name, a in cells)
+        return f"## {title}\n\n| {first} | What it does | Action |\n|---|---|---|\n{lines}"
+
+    keymap = Keymap(ACTIONS)
     head = "# Keys and commands\n\n<!-- Made by: python -m minichat.ui.manual > docs/keys.md -->\n"
-    parts = [f"## {name}\n\n{text}" for name, text in pages(Keymap(ACTIONS), True).items()]
-    return "\n".join([head, *parts, _REMAPPING])
+    keys = [table(title, "Key", _keys(keymap, scopes)) for title, scopes in _SCOPES.items()]
+    commands = table("Commands", "Command", _commands(keymap))
+    return "\n".join([head, *keys, f"## Mouse\n\n{_MOUSE}\n", commands, _REMAPPING])
 
 
 if __name__ == "__main__":

@@ -130,7 +130,8 @@ def mark_dirty(widget: Widget, regions: Iterable[Region]) -> None:
 def paint_now(screen: Any, widgets: set[Widget]) -> None:
     """A plain refresh goes through three message queues and a timer: 20 ms for each key."""
     if screen.is_active and not screen._layout_required and not screen.app._batch_count:
-        screen._compositor.update_widgets(widgets)
+        # A widget that is about to appear must wait for the layout, or its neighbours won't move.
+        screen._compositor.update_widgets(widgets & screen._compositor.visible_widgets.keys())
         screen._compositor_refresh()
     else:
         for widget in widgets:

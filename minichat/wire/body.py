@@ -41,15 +41,15 @@ class Inlined:
 class Body:
     def __init__(self, fields: Json, inlined: Inlined, blobs: Blobs) -> None:
         self._blobs = blobs
-        self._pieces = inlined.split(msgspec.json.encode(fields))
-        self.media = [piece for piece in self._pieces if isinstance(piece, Attachment)]
+        self.pieces = inlined.split(msgspec.json.encode(fields))
+        self.media = [piece for piece in self.pieces if isinstance(piece, Attachment)]
         self.size = sum(
             len(piece) if isinstance(piece, bytes) else base64_size(piece.size)
-            for piece in self._pieces
+            for piece in self.pieces
         )
 
     def chunks(self) -> Iterator[bytes]:
-        for piece in self._pieces:
+        for piece in self.pieces:
             if isinstance(piece, bytes):
                 yield piece
                 continue
@@ -63,7 +63,7 @@ class Body:
             piece
             if isinstance(piece, bytes)
             else f"[base64 of {short_size(piece.size)}, sha256 {piece.sha256[:12]}]".encode()
-            for piece in self._pieces
+            for piece in self.pieces
         )
 
     def checksum(self) -> int:

@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any, BinaryIO
 
+import httpx
 from socksio import SOCKSError
 
 from minichat import __version__
@@ -21,8 +22,6 @@ from minichat.wire.loose import as_count, as_label, as_object, as_objects, as_te
 from minichat.wire.request import CODECS, Request
 from minichat.wire.stream import ReplyReader
 from minichat.wire.transport import open_client
-
-import httpx  # isort: skip  # after transport, which keeps its import short
 
 _ID_HEADERS = ("x-request-id", "request-id", "trace-id", "minimax-request-id")
 _SMALL_BODY = 8_000_000

@@ -3,17 +3,13 @@
 import os
 import socket
 import ssl
-import sys
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
+import httpx
+
 from minichat.config.route import Route, is_loopback
 from minichat.core.errors import UsageError
-
-# With click installed, httpx imports its own command line, and Rich and Pygments with it.
-sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
-
-import httpx  # noqa: E402
 
 _CA_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_DIR")
 # A model may be silent for minutes, but a peer that is gone is noticed in about ninety seconds.

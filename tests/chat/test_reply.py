@@ -26,7 +26,7 @@ async def test_a_busy_server_is_asked_again_with_the_same_request(gateway, proto
         turn = await say(chat, "Hi")
     assert (turn.status, turn.text, turn.exchange.attempts) == ("complete", LONG.text, 3)
     assert len({request.raw for request in gateway.requests}) == 1
-    assert [label[-12:] for label in countdowns(chat)] == ["Retry 1 of 2", "Retry 2 of 2"]
+    assert [label[:12] for label in countdowns(chat)] == ["Retry 1 of 2", "Retry 2 of 2"]
 
 
 async def test_retries_are_bounded(gateway):

@@ -131,7 +131,7 @@ async def palette(app: "ChatApp", _: str) -> None:
 
 
 async def show_help(app: "ChatApp", _: str) -> None:
-    from minichat.ui.manual import pages
+    from minichat.ui.manual import help_pages
     from minichat.ui.screens.reader import Reader
 
-    await app.ask(Reader("Help", {name: [Prose(text)] for name, text in pages(app.keymap).items()}))
+    await app.ask(Reader("Help", help_pages(app.keymap)))

@@ -73,6 +73,8 @@ def _sections(turn: Turn, query: str) -> list[Section]:
     if not pattern.search(text) and pattern.search(turn.reasoning):
         name, text = f"{name} · reasoning", turn.reasoning
     start = max(found.start() - _BEFORE, 0) if (found := pattern.search(text)) else 0
+    if found:  # many short lines could push the match out of sight
+        start = found.start() - len("".join(text[start : found.start()].splitlines(True)[-3:]))
     rule = Drawn(lambda width: [spread([Span(name, "muted")], [], width, "─")])
     shown = "…" * bool(start) + text[start : start + _PREVIEWED]
     return [rule, Prose(shown, plain=bool(start) or turn.role == "user")]

@@ -1,19 +1,20 @@
 """The parameters as they will really be sent, and what the conversation has used."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from textual import events
 
 from minichat.chat.choices import cycle, depth_name, options, shown
 from minichat.chat.context import context_used, part_tokens, total_cost
-from minichat.core.text import one_line, progress_bar, short_cost, short_count
+from minichat.core.text import one_line, short_cost, short_count
 from minichat.render.layout import BLANK, indented, spread
 from minichat.render.rows import Row, Span
 from minichat.render.turns import model_label
 from minichat.render.wrap import cells, wrap
 from minichat.ui.widgets.rows import RowsWidget
 
-WIDTH = 36
+WIDTH, _BAR = 36, 9
 # The parameter, its label, and what shows when the choice is left to the server.
 _VALUES = (
     ("temperature", "Temperature", "default"),
@@ -136,9 +137,10 @@ class Sidebar(RowsWidget):
         tokens = used.tokens + new
         amount = "~" * bool(used.estimated or new) + short_count(tokens)
         if route.window:
-            bar = Span(progress_bar(tokens / route.window, 8), "accent" if tokens else "border")
+            full = min(math.ceil(tokens / route.window * _BAR), _BAR)
+            bar = [Span("━" * full, "accent"), Span("─" * (_BAR - full), "border")]
             of = [Span(amount), Span(f" / {short_count(route.window)}", "muted")]
-            yield spread([Span("Context  "), bar], of, width)
+            yield spread([Span("Context  "), *bar], of, width)
         else:
             yield _fact("Context", [Span(amount)], width)
         if (tier := route.family.doubles_above) and tokens > tier * 0.9:

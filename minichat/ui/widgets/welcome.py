@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from minichat.render.layout import BLANK, beside
+from minichat.render.layout import BLANK, glossary
 from minichat.render.rows import Row, Span
 from minichat.render.sections import Drawn, Section
 from minichat.render.wrap import wrap
@@ -24,13 +24,8 @@ def welcome(app: "ChatApp") -> list[Section]:
     )
     scripted = app.chat.route.provider.scripted
     lead = "This is the demo: its replies are scripted." if scripted else "What's on your mind?"
-    column = max(len(name) for name, _ in tips)
 
     def draw(width: int) -> list[Row]:
-        rows = [BLANK, *wrap([Span(lead, "bold")], width), BLANK]
-        for name, tip in tips:
-            left = [Row((Span(name.rjust(column), "accent"),))]
-            rows += beside(left, wrap([Span(tip, "muted")], width - column - 2))
-        return rows
+        return [BLANK, *wrap([Span(lead, "bold")], width), BLANK, *glossary(tips, width, "muted")]
 
     return [Drawn(draw)]

@@ -1,0 +1,31 @@
+import sys
+
+from minichat.chat.opening import open_conversation
+from minichat.chat.workspace import Workspace
+from minichat.cli.arguments import parse_arguments
+from minichat.config.home import find_home
+from minichat.config.keys import Key, redact
+from minichat.config.settings import Settings
+
+
+def test_repeated_options_add_up_on_both_sides_of_the_command(monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["minichat", "-a", "x", "--allow-tool", "t", "ask", "-a", "y", "--allow-tool", "u"])
+    arguments = parse_arguments()
+    assert (arguments.attach, arguments.allow_tool) == (["x", "y"], ["t", "u"])
+
+
+def test_a_url_with_a_preset_draws_no_providers_key(home, monkeypatch):
+    monkeypatch.setenv("MINIMAX_API_KEY", "sk-for-minimax-only")
+    home.mkdir()
+    (home / "config.toml").write_text(
+        '[presets.q]\neffort = "low"\n[presets.far]\nbase_url = "http://localhost:1"'
+    )
+    workspace = Workspace(Settings(find_home()))
+    for flags, preset in (({"base_url": "http://localhost:1"}, "q"), ({}, "far")):
+        params = open_conversation(workspace, None, flags, preset).params
+        assert not workspace.settings.key(workspace.settings.route(params))
+
+
+def test_a_placeholder_key_does_not_garble_text():
+    Key("ollama"), Key("sk-real1")
+    assert redact("ollama sk-real1") == "ollama [hidden]"

@@ -1,0 +1,196 @@
+"""The real program in a pseudo-terminal."""
+
+import fcntl
+import os
+import re
+import select
+import signal
+import struct
+import subprocess
+import sys
+import termios
+import time
+
+import pyte
+import pytest
+
+from minichat.demo.script import Answer, Say, Think
+from tests.conftest import KEY
+from tests.ui.driving import sent
+
+PROGRAM = ("-m", "minichat")
+
+
+class Terminal:
+    def __init__(self, *arguments, program=PROGRAM, **environment):
+        self.fd, child = os.openpty()
+        fcntl.ioctl(child, termios.TIOCSWINSZ, struct.pack("4H", 30, 100, 0, 0))
+        self.raw, self._screen = b"", pyte.Screen(100, 30)
+        self._stream = pyte.ByteStream(self._screen)
+        inherited = {
+            k: v for k, v in os.environ.items() if k not in ("COLORTERM", "COLUMNS", "LINES")
+        }
+        self.process = subprocess.Popen(
+            [sys.executable, *program, *arguments],
+            env=inherited | {"TERM": "xterm-256color"} | environment,
+            preexec_fn=lambda: os.login_tty(child),
+            pass_fds=[child],
+        )
+        os.close(child)
+
+    def read(self, seconds=0.05):
+        while select.select([self.fd], [], [], seconds)[0]:
+            try:
+                data = os.read(self.fd, 65536)
+            except OSError:
+                return
+            self.raw += data
+            self._stream.feed(re.sub(rb"\x1b\[[<>?][0-9;]*\$?[pu]", b"", data))
+            seconds = 0
+
+    def sees(self, *texts):
+        give_up = time.monotonic() + 40
+        while not all(text in " ".join(" ".join(self._screen.display).split()) for text in texts):
+            assert time.monotonic() < give_up, "\n".join(self._screen.display)
+            self.read()
+
+    def send(self, keys):
+        os.write(self.fd, keys if isinstance(keys, bytes) else keys.encode())
+
+    def ends(self):
+        while self.process.poll() is None:
+            self.read()
+        self.read()
+        return self.process.returncode
+
+
+@pytest.fixture
+def launch():
+    terminals = []
+
+    def start(*arguments, **more):
+        terminals.append(Terminal(*arguments, **more))
+        terminals[-1].sees("^T")
+        return terminals[-1]
+
+    yield start
+    for terminal in terminals:
+        terminal.process.kill()
+        terminal.process.wait()
+
+
+@pytest.fixture
+def flags(gateway):
+    return "--provider", "minimax", "--base-url", gateway.url
+
+
+@pytest.mark.parametrize("ending", ["kill", "hang up"])
+def test_a_sudden_end_loses_neither_reply_nor_draft(launch, flags, gateway, ending):
+    gateway.script(Answer(Think("a thought"), Say("half an answer " * 9), stall_after=20))
+    terminal = launch(*flags)
+    terminal.send("the prompt\r")
+    terminal.sees("half an answer")
+    terminal.send("next question")
+    terminal.sees("next question")
+    if ending == "kill":
+        time.sleep(2)
+        terminal.process.send_signal(signal.SIGKILL)
+    else:
+        os.close(terminal.fd)
+    terminal.process.wait(30)
+    texts = "the prompt", "a thought", "half an answer", "next question", "/continue or /retry"
+    launch("-c").sees("Interrupted", *texts)
+
+
+def test_chinese_bad_bytes_and_pastes_with_escapes_arrive_as_text(launch, flags, gateway):
+    terminal = launch(*flags)
+    assert b"\x1b[>1u" in terminal.raw  # more flags than this garble an IME's commits
+    terminal.send("\x1b[200~red \x1b[31m\rline\x1b[201~")
+    terminal.sees("Pasted text")
+    terminal.send("你好世界再见".encode() + b"\xff\r")
+    terminal.sees("scripted")
+    texts = [block["text"] for block in sent(gateway)[0].body["messages"][0]["content"]]
+    assert texts == ["red \x1b[31m\nline", "你好世界再见\ufffd"]
+
+
+def test_a_reply_cannot_drive_the_terminal_and_the_title_is_restored(launch, flags, gateway):
+    gateway.script(Answer(Say("before \x1b]52;c;aGk=\x07 after")))
+    terminal = launch(*flags)
+    terminal.send("Title me\r")
+    terminal.sees("after")
+    terminal.send("\x11")
+    assert terminal.ends() == 0
+    assert b"\x1b]52" not in terminal.raw
+    assert "\x1b]2;Title me · minichat\x07".encode() in terminal.raw
+    assert terminal.raw.endswith(b"\x1b[23;2t")
+
+
+def test_an_idle_chat_writes_nothing(launch, flags):
+    terminal = launch(*flags)
+    terminal.send("hi\r")
+    terminal.sees("first token", "F1 help")
+    time.sleep(1)
+    terminal.read()
+    before = terminal.raw
+    terminal.read(1.2)
+    assert terminal.raw == before
+
+
+def test_a_crash_restores_the_terminal_and_tells_no_secret(launch, flags):
+    faulty = (
+        "import os, minichat.chat.chat as chat, minichat.cli.main as main\n"
+        "def send(self, key=os.environ['MINICHAT_API_KEY'], local='a local' + ' value'):\n"
+        "    raise ValueError(key)\n"
+        "chat.Chat.send = send\n"
+        "raise SystemExit(main.main())"
+    )
+    terminal = launch(*flags, program=("-c", faulty))
+    terminal.send("my draft\r")
+    assert terminal.ends() == 1
+    report = terminal.raw.rpartition(b"\x1b[?1049l")[2]
+    assert b"ValueError: [hidden]" in report
+    assert KEY.encode() not in terminal.raw
+    assert b"a local value" not in terminal.raw
+    launch("-c", *flags).sees("my draft")
+
+
+@pytest.mark.parametrize(
+    ("environment", "absent"),
+    [({"NO_COLOR": "1"}, rb"[\[;](3[0-8]|4[0-8])[;m]"), ({}, rb"[34]8;2;")],
+)
+def test_only_colours_that_the_terminal_wants_are_sent(launch, flags, environment, absent):
+    terminal = launch(*flags, **environment)
+    terminal.send("hi\r")
+    terminal.sees("first token")
+    assert not re.search(absent, b" ".join(re.findall(rb"\x1b\[[0-9;]*m", terminal.raw)))
+
+
+def test_the_editor_writes_the_draft(launch, flags):
+    terminal = launch(*flags, VISUAL='sh -c \'echo " and more" >> "$0"\'')
+    terminal.send("typed\x07")
+    terminal.sees("typed and more")
+
+
+def test_a_tool_question_rings_when_the_window_is_not_in_front(launch, flags):
+    terminal = launch(*flags, "--tools")
+    terminal.send("list my files\r\x1b[O")
+    terminal.sees("Run list_files?")
+    assert b"\x1b]9;minichat" in terminal.raw
+
+
+@pytest.mark.skipif("MINICHAT_TEST_URL" not in os.environ, reason="needs a real model's base URL")
+def test_one_conversation_crosses_all_protocols_on_a_real_server(launch):
+    model = os.environ.get("MINICHAT_TEST_MODEL", "smollm2")
+    flags = "--provider", "custom", "--base-url", os.environ["MINICHAT_TEST_URL"], "--model", model
+    terminal = launch(*flags, "--max-tokens", "12")
+    for protocol in ("chat", "responses", "messages"):
+        terminal.send("Name a colour.\r")
+        terminal.sees(f"You Name a colour. {model} · {protocol}", "first token", "F1 help")
+        terminal.send("\x0f")
+    terminal.send("\x11")
+    assert terminal.ends() == 0
+    again = launch("-c")
+    again.sees(f"{model} · messages")
+    again.send("And another.\r")
+    again.sees(f"And another. {model} · chat", "first token", "F1 help")
+    assert b"Failed" not in terminal.raw + again.raw
