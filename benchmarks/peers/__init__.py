@@ -1,0 +1,1 @@
+"""minichat against other terminal chat clients."""

@@ -1,0 +1,1 @@
+"""What both suites share: the pty driver, the server, the corpus and client settings."""
