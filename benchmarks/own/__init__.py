@@ -1,0 +1,1 @@
+"""minichat against its own targets."""
