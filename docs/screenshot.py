@@ -22,7 +22,7 @@ THOUGHT = (
     "The bars are p95 latency. The third is lowest, but the question is which to keep, so the hit "
     "rate matters as much as the speed of a hit. Work out the expected latency for each."
 )
-ANSWER = r"""Keep **LRU**. With hit rate $h$, a lookup takes $h \cdot t_1 + (1 - h) \cdot t_2$ on average:
+ANSWER = r"""Keep **LRU**. With hit rate $h$, a lookup takes $h t_1 + (1 - h) t_2$ on average:
 
 | Cache | Hit rate | Expected latency |
 |---|---:|---:|

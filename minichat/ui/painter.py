@@ -17,6 +17,7 @@ from minichat.render.rows import Row
 from minichat.render.styles import Styles
 from minichat.render.wrap import cells, fit
 from minichat.ui.patches import paint_now
+from minichat.ui.widgets.rows import RowsWidget
 
 
 class Painter:
@@ -39,15 +40,14 @@ class Painter:
         self._dirty.add(widget)
 
     def _paint(self) -> None:
-        screens: defaultdict[Screen[Any], set[Widget]] = defaultdict(set)
+        screens: defaultdict[Screen[Any], dict[Widget, Any]] = defaultdict(dict)
         dirty, self._dirty = self._dirty, set()
         for widget in dirty:
             if widget.is_attached:
-                if redraw := getattr(widget, "redraw", None):
-                    redraw()
-                screens[widget.screen].add(widget)
-        for screen, widgets in screens.items():
-            paint_now(screen, widgets)
+                rows = widget.take_changes() if isinstance(widget, RowsWidget) else None
+                screens[widget.screen][widget] = rows
+        for screen, changes in screens.items():
+            paint_now(screen, changes)
 
     def _strip(self, row: Row, width: int, left: str = "") -> Strip:
         """`left` is the margin, which may hold a mark."""

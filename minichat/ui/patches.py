@@ -4,15 +4,17 @@ import codecs
 import re
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 from textual import events
+from textual._ansi_sequences import SYNC_END, SYNC_START
 from textual._xterm_parser import BRACKETED_PASTE_END, BRACKETED_PASTE_START, XTermParser
 from textual.app import App
-from textual.geometry import Region
 from textual.message import Message
+from textual.screen import Screen
+from textual.strip import Strip
 from textual.widget import Widget
 
 _LINES = re.compile(r"[^\r\n][\r\n]+[^\r\n]")
@@ -123,16 +125,31 @@ class QuietCrash(App[None]):
             self._driver.write(sequence)
 
 
-def mark_dirty(widget: Widget, regions: Iterable[Region]) -> None:
-    widget._repaint_regions.update(regions)
+def paint_now(screen: Screen[Any], changes: Mapping[Widget, Sequence[tuple[int, Strip]] | None]) -> None:
+    """A plain refresh goes through three message queues, a timer and the compositor.
 
-
-def paint_now(screen: Any, widgets: set[Widget]) -> None:
-    """A plain refresh goes through three message queues and a timer: 20 ms for each key."""
-    if screen.is_active and not screen._layout_required and not screen.app._batch_count:
-        # A widget that is about to appear must wait for the layout, or its neighbours won't move.
-        screen._compositor.update_widgets(widgets & screen._compositor.visible_widgets.keys())
-        screen._compositor_refresh()
-    else:
-        for widget in widgets:
+    Widgets here never overlap, so the top screen's changed rows can go straight out. A widget
+    with None for its rows has told Textual what changed.
+    """
+    app, compositor = screen.app, screen._compositor
+    if not screen.is_active or screen._layout_required or app._batch_count:
+        for widget in changes:
             widget.refresh()
+        return
+    # A widget that is about to appear must wait for the layout, or its neighbours won't move.
+    shown = compositor.visible_widgets
+    written = []
+    for widget in changes.keys() & shown.keys():
+        region, clip = shown[widget]
+        if (rows := changes[widget]) and not clip.contains_region(region):
+            widget.refresh()
+        elif rows is None:
+            compositor.update_widgets({widget})
+            screen._compositor_refresh()
+        else:
+            x, top = region.x + 1, region.y + 1
+            written += [f"\x1b[{top + y};{x}H{strip.render(app.console)}" for y, strip in rows]
+    if written and app._driver and not app.is_headless:
+        x, y = screen.outer_size.clamp_offset(app.cursor_position)  # an IME's window goes there
+        frame = f"{''.join(written)}\x1b[{y + 1};{x + 1}H"
+        app._driver.write(SYNC_START + frame + SYNC_END if app._sync_available else frame)

@@ -9,7 +9,8 @@ from minichat.config.settings import Settings
 
 
 def test_repeated_options_add_up_on_both_sides_of_the_command(monkeypatch):
-    monkeypatch.setattr(sys, "argv", ["minichat", "-a", "x", "--allow-tool", "t", "ask", "-a", "y", "--allow-tool", "u"])
+    line = "minichat -a x --allow-tool t ask -a y --allow-tool u"
+    monkeypatch.setattr(sys, "argv", line.split())
     arguments = parse_arguments()
     assert (arguments.attach, arguments.allow_tool) == (["x", "y"], ["t", "u"])
 

@@ -76,7 +76,7 @@ def test_an_unknown_name_suggests_the_nearest(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "expected"),
     [
-        ("accent", "acent", "unknown key 'acent'. Did you mean 'accent'?"),
+        ("accent", "acent", "'acent' is unknown. Did you mean 'accent'?"),
         ("#00aaff", "bleu", "Did you mean 'blue'?"),
         ("#00aaff", "#0af", "accent = '#0af' is not a colour"),
         ('"#00aaff"', "[1]", "accent = [1] is not a colour"),

@@ -1,4 +1,5 @@
 import time
+from itertools import pairwise
 
 import pytest
 from hypothesis import given
@@ -21,7 +22,7 @@ def read(*chunks, wait=False):
 def test_a_bracketed_paste_is_one_event_however_it_is_split(text, cuts):
     data = f"x\x1b[200~{text}\x1b[201~y"
     edges = sorted({0, *(cut for cut in cuts if cut < len(data)), len(data)})
-    assert read(*(data[a:b] for a, b in zip(edges, edges[1:], strict=False))) == ["x", [text], "y"]
+    assert read(*(data[a:b] for a, b in pairwise(edges))) == ["x", [text], "y"]
 
 
 @pytest.mark.parametrize(

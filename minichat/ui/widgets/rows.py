@@ -9,7 +9,6 @@ from textual.widget import Widget
 
 from minichat.render.layout import BLANK
 from minichat.render.rows import Row
-from minichat.ui.patches import mark_dirty
 
 if TYPE_CHECKING:
     from minichat.ui.app import ChatApp
@@ -26,6 +25,7 @@ class RowsWidget(Widget):
         self._strips: list[Strip] = []
         self._drawn_at = Size()
         self._stale = True
+        self._changed: set[int] = set()
 
     @property
     def chat_app(self) -> "ChatApp":
@@ -49,21 +49,26 @@ class RowsWidget(Widget):
         if height and (not self.styles.height or self.styles.height.value != height):
             self.styles.height = height
 
-    def redraw(self) -> None:
+    def take_changes(self) -> list[tuple[int, Strip]]:
+        """The rows that the terminal doesn't have yet."""
+        self._redraw()
+        changed, self._changed = self._changed, set()
+        return [(y, strip) for y, strip in enumerate(self._strips) if y in changed]
+
+    def _redraw(self) -> None:
         size = self.outer_size
         if not (self.display and size) or (size == self._drawn_at and not self._stale):
             return
+        # At a new size, Textual paints all of it.
         old = self._strips if size == self._drawn_at else []
         self._stale, self._drawn_at = False, size
         new = self.strips(*size)
         blank = self.chat_app.painter.strip(BLANK, size.width)
-        self._strips = new = new + [blank] * (size.height - len(new))
-        changed = [y for y, strip in enumerate(new) if y >= len(old) or strip is not old[y]]
-        if changed:
-            mark_dirty(self, [Region(0, changed[0], size.width, changed[-1] - changed[0] + 1)])
+        self._strips = new + [blank] * (size.height - len(new))
+        self._changed.update(y for y, strip in enumerate(old) if strip is not self._strips[y])
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        self.redraw()
+        self._redraw()
         strips = self._strips[crop.y : crop.bottom]
         if crop.width == self._drawn_at.width:
             return strips
