@@ -44,9 +44,10 @@ def browser(session: Session) -> None:
     for name, query in QUERIES.items():
         opens.append(session.latency(playback, CTRL_R, lambda s: NEWEST in s and "You ─" in s))
 
-        def found(screen: str, word: str = query.split()[0]) -> bool:
+        def found(screen: str, query: str = query) -> bool:
             _, _, results = screen.partition("› ")
-            return NEWEST not in screen and word in results
+            moved = not results.lstrip().startswith(NEWEST)
+            return moved and any(word in results for word in query.split())
 
         # Pasted, so that one whole search is timed and no earlier letter has warmed it.
         session.figures[f"{name} ms"] = session.latency(playback, pasted(query), found)

@@ -1,13 +1,15 @@
 """Types while something else goes on, and times each key's echo."""
 
 import statistics
+from itertools import islice
 
 from benchmarks.own.session import CAP, Session, require
 from benchmarks.rig.run import KEYS
 from benchmarks.rig.terminal import Terminal
 
 # Each is typed once and is in no reply, so seeing it drawn is its echo.
-LETTERS = KEYS + "".join(map(chr, [*range(0x48A, 0x530), *range(0x1E00, 0x1EFA)]))
+LETTERS = KEYS + "".join(map(chr, [*range(0x48A, 0x530), *range(0x1401, 0x166D)]))
+MOST_AT_ONCE = 600  # leaves letters for a later stage
 
 
 class Typist:
@@ -17,11 +19,13 @@ class Typist:
     def until(self, word: str, gap: float) -> list[float]:
         """Echo times in milliseconds. It never waits for an echo, so a stall shows in full."""
         session, term, typed = self._session, self._term, {}
-        while word not in term.seen and (key := next(self._letters, None)):
+        for key in islice(self._letters, MOST_AT_ONCE):
             term.watched.add(key)
             typed[key] = term.send(key)
             # Uneven, so that keys don't fall in step with frames.
             session.pause(term, gap * session.rng.uniform(0.5, 1.5))
+            if word in term.seen:
+                break
         session.wait_for(term, word, CAP)
         return [(session.wait_for(term, key) - at) * 1000 for key, at in typed.items()]
 
