@@ -23,7 +23,7 @@ from minichat.ui import lifecycle
 from minichat.ui.actions import ACTIONS
 from minichat.ui.keymap import Keymap
 from minichat.ui.painter import Painter, textual_theme
-from minichat.ui.patches import QuietCrash, mend_input
+from minichat.ui.patches import PatchedApp, mend_input
 from minichat.ui.screens.chat import ChatScreen
 from minichat.ui.screens.dialog import Dialog
 from minichat.ui.widgets.pane import Pane
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-class ChatApp(QuietCrash, inherit_bindings=False):
+class ChatApp(PatchedApp, inherit_bindings=False):
     ENABLE_COMMAND_PALETTE = False
     CSS_PATH = "app.tcss"
 
@@ -59,7 +59,7 @@ class ChatApp(QuietCrash, inherit_bindings=False):
         self.workspace, self.window = workspace, Window(self)
         self.keymap = Keymap(ACTIONS, workspace.settings)
         self.painter = Painter(theme, colour)
-        self._set_theme(theme)
+        self.start_in(textual_theme(theme))
         self.last_interrupt = 0.0
         self._jobs: set[asyncio.Task[Any]] = set()
         self._beginning = attach, resumed, theme_problems + self.keymap.problems
@@ -159,14 +159,11 @@ class ChatApp(QuietCrash, inherit_bindings=False):
 
     def use_theme(self, theme: Theme) -> None:
         self.painter.use(theme)
-        self._set_theme(theme)
+        self.register_theme(converted := textual_theme(theme))
+        self.theme = converted.name
         for screen in self.screen_stack:
             for widget in screen.query(RowsWidget):
                 widget.update()
-
-    def _set_theme(self, theme: Theme) -> None:
-        self.register_theme(converted := textual_theme(theme))
-        self.theme = converted.name
 
     def _adopt(self, conversation: Conversation) -> None:
         providers = self.workspace.settings.providers

@@ -15,6 +15,7 @@ from textual.app import App
 from textual.message import Message
 from textual.screen import Screen
 from textual.strip import Strip
+from textual.theme import Theme
 from textual.widget import Widget
 
 _LINES = re.compile(r"[^\r\n][\r\n]+[^\r\n]")
@@ -102,9 +103,7 @@ def mend_input() -> None:
     )
 
 
-class QuietCrash(App[None]):
-    """Textual prints every local variable of a crash, and so the key."""
-
+class PatchedApp(App[None]):
     error: BaseException | None = None
 
     def _handle_exception(self, error: Exception) -> None:
@@ -112,6 +111,7 @@ class QuietCrash(App[None]):
         super()._handle_exception(error)
 
     def _fatal_error(self) -> None:
+        """Textual would print every local variable, and so the key."""
         self._close_messages_no_wait()
 
     def _print_error_renderables(self) -> None:
@@ -120,12 +120,21 @@ class QuietCrash(App[None]):
     def fail(self, error: Exception) -> None:
         self._handle_exception(error)
 
+    def start_in(self, theme: Theme) -> None:
+        """Assigning the first theme would have every style parsed and applied twice."""
+        self.register_theme(theme)
+        self.set_reactive(App.theme, theme.name)
+        self.stylesheet.set_variables(self.get_css_variables())
+        self._refresh_truecolor_filter(self.ansi_theme)
+
     def write_terminal(self, sequence: str) -> None:
         if self._driver and not self.is_headless:
             self._driver.write(sequence)
 
 
-def paint_now(screen: Screen[Any], changes: Mapping[Widget, Sequence[tuple[int, Strip]] | None]) -> None:
+def paint_now(
+    screen: Screen[Any], changes: Mapping[Widget, Sequence[tuple[int, Strip]] | None]
+) -> None:
     """A plain refresh goes through three message queues, a timer and the compositor.
 
     Widgets here never overlap, so the top screen's changed rows can go straight out. A widget
