@@ -137,7 +137,8 @@ class Outbox:
 
     def enqueue(self, route: Route) -> None:
         """Raises, and leaves the draft as it is, when it mentions a file that is missing."""
-        self.attach(self._mentioned(), route)
+        if mentioned := self._mentioned():
+            self.attach(mentioned, route)
         self.queue.append(Message(self.draft, self.jobs, self.editing))
         self.jobs, self.editing = [], None
         self.put(Draft())

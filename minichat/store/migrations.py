@@ -41,6 +41,6 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             expires REAL NOT NULL,
             PRIMARY KEY (sha256, account)) WITHOUT ROWID""",
         # A row is a turn's `n`, or minus a conversation's `n` for its title.
-        "CREATE VIRTUAL TABLE words USING fts5 (text, content='', columnsize=0)",
+        "CREATE VIRTUAL TABLE words USING fts5 (text, content='', columnsize=0, prefix=2)",
     ),
 )

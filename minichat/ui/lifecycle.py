@@ -20,6 +20,14 @@ if TYPE_CHECKING:
     from minichat.ui.app import ChatApp
 
 _WARM_UP_AFTER = 0.15  # the first keys come before anything that can wait
+_NEEDED_SOON = (
+    "minichat.chat.reply",
+    "minichat.wire.client",
+    "anyio._backends._asyncio",  # httpx loads it in the first request
+    "minichat.media.paths",
+    "minichat.media.mentions",
+    "minichat.ui.screens.history",
+)
 
 
 def first_theme(settings: Settings, colour: bool) -> tuple[Theme, list[str]]:
@@ -50,21 +58,17 @@ async def begin(
     await asyncio.sleep(_WARM_UP_AFTER)
     if workspace.settings.preferences.mcp:
         workspace.toolbox.start()
-    await asyncio.to_thread(_warm_up, app)
+    await asyncio.to_thread(_import_the_rest)
+    with suppress(UsageError):  # the first message will meet it too, and report it
+        await asyncio.to_thread(workspace.client.pool, app.chat.route)
     gc.freeze()
     if workspace.save:  # so that trouble with the history shows before a message is typed
         await workspace.stored(history.newest, 1)
 
 
-def _warm_up(app: "ChatApp") -> None:
-    for module in (
-        "minichat.chat.reply",
-        "minichat.wire.client",
-        "httpcore",
-        "anyio._backends._asyncio",
-    ):
-        with suppress(ImportError):
-            import_module(module)
+def _import_the_rest() -> None:
+    for module in _NEEDED_SOON:
+        import_module(module)
     from minichat.render.document import warm_up
 
     warm_up()

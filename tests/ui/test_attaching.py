@@ -84,6 +84,7 @@ async def test_one_key_leaves_out_the_file_that_moderation_blocked(start, gatewa
         await user.say("see @shot.png")
         await user.sees("leave “shot.png” out")
         await user.press("ctrl+y")
+        await user.chat.idle()
         await user.sees("scripted")
         await user.press("pageup")
         await user.sees("left out")
