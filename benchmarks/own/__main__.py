@@ -14,7 +14,7 @@ from pathlib import Path
 from benchmarks.own import attachments, blocks, browsing, composer, long_chat
 from benchmarks.own.figures import Outcome, row
 from benchmarks.own.server import Handler
-from benchmarks.own.session import Session
+from benchmarks.own.trial import Trial
 from benchmarks.rig.run import Failed
 from benchmarks.rig.server import Server
 from benchmarks.rig.table import markdown_table
@@ -32,21 +32,21 @@ def measure(name: str, protocol: Protocol, args: argparse.Namespace, fixtures: P
     with (
         Server(Handler) as server,
         tempfile.TemporaryDirectory(prefix="bench-") as home,
-        closing(Session(server, Path(home), args.seed, protocol, fixtures)) as session,
+        closing(Trial(server, Path(home), args.seed, protocol, fixtures)) as trial,
     ):
         gc.collect()
         gc.disable()  # a collection here would be counted as the chat's latency
         try:
-            WORKLOADS[name].job(session)
+            WORKLOADS[name].job(trial)
         except (Failed, OSError, subprocess.TimeoutExpired) as error:
             failure = " ".join(str(error).split())
         finally:
             gc.enable()
-        if args.screens and session.term:
+        if args.screens and trial.term:
             args.screens.mkdir(parents=True, exist_ok=True)
-            (args.screens / f"{name}-{protocol}.txt").write_text(session.term.screen() + "\n")
+            (args.screens / f"{name}-{protocol}.txt").write_text(trial.term.screen() + "\n")
         server.shutdown()
-    return Outcome(session.figures, failure)
+    return Outcome(trial.figures, failure)
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -11,7 +11,7 @@ from pathlib import Path
 from benchmarks.own.figures import Figure, Workload
 from benchmarks.own.fixtures import fixture
 from benchmarks.own.media_files import write_absurd, write_photo, write_video
-from benchmarks.own.session import Session, cpu, pasted, peak_mb, require
+from benchmarks.own.trial import Trial, cpu, pasted, peak_mb, require
 from benchmarks.own.typist import Typist, p95
 from benchmarks.rig.playback import Playback
 from benchmarks.rig.terminal import Terminal
@@ -21,8 +21,8 @@ MEDIA_LIBRARIES = {"PIL", "pillow_heif", "av", "pypdf"}
 IN_OPEN = 0x20
 
 
-def video(session: Session, megabytes: int) -> Path:
-    return fixture(session, f"{megabytes}mb.mp4", partial(write_video, megabytes * 10**6))
+def video(trial: Trial, megabytes: int) -> Path:
+    return fixture(trial, f"{megabytes}mb.mp4", partial(write_video, megabytes * 10**6))
 
 
 def drop(term: Terminal, path: Path) -> float:
@@ -48,78 +48,76 @@ def opens(files: list[Path]) -> Iterator[set[int]]:
         opened.update(memoryview(events.read(1 << 16) or b"").cast("i")[::4])
 
 
-def photo(session: Session) -> None:
-    path = fixture(session, "photo.jpg", write_photo)
-    playback = Playback(session.launch())
-    session.figures["12 MP to its chip ms"] = session.latency(
+def photo(trial: Trial) -> None:
+    path = fixture(trial, "photo.jpg", write_photo)
+    playback = Playback(trial.launch())
+    trial.figures["12 MP to its chip ms"] = trial.latency(
         playback, pasted(str(path)), lambda screen: "4000×3000" in screen and CHIP in screen
     )
 
 
-def absurd(session: Session) -> None:
-    write_absurd(path := session.home / "absurd.png")
-    playback = Playback(session.launch())
-    session.figures["refused ms"] = session.latency(
+def absurd(trial: Trial) -> None:
+    write_absurd(path := trial.home / "absurd.png")
+    playback = Playback(trial.launch())
+    trial.figures["refused ms"] = trial.latency(
         playback, pasted(str(path)), lambda screen: re.search("✗ absurd.png.*pixels", screen)
     )
-    session.figures["peak MB"] = peak_mb(playback.term)
+    trial.figures["peak MB"] = peak_mb(playback.term)
 
 
-def convert(session: Session) -> None:
-    path = video(session, 200)
-    term = session.launch()
+def convert(trial: Trial) -> None:
+    path = video(trial, 200)
+    term = trial.launch()
     term.watched.add("Converting")
     before, began = cpu(term), drop(term, path)
-    echoes = Typist(session, term).until(CHIP, gap=0.1)
+    echoes = Typist(trial, term).until(CHIP, gap=0.1)
     require("Converting" in term.seen, "no conversion was shown")
     converting = cpu(term) - before
-    session.figures |= {"200 MB to its chip s": term.seen[CHIP] - began, "key p95 ms": p95(echoes)}
-    session.figures["peak MB"] = peak_mb(term)
-    first, _ = session.exchange(term)
+    trial.figures |= {"200 MB to its chip s": term.seen[CHIP] - began, "key p95 ms": p95(echoes)}
+    trial.figures["peak MB"] = peak_mb(term)
+    first, _ = trial.exchange(term)
     before = cpu(term)
-    later, _ = session.exchange(term)
+    later, _ = trial.exchange(term)
     require(len(later.request) > len(first.request) > 100_000, "the video was not sent")
-    session.figures["later turn's CPU, × converting"] = (cpu(term) - before) / converting
+    trial.figures["later turn's CPU, × converting"] = (cpu(term) - before) / converting
 
 
-def send_video(session: Session) -> None:
-    path, folder = video(session, 45), session.use_home("video").attachments
-    term = session.launch()
+def send_video(trial: Trial) -> None:
+    path, folder = video(trial, 45), trial.use_home("video").attachments
+    term = trial.launch()
     drop(term, path)
-    session.wait_for(term, CHIP, 60)
-    first, _ = session.exchange(term)
+    trial.wait_for(term, CHIP, 60)
+    first, _ = trial.exchange(term)
     before = stored(folder)
-    later, entered = session.exchange(term)
+    later, entered = trial.exchange(term)
     in_base64 = path.stat().st_size * 4 / 3
     require(len(later.request) > len(first.request) > in_base64, "the video was not sent whole")
-    session.figures |= {
+    trial.figures |= {
         "45 MB, peak MB": peak_mb(term),
         "later turn, Enter to last byte ms": (later.last_byte - entered) * 1000,
         "later turn, files written": len(stored(folder) - before),
     }
 
 
-def reopen_media(session: Session) -> None:
-    files = [fixture(session, "photo.jpg", write_photo), video(session, 5)]
-    folder = session.use_home("media").attachments
-    term = session.launch()
+def reopen_media(trial: Trial) -> None:
+    files = [fixture(trial, "photo.jpg", write_photo), video(trial, 5)]
+    folder = trial.use_home("media").attachments
+    term = trial.launch()
     for file in files:
         term.seen.pop(CHIP, None)
         drop(term, file)
-        session.wait_for(term, CHIP)
-        session.exchange(term)
-    session.close()
+        trial.wait_for(term, CHIP)
+        trial.exchange(term)
+    trial.close()
     require(len(kept := list(folder.iterdir())) == len(files), "the media was not stored")
 
-    session.env["PYTHONPROFILEIMPORTTIME"] = "1"  # Python names each import on the terminal
+    trial.env["PYTHONPROFILEIMPORTTIME"] = "1"  # Python names each import on the terminal
     with opens(files + kept) as opened:
-        session.start_seconds("-c", showing="1920×1080")
-    imported = set(
-        re.findall(r"import time:[ \d|]+(\w+)", session.term.raw.decode(errors="replace"))
-    )
+        trial.start_seconds("-c", showing="1920×1080")
+    imported = set(re.findall(r"import time:[ \d|]+(\w+)", trial.term.raw.decode(errors="replace")))
     require("textual" in imported, "imports could not be observed")
-    session.figures["media files opened"] = len(opened)
-    session.figures["media libraries imported"] = len(imported & MEDIA_LIBRARIES)
+    trial.figures["media files opened"] = len(opened)
+    trial.figures["media libraries imported"] = len(imported & MEDIA_LIBRARIES)
 
 
 WORKLOADS = {

@@ -11,7 +11,7 @@ from random import Random
 
 from benchmarks.own.figures import Figure, Workload
 from benchmarks.own.server import Stage
-from benchmarks.own.session import CAP, Session, cpu, peak_mb
+from benchmarks.own.trial import CAP, Trial, cpu, peak_mb
 from benchmarks.own.typist import Typist, p95
 from benchmarks.rig.corpus import WORDS, markdown, phrase, sentence
 from benchmarks.rig.run import PROMPT
@@ -57,22 +57,22 @@ class Cost:
     peak_mb: float
 
 
-def stream(session: Session, stages: list[Stage], markers: list[str], closing: str = "") -> Cost:
-    script = session.script(*stages, ending=closing)
+def stream(trial: Trial, stages: list[Stage], markers: list[str], closing: str = "") -> Cost:
+    script = trial.script(*stages, ending=closing)
     bulk, tail, *typing, end = script.stages
-    session.use_home(script.sentinel)
-    term = session.warm()
+    trial.use_home(script.sentinel)
+    term = trial.warm()
     term.watched.update(markers)
-    typist = Typist(session, term)
+    typist = Typist(trial, term)
 
     def spent_since(before: float) -> float:
-        session.settle(term)
+        trial.settle(term)
         return (cpu(term) - before) * 1e6
 
-    session.server.reply = script
+    trial.server.reply = script
     term.watched.add(script.sentinel)
     term.send(PROMPT)
-    session.settle(term)
+    trial.settle(term)
     before = cpu(term)
     term.send("\r")
     unpaced_echoes = typist.until(markers[0], gap=0.1)
@@ -80,25 +80,25 @@ def stream(session: Session, stages: list[Stage], markers: list[str], closing: s
 
     before = cpu(term)
     tail.go.set()
-    session.wait_for(term, markers[1], CAP)
+    trial.wait_for(term, markers[1], CAP)
     paced = spent_since(before)
 
     paced_echoes = []
     for stage in typing:
         stage.go.set()
         paced_echoes = typist.until(markers[2], gap=0.04)
-        session.settle(term)
+        trial.settle(term)
 
     before = cpu(term)
     end.go.set()
-    session.wait_for(term, script.sentinel, CAP)
+    trial.wait_for(term, script.sentinel, CAP)
     unpaced += spent_since(before)
     unpaced /= bulk.tokens + end.tokens
     return Cost(unpaced, paced / tail.tokens, unpaced_echoes, paced_echoes, peak_mb(term))
 
 
-def huge(shape: Shape, session: Session) -> None:
-    rng, markers = session.rng, [session.marker() for _ in range(3)]
+def huge(shape: Shape, trial: Trial) -> None:
+    rng, markers = trial.rng, [trial.marker() for _ in range(3)]
     texts = [shape.opening + "".join(shape.piece(rng) for _ in range(shape.count)), "", ""]
     for n in (1, 2):
         while len(texts[n]) < TAIL_TOKENS * 4:
@@ -111,9 +111,9 @@ def huge(shape: Shape, session: Session) -> None:
         marked(markdown(rng, stage.tokens), "\n\n{}\n\n", marker, stage.rate)
         for stage, marker in zip(stages[:2], markers, strict=False)
     ]
-    ordinary = stream(session, plain, markers)
-    block = stream(session, stages, markers, shape.closing)
-    session.figures |= {
+    ordinary = stream(trial, plain, markers)
+    block = stream(trial, stages, markers, shape.closing)
+    trial.figures |= {
         "unpaced CPU, µs a token": block.unpaced,
         "unpaced CPU, × ordinary": block.unpaced / ordinary.unpaced,
         "unpaced, slowest key ms": max(block.unpaced_echoes),

@@ -7,7 +7,7 @@ from statistics import median
 from benchmarks.own.figures import Figure, Workload
 from benchmarks.own.fixtures import fixture, flush
 from benchmarks.own.histories import NEWEST, write_many
-from benchmarks.own.session import Session, pasted, require
+from benchmarks.own.trial import Trial, pasted, require
 from benchmarks.own.vocabulary import RARE
 from benchmarks.rig.playback import Playback
 from minichat.store.migrations import MIGRATIONS
@@ -22,27 +22,27 @@ QUERIES = {
 }
 
 
-def use_many(session: Session) -> None:
-    source = fixture(session, f"history-v{len(MIGRATIONS)}.db", write_many)
-    flush(shutil.copyfile(source, session.use_home("many").database))
+def use_many(trial: Trial) -> None:
+    source = fixture(trial, f"history-v{len(MIGRATIONS)}.db", write_many)
+    flush(shutil.copyfile(source, trial.use_home("many").database))
 
 
-def startup(session: Session) -> None:
-    use_many(session)
+def startup(trial: Trial) -> None:
+    use_many(trial)
     seconds: dict[str, list[float]] = {"empty": [], "many": []}
     for _ in range(6):
         for name, times in seconds.items():
-            session.use_home(name)
-            times.append(session.start_seconds())
+            trial.use_home(name)
+            times.append(trial.start_seconds())
     empty, many = (median(times[1:]) for times in seconds.values())  # the first makes files
-    session.figures |= {"to echo s": many, "to echo, × no history": many / empty}
+    trial.figures |= {"to echo s": many, "to echo, × no history": many / empty}
 
 
-def browser(session: Session) -> None:
-    use_many(session)
-    playback, opens = Playback(session.launch()), []
+def browser(trial: Trial) -> None:
+    use_many(trial)
+    playback, opens = Playback(trial.launch()), []
     for name, query in QUERIES.items():
-        opens.append(session.latency(playback, CTRL_R, lambda s: NEWEST in s and "You ─" in s))
+        opens.append(trial.latency(playback, CTRL_R, lambda s: NEWEST in s and "You ─" in s))
 
         def found(screen: str, query: str = query) -> bool:
             _, _, results = screen.partition("› ")
@@ -50,22 +50,22 @@ def browser(session: Session) -> None:
             return moved and any(word in results for word in query.split())
 
         # Pasted, so that one whole search is timed and no earlier letter has warmed it.
-        session.figures[f"{name} ms"] = session.latency(playback, pasted(query), found)
-        session.latency(playback, ESCAPE, lambda screen: "History" not in screen)
-    session.figures |= {"first open ms": opens[0], "later opens ms": median(opens[1:])}
+        trial.figures[f"{name} ms"] = trial.latency(playback, pasted(query), found)
+        trial.latency(playback, ESCAPE, lambda screen: "History" not in screen)
+    trial.figures |= {"first open ms": opens[0], "later opens ms": median(opens[1:])}
 
 
-def search(session: Session) -> None:
-    session.use_home("empty")
-    bare = median(session.command("search", "the", "--json")[0] for _ in range(3))
-    session.figures["with no history ms"] = bare * 1000
-    use_many(session)
+def search(trial: Trial) -> None:
+    trial.use_home("empty")
+    bare = median(trial.command("search", "the", "--json")[0] for _ in range(3))
+    trial.figures["with no history ms"] = bare * 1000
+    use_many(trial)
     for name, query in QUERIES.items():
-        runs = [session.command("search", *query.split(), "--json") for _ in range(3)]
+        runs = [trial.command("search", *query.split(), "--json") for _ in range(3)]
         found = json.loads(runs[0][1])
         require(len(found) == 1 if query == RARE else len(found) > 1, f"wrong matches for {query}")
         seconds = median(seconds for seconds, _ in runs)
-        session.figures[f"{name}, ms more"] = (seconds - bare) * 1000
+        trial.figures[f"{name}, ms more"] = (seconds - bare) * 1000
 
 
 WORKLOADS = {

@@ -4,32 +4,32 @@ import threading
 import time
 
 from benchmarks.own.figures import Figure, Workload
-from benchmarks.own.session import Session, cpu, pasted, require
+from benchmarks.own.trial import Trial, cpu, pasted, require
 from benchmarks.rig.corpus import markdown
 
 CHIP, IDLE_SECONDS = "Pasted text", 5
 
 
-def paste(session: Session) -> None:
-    text = markdown(session.rng, 250_000)
-    term = session.launch()
+def paste(trial: Trial) -> None:
+    text = markdown(trial.rng, 250_000)
+    term = trial.launch()
     term.watched.add(CHIP)
     keys = pasted(text.replace("\n", "\r"))  # as terminals send it
     began = time.monotonic()
     # The write blocks for as long as the chat doesn't read.
     threading.Thread(target=term.send, args=(keys,), daemon=True).start()
-    session.figures["1 MB to its chip ms"] = (session.wait_for(term, CHIP, 60) - began) * 1000
-    script, _ = session.exchange(term)
+    trial.figures["1 MB to its chip ms"] = (trial.wait_for(term, CHIP, 60) - began) * 1000
+    script, _ = trial.exchange(term)
     require(len(script.request) > len(text), "the paste was not sent whole")
 
 
-def idle(session: Session) -> None:
-    term = session.warm()
-    session.pause(term, 1)  # the draft is saved a moment after the last key
+def idle(trial: Trial) -> None:
+    term = trial.warm()
+    trial.pause(term, 1)  # the draft is saved a moment after the last key
     before, drawn = cpu(term), len(term.raw)
-    session.pause(term, IDLE_SECONDS)
-    session.figures["CPU ms in 5 s"] = (cpu(term) - before) * 1000
-    session.figures["bytes drawn"] = len(term.raw) - drawn
+    trial.pause(term, IDLE_SECONDS)
+    trial.figures["CPU ms in 5 s"] = (cpu(term) - before) * 1000
+    trial.figures["bytes drawn"] = len(term.raw) - drawn
 
 
 WORKLOADS = {

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from benchmarks.own.session import Session
+    from benchmarks.own.trial import Trial
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Figure:
 
 @dataclass(frozen=True)
 class Workload:
-    job: Callable[["Session"], None]
+    job: Callable[["Trial"], None]
     figures: list[Figure]
     streams: bool = False  # it runs once for each protocol
 

@@ -5,16 +5,16 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks.own.session import Session
+from benchmarks.own.trial import Trial
 
 
-def fixture(session: Session, name: str, write: Callable[[Path, int], None]) -> Path:
-    path = session.fixtures / f"seed{session.seed}-{name}"
+def fixture(trial: Trial, name: str, write: Callable[[Path, int], None]) -> Path:
+    path = trial.fixtures / f"seed{trial.seed}-{name}"
     if not path.exists():
         print(f"building {path.name}", file=sys.stderr)
         # An interrupted build must not be taken for a finished one.
         partial = path.with_name(f"partial{os.getpid()}-{path.name}")
-        write(partial, session.seed)
+        write(partial, trial.seed)
         flush(partial)
         partial.rename(path)
     return path

@@ -9,7 +9,7 @@ from random import Random
 from msgspec.structs import replace
 
 from benchmarks.own.server import Stage
-from benchmarks.own.session import Session
+from benchmarks.own.trial import Trial
 from benchmarks.own.vocabulary import RARE, Vocabulary
 from benchmarks.rig.corpus import markdown
 from minichat.core.conversation import Conversation
@@ -26,18 +26,18 @@ CONVERSATIONS, EXCHANGES_EACH = 10_000, 10
 NEWEST = "Most up-to-date"
 
 
-def long_conversation(session: Session) -> str:
-    """1M tokens in 1,000 turns, in a home that the session then uses. Returns the id."""
-    home = session.use_home("long")
+def long_conversation(trial: Trial) -> str:
+    """1M tokens in 1,000 turns, in a home that the trial then uses. Returns the id."""
+    home = trial.use_home("long")
     # A real turn is the pattern, so origins and signatures are the protocol's own.
-    script = session.script(Stage("Hmm.", reasoning=True))
+    script = trial.script(Stage("Hmm.", reasoning=True))
     script.stages[-1].go.set()
-    session.ask(script)
+    trial.ask(script)
     with closing(Database(home.database)) as database:
         asked = conversations.load(database, history.newest(database)[0].id)
         pattern = asked.turns[asked.tip]
         conversation = Conversation(params=asked.params)
-        for n, (prompt, reasoning, answer) in enumerate(_long_texts(session.seed), 1):
+        for n, (prompt, reasoning, answer) in enumerate(_long_texts(trial.seed), 1):
             _extend(conversation, Turn("user", (Text(prompt),)))
             parts = tuple(
                 replace(part, text=reasoning if isinstance(part, Reasoning) else answer)

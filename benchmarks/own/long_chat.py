@@ -6,7 +6,7 @@ from statistics import median
 
 from benchmarks.own.figures import Figure, Workload
 from benchmarks.own.histories import FIRST, LAST, LONG_CHARACTERS, long_conversation
-from benchmarks.own.session import Session, peak_mb, require
+from benchmarks.own.trial import Trial, peak_mb, require
 from benchmarks.rig.playback import Playback
 from benchmarks.rig.terminal import COLS, ROWS
 
@@ -14,25 +14,25 @@ PAGE_UP, PAGE_DOWN, CTRL_S, CTRL_T = "\x1b[5~", "\x1b[6~", "\x13", "\x14"
 FORMATS = ("json", "md", "html")
 
 
-def reopen(session: Session) -> None:
-    wanted, plain, long = long_conversation(session), [], []
+def reopen(trial: Trial) -> None:
+    wanted, plain, long = long_conversation(trial), [], []
     for _ in range(3):  # in turn, so that the machine's drift touches both alike
-        session.use_home("empty")
-        plain.append(session.start_seconds())
-        session.use_home("long")
-        long.append(session.start_seconds("--resume", wanted, showing=LAST))
-    session.figures |= {
+        trial.use_home("empty")
+        plain.append(trial.start_seconds())
+        trial.use_home("long")
+        long.append(trial.start_seconds("--resume", wanted, showing=LAST))
+    trial.figures |= {
         "on screen s": median(long),
         "on screen, × plain start": median(long) / median(plain),
-        "peak MB": peak_mb(session.term),
+        "peak MB": peak_mb(trial.term),
     }
 
 
-def navigate(session: Session) -> None:
+def navigate(trial: Trial) -> None:
     """Each figure is the slowest of its tries, since the first is the one with cold caches."""
-    term = session.launch("--resume", long_conversation(session))
-    playback, figures = Playback(term), session.figures
-    timed = partial(session.latency, playback)
+    term = trial.launch("--resume", long_conversation(trial))
+    playback, figures = Playback(term), trial.figures
+    timed = partial(trial.latency, playback)
 
     def resize(cols: int, rows: int) -> float:
         def fits(screen: str) -> bool:
@@ -63,45 +63,43 @@ def navigate(session: Session) -> None:
     figures["peak MB"] = peak_mb(term)
 
 
-def send(session: Session) -> None:
-    term = session.launch("--resume", long_conversation(session))
+def send(trial: Trial) -> None:
+    term = trial.launch("--resume", long_conversation(trial))
     for which in ("first", "next"):
-        script, entered = session.exchange(term)
+        script, entered = trial.exchange(term)
         whole = len(script.request) > LONG_CHARACTERS and FIRST.encode() in script.request
         require(whole, "the request lacked part of the conversation")
-        session.figures[f"{which} Enter to first byte ms"] = (script.first_byte - entered) * 1000
-    session.figures["peak MB"] = peak_mb(term)
+        trial.figures[f"{which} Enter to first byte ms"] = (script.first_byte - entered) * 1000
+    trial.figures["peak MB"] = peak_mb(term)
 
 
-def transfer(session: Session) -> None:
-    wanted, figures = long_conversation(session), session.figures
+def transfer(trial: Trial) -> None:
+    wanted, figures = long_conversation(trial), trial.figures
 
     def check(name: str) -> None:
-        text = (session.home / name).read_text()
+        text = (trial.home / name).read_text()
         require(len(text) > LONG_CHARACTERS and LAST in text, f"{name} is incomplete")
 
     for form in FORMATS:
-        figures[f"export {form} s"], _ = session.command("export", wanted, "-o", f"cli.{form}")
+        figures[f"export {form} s"], _ = trial.command("export", wanted, "-o", f"cli.{form}")
         check(f"cli.{form}")
 
-    term = session.launch("--resume", wanted)
+    term = trial.launch("--resume", wanted)
     playback = Playback(term)
     for form in FORMATS:
         name = f"chat.{form}"
-        session.latency(playback, f"/export {name}", lambda screen: "/export" in screen)
-        said = session.latency(
-            playback, "\r", lambda s, name=name: name in s and "/export" not in s
-        )
+        trial.latency(playback, f"/export {name}", lambda screen: "/export" in screen)
+        said = trial.latency(playback, "\r", lambda s, name=name: name in s and "/export" not in s)
         figures[f"/export {form} s"] = said / 1000
         check(name)
-    session.close()
+    trial.close()
 
-    _, request = session.command("ask", "--resume", wanted, "--dry-run", "And then?")
-    (session.home / "messages.json").write_text(json.dumps(json.loads(request)["messages"]))
+    _, request = trial.command("ask", "--resume", wanted, "--dry-run", "And then?")
+    (trial.home / "messages.json").write_text(json.dumps(json.loads(request)["messages"]))
     for kind, name in ("json", "cli.json"), ("messages", "messages.json"):
-        session.use_home(f"imported-{kind}")
-        figures[f"import {kind} s"], printed = session.command("import", name)
-        session.command("export", printed.strip(), "-o", f"from-{kind}.md")
+        trial.use_home(f"imported-{kind}")
+        figures[f"import {kind} s"], printed = trial.command("import", name)
+        trial.command("export", printed.strip(), "-o", f"from-{kind}.md")
         check(f"from-{kind}.md")
 
 

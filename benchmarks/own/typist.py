@@ -3,7 +3,7 @@
 import statistics
 from itertools import islice
 
-from benchmarks.own.session import CAP, Session, require
+from benchmarks.own.trial import CAP, Trial, require
 from benchmarks.rig.run import KEYS
 from benchmarks.rig.terminal import Terminal
 
@@ -13,21 +13,21 @@ MOST_AT_ONCE = 600  # leaves letters for a later stage
 
 
 class Typist:
-    def __init__(self, session: Session, term: Terminal) -> None:
-        self._session, self._term, self._letters = session, term, iter(LETTERS)
+    def __init__(self, trial: Trial, term: Terminal) -> None:
+        self._session, self._term, self._letters = trial, term, iter(LETTERS)
 
     def until(self, word: str, gap: float) -> list[float]:
         """Echo times in milliseconds. It never waits for an echo, so a stall shows in full."""
-        session, term, typed = self._session, self._term, {}
+        trial, term, typed = self._session, self._term, {}
         for key in islice(self._letters, MOST_AT_ONCE):
             term.watched.add(key)
             typed[key] = term.send(key)
             # Uneven, so that keys don't fall in step with frames.
-            session.pause(term, gap * session.rng.uniform(0.5, 1.5))
+            trial.pause(term, gap * trial.rng.uniform(0.5, 1.5))
             if word in term.seen:
                 break
-        session.wait_for(term, word, CAP)
-        return [(session.wait_for(term, key) - at) * 1000 for key, at in typed.items()]
+        trial.wait_for(term, word, CAP)
+        return [(trial.wait_for(term, key) - at) * 1000 for key, at in typed.items()]
 
 
 def p95(echoes: list[float]) -> float:

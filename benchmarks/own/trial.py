@@ -24,7 +24,7 @@ PATIENCE = 10  # seconds for the result of a key to show
 CTRL_Q = "\x11"
 
 
-class Session(Run):
+class Trial(Run):
     def __init__(
         self, server: Server, home: Path, seed: int, protocol: Protocol, fixtures: Path
     ) -> None:
