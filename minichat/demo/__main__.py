@@ -4,9 +4,8 @@ import argparse
 import threading
 from contextlib import suppress
 
-from minichat.demo.gateway import Gateway
+from minichat.demo.gateway import lively_gateway
 from minichat.demo.server import serve
-from minichat.demo.transport import LIVELY_RATE
 
 
 def main() -> None:
@@ -15,11 +14,8 @@ def main() -> None:
     )
     parser.add_argument("port", type=int, nargs="?", default=0, help="default: any free port")
     port = parser.parse_args().port
-    gateway = Gateway()
-    gateway.rate = LIVELY_RATE
-    gateway.recording = False
     try:
-        with suppress(KeyboardInterrupt), serve(gateway, port) as origin:
+        with suppress(KeyboardInterrupt), serve(lively_gateway(), port) as origin:
             print(f"Scripted gateway at {origin}", flush=True)
             threading.Event().wait()
     except (OSError, OverflowError) as error:

@@ -18,6 +18,7 @@ from minichat.demo.reply import Reply
 from minichat.demo.script import Answer, Raw, Refuse
 from minichat.demo.tour import default_answer
 
+LIVELY_RATE = 300
 BODY_LIMIT = 64_000_000
 UPLOAD_LIMIT = 512_000_000
 MODELS = ("MiniMax-M3.1-Flash", "MiniMax-M3")
@@ -135,6 +136,13 @@ class Gateway:
         self.uploads[str(file_id)] = data
         file = {"file_id": file_id, "bytes": len(data), "purpose": "video_understanding"}
         return delivery.document({"file": file, "base_resp": {"status_code": 0, "status_msg": ""}})
+
+
+def lively_gateway() -> Gateway:
+    """For people to watch: paced like a model, and keeping no requests."""
+    gateway = Gateway()
+    gateway.rate, gateway.recording = LIVELY_RATE, False
+    return gateway
 
 
 def _parse(raw: bytes) -> Json:

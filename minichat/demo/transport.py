@@ -7,16 +7,11 @@ from collections.abc import AsyncIterator
 import httpx
 
 from minichat.demo.delivery import Response
-from minichat.demo.gateway import Gateway, Request
-
-LIVELY_RATE = 300
+from minichat.demo.gateway import Gateway, Request, lively_gateway
 
 
 def transport() -> httpx.AsyncBaseTransport:
-    gateway = Gateway()
-    gateway.rate = LIVELY_RATE
-    gateway.recording = False
-    return _Transport(gateway)
+    return _Transport(lively_gateway())
 
 
 class _Transport(httpx.AsyncBaseTransport):

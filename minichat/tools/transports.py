@@ -1,7 +1,6 @@
 """The two ways to reach an MCP server."""
 
 import asyncio
-import ipaddress
 import os
 import re
 import shutil
@@ -17,6 +16,7 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared._stream_protocols import ReadStream, WriteStream
 from mcp.shared.message import SessionMessage
 
+from minichat.config.route import is_loopback
 from minichat.config.servers import McpServer
 from minichat.tools.outcome import ToolError
 
@@ -100,7 +100,7 @@ def _client(config: McpServer) -> httpx2.AsyncClient:
         timeout=httpx2.Timeout(None, connect=10),  # start-up and calls have limits of their own
         max_redirects=0,  # the SDK reads this, not follow_redirects
         # With a transport given, the proxy variables are not read.
-        transport=httpx2.AsyncHTTPTransport() if _is_loopback(url.host) else None,
+        transport=httpx2.AsyncHTTPTransport() if is_loopback(str(url)) else None,
     )
 
 
@@ -111,17 +111,10 @@ def checked_url(config: McpServer) -> httpx2.URL:
         url = httpx2.URL()
     if url.scheme not in ("http", "https") or not url.host:
         raise ToolError("Its url is not an http:// or https:// address. Correct it in config.toml.")
-    exposed = url.scheme == "http" and not _is_loopback(url.host)
+    exposed = url.scheme == "http" and not is_loopback(str(url))
     if exposed and (config.headers or url.userinfo) and not config.allow_http:
         raise ToolError(
             f"Its headers or password would go to {url.host} unencrypted. "
             "Use https://, or set allow_http = true for it in config.toml."
         )
     return url
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
