@@ -7,7 +7,7 @@ from typing import BinaryIO
 from minichat.core.errors import AttachmentError, MinichatError
 from minichat.core.parts import Attachment
 from minichat.core.text import short_size, well_formed
-from minichat.media.formats import UTF16_BOMS
+from minichat.media.formats import IS_EMPTY, UTF16_BOMS
 from minichat.media.work import Work
 
 TEXT_LIMIT = 8_000_000
@@ -29,7 +29,7 @@ def read_text(name: str, file: BinaryIO) -> tuple[Attachment, BinaryIO]:
     if "\0" in text:
         raise AttachmentError(f"{name} holds binary data. Save it as UTF-8 text.")
     if not text.strip():
-        raise AttachmentError(f"{name} is empty. Check that it was saved, then attach it again.")
+        raise AttachmentError(f"{name} {IS_EMPTY}")
     return _as_attachment(name, text, ())
 
 

@@ -16,6 +16,7 @@ from PIL import Image
 
 from minichat.core.errors import AttachmentError
 from minichat.core.parts import Preview
+from minichat.media.formats import IS_AUDIO
 from minichat.media.location import xmp_has_location
 from minichat.media.preview import preview
 from minichat.media.work import Work
@@ -29,6 +30,8 @@ _PIXELS_PER_TILE = 20_000_000  # how far to decode past a key frame for one pict
 _MAX_BAD_PACKETS = 100  # a capture may begin between key frames
 _LOCATION_KEY = re.compile(r"location|gps|xyz|latitude", re.IGNORECASE)
 _TELEMETRY_TRACK = re.compile(r"gopro met|camm|cameramet|dji|gps", re.IGNORECASE)
+# A pair of coordinates as text, an NMEA sentence, or GoPro's record.
+_POSITION = re.compile(rb"\d\.\d{4,12}\D{1,24}\d{1,5}\.\d{4}|\$G[PN](?:RMC|GGA)|GPS[59]")
 
 
 class Footage:
@@ -63,6 +66,18 @@ class Footage:
             or any(map(_TELEMETRY_TRACK.search, tracks))
             or xmp_has_location(self.container.metadata.get("xmp", "").encode())
         )
+
+    def has_location_track(self) -> bool:
+        """Drones and dashcams log positions as subtitles or data. This reads the whole file."""
+        tracks = [s for s in self.container.streams if s.type in ("subtitle", "data")]
+        if not tracks:
+            return False
+        self._seek(0)
+        for packet in packets(self.container, tracks):
+            self._work.report(f"Reading {self.name}", None)
+            if packet.size and _POSITION.search(bytes(packet)):
+                return True
+        return False
 
     def frames(self, start: float) -> Iterator[tuple[float, av.VideoFrame]]:
         """Frames and their times, from the key frame before `start`. There is at least one."""
@@ -186,7 +201,7 @@ def main_stream(name: str, container: InputContainer) -> av.VideoStream:
                 raise AttachmentError(f"{name} uses an unknown video codec. Export it as H.264.")
             return stream
     if container.streams.audio:
-        raise AttachmentError(f"{name} is audio, which the model can't hear. Attach a transcript.")
+        raise AttachmentError(f"{name} {IS_AUDIO}")
     raise broken(name)
 
 

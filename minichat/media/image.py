@@ -60,11 +60,22 @@ def _open(name: str, file: BinaryIO, reader: str) -> Image.Image:
         import pillow_heif
 
         pillow_heif.register_heif_opener()
+    elif reader == "TIFF":
+        _silence_libtiff()
     image = Image.open(file, formats=[reader])
     most = MAX_JPEG_PIXELS if reader == "JPEG" else MAX_PIXELS
     if image.width * image.height > most or max(image.size) > MAX_SIDE:
         raise _too_large(name, f"has too many pixels ({image.width}×{image.height})")
     return image
+
+
+def _silence_libtiff() -> None:
+    """It prints its errors over the screen, and Pillow turns off only its warnings."""
+    import ctypes
+
+    with suppress(OSError, AttributeError):  # a statically linked libtiff is out of reach
+        linked = ctypes.CDLL(Image.core.__file__)  # type: ignore[attr-defined]
+        linked.TIFFSetErrorHandler(None)
 
 
 def _too_large(name: str, cause: str) -> AttachmentError:

@@ -7,10 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from minichat.core.errors import AttachmentError
-from minichat.media.mentions import Mention, complete, mentions
-from minichat.media.source import MAX_GLOB_FILES, Source, display_name, find, matches
+from minichat.media.mentions import complete, mentions
+from minichat.media.source import Source, display_name, find, matches
 
-__all__ = ["MAX_GLOB_FILES", "Mention", "Source", "complete", "dropped", "mentions", "resolve"]
+__all__ = ["Source", "complete", "dropped", "mentions", "resolve"]
 
 MAX_DROP_CHARACTERS = 32_000
 

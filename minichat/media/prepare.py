@@ -22,9 +22,8 @@ from minichat.store.blobs import Blobs
 IMAGE_LIMIT = 10_000_000
 INLINE_VIDEO_LIMIT = 45_000_000
 
-_AUDIO = "is audio, which the model can't hear. Attach a transcript."
 _REFUSALS = {
-    "audio": _AUDIO,
+    "audio": formats.IS_AUDIO,
     "archive": "is an archive or an office document. Unpack it, or export it as PDF or text.",
     "unknown": "holds binary data and isn't an image, a video or a PDF. Convert it to one of them.",
 }
@@ -94,7 +93,7 @@ def _prepare(
     head = file.read(formats.HEAD_BYTES)
     file.seek(0)
     if not head:
-        raise AttachmentError(f"{name} is empty. Check that it was saved, then attach it again.")
+        raise AttachmentError(f"{name} {formats.IS_EMPTY}")
     found = formats.identify(head)
     if found.kind in _REFUSALS:
         raise AttachmentError(f"{name} {_REFUSALS[found.kind]}")
@@ -130,7 +129,7 @@ def _linked(source: Source, url: str, options: MediaOptions) -> Attachment:
     extension = extension if dot else ""
     media_type = formats.TYPE_OF_EXTENSION.get(extension, "")
     if extension in formats.AUDIO_EXTENSIONS:
-        raise AttachmentError(f"{name} {_AUDIO}")
+        raise AttachmentError(f"{name} {formats.IS_AUDIO}")
     if extension in formats.DOCUMENT_EXTENSIONS | formats.TEXT_EXTENSIONS:
         cause = "only images and videos attach by URL"
     elif extension in formats.ATTACHED_EXTENSIONS and not media_type:

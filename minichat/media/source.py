@@ -3,6 +3,8 @@
 import glob
 import os
 import re
+import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -12,6 +14,7 @@ from minichat.core.errors import AttachmentError
 from minichat.core.text import one_line, well_formed
 
 MAX_GLOB_FILES = 50
+GLOB_SECONDS = 2.0
 _MAX_PATTERN = 512  # compiling a glob is quadratic, and matching it recurses for each folder
 
 Clip = tuple[float, float | None]
@@ -66,20 +69,40 @@ def existing(word: str, cwd: Path) -> Path | None:
 
 def matches(pattern: str, cwd: Path) -> list[Source]:
     """The files that a glob matches, in order. As in a shell, * passes over hidden files."""
-    if len(pattern) > _MAX_PATTERN or not re.search(r"[*?[]", pattern):
+    if len(pattern) > _MAX_PATTERN or pattern.endswith("/") or not re.search(r"[*?[]", pattern):
         return []
     try:
-        names = glob.iglob(_expanded(pattern), root_dir=cwd, recursive=True)
-        files = (cwd / name for name in names if os.path.isfile(cwd / name))
+        files = _glob(cwd, Path(_expanded(pattern)).parts, time.monotonic() + GLOB_SECONDS)
         paths = list(islice(files, MAX_GLOB_FILES + 1))
     except ValueError:  # no path is spelled like this
         return []
+    except TimeoutError:
+        raise AttachmentError(
+            f"{display_name(pattern)} has too many folders to search in {GLOB_SECONDS:g} s. "
+            "Start the pattern with a folder, such as src/."
+        ) from None
     if len(paths) > MAX_GLOB_FILES:
         raise AttachmentError(
             f"{display_name(pattern)} matches more than {MAX_GLOB_FILES} files. "
             "Use a narrower pattern."
         )
     return [Source(path) for path in sorted(set(paths))]
+
+
+def _glob(place: Path, steps: tuple[str, ...], deadline: float) -> Iterator[Path]:
+    """A step at a time, since glob itself can't be stopped while it finds nothing."""
+    if time.monotonic() > deadline:
+        raise TimeoutError
+    if not steps:
+        if os.path.isfile(place):
+            yield place
+        return
+    step, rest = steps[0], steps[1:]
+    if step == "**" and rest:  # it also stands for no folder at all
+        yield from _glob(place, rest, deadline)
+    only_folders = os.path.join(step, "")
+    for name in glob.iglob(only_folders if rest else step, root_dir=place, recursive=True):
+        yield from _glob(place / name, rest, deadline)
 
 
 def _expanded(word: str) -> str:
@@ -102,5 +125,5 @@ def _clip(fragment: str) -> Clip | None:
     return _seconds(match[1] or "0"), _seconds(match[2]) if match[2] else None
 
 
-def _seconds(time: str) -> float:
-    return sum(float(part) * 60.0**place for place, part in enumerate(reversed(time.split(":"))))
+def _seconds(clock: str) -> float:
+    return sum(float(part) * 60.0**place for place, part in enumerate(reversed(clock.split(":"))))

@@ -39,10 +39,11 @@ def fit_video(
     try:
         with open_footage(name, file, found.reader, work) as footage:
             start, end = _range(footage, clip)
-            notes = ("location removed",) if footage.has_location else ()
             silenced = ("no audio",) if footage.container.streams.audio else ()
             copy_type = found.media_type or _TYPE_FOR_CODEC.get(footage.stream.codec_context.name)
             can_copy = size <= limit and (start, end) == (0, footage.duration)
+            located = footage.has_location or (can_copy and footage.has_location_track())
+            notes = ("location removed",) if located else ()
             if can_copy and found.media_type and not notes:
                 return _attachment(footage, found.media_type, ()), file
 

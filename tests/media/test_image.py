@@ -182,3 +182,12 @@ def test_absurd_dimensions_are_refused_from_the_header(tmp_path, attach, size):
     )
     with pytest.raises(AttachmentError, match="too many pixels"):
         attach(tmp_path / "a.png")
+
+
+def test_a_damaged_tiff_prints_nothing(tmp_path, attach, capfd):
+    path = samples.image(tmp_path / "a.tif", "TIFF", noisy=True, compression="tiff_lzw")
+    data = path.read_bytes()
+    path.write_bytes(data[:20] + b"\xff" * 180 + data[200:])
+    with pytest.raises(AttachmentError, match="broken or incomplete TIFF"):
+        attach(path)
+    assert capfd.readouterr() == ("", "")

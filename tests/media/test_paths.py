@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from minichat.core.errors import AttachmentError
-from minichat.media.paths import MAX_GLOB_FILES, Source, complete, dropped, mentions, resolve
+from minichat.media.paths import Source, complete, dropped, mentions, resolve
+from minichat.media.source import MAX_GLOB_FILES
 
 SCREENSHOT = "Screenshot at 9.41.00\u202fAM.png"
 NAMES = ["a.png", "b.png", "My File.png", "it's.png", "图 表.png", "图.png", "clip.mp4", "app"]
@@ -116,6 +117,13 @@ def test_a_glob_has_a_cap(tmp_path):
     (tmp_path / "more.txt").touch()
     with pytest.raises(AttachmentError, match="more than 50 files"):
         resolve("*.txt", tmp_path)
+
+
+def test_a_glob_that_finds_nothing_is_stopped_at_its_time_limit(tmp_path, monkeypatch):
+    (tmp_path / "a" / "b").mkdir(parents=True)
+    monkeypatch.setattr("minichat.media.source.GLOB_SECONDS", -1)
+    with pytest.raises(AttachmentError, match=r"\*\*/\*\.png has too many folders to search"):
+        resolve("**/*.png", tmp_path)
 
 
 @pytest.mark.parametrize(

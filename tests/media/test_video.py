@@ -84,6 +84,45 @@ def test_location_is_removed_losslessly(tmp_path, attach, form, metadata, settin
     assert (attachment.width, attachment.height) == (120, 160)
 
 
+def subtitled(folder, *lines):
+    """An MKV with one line of subtitles a second."""
+    cues = (f"{n + 1}\n00:00:0{n},000 --> 00:00:0{n},900\n{s}\n\n" for n, s in enumerate(lines))
+    (folder / "a.srt").write_text("".join(cues))
+    with (
+        av.open(samples.mp4(folder / "a.mp4", len(lines))) as video,
+        av.open(folder / "a.srt") as subtitles,
+        av.open(folder / "a.mkv", "w") as output,
+    ):
+        copies = {s: output.add_stream_from_template(s.streams[0]) for s in (video, subtitles)}
+        for source, copy in copies.items():
+            for packet in source.demux():
+                if packet.size:
+                    packet.stream = copy
+                    output.mux(packet)
+    return folder / "a.mkv"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "[latitude: 48.858012] [longitude: 2.294481]",
+        "GPS(2.2944,48.8580,19)",
+        "$GPRMC,120000,A,4851.48,N,00217.66,E",
+    ],
+)
+def test_subtitles_that_log_a_position_are_removed(tmp_path, attach, line):
+    path = subtitled(tmp_path, "No fix", "No fix", line)
+    attachment, sent = attach(path)
+    assert attachment.changes == ("location removed",)
+    assert tracks(sent) == ["video"]
+    assert pixels(sent) == pixels(path.read_bytes())
+
+
+def test_other_subtitles_stay(tmp_path, attach):
+    path = subtitled(tmp_path, "The GPS is broken.", "Pi is 3.14159.")
+    assert attach(path)[1] == path.read_bytes()
+
+
 @pytest.mark.parametrize(
     ("form", "codec", "media_type", "settings"),
     [
