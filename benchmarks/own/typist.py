@@ -14,11 +14,11 @@ MOST_AT_ONCE = 600  # leaves letters for a later stage
 
 class Typist:
     def __init__(self, trial: Trial, term: Terminal) -> None:
-        self._session, self._term, self._letters = trial, term, iter(LETTERS)
+        self._trial, self._term, self._letters = trial, term, iter(LETTERS)
 
     def until(self, word: str, gap: float) -> list[float]:
         """Echo times in milliseconds. It never waits for an echo, so a stall shows in full."""
-        trial, term, typed = self._session, self._term, {}
+        trial, term, typed = self._trial, self._term, {}
         for key in islice(self._letters, MOST_AT_ONCE):
             term.watched.add(key)
             typed[key] = term.send(key)

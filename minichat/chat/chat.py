@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from minichat.chat.outbox import Message, Outbox
-from minichat.chat.rounds import Approver, Rounds
+from minichat.chat.answering.rounds import Approver, Rounds
+from minichat.chat.composing.outbox import Outbox, Queued
 from minichat.chat.saver import Saver
 from minichat.chat.workspace import Workspace
 from minichat.config.keys import check_key
@@ -21,7 +21,7 @@ from minichat.core.params import Params
 from minichat.core.turns import Turn
 
 if TYPE_CHECKING:
-    from minichat.chat.reply import Reply
+    from minichat.chat.answering.reply import Reply
 
 CONTINUE = "Continue from where you stopped."
 
@@ -30,10 +30,11 @@ class Chat:
     def __init__(self, workspace: Workspace, conversation: Conversation, approve: Approver) -> None:
         self.workspace, self.conversation = workspace, conversation
         self.saver = Saver(workspace, conversation)
-        self.outbox = Outbox(workspace, self.saver, conversation.id)
+        self.outbox = Outbox(workspace, self.saver)
         self.route = workspace.settings.route(conversation.params)
         self.replies: dict[str, Reply] = {}  # the live ones, by turn
         self.last_reply: Reply | None = None
+        self._approve = approve
         self._rounds = Rounds(workspace, conversation, self.saver, approve)
         self._task: asyncio.Task[None] | None = None
 
@@ -47,8 +48,11 @@ class Chat:
 
     def choose(self, **choices: Any) -> None:
         """Change parameters for the next turn. What the user chose is kept, even if not sent."""
-        params = self.params_with(choices)
-        self.route = self.workspace.settings.route(params)
+        params, settings = self.params_with(choices), self.workspace.settings
+        self.workspace.chosen_hosts |= {self.route.host} - settings.unchosen_hosts
+        self.route = settings.route(params)
+        if "provider" in choices:
+            settings.unchosen_hosts.discard(self.route.host)
         self.conversation.params = params
         self.changed()
 
@@ -59,8 +63,7 @@ class Chat:
         """A route that can be used at once. Choices that it can't honour are refused."""
         settings = self.workspace.settings
         route = settings.route(self.params_with(choices or {}))
-        for name in route.adjusted.keys() & (choices or {}).keys():
-            raise UsageError(f"That can't be sent: {route.adjusted[name]}.")
+        route.refuse_choices(choices or ())
         route.require_complete()
         check_key(route, settings.key(route, run_command=False))
         return route
@@ -92,7 +95,7 @@ class Chat:
         if last.role != "assistant" or last.calls or not last.text.strip():
             self.start(self.answer(Turn("assistant", parent=last.id), route))
         else:
-            self.outbox.queue.insert(0, Message(Draft(CONTINUE)))
+            self.outbox.queue.insert(0, Queued(Draft(CONTINUE)))
             self.start(None)
 
     def stop(self) -> bool:
@@ -105,26 +108,18 @@ class Chat:
             self.changed()
 
     def step_branch(self, turn_id: str, step: int) -> str:
-        """Show the next or previous sibling of a turn, and return it."""
-        siblings = self.conversation.children()[self.conversation.turns[turn_id].parent]
-        sibling = siblings[(siblings.index(turn_id) + step) % len(siblings)]
-        self.go_to(sibling)
-        return sibling
+        """Show another sibling at the nearest fork at or above a turn, and return it."""
+        children = self.conversation.children()
+        for turn in reversed(self.conversation.branch(turn_id)):
+            if len(siblings := children[turn.parent]) > 1:
+                sibling = siblings[(siblings.index(turn.id) + step) % len(siblings)]
+                self.go_to(sibling)
+                return sibling
+        raise UsageError("There is no other branch here. Editing or retrying makes one.")
 
     def toggle_left_out(self, key: str) -> None:
         self.conversation.left_out ^= {key}
         self.changed()
-
-    def switch_tools(self, names: set[str]) -> None:
-        """Turn them all off if any is on, and otherwise on."""
-        from minichat.tools.toolbox import BUILT_IN
-
-        toolbox, built_in = self.workspace.toolbox, {spec.name for spec in BUILT_IN}
-        on = {spec.name for spec in toolbox.specs(self.route.params.tools)}
-        on = on - names if on & names else on | names
-        served = {spec.name for server in toolbox.servers for spec in server.tools}
-        toolbox.off = (served | (built_in if on & built_in else set())) - on
-        self.choose(tools=bool(on & built_in))
 
     def prompt_to_answer(self, turn_id: str | None = None) -> Turn:
         if not (prompt := self.conversation.prompt_of(turn_id or self.conversation.tip)):
@@ -135,7 +130,7 @@ class Chat:
 
     async def answer(self, first: Turn, route: Route, follow: bool = False) -> Turn:
         """All the rounds of one answer. With `follow`, the tip moves to it."""
-        from minichat.chat.reply import Reply
+        from minichat.chat.answering.reply import Reply
 
         async def ask(turn: Turn) -> Turn:
             reply = Reply(self.workspace, self.conversation, self.saver, route, turn)
@@ -161,23 +156,40 @@ class Chat:
         while self._task:
             await asyncio.wait([self._task])
 
+    async def succeeded_by(self, conversation: Conversation) -> "Chat":
+        """Stop here, and take all that is unsent to another conversation."""
+        await self._end_task()
+        following = Chat(self.workspace, conversation, self._approve)
+        following.outbox = self.outbox
+        self.outbox.move_to(following.saver)
+        return following
+
     async def close(self) -> None:
-        while self.stop():
-            await asyncio.wait([*self.outbox.jobs, *filter(None, [self._task])])
+        await self._end_task()
+        self.outbox.cancel_jobs()
         self.outbox.save()
 
-    async def send_next(self) -> Turn:
+    async def _end_task(self) -> None:
+        while self._task:
+            self._task.cancel()
+            await asyncio.wait([self._task])
+
+    async def send_next(self, after: str | None = None) -> Turn:
         """Send the first queued message, and return the last turn of its answer."""
-        prompt = await self.outbox.next_prompt(self.conversation.tip)
+        prompt = await self.outbox.next_prompt(after or self.conversation.tip)
         route = self.checked()
         self.conversation.params = replace(self.conversation.params, model=route.params.model)
         saving = asyncio.ensure_future(self.saver.add_prompt(prompt))
-        try:
-            await asyncio.shield(saving)
-        finally:
-            await saving  # once the write has begun, a stop must not undo half of it
-            self.outbox.sending = None
-            self.outbox.save()
+        stopped = False
+        while not saving.done():  # once the write has begun, a stop must not undo half of it
+            try:
+                await asyncio.wait([saving])
+            except asyncio.CancelledError:
+                stopped = True
+        saving.result()
+        self.outbox.sent()
+        if stopped:
+            raise asyncio.CancelledError
         return await self.answer(Turn("assistant", parent=prompt.id), route)
 
     async def _run(
@@ -189,7 +201,7 @@ class Chat:
             last = await work if work else None
             # After a failure the user should look first, so the queue goes back to the composer.
             while self.outbox.queue and (not last or last.status == "complete"):
-                last = await self.send_next()
+                last = await self.send_next(last.id if last else None)
         except MinichatError as error:
             self.workspace.emit(Notice(str(error), "error"))
 
@@ -197,7 +209,7 @@ class Chat:
         if work:
             work.close()  # it never began if the task was stopped at once
         outbox = self.outbox
-        unsent: Sequence[Message] = [outbox.sending] if outbox.sending else []
+        unsent: Sequence[Queued] = [outbox.sending] if outbox.sending else []
         outbox.sending = None
         if self._task is task:
             self._task, unsent = None, [*unsent, *outbox.queue]

@@ -45,9 +45,7 @@ def set_typed(chat: Chat, name: str, typed: str) -> None:
     word = typed.strip().lower()
     unset = not word or (word == "default" and name not in ("system", "detail"))
     value = getattr(Params(), name) if unset else read_param(name, typed, name.replace("_", " "))
-    route = chat.workspace.settings.route(chat.params_with({name: value}))
-    if reason := route.adjusted.get(name):
-        raise UsageError(f"That can't be sent: {reason}.")
+    chat.workspace.settings.route(chat.params_with({name: value})).refuse_choices([name])
     chat.choose(**{name: value})
 
 
@@ -76,3 +74,15 @@ def model_named(route: Route, word: str) -> str:
     if route.provider.open_ended:
         return word
     raise UsageError(not_one_of(word, [*EFFORTS, *PROTOCOLS, *route.provider.models]))
+
+
+def switch_tools(chat: Chat, names: set[str]) -> None:
+    """Turn them all off if any is on, and otherwise on."""
+    from minichat.tools.toolbox import BUILT_IN
+
+    toolbox, built_in = chat.workspace.toolbox, {spec.name for spec in BUILT_IN}
+    on = {spec.name for spec in toolbox.specs(chat.route.params.tools)}
+    on = on - names if on & names else on | names
+    served = {spec.name for server in toolbox.servers for spec in server.tools}
+    toolbox.off = (served | (built_in if on & built_in else set())) - on
+    chat.choose(tools=bool(on & built_in))

@@ -50,9 +50,9 @@ def copy(text: str, write_terminal: Callable[[str], None]) -> str:
     in_tmux = relayed or (TMUX in open_routes and _feed(["tmux", "load-buffer", "-"], data))
     if in_system:
         return f"Copied to the {SYSTEM}{f' and the {TMUX}' * in_tmux}."
-    failed = f"The {SYSTEM} didn't take it. " * (SYSTEM in open_routes)
+    failed = f"The {SYSTEM} didn't take it. " if SYSTEM in open_routes else ""
     if in_tmux:
-        onward = " tmux also offers it to your terminal, which may ignore it." * relayed
+        onward = " tmux also offers it to your terminal, which may ignore it." if relayed else ""
         return f"{failed}Copied to the {TMUX}.{onward}"
     if len(data) > OSC52_LIMIT:
         raise MinichatError(

@@ -2,10 +2,12 @@
 
 from msgspec.structs import replace
 
+from minichat.chat.answering.reply import Reply
 from minichat.chat.chat import Chat
+from minichat.chat.saver import Saver
 from minichat.config.route import Route
 from minichat.core.errors import UsageError
-from minichat.core.events import Notice
+from minichat.core.events import Notice, Progress
 from minichat.core.parts import Text
 from minichat.core.turns import Turn, new_id
 
@@ -25,22 +27,33 @@ def compact(chat: Chat, focus: str = "") -> None:
     chat.start(_compact(chat, route, last_prompt, focus))
 
 
-async def _compact(chat: Chat, route: Route, last_prompt: Turn, focus: str) -> Turn:
-    conversation, tip = chat.conversation, chat.conversation.tip
-    kept = chat.branch[len(conversation.branch(last_prompt.parent)) :]
-    request = Turn("user", (Text(f"{_REQUEST} {focus}".strip()),), last_prompt.parent, summary=True)
-    await chat.saver.add_prompt(request)
+async def _summarise(chat: Chat, route: Route, tip: str | None, focus: str) -> Turn:
+    """Asked on the side, so that the request leaves no trace in the conversation."""
+    workspace = chat.workspace
+    aside = replace(chat.conversation, turns=dict(chat.conversation.turns))
+    aside.add(request := Turn("user", (Text(f"{_REQUEST} {focus}".strip()),), tip))
+    saver = Saver(workspace, aside, keep=False)
+    route = replace(route, params=replace(route.params, tools=False))
+    workspace.emit(Progress("Summarising the earlier turns"))
     try:
-        plain = replace(route, params=replace(route.params, tools=False))
-        answer = await chat.answer(Turn("assistant", parent=request.id), plain)
+        answer = await Reply(
+            workspace, aside, saver, route, Turn("assistant", parent=request.id)
+        ).run()
     finally:
-        conversation.tip = tip
-        chat.changed()
+        workspace.emit(Progress())
     if answer.status != "complete" or not answer.text.strip():
         cause = answer.problem.message if answer.problem else "The summary was empty."
         raise UsageError(f"Nothing was compacted. {cause}")
+    return answer
+
+
+async def _compact(chat: Chat, route: Route, last_prompt: Turn, focus: str) -> None:
+    conversation = chat.conversation
+    kept = chat.branch[len(conversation.branch(last_prompt.parent)) :]
+    answer = await _summarise(chat, route, last_prompt.parent, focus)
     summary = Text(f"A summary of our conversation so far:\n\n{answer.text}")
-    await chat.saver.add_prompt(Turn("user", (summary,), summary=True))
+    chat.saver.add(first := Turn("user", (summary,), summary=True, cost=answer.cost))
+    conversation.tip = first.id
     for turn in kept:
         # A copy's usage would count the old context, and its cost would be paid twice.
         fresh = {"usage": None, "cost": None, "exchange": None}
@@ -51,4 +64,3 @@ async def _compact(chat: Chat, route: Route, last_prompt: Turn, focus: str) -> T
     chat.workspace.emit(
         Notice("Compacted. The full conversation is the first turn's other branch.")
     )
-    return answer

@@ -26,6 +26,7 @@ class Comparison:
             raise UsageError("Name two or three efforts, protocols or models: /compare low max")
         self._chat, prompt = chat, chat.prompt_to_answer()
         self.lanes = []
+        self._picked: Lane | None = None
         for word in words:
             choices = from_word(chat, word)
             first = Turn("assistant", parent=prompt.id)
@@ -41,6 +42,7 @@ class Comparison:
 
     def pick(self, lane: Lane) -> None:
         """Go on with this answer and its settings. The others stop, and stay as branches."""
+        self._picked = lane
         for other in self.lanes:
             if other is not lane and other.task:
                 other.task.cancel()
@@ -48,8 +50,13 @@ class Comparison:
             self._chat.go_to(lane.first.id)
         self._chat.choose(**lane.choices)
 
-    async def _run(self) -> None:
+    async def _run(self) -> Turn | None:
         async with asyncio.TaskGroup() as group:
             for lane in self.lanes:
                 answer = self._chat.answer(lane.first, lane.route, follow=lane is self.lanes[0])
                 lane.task = group.create_task(answer)
+        if self._picked and self._picked.task and not self._picked.task.cancelled():
+            return self._picked.task.result()
+        # With no pick, there is no telling which answer a queued message is about.
+        self._chat.outbox.take_back(self._chat.outbox.queue)
+        return None

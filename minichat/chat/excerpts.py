@@ -19,5 +19,5 @@ def excerpt(turns: Sequence[Turn], typed: str, length: int = 120) -> str:
         for text in (turn.text, turn.reasoning):
             if found := pattern.search(text):
                 start = max(found.start() - length // 4, 0)
-                return "…" * bool(start) + one_line(text[start : start + length * 8], length)
+                return ("…" if start else "") + one_line(text[start : start + length * 8], length)
     return ""

@@ -17,8 +17,9 @@ from minichat.store.database import Database
 
 
 class Saver:
-    def __init__(self, workspace: Workspace, conversation: Conversation) -> None:
-        self._workspace, self._conversation = workspace, conversation
+    def __init__(self, workspace: Workspace, conversation: Conversation, keep: bool = True) -> None:
+        self._keeps = keep and workspace.save
+        self._workspace, self.conversation = workspace, conversation
         self._complained = False
         # What failed to be written. Only the store's thread touches these.
         self._unsaved: set[str] = set()
@@ -26,8 +27,8 @@ class Saver:
 
     async def add_prompt(self, prompt: Turn) -> None:
         """Raises if the prompt is not on disk, and then the conversation is unchanged."""
-        conversation = self._conversation
-        if self._workspace.save:
+        conversation = self.conversation
+        if self._keeps:
             proposed = self._snapshot()
             proposed.add(prompt)
             proposed.tip = prompt.id
@@ -36,14 +37,14 @@ class Saver:
         conversation.tip = prompt.id
 
     def add(self, turn: Turn) -> None:
-        self._conversation.add(turn)
-        if self._conversation.tip == turn.parent:
-            self._conversation.tip = turn.id
+        self.conversation.add(turn)
+        if self.conversation.tip == turn.parent:
+            self.conversation.tip = turn.id
         self.write(self._save, self._snapshot(), {turn.id})
 
     def touch(self) -> None:
         """Save the tip, the parameters and the like. An empty chat leaves no trace."""
-        if self._conversation.turns:
+        if self.conversation.turns:
             self.write(self._save, self._snapshot(), set())
 
     def append(self, turn_id: str, pieces: Sequence[Piece]) -> None:
@@ -51,7 +52,7 @@ class Saver:
 
     def write(self, job: Callable[..., None], *arguments: Any) -> None:
         """In the background. A failure is reported once, and the chat goes on."""
-        if self._workspace.save:
+        if self._keeps:
             self._workspace.stored(job, *arguments).add_done_callback(self._written)
 
     def _written(self, future: "asyncio.Future[None]") -> None:
@@ -64,7 +65,7 @@ class Saver:
                 self._workspace.emit(Notice(message, "error"))
 
     def _snapshot(self) -> Conversation:
-        return replace(self._conversation, turns=dict(self._conversation.turns))
+        return replace(self.conversation, turns=dict(self.conversation.turns))
 
     def _save(self, database: Database, conversation: Conversation, changed: set[str]) -> None:
         self._unsaved |= changed
@@ -75,5 +76,5 @@ class Saver:
     def _append(self, database: Database, turn_id: str, pieces: Sequence[Piece]) -> None:
         waiting = self._pieces.setdefault(turn_id, [])
         waiting += pieces
-        conversations.append(database, self._conversation.id, turn_id, waiting)
+        conversations.append(database, self.conversation.id, turn_id, waiting)
         del self._pieces[turn_id]

@@ -28,6 +28,8 @@ class Workspace:
         self.blobs = Blobs(settings.home.attachments, save)
         self.allowed_tools = set(settings.preferences.allow_tools)
         self.listeners: list[Emit] = []
+        self.chosen_hosts: set[str] = set()
+        self.converters = asyncio.Semaphore(2)
         self.media_lock = asyncio.Lock()
         self.uploads: dict[tuple[str, str], str | None] = {}  # None where one was refused
         # One thread keeps writes in order, and keeps locks and slow disks away from the screen.

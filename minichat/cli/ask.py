@@ -8,16 +8,16 @@ import sys
 from argparse import Namespace
 from contextlib import suppress
 
-from minichat.chat.budget import Budget
+from minichat.chat.answering.budget import Budget
+from minichat.chat.answering.rounds import Verdict
 from minichat.chat.chat import Chat
+from minichat.chat.composing.outbox import TEXT_LIMIT
 from minichat.chat.opening import leave_out
-from minichat.chat.outbox import TEXT_LIMIT
-from minichat.chat.rounds import Verdict
 from minichat.cli.output import complain, print_json, write_out
 from minichat.cli.printer import Printer
 from minichat.cli.start import resume_collection, start
 from minichat.config.keys import check_key
-from minichat.core.draft import Draft, Paste
+from minichat.core.draft import Draft, Paste, at_signs
 from minichat.core.errors import UsageError
 from minichat.core.parts import Json, ToolCall, parse_arguments
 from minichat.core.text import one_line, short_size, well_formed
@@ -43,7 +43,8 @@ def run(arguments: Namespace) -> int:
     for name in arguments.leave_out:
         leave_out(conversation, name)
     piped = _read_stdin()
-    draft = Draft(well_formed(" ".join(arguments.prompt)), pastes=(Paste(piped),) * bool(piped))
+    typed = well_formed(" ".join(arguments.prompt))
+    draft = Draft(typed, pastes=(Paste(piped),) if piped else (), mentions=at_signs(typed))
     if not (draft or arguments.attach):
         raise UsageError('There is nothing to ask. Give a prompt: minichat ask "Hello"')
     return asyncio.run(_ask(Chat(workspace, conversation, _decline), draft, arguments))

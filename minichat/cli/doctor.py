@@ -15,13 +15,13 @@ from pathlib import Path
 
 from minichat import __version__
 from minichat.chat import clipboard
-from minichat.chat.known_keys import learn_keys_in
 from minichat.chat.workspace import Workspace
 from minichat.cli.doctor_settings import Row, key_rows, setting_rows
 from minichat.cli.output import write_out
 from minichat.cli.start import resume_collection, start
 from minichat.config.home import Home, find_home
 from minichat.config.keys import check_key, redact
+from minichat.config.known_keys import learn_keys_in
 from minichat.config.themes import all_themes
 from minichat.core.errors import MinichatError, StoreError
 from minichat.core.params import Params
@@ -166,7 +166,7 @@ async def _finish(workspace: Workspace, params: Params, live: bool) -> list[str]
 
 
 async def _live(workspace: Workspace, params: Params) -> list[str]:
-    from minichat.chat.probe import survey
+    from minichat.chat.providers.probe import survey
 
     route = workspace.settings.route(params)
     route.require_complete()

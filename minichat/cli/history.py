@@ -54,7 +54,8 @@ def _print(rows: list[tuple[history.Entry, str]], as_json: bool, if_none: str) -
         )
     elif found:
         lines = (
-            f"{e.id}  {when:%Y-%m-%d %H:%M}  {one_line(e.title)}\n" + f"    {match}\n" * bool(match)
+            f"{e.id}  {when:%Y-%m-%d %H:%M}  {one_line(e.title)}\n"
+            + (f"    {match}\n" if match else "")
             for e, when, match in found
         )
         write_out("".join(lines))
@@ -75,7 +76,7 @@ def _delete(arguments: Namespace, database: Database, blobs: Blobs) -> None:
 
 
 def _export(arguments: Namespace, database: Database, blobs: Blobs) -> None:
-    from minichat.chat.transfer import export_text, export_to
+    from minichat.chat.exchange.transfer import export_text, export_to
 
     conversation = conversations.load(database, arguments.id)
     if arguments.output in (None, "-"):
@@ -86,7 +87,7 @@ def _export(arguments: Namespace, database: Database, blobs: Blobs) -> None:
 
 
 def _import(arguments: Namespace, database: Database, blobs: Blobs) -> None:
-    from minichat.chat.transfer import import_file
+    from minichat.chat.exchange.transfer import import_file
 
     write_out(f"{import_file(database, blobs, Path(arguments.file))}\n")
 

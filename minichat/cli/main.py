@@ -16,7 +16,7 @@ def main() -> int:
             setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
         getattr(sys, name).reconfigure(encoding="utf-8", errors="replace", newline="")
     arguments = parse_arguments()
-    from minichat.chat.crash import crash_report
+    from minichat.cli.crash import crash_report
     from minichat.cli.output import OutputError, complain, write_out
     from minichat.core.errors import MinichatError
 

@@ -80,7 +80,7 @@ class Printer:
             if not (text := self._held + text).strip():
                 self._held = text
                 return
-            text, self._held = "\n\n" * self._wrote + text, None
+            text, self._held = ("\n\n" if self._wrote else "") + text, None
         if text and self._answer:
             self._clear()
             self._wrote = True

@@ -79,12 +79,14 @@ def same_host(one: str, other: str) -> bool:
     return urlsplit(one.lower())[:2] == urlsplit(other.lower())[:2]
 
 
-def find_key(route: Route, account: Account | None, run_command: bool = True) -> Key:
-    """The route's key, which is empty where there is none."""
+def find_key(
+    route: Route, account: Account | None, run_command: bool = True, chosen: bool = True
+) -> Key:
+    """The route's key, which is empty where there is none. `chosen` admits the general key."""
     provider = route.provider
     if provider.scripted:
         return Key()
-    for variable in (ANY_PROVIDER, provider.key_variable):
+    for variable in (ANY_PROVIDER if chosen else "", provider.key_variable):
         if key := Key(os.environ.get(variable, ""), variable):
             return key
     if provider.key_command and same_host(provider.base, route.base):

@@ -58,6 +58,12 @@ class Route(Struct, frozen=True):
                 flag = name.replace("_", "-")
                 raise UsageError(f"--{flag} can't be used like this: {reason}.")
 
+    def refuse_choices(self, names: Iterable[str]) -> None:
+        """The same, for a command in the chat."""
+        for name in names:
+            if reason := self.adjusted.get(name):
+                raise UsageError(f"That can't be sent: {reason}.")
+
     def require_complete(self) -> None:
         name = self.params.provider
         if not self.base:

@@ -46,6 +46,7 @@ class Settings:
         self.presets: dict[str, Choices] = {}
         self.preferences = Preferences()
         self.sources: dict[str, Path] = {}
+        self.unchosen_hosts: set[str] = set()  # reached only by opening an old chat
         saved, written = self._read(home.saved_file), self._read(home.config_file)
         for name, preset in self.presets.items():
             self._check(preset, f"{home.config_file}: presets.{name}.")
@@ -133,7 +134,8 @@ class Settings:
         return plan(params, self.providers)
 
     def key(self, route: Route, run_command: bool = True) -> Key:
-        return find_key(route, self.accounts.get(route.params.provider), run_command)
+        account = self.accounts.get(route.params.provider)
+        return find_key(route, account, run_command, route.host not in self.unchosen_hosts)
 
     def ready(self, params: Params) -> bool:
         """Whether a request could be sent without the set-up screen."""

@@ -1,6 +1,10 @@
 """A message that has not been sent. This struct is the stored format."""
 
+import re
+from collections.abc import Iterable
+
 from msgspec import Struct
+from msgspec.structs import replace
 
 from minichat.core.parts import Attachment, Part, Text
 from minichat.core.turns import Turn
@@ -10,6 +14,10 @@ FOLD_CHARACTERS, FOLD_LINES = 4000, 40
 
 def is_long(text: str) -> bool:
     return len(text) > FOLD_CHARACTERS or text.count("\n") >= FOLD_LINES
+
+
+def at_signs(text: str) -> tuple[int, ...]:
+    return tuple(found.start() for found in re.finditer("@", text))
 
 
 class Paste(Struct, frozen=True):
@@ -22,8 +30,8 @@ class Draft(Struct, frozen=True, omit_defaults=True):
     text: str = ""
     attachments: tuple[Attachment, ...] = ()
     pastes: tuple[Paste, ...] = ()
-    # Short pastes that are part of `text`. An @path inside one never attaches a file.
-    inert: tuple[str, ...] = ()
+    mentions: tuple[int, ...] = ()  # where the user typed an @. No other @ attaches a file
+    replaces: str = ""  # the prompt that it is an edit of
 
     @classmethod
     def of(cls, prompt: Turn) -> "Draft":
@@ -31,7 +39,7 @@ class Draft(Struct, frozen=True, omit_defaults=True):
         *pasted, typed = [part.text for part in prompt.parts if isinstance(part, Text)] or [""]
         if len(typed) > 10 * FOLD_CHARACTERS:
             pasted, typed = [*pasted, typed], ""
-        return cls(typed, tuple(prompt.attachments), tuple(map(Paste, pasted)), (typed,))
+        return cls(typed, tuple(prompt.attachments), tuple(map(Paste, pasted)))
 
     @property
     def chips(self) -> list[Attachment | Paste]:
@@ -41,13 +49,56 @@ class Draft(Struct, frozen=True, omit_defaults=True):
         texts = [*(paste.text for paste in self.pastes), self.text]
         return (*self.attachments, *(Text(text) for text in texts if text.strip()))
 
+    def with_files(self, files: Iterable[Attachment]) -> "Draft":
+        distinct: dict[tuple[str, str], Attachment] = {}
+        for file in (*self.attachments, *files):
+            distinct.setdefault((file.name, file.sha256 or file.url), file)
+        return replace(self, attachments=tuple(distinct.values()))
+
+    def edited(self, text: str, cursor: int) -> "Draft":
+        """After one edit, which ended at the cursor."""
+        old = self.text
+        kept_end = _shared_start(old[::-1], text[cursor:][::-1])
+        old_end, new_end = len(old) - kept_end, len(text) - kept_end
+        start = _shared_start(old[:old_end], text[:new_end])
+        moved = [at for at in self.mentions if at < start]
+        if text[start:new_end] == "@":
+            moved.append(start)
+        moved += [at + new_end - old_end for at in self.mentions if at >= old_end]
+        return replace(self, text=text, mentions=tuple(moved))
+
+    def rewritten(self, text: str) -> "Draft":
+        """After an editor, where a typed @ can't be told from one that was pasted before."""
+        all_typed = self.mentions == at_signs(self.text)
+        return replace(self, text=text, mentions=at_signs(text) if all_typed else ())
+
+    def typed_text(self) -> str:
+        """The text with each other @ disarmed, unless it is inside a path that was begun."""
+
+        def disarm(word: re.Match[str]) -> str:
+            typed = [at for at in self.mentions if word.start() <= at < word.end()]
+            cut = min(typed, default=word.end()) - word.start()
+            return word[0][:cut].replace("@", "\0") + word[0][cut:]
+
+        return re.sub(r"\S+", disarm, self.text)
+
     def __bool__(self) -> bool:
         return bool(self.text.strip() or self.attachments or self.pastes)
 
     def __add__(self, other: "Draft") -> "Draft":
+        text = "\n\n".join(filter(None, (self.text, other.text)))
+        shift = len(text) - len(other.text)
         return Draft(
-            "\n\n".join(filter(None, (self.text, other.text))),
+            text,
             self.attachments + other.attachments,
             self.pastes + other.pastes,
-            self.inert + other.inert,
+            self.mentions + tuple(at + shift for at in other.mentions),
+            self.replaces or other.replaces,
         )
+
+
+def _shared_start(one: str, other: str) -> int:
+    length = min(len(one), len(other))
+    if one[:length] == other[:length]:
+        return length
+    return next(n for n in range(length) if one[n] != other[n])

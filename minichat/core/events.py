@@ -7,6 +7,8 @@ from msgspec import Struct
 
 from minichat.core.turns import Turn
 
+Level = Literal["information", "warning", "error"]
+
 
 class Changed(Struct, frozen=True):
     """The branch, the parameters, the draft or the queue is different: read it again."""
@@ -41,7 +43,7 @@ class Progress(Struct, frozen=True):
 
 class Notice(Struct, frozen=True):
     text: str
-    level: Literal["information", "warning", "error"] = "information"
+    level: Level = "information"
 
 
 Event = Changed | Started | Grew | Ended | Progress | Notice

@@ -54,5 +54,8 @@ def hints(pairs: Sequence[tuple[str, str]]) -> list[Span]:
     spans: list[Span] = []
     for key, verb in pairs:
         if key:
-            spans += [Span(" · ", "muted")] * bool(spans) + [Span(key), Span(f" {verb}", "muted")]
+            spans += ([Span(" · ", "muted")] if spans else []) + [
+                Span(key),
+                Span(f" {verb}", "muted"),
+            ]
     return spans

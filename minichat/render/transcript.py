@@ -80,7 +80,7 @@ class TurnViews:
             if first.id not in self._made or self._made[first.id][0] != state:
                 scripted = bool(first.params and first.params.provider in self._scripted)
                 head = turns.header(first, place, first.id in left_out, scripted)
-                head.target = "branch" * (place[1] > 1)
+                head.target = "branch" if place[1] > 1 else ""
                 body = [head, *self.body(message, live)]
                 for section in body:
                     section.owner = first.id

@@ -41,13 +41,16 @@ def header(turn: Turn, place: tuple[int, int], left_out: bool, scripted: bool) -
         name = Span("Summary" if turn.summary else "You", "accent bold")
     else:
         name = Span(model_label(turn.origin.model) if turn.origin else "Assistant", "bold")
-        facts += ["scripted demo"] * scripted
+        if scripted:
+            facts.append("scripted demo")
         facts += [turn.origin.protocol] if turn.origin else []
         facts += [depth_label(turn.params)] if turn.params else []
-        facts += [f"thought {short_time(turn.timing.thought)}"] * (turn.timing.thought >= 0.05)
+        if turn.timing.thought >= 0.05:
+            facts.append(f"thought {short_time(turn.timing.thought)}")
     left = [name, Span("".join(f" · {fact}" for fact in facts if fact), "muted")]
-    right = [Span("left out ", "warning", "")] * left_out
-    right += [Span(f"‹ {place[0]}/{place[1]} ›", "accent", "")] * (place[1] > 1)
+    right = [Span("left out ", "warning", "")] if left_out else []
+    if place[1] > 1:
+        right.append(Span(f"‹ {place[0]}/{place[1]} ›", "accent", ""))
     return Drawn(lambda width: [spread(left, right, width)])
 
 
@@ -60,7 +63,7 @@ def attachment_rows(file: Attachment, width: int, height: int, note: Span) -> li
 
 
 def attachment(file: Attachment, left_out: bool) -> Drawn:
-    note = Span(" · left out" * left_out, "warning")
+    note = Span(" · left out" if left_out else "", "warning")
     return Drawn(lambda width: attachment_rows(file, width, 6, note), file.name)
 
 

@@ -103,7 +103,7 @@ def _offsets(spans: Sequence[Span], text: str) -> Sequence[int]:
         for span in spans:  # each span is measured alone when it is painted
             # Rich's two measures disagree on a leading joiner, unless it has something to join.
             for start, stop, size in split_graphemes(f" {span.text}")[0]:
-                sizes += [size] * (start > 0) + [0] * (stop - start - 1)
+                sizes += ([size] if start > 0 else []) + [0] * (stop - start - 1)
     else:
         sizes = list(map(get_character_cell_size, text))
     for flag in _FLAG.finditer(text):

@@ -28,6 +28,8 @@ def save(database: Database, conversation: Conversation, changed: Collection[str
         row = (conversation.updated, body, conversation.id)
         update = "UPDATE conversations SET updated = ?, body = ? WHERE id = ?"
         if not db.execute(update, row).rowcount:
+            if not changed:
+                return
             # It is new, or was deleted in another window while it went on here.
             insert = "INSERT INTO conversations (updated, body, id, title) VALUES (?, ?, ?, ?)"
             number = db.execute(insert, (*row, conversation.title)).lastrowid or 0

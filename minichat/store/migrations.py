@@ -30,6 +30,11 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             owner TEXT,
             updated REAL NOT NULL,
             body BLOB NOT NULL)""",
+        # Apart from the draft, so that typing beside a huge paste doesn't write it again.
+        """CREATE TABLE draft_pastes (
+            draft TEXT PRIMARY KEY REFERENCES drafts (id) ON DELETE CASCADE,
+            fingerprint INTEGER NOT NULL,
+            body BLOB NOT NULL)""",
         """CREATE TABLE uses (
             conversation TEXT NOT NULL,
             sha256 TEXT NOT NULL,

@@ -8,22 +8,23 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from textual import events
 
+from minichat.chat.answering.rounds import Verdict
 from minichat.chat.chat import Chat
-from minichat.chat.recall import Recall
+from minichat.chat.composing.recall import Recall
+from minichat.chat.library import switch
 from minichat.chat.remedies import Remedy, remedy
-from minichat.chat.rounds import Verdict
 from minichat.chat.workspace import Workspace
 from minichat.config.themes import Theme
 from minichat.core.conversation import Conversation
 from minichat.core.errors import MinichatError
-from minichat.core.events import Changed, Ended, Event, Grew, Notice, Started
+from minichat.core.events import Changed, Ended, Event, Grew, Level, Notice, Started
 from minichat.core.parts import ToolCall
 from minichat.render.transcript import TurnViews
 from minichat.ui import lifecycle
 from minichat.ui.actions import ACTIONS
 from minichat.ui.keymap import Keymap
 from minichat.ui.painter import Painter, textual_theme
-from minichat.ui.patches import PatchedApp, mend_input
+from minichat.ui.patches.app import PatchedApp, mend_input
 from minichat.ui.screens.chat import ChatScreen
 from minichat.ui.screens.dialog import Dialog
 from minichat.ui.widgets.pane import Pane
@@ -60,10 +61,11 @@ class ChatApp(PatchedApp, inherit_bindings=False):
         self.keymap = Keymap(ACTIONS, workspace.settings)
         self.painter = Painter(theme, colour)
         self.start_in(textual_theme(theme))
-        self.last_interrupt = 0.0
+        self.last_interrupt = self.last_typed = 0.0
         self._jobs: set[asyncio.Task[Any]] = set()
         self._beginning = attach, resumed, theme_problems + self.keymap.problems
-        self._adopt(conversation)
+        self._opening = asyncio.Lock()
+        self._adopt(Chat(workspace, conversation, self._approve))
         workspace.listeners.append(self._show)
 
     def get_default_screen(self) -> ChatScreen:
@@ -88,18 +90,21 @@ class ChatApp(PatchedApp, inherit_bindings=False):
     async def on_event(self, event: events.Event) -> None:
         """Keys are handled here, one at a time, so that none can overtake another."""
         if not isinstance(event, events.Key | events.Paste) or event.is_forwarded:
-            return await super().on_event(event)
+            await super().on_event(event)
+            return
         screen = self.screen
+        assert isinstance(screen, ChatScreen | Dialog)
         if isinstance(screen, Dialog):
             await screen.shown.wait()
-        if isinstance(screen, ChatScreen | Dialog):
-            with self.reporting():
-                await screen.press(event) if isinstance(event, events.Key) else screen.paste(
-                    event.text
-                )
+        with self.reporting():
+            if isinstance(event, events.Paste):
+                screen.paste(event.text)
+            elif event.key in self.keymap.keys["quit"]:
+                self.exit()
+            else:
+                await screen.press(event)
         if self._jobs:
             await asyncio.sleep(0)  # a command may open a dialog, which gets the next key
-        return None
 
     def perform(self, action_id: str, argument: str = "") -> None:
         with self.reporting():
@@ -126,10 +131,14 @@ class ChatApp(PatchedApp, inherit_bindings=False):
         try:
             yield
         except MinichatError as error:
-            self._show(Notice(str(error), "error"))
+            self.tell(str(error), "error")
 
-    def tell(self, text: str) -> None:
-        self._show(Notice(text))
+    def tell(self, text: str, level: Level = "information") -> None:
+        """An answer to what the user just did, shown where they are looking."""
+        if isinstance(self.screen, Dialog):
+            self.screen.set_notice(Notice(text, level))
+        else:
+            self._show(Notice(text, level))
 
     async def ask(self, dialog: Dialog[T]) -> T | None:
         self.push_screen(dialog)
@@ -146,12 +155,9 @@ class ChatApp(PatchedApp, inherit_bindings=False):
     def remedy(self) -> Remedy | None:
         return remedy(self.chat)
 
-    async def open(self, conversation: Conversation) -> None:
-        """The reply that is coming is stopped and kept, and the draft comes along."""
-        await self.chat.close()
-        draft = self.chat.outbox.hand_over()
-        self._adopt(conversation)
-        self.chat.outbox.put(draft)
+    async def open(self, conversation_id: str | None) -> None:
+        async with self._opening:
+            self._adopt(await switch(self.chat, conversation_id))
         self.main.transcript.dismiss()
         self.main.transcript.go(None)
         self.main.move_focus(self.main.composer)
@@ -165,13 +171,11 @@ class ChatApp(PatchedApp, inherit_bindings=False):
             for widget in screen.query(RowsWidget):
                 widget.update()
 
-    def _adopt(self, conversation: Conversation) -> None:
+    def _adopt(self, chat: Chat) -> None:
         providers = self.workspace.settings.providers
-        self.chat = Chat(self.workspace, conversation, self._approve)
-        self.views = TurnViews(
-            conversation, [name for name in providers if providers[name].scripted]
-        )
-        self.recall = Recall(self.chat)
+        scripted = [name for name, provider in providers.items() if provider.scripted]
+        self.chat, self.recall = chat, Recall(chat)
+        self.views = TurnViews(chat.conversation, scripted)
 
     async def _approve(self, call: ToolCall) -> Verdict:
         from minichat.ui.screens.approval import ask_leave
@@ -186,6 +190,7 @@ class ChatApp(PatchedApp, inherit_bindings=False):
         elif isinstance(event, Ended):
             self.views.end(event.turn)
         self.window.show(event)
-        dialogs = [s for s in self.screen_stack if isinstance(s, Dialog) and s.shown.is_set()]
-        if not any([dialog.show(event) for dialog in dialogs]):  # noqa: C419
-            self.main.show(event, reshaped)
+        for screen in self.screen_stack:
+            if isinstance(screen, Dialog) and screen.shown.is_set():
+                screen.show(event)
+        self.main.show(event, reshaped)

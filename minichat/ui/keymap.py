@@ -60,7 +60,7 @@ class Keymap:
     def long_label(self, action_id: str) -> str:
         """Its first key, or else its command."""
         keys, command = self.keys[action_id], self.actions[action_id].command
-        return key_label(keys[0]) if keys else f"/{command}" * bool(command)
+        return key_label(keys[0]) if keys else (f"/{command}" if command else "")
 
     def label(self, action_id: str) -> str:
         if action_id not in self.keys:

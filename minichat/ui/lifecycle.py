@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _WARM_UP_AFTER = 0.15  # the first keys come before anything that can wait
 _NEEDED_SOON = (
-    "minichat.chat.reply",
+    "minichat.chat.answering.reply",
     "minichat.wire.client",
     "anyio._backends._asyncio",  # httpx loads it in the first request
     "minichat.media.paths",

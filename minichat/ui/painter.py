@@ -16,7 +16,7 @@ from minichat.config.themes import Theme
 from minichat.render.rows import Row
 from minichat.render.styles import Styles
 from minichat.render.wrap import cells, fit
-from minichat.ui.patches import paint_now
+from minichat.ui.patches.app import paint_now
 from minichat.ui.widgets.rows import RowsWidget
 
 

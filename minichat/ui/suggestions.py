@@ -51,4 +51,4 @@ def _paths(app: "ChatApp", start: str) -> list[Suggestion]:
     from minichat.media.mentions import complete
 
     paths = complete(start, app.workspace.cwd)
-    return [Suggestion(len(start), p + " " * (not p.endswith("/")), p) for p in paths]
+    return [Suggestion(len(start), p + (" " if not p.endswith("/") else ""), p) for p in paths]

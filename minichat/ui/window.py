@@ -22,7 +22,9 @@ class Window:
                 filter(None, (one_line(self._app.chat.conversation.title), "minichat"))
             )
             if title != self._title:
-                self._app.write_terminal(SAVE_TITLE * (not self._title) + f"\x1b]2;{title}\x07")
+                if not self._title:
+                    self._app.write_terminal(SAVE_TITLE)
+                self._app.write_terminal(f"\x1b]2;{title}\x07")
                 self._title = title
         if (
             isinstance(event, Ended)

@@ -43,7 +43,9 @@ def _entries(message: Message) -> Iterator[Json]:
     elif message.role == "tool":
         for result in parts:
             assert isinstance(result, Result)
-            note = "\n[An image came too, but this protocol can't carry it.]" * bool(result.images)
+            note = (
+                "\n[An image came too, but this protocol can't carry it.]" if result.images else ""
+            )
             yield {"role": "tool", "tool_call_id": result.call_id, "content": result.text + note}
     elif all(isinstance(part, Text) for part in parts):
         text = "\n\n".join(part.text for part in parts if isinstance(part, Text))

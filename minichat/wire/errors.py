@@ -72,8 +72,8 @@ def error_in(payload: Json, status: int = 200) -> WireError | None:
     code = _code(as_object(base).get("status_code")) if base else 0
     if type(error) is dict and not any(error.values()):
         error = None
-    flag = "input_sensitive" * (payload.get("input_sensitive") is True)
-    flag += "output_sensitive" * (payload.get("output_sensitive") is True)
+    flag = "input_sensitive" if payload.get("input_sensitive") is True else ""
+    flag += "output_sensitive" if payload.get("output_sensitive") is True else ""
     if not (code or error or flag or status != 200 or payload.get("type") == "error"):
         return None
     fields = as_object(error) or payload
@@ -90,8 +90,9 @@ def error_in(payload: Json, status: int = 200) -> WireError | None:
         cause = by_type or ("server" if status >= 500 else "request")
     if code in (0, 2013) and _FULL.search(words):
         cause = "context"
-    marks = [f"HTTP {status}"] * (status != 200)
-    marks += [f"code {code}"] * bool(code and not ending)
+    marks = [f"HTTP {status}"] if status != 200 else []
+    if code and not ending:
+        marks.append(f"code {code}")
     detail = f"{one_line(redact(message), 300)} ({', '.join(marks)})" if marks else message
     return advised(cause, detail, _special_advice(code, status))
 

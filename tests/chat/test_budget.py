@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from minichat.chat import uploader
+from minichat.chat.answering import uploader
 from minichat.chat.opening import leave_out
 from minichat.core.events import Progress
 from minichat.demo import gateway as strict

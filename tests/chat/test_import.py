@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from minichat.chat import transfer
+from minichat.chat.exchange import transfer
 from minichat.core.errors import StoreError, UsageError
 from minichat.store import conversations, history
 from minichat.store.blobs import Blobs

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 from msgspec.structs import replace
 
-from minichat.chat.inspector import inspect
+from minichat.chat.inspecting.inspector import inspect
 from minichat.core.draft import Draft
 from minichat.core.errors import UsageError
 from minichat.core.turns import Turn

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from minichat.chat.rounds import MOST_ROUNDS, Verdict
+from minichat.chat.answering.rounds import MOST_ROUNDS, Verdict
 from minichat.core.params import PROTOCOLS
 from minichat.demo.script import Answer, Call, Say, Think
 from tests import samples

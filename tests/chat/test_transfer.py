@@ -8,8 +8,8 @@ from html.parser import HTMLParser
 import pytest
 from markdown_it import MarkdownIt
 
-from minichat.chat import html_markup
-from minichat.chat.transfer import FORMATS, export_text, export_to, import_file
+from minichat.chat.exchange import html_markup
+from minichat.chat.exchange.transfer import FORMATS, export_text, export_to, import_file
 from minichat.core.conversation import Conversation
 from minichat.core.errors import UsageError
 from minichat.core.params import Params

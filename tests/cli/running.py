@@ -11,9 +11,9 @@ from contextlib import asynccontextmanager, closing, contextmanager, suppress
 
 import tomli_w
 
+from minichat.chat.answering.rounds import Verdict
 from minichat.chat.chat import Chat
 from minichat.chat.opening import latest_id, open_conversation
-from minichat.chat.rounds import Verdict
 from minichat.chat.workspace import Workspace
 from minichat.config.home import find_home
 from minichat.config.settings import Settings

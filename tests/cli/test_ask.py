@@ -5,7 +5,7 @@ import stat
 import pyte
 import pytest
 
-from minichat.chat.outbox import TEXT_LIMIT
+from minichat.chat.composing.outbox import TEXT_LIMIT
 from minichat.demo.script import Answer, Call, Refuse, Say, Think
 from tests import samples
 from tests.cli.running import (

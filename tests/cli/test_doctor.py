@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from minichat.chat import probe
+from minichat.chat.providers import probe
 from minichat.cli import doctor as command
 from minichat.cli.arguments import build_parser
 from minichat.config.keys import Key

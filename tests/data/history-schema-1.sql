@@ -27,6 +27,10 @@ CREATE TABLE drafts (
             owner TEXT,
             updated REAL NOT NULL,
             body BLOB NOT NULL);
+CREATE TABLE draft_pastes (
+            draft TEXT PRIMARY KEY REFERENCES drafts (id) ON DELETE CASCADE,
+            fingerprint INTEGER NOT NULL,
+            body BLOB NOT NULL);
 CREATE TABLE uses (
             conversation TEXT NOT NULL,
             sha256 TEXT NOT NULL,

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from textual import events
 
-from minichat.ui.patches import PasteParser
+from minichat.ui.patches.pastes import PasteParser
 
 
 def read(*chunks, wait=False):

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import msgspec
 
+from minichat.chat.answering.rounds import Verdict
 from minichat.chat.chat import Chat
 from minichat.chat.opening import open_conversation
-from minichat.chat.rounds import Verdict
 from minichat.chat.workspace import Workspace
 from minichat.config.catalog import PROVIDERS
 from minichat.config.home import find_home

@@ -90,7 +90,7 @@ async def _act(app: "ChatApp", chip: Attachment | Paste, verb: str) -> None:
         outbox.remove(chip)
     elif isinstance(chip, Paste):
         outbox.remove(chip)
-        outbox.put(Draft(printable(chip.text), inert=(chip.text,)) + outbox.draft)
+        outbox.put(Draft(printable(chip.text)) + outbox.draft)
     elif verb == "open":
         await _view(app, chip)
     else:

@@ -3,10 +3,8 @@
 import time
 from typing import TYPE_CHECKING
 
-from msgspec.structs import replace
-
 from minichat.chat.choices import from_word
-from minichat.chat.commands import submit
+from minichat.chat.composing.commands import submit
 from minichat.core.draft import Draft
 from minichat.core.errors import MinichatError, UsageError
 from minichat.core.events import Changed, Notice
@@ -26,15 +24,16 @@ def send(app: "ChatApp", _: str) -> None:
         return
     app.main.clear_notices()
     composer.offer([])
-    if not (command := submit(app.chat, app.keymap.commands)):
+    typed, commands = outbox.draft, app.keymap.commands
+    if not (command := submit(app.chat, {name: each.argument for name, each in commands.items()})):
         app.main.transcript.go(None)
         return
-    typed = outbox.draft
-    outbox.put(replace(typed, text="", inert=()))
+    name, argument = command
     try:
-        app.start(app.keymap.commands[command[0]].id, command[1])
+        app.start(commands[name].id, argument)
     except MinichatError:
-        outbox.put(typed if command[1] else outbox.draft)  # so that a slip can be mended
+        if argument:
+            outbox.put(typed)  # so that a slip can be mended
         raise
 
 
@@ -53,7 +52,7 @@ def stop(app: "ChatApp", _: str) -> None:
         main.move_focus(main.composer)
     elif app.chat.stop():
         pass
-    elif outbox.editing:
+    elif outbox.draft.replaces:
         outbox.clear()
     else:
         main.clear_notices()
@@ -88,7 +87,10 @@ def recall(step: int, app: "ChatApp", _: str) -> None:
     if app.recall.browsing or not app.chat.outbox.draft:
         app.recall.step(step)
     else:
-        composer.action_cursor_up() if step > 0 else composer.action_cursor_down()
+        if step > 0:
+            composer.action_cursor_up()
+        else:
+            composer.action_cursor_down()
 
 
 def retry(app: "ChatApp", how: str) -> None:
@@ -140,12 +142,12 @@ def quote(app: "ChatApp", _: str) -> None:
         raise UsageError("Select some text first: drag, or press v in a pane.")
     pane.unselect()
     quoted = "".join(f"> {line}\n" for line in text.splitlines())
-    app.chat.outbox.put(app.chat.outbox.draft + Draft(quoted + "\n", inert=(quoted,)))
+    app.chat.outbox.put(app.chat.outbox.draft + Draft(quoted + "\n"))
     main.move_focus(main.composer)
 
 
 def external_editor(app: "ChatApp", _: str) -> None:
-    from minichat.chat.editor import edit_text
+    from minichat.chat.composing.editor import edit_text
 
     outbox = app.chat.outbox
     text, failure = outbox.draft.text, None
@@ -154,5 +156,5 @@ def external_editor(app: "ChatApp", _: str) -> None:
             text = edit_text(text)
         except MinichatError as error:  # Textual comes back only from a block that ends well
             failure = Notice(str(error), "error")
-    outbox.put(replace(outbox.draft, text=text))
+    outbox.put(outbox.draft.rewritten(text) if text != outbox.draft.text else outbox.draft)
     app.workspace.emit(failure or Changed())

@@ -30,7 +30,7 @@ def parameter(name: str, app: "ChatApp", typed: str) -> None:
         cycle(chat, name)
     elif name == "system" and "\n" in chat.conversation.params.system:
         # One line of a dialog would flatten it.
-        chat.outbox.begin_command(f"/system {chat.conversation.params.system}")
+        chat.outbox.set_text(f"/system {chat.conversation.params.system}")
     else:
         from minichat.ui.screens.prompt import Prompt
 

@@ -5,16 +5,15 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from minichat.chat.choices import model_named
-from minichat.core.events import Notice
 from minichat.render.turns import model_label
 
 if TYPE_CHECKING:
-    from minichat.chat.accounts import NewAccount
+    from minichat.chat.providers.accounts import NewAccount
     from minichat.ui.app import ChatApp
 
 
 async def model(app: "ChatApp", name: str) -> None:
-    from minichat.chat.accounts import served_models
+    from minichat.chat.providers.accounts import served_models
     from minichat.ui.screens.picker import Choice, Picker, matching
 
     chat, settings = app.chat, app.workspace.settings
@@ -27,7 +26,7 @@ async def model(app: "ChatApp", name: str) -> None:
         rows = []
         for key, provider in settings.providers.items():
             params = chat.params_with({"provider": key})
-            own = [*filter(None, [params.model]), *served * (key == now[0])]
+            own = [*filter(None, [params.model]), *(served if key == now[0] else ())]
             for each in dict.fromkeys([*provider.models, *own]) or [""]:
                 ready = settings.ready(chat.params_with({"provider": key, "model": each}))
                 label = f"{provider.label} · {model_label(each)}" if each else provider.label
@@ -74,14 +73,16 @@ async def setup(app: "ChatApp", _: str) -> None:
 
 
 async def _set_up(app: "ChatApp", name: str) -> bool:
-    from minichat.chat.accounts import NewAccount
+    from minichat.chat.providers.accounts import NewAccount
     from minichat.ui.screens.prompt import Prompt
 
     account = NewAccount(app.chat, name)
     provider = account.route.provider
-    questions = [("base_url", "Base URL", "With its /v1, such as http://127.0.0.1:8080/v1")]
-    questions *= not provider.base
-    questions += [("endpoint", "Endpoint", "As your console names it.")] * provider.needs_endpoint
+    questions = []
+    if not provider.base:
+        questions.append(("base_url", "Base URL", "With its /v1, such as http://127.0.0.1:8080/v1"))
+    if provider.needs_endpoint:
+        questions.append(("endpoint", "Endpoint", "As your console names it."))
     for field, title, advice in questions:
         now = getattr(account.route.params, field)
         if not await app.ask(
@@ -92,14 +93,14 @@ async def _set_up(app: "ChatApp", name: str) -> bool:
     async def accept(typed: str) -> None:
         account.take_key(typed)
         if account.route.params.model:
-            app.workspace.emit(Notice("Testing it with one tiny request…"))
+            app.tell("Testing it with one tiny request…")
             await account.test()
 
     kept = (
         f"saved in {app.workspace.settings.home.keys_file}" if app.workspace.save else "not saved"
     )
     advice = f"Paste it here. It is {kept}, and goes only to {account.route.host}."
-    advice += " Leave it empty if the server needs none." * (not provider.needs_key)
+    advice += " Leave it empty if the server needs none." if not provider.needs_key else ""
     if (
         await app.ask(Prompt(f"{provider.label}: API key", advice, accept=accept, secret=True))
         is None
@@ -111,13 +112,14 @@ async def _set_up(app: "ChatApp", name: str) -> bool:
     source = app.workspace.settings.key(app.chat.route, run_command=False).source
     outranked = account.key and source != "keys.toml"
     app.tell(
-        f"{provider.label} is set up." + f" The key from {source} is used first." * bool(outranked)
+        f"{provider.label} is set up."
+        + (f" The key from {source} is used first." if outranked else "")
     )
     return True
 
 
 async def _choose_model(app: "ChatApp", account: "NewAccount") -> bool:
-    from minichat.chat.accounts import served_models
+    from minichat.chat.providers.accounts import served_models
     from minichat.ui.screens.picker import Choice, Picker
 
     served = await served_models(app.chat, account.route, account.key)
@@ -125,7 +127,9 @@ async def _choose_model(app: "ChatApp", account: "NewAccount") -> bool:
     async def source(query: str) -> Sequence[Choice]:
         listed = [Choice(name, name) for name in served if query.lower() in name.lower()]
         typed = query.strip()
-        return listed + [Choice(typed, typed, "as typed")] * bool(typed and typed not in served)
+        return listed + (
+            [Choice(typed, typed, "as typed")] if typed and typed not in served else []
+        )
 
     if picked := await app.ask(
         Picker("Model", source, if_empty="The server lists none: type its id.")

@@ -3,8 +3,8 @@
 import asyncio
 from typing import TYPE_CHECKING
 
-from minichat.chat.choices import set_typed
-from minichat.chat.context import context_used, items
+from minichat.chat.choices import set_typed, switch_tools
+from minichat.chat.inspecting.context import context_used, items
 from minichat.core.text import one_line, short_count, short_size
 from minichat.render.sections import Prose
 from minichat.ui.commands.reading import copy_text
@@ -16,7 +16,7 @@ _BOXES = {True: "[x] ", False: "[ ] "}
 
 
 async def context(app: "ChatApp", _: str) -> None:
-    from minichat.chat.counting import count_on_server
+    from minichat.chat.inspecting.counting import count_on_server
     from minichat.ui.screens.picker import Choice, Picker, matching
 
     chat = app.chat
@@ -46,7 +46,7 @@ async def context(app: "ChatApp", _: str) -> None:
                 item.key,
                 item.label,
                 f"~{short_count(item.tokens)} tokens · {short_size(item.size)}",
-                "    " * bool(item.attachment) + _BOXES[not item.left_out],
+                ("    " if item.attachment else "") + _BOXES[not item.left_out],
             )
             for item in items(chat.conversation)
         ]
@@ -61,7 +61,7 @@ async def context(app: "ChatApp", _: str) -> None:
 
 
 async def inspect(app: "ChatApp", which: str) -> None:
-    from minichat.chat.inspector import inspect
+    from minichat.chat.inspecting.inspector import inspect
     from minichat.ui.screens.reader import Reader
 
     transcript = app.main.transcript
@@ -97,12 +97,14 @@ async def tools(app: "ChatApp", switch: str) -> None:
             names = {spec.name for spec in specs}
             rows.append(Choice(names, name, state, _BOXES[bool(names & on)]))
             for spec in specs:
-                note = "approved · " * (spec.name in allowed) + one_line(spec.description, 44)
+                note = ("approved · " if spec.name in allowed else "") + one_line(
+                    spec.description, 44
+                )
                 rows.append(Choice({spec.name}, spec.name, note, "    " + _BOXES[spec.name in on]))
         return rows
 
     def toggle(choice: Choice) -> None:
-        chat.switch_tools(choice.value)
+        switch_tools(chat, choice.value)
 
     await app.ask(
         Picker("Tools", matching(choices), [("Enter", "switch")], actions={"enter": toggle})
@@ -125,7 +127,7 @@ async def palette(app: "ChatApp", _: str) -> None:
     if picked := await app.ask(Picker("Commands", choices, [("Enter", "run")])):
         action = picked.value
         if action.argument[:1].isalpha():
-            app.chat.outbox.begin_command(f"/{action.command} ")
+            app.chat.outbox.set_text(f"/{action.command} ")
         else:
             app.perform(action.id)
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 
-from minichat.chat.rounds import Verdict
+from minichat.chat.answering.rounds import Verdict
 from minichat.core.events import Notice
 from minichat.core.parts import ToolCall
 from minichat.core.text import one_line, visible
@@ -42,6 +42,8 @@ async def ask_leave(app: "ChatApp", call: ToolCall) -> Verdict:
 
 
 class Approval(Dialog[str]):
+    answers_by_letter = True
+
     def __init__(self, call: ToolCall, host: str) -> None:
         super().__init__(f"Run {call.name}?", [*_ANSWERS.items(), ("Esc", "stop")])
         self._host, self._since = host, time.monotonic()
@@ -60,9 +62,12 @@ class Approval(Dialog[str]):
         warning = Span(f"Its result will be sent to {one_line(self._host)}.", "muted")
         return [*super().head_rows(width), *wrap([warning], width), BLANK]
 
+    def paste(self, text: str) -> None:
+        self.chat_app.main.paste(text)
+
     async def own_key(self, key: str, text: str) -> bool:
         main, now = self.chat_app.main, time.monotonic()
-        ready = now - self._since > SHOWN_FOR and now - main.last_typed > TYPING_PAUSE
+        ready = now - self._since > SHOWN_FOR and now - self.chat_app.last_typed > TYPING_PAUSE
         if ready and text.lower() in _ANSWERS:
             self.close(text.lower())
         elif text or key == "backspace":

@@ -46,7 +46,6 @@ class ChatScreen(Screen[None], inherit_bindings=False):
         ]
         self.focus_on: Widget = self.composer
         self.wants_sidebar: bool | None = None  # until the user says, the width decides
-        self.last_typed = 0.0
         self._ticker: Timer | None = None
 
     @property
@@ -55,7 +54,7 @@ class ChatScreen(Screen[None], inherit_bindings=False):
 
     @property
     def column_width(self) -> int:
-        return self.app.size.width - sidebar.WIDTH * self.sidebar.display
+        return self.app.size.width - (sidebar.WIDTH if self.sidebar.display else 0)
 
     @property
     def pane(self) -> Pane:
@@ -139,15 +138,15 @@ class ChatScreen(Screen[None], inherit_bindings=False):
             transcript.toggle(transcript.folds() - self.chat_app.views.opened)
             transcript.find(query, transcript.start_of(transcript.current), pattern)
 
-    def clear_notices(self) -> bool:
-        notices, self.tray.notices = self.tray.notices, []
-        if notices:
+    def clear_notices(self) -> None:
+        if self.tray.notices:
+            self.tray.notices = []
             self.tray.sync()
-        return bool(notices)
 
     async def press(self, event: events.Key) -> None:
         app, key, text = self.chat_app, event.key, typed(event)
         if self.pane.typing:
+            app.last_typed = time.monotonic()
             return self.pane.type_query(key, text)
         if self.focus_on is self.sidebar and self.sidebar.press(key):
             return None
@@ -167,7 +166,7 @@ class ChatScreen(Screen[None], inherit_bindings=False):
     async def edit(self, key: str, text: str) -> None:
         outbox = self.chat_app.chat.outbox
         if text:
-            self.last_typed = time.monotonic()
+            self.chat_app.last_typed = time.monotonic()
             self.composer.type(text)
         elif key == "backspace" and not self.composer.text:
             if outbox.draft.chips and self._paused():
@@ -175,7 +174,7 @@ class ChatScreen(Screen[None], inherit_bindings=False):
         else:
             await edit_by_binding(self.composer, key)
         if key == "backspace":
-            self.last_typed = time.monotonic()
+            self.chat_app.last_typed = time.monotonic()
         self.chat_app.painter.soon(self.composer)
 
     def paste(self, text: str) -> None:
@@ -190,7 +189,7 @@ class ChatScreen(Screen[None], inherit_bindings=False):
 
     def _paused(self) -> bool:
         """A Backspace that is held down stops at the end of the text, short of the chips."""
-        return time.monotonic() - self.last_typed > 0.3
+        return time.monotonic() - self.chat_app.last_typed > 0.3
 
     def _add_notice(self, notice: Notice) -> None:
         kept = [old for old in self.tray.notices if old != notice and old.level != "information"]

@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
 from minichat.chat.compare import Comparison, Lane
-from minichat.chat.figures import figures_of
+from minichat.chat.inspecting.figures import figures_of
 from minichat.core.events import Event, Grew
 from minichat.core.text import one_line, short_cost, short_count, short_time
 from minichat.render.layout import BLANK, spread
@@ -44,9 +44,9 @@ class Compare(Dialog[Lane]):
         self._sync()
         self._ticker = self.set_interval(0.25, self._tick)
 
-    def show(self, event: Event) -> bool:
+    def show(self, event: Event) -> None:
         self._sync(whole=not isinstance(event, Grew))
-        return super().show(event)
+        super().show(event)
 
     async def own_key(self, key: str, text: str) -> bool:
         here = self._panes.index(self.pane or self._panes[0])

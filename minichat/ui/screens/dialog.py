@@ -1,6 +1,7 @@
 """A box over the chat, with a title, a body, and a foot for its keys and notices."""
 
 import asyncio
+import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Generic, TypeVar, cast
 
@@ -26,6 +27,7 @@ T = TypeVar("T")
 
 
 class Dialog(ModalScreen[None], Generic[T], inherit_bindings=False):
+    answers_by_letter = False
     ALLOW_SELECT = False
     SCOPED_CSS = False
     DEFAULT_CSS = """
@@ -76,12 +78,9 @@ class Dialog(ModalScreen[None], Generic[T], inherit_bindings=False):
         if self.is_attached and self.app.screen_stack[-1:] == [self]:
             self.app.pop_screen()
 
-    def show(self, event: Event) -> bool:
-        """True if the event was a notice that this dialog has shown."""
-        if not (isinstance(event, Notice) and self is self.app.screen):
-            return False
-        self.set_notice(event)
-        return True
+    def show(self, event: Event) -> None:
+        if isinstance(event, Notice):
+            self.set_notice(event)
 
     def set_notice(self, notice: Notice | None) -> None:
         self.notice = notice
@@ -93,10 +92,10 @@ class Dialog(ModalScreen[None], Generic[T], inherit_bindings=False):
     async def press(self, event: events.Key) -> None:
         app, key, text, pane = self.chat_app, event.key, typed(event), self.pane
         action = app.keymap.action(key, text, ["anywhere", "reading"] if pane else ["anywhere"])
+        if text and not self.answers_by_letter:
+            app.last_typed = time.monotonic()
         if pane and pane.typing:
             pane.type_query(key, text)
-        elif action and action.id == "quit":
-            app.perform("quit")
         elif pane and pane.selection and key == "ctrl+c":
             app.perform("interrupt")
         elif key in ("escape", "ctrl+c"):

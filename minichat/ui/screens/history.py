@@ -6,6 +6,7 @@ from datetime import date, datetime
 from typing import TYPE_CHECKING
 
 from minichat.chat.excerpts import search_pattern
+from minichat.chat.library import rename
 from minichat.core.turns import Turn
 from minichat.render.finder import Finder
 from minichat.render.layout import spread
@@ -13,7 +14,7 @@ from minichat.render.rows import Span
 from minichat.render.sections import Drawn, Prose, Section
 from minichat.render.turns import model_label
 from minichat.store import history
-from minichat.ui.commands.conversations import confirm_delete, set_title
+from minichat.ui.commands.conversations import confirm_delete
 from minichat.ui.screens.picker import Choice, Picker
 from minichat.ui.screens.prompt import Prompt
 from minichat.ui.widgets.pane import Pane
@@ -59,7 +60,7 @@ class History(Picker):
 
     async def _rename(self, choice: Choice) -> None:
         if title := await self.chat_app.ask(Prompt("Title", value=choice.value.title)):
-            await set_title(self.chat_app, choice.value.id, title)
+            await rename(self.chat_app.chat, choice.value.id, title)
             self.reload()
 
     async def _delete(self, choice: Choice) -> None:
@@ -76,7 +77,7 @@ def _sections(turn: Turn, query: str) -> list[Section]:
     if found:  # many short lines could push the match out of sight
         start = found.start() - len("".join(text[start : found.start()].splitlines(True)[-3:]))
     rule = Drawn(lambda width: [spread([Span(name, "muted")], [], width, "─")])
-    shown = "…" * bool(start) + text[start : start + _PREVIEWED]
+    shown = ("…" if start else "") + text[start : start + _PREVIEWED]
     return [rule, Prose(shown, plain=bool(start) or turn.role == "user")]
 
 

@@ -69,10 +69,10 @@ class Picker(Dialog[Choice]):
     def on_mount(self) -> None:
         self.reload()
 
-    def show(self, event: Event) -> bool:
+    def show(self, event: Event) -> None:
         if isinstance(event, Changed) and not self.preview:
             self.reload()
-        return super().show(event)
+        super().show(event)
 
     def reload(self) -> None:
         self.run_worker(self._load, exclusive=True)  # type: ignore[arg-type]
@@ -90,7 +90,10 @@ class Picker(Dialog[Choice]):
             return True
         if self._loaded_for != self.field.value:  # the key came before the list had caught up
             await self._load()
-        self.move_to(self.index + steps[key]) if key in steps else self.act(key)
+        if key in steps:
+            self.move_to(self.index + steps[key])
+        else:
+            self.act(key)
         return True
 
     def act(self, key: str) -> None:

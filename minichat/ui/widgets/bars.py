@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from minichat.chat.live import Live
+from minichat.chat.answering.live import Live
 from minichat.core.text import one_line, short_time
 from minichat.render.layout import hints, spread
 from minichat.render.rows import Row, Span
@@ -19,9 +19,10 @@ class Title(RowsWidget):
     def rows(self, width: int, height: int) -> Sequence[Row]:
         chat = self.chat_app.chat
         title = one_line(chat.conversation.title)
-        left = [Span("minichat", "accent bold"), Span(f" · {title}" * bool(title), "muted")]
-        flags = ["scripted demo"] * chat.route.provider.scripted
-        flags += ["not saved"] * (not chat.workspace.save)
+        left = [Span("minichat", "accent bold"), Span(f" · {title}" if title else "", "muted")]
+        flags = ["scripted demo"] if chat.route.provider.scripted else []
+        if not chat.workspace.save:
+            flags.append("not saved")
         return [spread(left, [Span(" · ".join(flags), "warning")], width)]
 
 
@@ -36,7 +37,10 @@ class Status(RowsWidget):
         pairs = [(app.keymap.label(action) or action, verb) for action, verb in self._keys()]
         while pairs and cells(left) + cells(hints(pairs)) + 3 > width:
             # The first key matters most, and is worth the last of the figures.
-            left.pop() if len(pairs) == 1 and len(left) > 1 else pairs.pop()
+            if len(pairs) == 1 and len(left) > 1:
+                left.pop()
+            else:
+                pairs.pop()
         gap = Span(" " * (width - cells(left) - cells(hints(pairs))))
         return [fit([*left, gap, *hints(pairs)], width)]
 
@@ -64,7 +68,7 @@ class Status(RowsWidget):
             return [("back", "back"), ("previous_message", "up"), *reading]
         if chat.busy:
             thinking = any(reply.live.thinking for reply in chat.replies.values())
-            return [("back", "stop"), *[("answer_now", "answer now")] * thinking]
+            return [("back", "stop"), *([("answer_now", "answer now")] if thinking else [])]
         return [("help", "help"), ("history", "history"), ("sidebar", "parameters")]
 
 

@@ -31,6 +31,9 @@ class Composer(TextArea):
         row, column = self.cursor_location
         return self.document.get_line(row)[:column]
 
+    def _cursor_index(self) -> int:
+        return len(self.get_text_range((0, 0), self.cursor_location))
+
     def type(self, text: str) -> None:
         self.replace(text, *self.selection, maintain_selection_offset=False)
 
@@ -45,7 +48,7 @@ class Composer(TextArea):
     def update_suggestion(self) -> None:
         """TextArea calls this at once after every edit, where its message would come late."""
         if self.is_mounted and not self._loading:
-            self.chat_app.chat.outbox.type(self.text)
+            self.chat_app.chat.outbox.type(self.text, self._cursor_index())
             self.offer(suggest(self.chat_app, self.before_cursor, self.cursor_location[0] == 0))
 
     def offer(self, suggestions: list[Suggestion]) -> None:

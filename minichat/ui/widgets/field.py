@@ -27,4 +27,7 @@ class Field(Input):
         self.replace(one_row, *sorted(self.selection))
 
     async def press(self, key: str, text: str) -> None:
-        self.enter(text) if text else await edit_by_binding(self, key)
+        if text:
+            self.enter(text)
+        else:
+            await edit_by_binding(self, key)

@@ -58,7 +58,10 @@ class Pane(RowsWidget):
 
     def go(self, place: Place | None, above: int = 0) -> None:
         """None is the end, which is then followed."""
-        self.viewport.go(place, above) if place else self.viewport.follow()
+        if place:
+            self.viewport.go(place, above)
+        else:
+            self.viewport.follow()
         self.update()
 
     def selected_text(self) -> str:
@@ -173,8 +176,10 @@ class Pane(RowsWidget):
 
     def _find_box(self, finder: Finder, width: int) -> Row:
         left = [Span("Find ", "accent bold"), Span(one_line(finder.query + "|")[:-1])]
-        left += [Span(" ", "reverse")] * self.typing
-        left += [Span("  no match", "warning")] * bool(finder.query and not finder.current)
+        if self.typing:
+            left.append(Span(" ", "reverse"))
+        if finder.query and not finder.current:
+            left.append(Span("  no match", "warning"))
         label = self.chat_app.keymap.label
         move = "↑↓" if self.typing else f"{label('find_next')} {label('find_previous')}"
         return padded(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import islice
 
-from minichat.chat.figures import figures_of
+from minichat.chat.inspecting.figures import figures_of
 from minichat.core.text import short_count, short_time
 from minichat.render.layout import spread
 from minichat.render.rows import Row, Span
@@ -60,6 +60,8 @@ class Reasoning(Pane):
         height = sum(1 for _ in islice(self.viewport.forward(START), limit)) if shown else 0
         self._at_limit = height == limit or not self.is_open
         self.set_height(limit if shown and main.focus_on is self else height)
+        if main.focus_on is self and not shown:
+            main.move_focus(main.transcript if self.is_open else main.composer)
 
 
 class _Heading(RowsWidget):
@@ -74,10 +76,13 @@ class _Heading(RowsWidget):
         figures = figures_of(app.chat, pane.message)
         thinking = figures.state == "thinking"
         tokens = f"{'' if figures.exact else '~'}{short_count(figures.reasoning)} tokens"
-        facts = [tokens, short_time(figures.thought)][: 1 + (figures.thought >= 0.05)]
-        facts *= bool(figures.reasoning)
-        facts += ["signed"] * any(turn.signed for turn in pane.message)
-        facts += ["none"] * bool(pane.message and not facts and not app.chat.busy)
+        facts = [tokens] if figures.reasoning else []
+        if facts and figures.thought >= 0.05:
+            facts.append(short_time(figures.thought))
+        if any(turn.signed for turn in pane.message):
+            facts.append("signed")
+        if pane.message and not facts and not app.chat.busy:
+            facts.append("none")
         role = "accent bold" if app.main.focus_on is pane else "accent" if thinking else "muted"
         name = f"{'▾' if pane.is_open else '▸'} {'Thinking' if thinking else 'Reasoning'}"
         left = [Span(name, role), Span("".join(f" · {fact}" for fact in facts), "muted")]

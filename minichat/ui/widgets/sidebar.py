@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from textual import events
 
 from minichat.chat.choices import cycle, depth_name, options, shown
-from minichat.chat.context import context_used, part_tokens, total_cost
+from minichat.chat.inspecting.context import context_used, part_tokens, total_cost
 from minichat.core.text import one_line, short_cost, short_count
 from minichat.render.layout import BLANK, indented, spread
 from minichat.render.rows import Row, Span
@@ -107,7 +107,8 @@ class Sidebar(RowsWidget):
             value = shown(route, name)
             text = _word(value) if value not in (None, "") else unset
             spans = [Span(text, "muted" if text in ("default", "none", "off") else "")]
-            spans += [Span(" (limit)", "warning")] * (name in route.adjusted)
+            if name in route.adjusted:
+                spans.append(Span(" (limit)", "warning"))
             yield name, _fact(title_text, spans, width), []
         yield "", BLANK, []
         yield from (("context", row, []) for row in self._context_rows(width))
@@ -135,7 +136,7 @@ class Sidebar(RowsWidget):
         used = context_used(chat.branch, chat.conversation.left_out, route.params.system)
         new = part_tokens(chat.outbox.draft.parts())
         tokens = used.tokens + new
-        amount = "~" * bool(used.estimated or new) + short_count(tokens)
+        amount = ("~" if used.estimated or new else "") + short_count(tokens)
         if route.window:
             full = min(math.ceil(tokens / route.window * _BAR), _BAR)
             bar = [Span("━" * full, "accent"), Span("─" * (_BAR - full), "border")]

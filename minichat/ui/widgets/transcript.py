@@ -66,12 +66,7 @@ class Transcript(Pane):
             self.select(self.messages[index][0].id)
 
     def step_branch(self, step: int) -> None:
-        """At the selected message, or else at the nearest fork above it."""
-        chat, children = self.chat_app.chat, self.chat_app.chat.conversation.children()
-        above = (message[0] for message in self.messages[: self._index() + 1][::-1])
-        if not (fork := next((turn for turn in above if len(children[turn.parent]) > 1), None)):
-            raise UsageError("There is no other branch here. Editing or retrying makes one.")
-        self.select(chat.step_branch(fork.id, step))
+        self.select(self.chat_app.chat.step_branch(self.current[0].id, step))
 
     def folds(self) -> set[str]:
         """What can be opened in the selected message."""
@@ -83,7 +78,10 @@ class Transcript(Pane):
 
     def toggle(self, keys: set[str]) -> None:
         opened = self.chat_app.views.opened
-        opened.difference_update(keys) if keys <= opened else opened.update(keys)
+        if keys <= opened:
+            opened.difference_update(keys)
+        else:
+            opened.update(keys)
         if lines := self.viewport.visible():
             self.viewport.go(lines[0][0])
         self.sync()

@@ -77,15 +77,18 @@ class Tray(RowsWidget):
                 seconds = math.ceil(max(progress.until - time.monotonic(), 0))
                 right.insert(0, Span(f"in {seconds} s  ", "accent"))
             yield spread(left, right, width)
+        if outbox.sending and outbox.sending.jobs:
+            words = one_line(outbox.sending.draft.text)
+            yield spread([Span("◌ Sending  ", "accent"), Span(words, "muted")], [], width)
         hidden = len(outbox.queue) - _MOST_QUEUED
         if hidden > 0:
             yield Row((Span(f"↳ {hidden} more queued", "muted"),))
         for message in outbox.queue[-_MOST_QUEUED:]:
             words = one_line(message.draft.text) or "(attachments)"
             last = message is outbox.queue[-1]
-            back = hints([(label("recall_older"), "take back")] * last)
+            back = hints([(label("recall_older"), "take back")] if last else [])
             yield spread([Span("↳ Queued  ", "accent"), Span(words, "muted")], back, width)
-        if outbox.editing:
+        if outbox.draft.replaces:
             words = "Editing an earlier prompt: sending makes a new branch"
             yield spread([Span(words, "accent")], hints([(label("back"), "cancel")]), width)
 

@@ -52,5 +52,5 @@ def _contrast(old: object, new: object) -> str:
     texts = [redact(_encode(value)) for value in (old, new)]
     unlike = (n for n, (one, other) in enumerate(zip(*texts, strict=False)) if one != other)
     start = max(next(unlike, 0) - _BEFORE, 0)
-    was, now = ("…" * bool(start) + one_line(text[start:], _BEFORE + _AFTER) for text in texts)
+    was, now = (("…" if start else "") + one_line(text[start:], _BEFORE + _AFTER) for text in texts)
     return f"\nwas  {was}\nnow  {now}"

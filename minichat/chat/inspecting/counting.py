@@ -3,7 +3,7 @@
 import asyncio
 from contextlib import suppress
 
-from minichat.chat.budget import Budget
+from minichat.chat.answering.budget import Budget
 from minichat.chat.chat import Chat
 from minichat.core.errors import MinichatError
 

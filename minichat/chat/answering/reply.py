@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from minichat.chat.budget import Budget, TooLarge
-from minichat.chat.live import Live
+from minichat.chat.answering.budget import Budget, TooLarge
+from minichat.chat.answering.live import Live
 from minichat.chat.saver import Saver
 from minichat.chat.workspace import Workspace
 from minichat.config.keys import Key

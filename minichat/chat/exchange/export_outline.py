@@ -77,7 +77,7 @@ def outline(conversation: Conversation) -> Iterator[Entry]:
             printable(turn.text),
             [*map(_call, turn.calls), *(_result(result, names) for result in turn.results)],
             [
-                (file, describe(file) + " · left out" * (turn.item(file) in left_out))
+                (file, describe(file) + (" · left out" if turn.item(file) in left_out else ""))
                 for file in turn.attachments
             ],
             f"This turn is incomplete: {ending}." if ending else "",

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from minichat.chat.context import context_used
+from minichat.chat.answering.uploader import Uploader
+from minichat.chat.inspecting.context import context_used
 from minichat.chat.saver import Saver
-from minichat.chat.uploader import Uploader
 from minichat.chat.workspace import Workspace
 from minichat.config.keys import Key
 from minichat.config.route import Route

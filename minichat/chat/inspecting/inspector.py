@@ -9,13 +9,13 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from minichat.chat.budget import within_window
+from minichat.chat.answering.budget import within_window
+from minichat.chat.answering.uploader import UPLOAD_ABOVE, Uploader
 from minichat.chat.chat import Chat
-from minichat.chat.curl import curl_command, shown_headers
-from minichat.chat.known_keys import learn_keys
-from minichat.chat.prefix import prefix_change
-from minichat.chat.uploader import UPLOAD_ABOVE, Uploader
+from minichat.chat.inspecting.curl import curl_command, shown_headers
+from minichat.chat.inspecting.prefix import prefix_change
 from minichat.config.keys import redact
+from minichat.config.known_keys import learn_keys
 from minichat.config.route import Route
 from minichat.core.errors import MinichatError, UsageError
 from minichat.core.text import printable, short_cost, short_size, short_time
@@ -66,14 +66,15 @@ async def inspect(chat: Chat, turn_id: str | None) -> Inspection:
 
 async def _next(chat: Chat) -> Inspection:
     conversation, outbox = chat.conversation, chat.outbox
-    branch = conversation.branch(outbox.editing.parent if outbox.editing else conversation.tip)
+    edited = conversation.turns.get(outbox.draft.replaces)
+    branch = conversation.branch(edited.parent if edited else conversation.tip)
     if outbox.draft:
         branch.append(Turn("user", outbox.draft.parts()))
     route = within_window(chat.route, branch, conversation.left_out)
     recipe = await _recipe(chat, branch, route)
     events = _events(chat, chat.last_reply.turn.id if chat.last_reply else "")
     notes = ["Not sent. " + ("It has the draft." if outbox.draft else "The draft is empty.")]
-    if outbox.jobs or "@" in outbox.draft.text:
+    if outbox.jobs or outbox.draft.mentions:
         notes.append("Files that are still converting, or named with @, are added on sending.")
     if chat.busy:
         notes.append("The reply that is coming and queued messages will be added.")
@@ -211,7 +212,7 @@ def _events(chat: Chat, turn_id: str) -> str:
     if not reply or reply.turn.id != turn_id:
         return _NO_EVENTS
     events = list(reply.events)
-    cut = [f"These are the last {EVENTS_KEPT:,} events.\n"] * (len(events) == EVENTS_KEPT)
+    cut = [f"These are the last {EVENTS_KEPT:,} events.\n"] if len(events) == EVENTS_KEPT else []
     return "\n".join(cut + events) or "The server has sent no events."
 
 

@@ -105,7 +105,7 @@ class Live:
                 reasoning, text = reasoning + leaked, text + answer
             elif piece.kind == "reasoning" and piece.text:
                 another_block = self._thinking_slot not in (None, piece.slot)
-                reasoning += "\n\n" * another_block + piece.text
+                reasoning += ("\n\n" if another_block else "") + piece.text
                 self._thinking_slot = piece.slot
             elif piece.kind == "call":
                 so_far = self._calls.get(piece.slot, ("", ""))[1]

@@ -10,8 +10,8 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from minichat.chat.archive import files_of
-from minichat.chat.import_archive import check_conversation
+from minichat.chat.exchange.archive import files_of
+from minichat.chat.exchange.import_archive import check_conversation
 from minichat.config.values import read_value
 from minichat.core.conversation import Conversation
 from minichat.core.errors import UsageError

@@ -1,0 +1,1 @@
+"""An answer on its way: fitting the request, streaming, retries and tool rounds."""

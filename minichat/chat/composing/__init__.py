@@ -1,0 +1,1 @@
+"""Messages before they are sent: the draft, its files, commands and recall."""

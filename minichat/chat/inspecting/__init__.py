@@ -1,0 +1,1 @@
+"""Looking at requests and what they cost."""

@@ -1,0 +1,54 @@
+"""Going from one conversation to another, and renaming, deleting and exporting them."""
+
+import asyncio
+import os
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from minichat.chat.chat import Chat
+from minichat.chat.opening import open_conversation
+from minichat.core.conversation import Conversation
+from minichat.core.errors import UsageError
+from minichat.core.events import Changed
+from minichat.core.text import one_line
+from minichat.store import history
+
+
+async def switch(chat: Chat, conversation_id: str | None) -> Chat:
+    """To a stored conversation or a new one. A reply that is coming is stopped and kept."""
+    workspace, settings = chat.workspace, chat.workspace.settings
+    conversation = Conversation(params=chat.conversation.params)
+    if conversation_id:
+        conversation = await asyncio.to_thread(open_conversation, workspace, conversation_id, {})
+    following = await chat.succeeded_by(conversation)
+    # Opening an old chat doesn't choose its host for a key that names no provider.
+    workspace.chosen_hosts |= {chat.route.host} - settings.unchosen_hosts
+    settings.unchosen_hosts |= {following.route.host} - workspace.chosen_hosts
+    return following
+
+
+async def rename(chat: Chat, conversation_id: str, title: str) -> None:
+    is_open = conversation_id == chat.conversation.id
+    if chat.workspace.save or not is_open:
+        await chat.workspace.stored(history.rename, conversation_id, one_line(title))
+    if is_open:
+        chat.conversation.title = one_line(title)
+        chat.workspace.emit(Changed())
+
+
+async def export(chat: Chat, name: str) -> Path:
+    """`name` may be a format alone. No file is ever replaced."""
+    from minichat.chat.exchange.transfer import export_to
+
+    conversation = chat.conversation
+    if not conversation.turns:
+        raise UsageError("There is nothing to export yet. Send a message first.")
+    if name.lower() in ("", "md", "json", "html"):
+        name = f"minichat-{conversation.id}.{name.lower() or 'md'}"
+    path = chat.workspace.cwd / os.path.expanduser(name.strip("'\""))
+    if os.path.lexists(path):
+        raise UsageError(f"{path} exists. Give another name: /export FILE")
+    snapshot = replace(conversation, turns=dict(conversation.turns))  # a reply may be coming
+    await asyncio.to_thread(export_to, snapshot, chat.workspace.blobs, path, None)
+    return path

@@ -1,0 +1,1 @@
+"""Every use of Textual's private names, each with the fault that it mends."""
