@@ -28,6 +28,10 @@ THREADS = max(1, min((os.cpu_count() or 1) - 1, 4))
 _STRIP_FRAMES = 4
 _PIXELS_PER_TILE = 20_000_000  # how far to decode past a key frame for one picture of the strip
 _MAX_BAD_PACKETS = 100  # a capture may begin between key frames
+# Before 19, PyAV has to be told not to fail on a tag that isn't UTF-8.
+_LENIENT_TAGS: dict[str, Any] = (
+    {"metadata_errors": "replace"} if int(av.__version__.partition(".")[0]) < 19 else {}
+)
 _LOCATION_KEY = re.compile(r"location|gps|xyz|latitude", re.IGNORECASE)
 _TELEMETRY_TRACK = re.compile(r"gopro met|camm|cameramet|dji|gps", re.IGNORECASE)
 # A pair of coordinates as text, an NMEA sentence, or GoPro's record.
@@ -64,7 +68,7 @@ class Footage:
         return (
             any(_LOCATION_KEY.search(key) for metadata in tags for key in metadata)
             or any(map(_TELEMETRY_TRACK.search, tracks))
-            or xmp_has_location(self.container.metadata.get("xmp", "").encode())
+            or xmp_has_location(self.container.metadata.get("xmp", "").encode(errors="replace"))
         )
 
     def has_location_track(self) -> bool:
@@ -172,15 +176,16 @@ def open_footage(name: str, file: BinaryIO, demuxer: str, work: Work) -> Iterato
 
 def open_container(file: BinaryIO, demuxer: str) -> InputContainer:
     file.seek(0)
+    xmp = {"export_xmp": "1"} if demuxer == "mov" else {}  # PyAV warns of an unused option
     # With the demuxer named and no protocol allowed, no content can lead to another file or a URL.
     return av.open(
         file,
         "r",
         format=demuxer,
         options={"max_pixels": str(MAX_FRAME_PIXELS)},
-        container_options={"protocol_whitelist": "none", "export_xmp": "1"},
-        metadata_errors="replace",
+        container_options={"protocol_whitelist": "none", **xmp},
         buffer_size=1 << 18,
+        **_LENIENT_TAGS,
     )
 
 

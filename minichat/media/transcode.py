@@ -114,8 +114,9 @@ def _encode_once(
     with av.open(output, "w", "mp4") as container:
         stream = container.add_stream("libx264", rate, settings)
         assert isinstance(stream, av.VideoStream)
-        stream.width, stream.height = size
-        stream.pix_fmt, stream.colorspace, stream.thread_count = "yuv420p", _BT601, THREADS
+        codec = stream.codec_context
+        codec.width, codec.height = size
+        codec.pix_fmt, codec.colorspace, codec.thread_count = "yuv420p", _BT601, THREADS
         reformatter = VideoReformatter()
         for index, frame in enumerate(_sampled(footage, start, end, count, work)):
             picture = av.VideoFrame.from_image(footage.picture(frame, *size))  # type: ignore[no-untyped-call]

@@ -84,6 +84,12 @@ def test_location_is_removed_losslessly(tmp_path, attach, form, metadata, settin
     assert (attachment.width, attachment.height) == (120, 160)
 
 
+def test_a_tag_that_is_not_utf_8_does_no_harm(tmp_path, attach):
+    path = samples.mp4(tmp_path / "a.mp4", metadata={"title": "cafe"})
+    path.write_bytes(path.read_bytes().replace(b"cafe", b"caf\xe9"))
+    assert attach(path)[1] == path.read_bytes()
+
+
 def subtitled(folder, *lines):
     """An MKV with one line of subtitles a second."""
     cues = (f"{n + 1}\n00:00:0{n},000 --> 00:00:0{n},900\n{s}\n\n" for n, s in enumerate(lines))
