@@ -50,7 +50,11 @@ class Chat:
         """Change parameters for the next turn. What the user chose is kept, even if not sent."""
         params, settings = self.params_with(choices), self.workspace.settings
         self.workspace.chosen_hosts |= {self.route.host} - settings.unchosen_hosts
-        self.route = settings.route(params)
+        earlier, self.route = self.route, settings.route(params)
+        for name in ("protocol", "temperature", "top_p", "max_tokens"):
+            if name in self.route.adjusted and name not in earlier.adjusted:
+                sent = f"{name.replace('_', ' ')} goes as {getattr(self.route.params, name)}"
+                self.workspace.emit(Notice(f"For now, {sent}: {self.route.adjusted[name]}."))
         if "provider" in choices:
             settings.unchosen_hosts.discard(self.route.host)
         self.conversation.params = params

@@ -60,11 +60,11 @@ def from_word(chat: Chat, word: str) -> dict[str, Any]:
         elif lower in ("on", "off"):
             choices["thinking"] = lower == "on"
         else:
-            choices["model"] = model_named(chat.route, part)
+            choices["model"] = model_named(chat.route, part, [*EFFORTS, *PROTOCOLS])
     return choices
 
 
-def model_named(route: Route, word: str) -> str:
+def model_named(route: Route, word: str, others: Sequence[str] = ()) -> str:
     names = {model.lower(): model for model in route.provider.models}
     for model in route.provider.models:
         if label := family_of(model).label.lower():
@@ -73,7 +73,7 @@ def model_named(route: Route, word: str) -> str:
         return names[word.lower()]
     if route.provider.open_ended:
         return word
-    raise UsageError(not_one_of(word, [*EFFORTS, *PROTOCOLS, *route.provider.models]))
+    raise UsageError(not_one_of(word, [*others, *route.provider.models]))
 
 
 def switch_tools(chat: Chat, names: set[str]) -> None:

@@ -25,6 +25,7 @@ class Comparison:
         if len(words) not in (2, 3):
             raise UsageError("Name two or three efforts, protocols or models: /compare low max")
         self._chat, prompt = chat, chat.prompt_to_answer()
+        self._tip = chat.conversation.tip
         self.lanes = []
         self._picked: Lane | None = None
         for word in words:
@@ -43,12 +44,21 @@ class Comparison:
     def pick(self, lane: Lane) -> None:
         """Go on with this answer and its settings. The others stop, and stay as branches."""
         self._picked = lane
-        for other in self.lanes:
-            if other is not lane and other.task:
-                other.task.cancel()
+        self._stop_others(lane)
         if self.turns(lane):
             self._chat.go_to(lane.first.id)
         self._chat.choose(**lane.choices)
+
+    def abandon(self) -> None:
+        """Go back to where the chat was. What came stays as branches."""
+        self._stop_others(None)
+        if self._tip and self._chat.conversation.turns[self._tip].role != "user":
+            self._chat.go_to(self._tip)
+
+    def _stop_others(self, lane: Lane | None) -> None:
+        for other in self.lanes:
+            if other is not lane and other.task:
+                other.task.cancel()
 
     async def _run(self) -> Turn | None:
         async with asyncio.TaskGroup() as group:

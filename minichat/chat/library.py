@@ -47,6 +47,8 @@ async def export(chat: Chat, name: str) -> Path:
     if name.lower() in ("", "md", "json", "html"):
         name = f"minichat-{conversation.id}.{name.lower() or 'md'}"
     path = chat.workspace.cwd / os.path.expanduser(name.strip("'\""))
+    if path.suffix.lower() not in (".md", ".markdown", ".txt", ".html", ".htm", ".json"):
+        raise UsageError("The name must end in .md, .html or .json, which chooses the format.")
     if os.path.lexists(path):
         raise UsageError(f"{path} exists. Give another name: /export FILE")
     snapshot = replace(conversation, turns=dict(conversation.turns))  # a reply may be coming

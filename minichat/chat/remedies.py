@@ -28,7 +28,7 @@ def remedy(chat: Chat) -> Remedy | None:
     if turn.role == "user" and not turn.summary:
         return Remedy("answer this prompt", chat.carry_on)
     match turn.problem and turn.problem.cause:
-        case None:
+        case None | "key":
             return None
         case "cap" if turn.role == "assistant" and not turn.text.strip():
             return _more_room(chat, turn)

@@ -60,4 +60,4 @@ class Conversation(Struct, omit_defaults=True):
 
 def title_from(prompt: Turn) -> str:
     names = ", ".join(attachment.name for attachment in prompt.attachments)
-    return one_line(prompt.text, TITLE_LENGTH) or one_line(names, TITLE_LENGTH)
+    return one_line(prompt.text.replace("\\ ", " "), TITLE_LENGTH) or one_line(names, TITLE_LENGTH)

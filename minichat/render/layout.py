@@ -39,9 +39,11 @@ def beside(left: Sequence[Row], right: Sequence[Row], gap: int = 2) -> list[Row]
     return rows
 
 
-def glossary(entries: Sequence[tuple[str, str]], width: int, role: str = "") -> list[Row]:
+def glossary(
+    entries: Sequence[tuple[str, str]], width: int, role: str = "", least: int = 0
+) -> list[Row]:
     """Names in one column, and what they mean wrapped in a second."""
-    column = min(max((len(name) for name, _ in entries), default=0), width // 3)
+    column = min(max(least, *(len(name) for name, _ in entries), 0), width // 3)
     rows = []
     for name, meaning in entries:
         left = [padded(row, column) for row in wrap([Span(name, "accent")], column)]

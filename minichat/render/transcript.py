@@ -143,8 +143,10 @@ class TurnViews:
             head.target = key
             yield head
             if key in self.opened:
+                yield line(Span("Arguments", "accent", ""))
                 yield Prose(turns.pretty_arguments(call.arguments), plain=True, style="muted")
                 if result:
-                    yield Prose(result.text, plain=True)
+                    yield line(Span("Result", "accent", ""))
+                    yield Prose(result.text, plain=True, style="muted")
                     yield from (turns.attachment(image, False) for image in result.images)
                 yield gap()

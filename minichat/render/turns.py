@@ -9,7 +9,7 @@ from minichat.core.parts import Attachment, ToolResult, parse_arguments
 from minichat.core.text import one_line, short_time
 from minichat.core.turns import Turn
 from minichat.media.describe import describe
-from minichat.render.layout import beside, indented, spread
+from minichat.render.layout import BLANK, beside, indented, spread
 from minichat.render.rows import Row, Span
 from minichat.render.sections import Drawn
 from minichat.render.thumbnail import thumbnail
@@ -55,7 +55,7 @@ def header(turn: Turn, place: tuple[int, int], left_out: bool, scripted: bool) -
 
 
 def attachment_rows(file: Attachment, width: int, height: int, note: Span) -> list[Row]:
-    picture = thumbnail(file.preview, width // 2, height) if file.preview else []
+    picture = thumbnail(file.preview, width // 2, height) if file.preview and height else []
     picture = picture or [Row((Span("▤" if file.kind == "text" else "▣", "accent", ""),))]
     name, dot, facts = one_line(describe(file), 400).partition(" · ")
     words = [Span(name), Span(dot + facts, "muted"), note]
@@ -64,7 +64,8 @@ def attachment_rows(file: Attachment, width: int, height: int, note: Span) -> li
 
 def attachment(file: Attachment, left_out: bool) -> Drawn:
     note = Span(" · left out" if left_out else "", "warning")
-    return Drawn(lambda width: attachment_rows(file, width, 6, note), file.name)
+    space = [BLANK] if file.preview else []
+    return Drawn(lambda width: [*attachment_rows(file, width, 6, note), *space], file.name)
 
 
 def call_line(

@@ -48,11 +48,11 @@ def search(database: Database, typed: str, limit: int = -1) -> list[Entry]:
 
 
 def glimpse(database: Database, entry: Entry) -> list[Turn]:
-    """The turn that matched, or else the first two."""
+    """The turn that matched, or else the first few."""
     with database.reading() as db:
         query = (
             "SELECT body FROM turns WHERE n IN (SELECT n FROM turns"
-            " WHERE conversation = ? AND id = coalesce(?, id) ORDER BY n LIMIT 2) ORDER BY n"
+            " WHERE conversation = ? AND id = coalesce(?, id) ORDER BY n LIMIT 6) ORDER BY n"
         )
         return [decode_turn(body) for (body,) in db.execute(query, (entry.id, entry.turn))]
 

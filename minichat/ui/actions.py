@@ -51,7 +51,7 @@ ACTIONS = (
     Action("interrupt", "Copy the selection, else stop, else clear the draft, else quit",
            messages.interrupt, "ctrl+c"),
     Action("answer_now", "Answer now: ask again at low effort",
-           lambda app, _: app.chat.answer_now(), "ctrl+b", "now"),
+           lambda app, _: app.chat.answer_now(), "alt+n ctrl+b", "now"),
     Action("remedy", "Do what is offered after a reply ended badly", messages.apply_remedy,
            "ctrl+y"),
     Action("continue", "Go on with a stopped reply", lambda app, _: app.chat.carry_on(), "",

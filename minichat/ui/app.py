@@ -102,6 +102,8 @@ class ChatApp(PatchedApp, inherit_bindings=False):
             elif event.key in self.keymap.keys["quit"]:
                 self.exit()
             else:
+                if event.key not in self.keymap.keys["interrupt"]:
+                    self.last_interrupt = 0.0
                 await screen.press(event)
         if self._jobs:
             await asyncio.sleep(0)  # a command may open a dialog, which gets the next key
@@ -157,11 +159,15 @@ class ChatApp(PatchedApp, inherit_bindings=False):
 
     async def open(self, conversation_id: str | None) -> None:
         async with self._opening:
+            was_busy = self.chat.busy
             self._adopt(await switch(self.chat, conversation_id))
         self.main.transcript.dismiss()
         self.main.transcript.go(None)
         self.main.move_focus(self.main.composer)
+        self.main.clear_notices()
         self._show(Changed())
+        if was_busy:
+            self.tell("The other chat's reply was stopped, and what came is saved.")
 
     def use_theme(self, theme: Theme) -> None:
         self.painter.use(theme)

@@ -49,7 +49,7 @@ def _commands(keymap: Keymap) -> Iterator[tuple[str, Action]]:
 def help_pages(keymap: Keymap) -> dict[str, list[Section]]:
     def listed(rows: Iterable[tuple[str, Action]]) -> Section:
         entries = [(name, action.summary) for name, action in rows]
-        return Drawn(partial(glossary, entries), "\n".join(map(" ".join, entries)))
+        return Drawn(partial(glossary, entries, least=30), "\n".join(map(" ".join, entries)))
 
     keys: list[Section] = []
     for title, scopes in _SCOPES.items():

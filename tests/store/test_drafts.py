@@ -37,7 +37,7 @@ def test_a_draft_is_taken_over_once_and_only_after_its_process_died(database):
 
 def test_a_draft_waits_whole_in_its_own_conversation(database):
     conversation = keep(database, "Hello")
-    draft = Draft("Hi @a", (Attachment("image", "a.png", sha256="0" * 64),), (Paste("p"),), ("@a",))
+    draft = Draft("Hi @a", (Attachment("image", "a.png", sha256="0" * 64),), (Paste("p"),), (3,))
     leave(database, conversation.id, draft)
     assert not drafts.adopt(database, "another")
     assert drafts.adopt(database, conversation.id) == draft

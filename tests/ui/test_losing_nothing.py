@@ -41,7 +41,7 @@ async def test_the_focus_leaves_a_reasoning_pane_that_empties(start, gateway):
         assert user.main.focus_on is user.main.sidebar
 
 
-@pytest.mark.parametrize("name", ["~nobodyx/a.md", "x" * 300])
+@pytest.mark.parametrize("name", ["~nobodyx/a.md", "x" * 300 + ".md"])
 async def test_an_export_to_a_bad_name_is_explained(start, name):
     async with start() as user:
         await user.say("hi")
@@ -214,3 +214,30 @@ async def test_typing_beside_a_huge_paste_does_not_write_it_again(start, home):
         assert (home / "history.db-wal").stat().st_size < 2_000_000
     async with start(resume=True) as user:
         await user.sees("Pasted text", "1 MB", "abcdefghij")
+
+
+async def test_the_draft_returns_after_an_edit_is_cancelled_or_sent(start):
+    async with start() as user:
+        await user.say("first")
+        await user.press(*"unsent", "tab", "e", "escape")
+        assert user.main.composer.text == "unsent"
+        await user.press("tab", "e", "!", "enter")
+        await user.chat.idle()
+        assert (texts(user)[0], user.main.composer.text) == ("first!", "unsent")
+
+
+async def test_leaving_a_comparison_returns_to_the_earlier_answer(start, gateway):
+    gateway.script(Answer(Say("good")), *[Answer(Say("half " * 20), stall_after=6)] * 2)
+    async with start() as user:
+        await user.say("q")
+        await user.enter("/compare low max")
+        await user.sees("half")
+        await user.press("escape")
+        await user.chat.idle()
+        assert texts(user) == ["q", "good"]
+
+
+async def test_another_key_disarms_the_quit(start):
+    async with start() as user:
+        await user.press("ctrl+c", "a", "backspace", "ctrl+c", "b")
+        assert user.main.composer.text == "b"

@@ -39,6 +39,7 @@ class Reply:
         self._request: Request | None = None
         self._reader = ReplyReader(CODECS[route.protocol])
         self._attempts = 0
+        self._if_stopped = STOPPED
         self.turn = replace(turn, status="streaming", origin=route.origin)
         self.live = Live(turn.id, saver, workspace.emit)
 
@@ -55,7 +56,7 @@ class Reply:
             await self._ask()
             problem = None
         except asyncio.CancelledError:
-            problem = None if self._reader.turn.finish else STOPPED
+            problem = None if self._reader.turn.finish else self._if_stopped
             raise
         except (WireError, TooLarge) as error:
             problem = error.problem
@@ -111,8 +112,10 @@ class Reply:
         cause = str(error).partition(". ")[0]
         label = f"Retry {self._attempts} of {retries}: {cause}"
         self._workspace.emit(Progress(label, until=time.monotonic() + wait))
+        self._if_stopped = Problem("stopped", f"You stopped the retries. {error}")
         try:
             await asyncio.sleep(wait)
+            self._if_stopped = STOPPED
         finally:
             self._workspace.emit(Progress())
 

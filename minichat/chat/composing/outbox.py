@@ -43,6 +43,7 @@ class Outbox:
         self.queue: list[Queued] = []
         self.sending: Queued | None = None
         self.cleared: list[tuple[float, Draft]] = []
+        self._set_aside = Draft()  # what was being typed before an edit began
         self.keeps_draft = True
         self._timer: asyncio.TimerHandle | None = None
 
@@ -76,10 +77,12 @@ class Outbox:
 
     def clear(self) -> None:
         self._remember(self.draft)
-        self.put(Draft())
+        self._start_afresh()
 
     def edit(self, prompt: Turn) -> None:
-        self.clear()
+        self._remember(self.draft)
+        if not self.draft.replaces:
+            self._set_aside = self.draft
         self.put(replace(Draft.of(prompt), replaces=prompt.id))
 
     def paste(self, text: str, route: Route) -> str:
@@ -125,7 +128,7 @@ class Outbox:
                 self.attach(mention.sources, route)
         self.queue.append(Queued(self.draft, self.jobs))
         self.jobs = []
-        self.put(Draft())
+        self._start_afresh()
 
     def take_back(self, messages: Sequence[Queued]) -> None:
         """Return messages to the composer, ahead of what is being typed."""
@@ -161,6 +164,10 @@ class Outbox:
         if self.keeps_draft:
             whole = sum(waiting, Draft()) + self.draft
             self._saver.write(drafts.save, self._saver.conversation.id, whole)
+
+    def _start_afresh(self) -> None:
+        waiting, self._set_aside = self._set_aside, Draft()
+        self.put(waiting)
 
     def _save_soon(self) -> None:
         self._timer = self._timer or asyncio.get_running_loop().call_later(_SAVE_AFTER, self.save)

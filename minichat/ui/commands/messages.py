@@ -69,11 +69,12 @@ def interrupt(app: "ChatApp", _: str) -> None:
     if text := selected or app.main.composer.selected_text:
         for pane in panes:
             pane.unselect()
-        copy_text(app, text)
+        copy_text(app, text, "The selection")
     elif app.chat.stop():
         pass
     elif app.chat.outbox.draft:
         app.chat.outbox.clear()
+        app.main.clear_notices()
         app.tell(f"Cleared. {app.keymap.long_label('recall_older')} brings it back.")
     elif time.monotonic() - app.last_interrupt < _SECOND_PRESS:
         app.exit()
@@ -130,6 +131,8 @@ def compare(app: "ChatApp", words: str) -> None:
     async def pick() -> None:
         if lane := await app.ask(Compare(comparison, prompt.text)):
             comparison.pick(lane)
+        else:
+            comparison.abandon()
         app.main.transcript.go(None)
 
     app.spawn(pick())

@@ -53,14 +53,14 @@ async def setup(app: "ChatApp", _: str) -> None:
     from minichat.ui.screens.picker import Choice, Picker
 
     providers = app.workspace.settings.providers
-    choices = [
-        Choice(name, "Try without a key", "a scripted demo")
-        if provider.scripted
-        else Choice(
-            name, provider.label, provider.base.partition("//")[2] or "any compatible server"
-        )
-        for name, provider in providers.items()
-    ]
+
+    def choice(name: str) -> Choice:
+        if providers[name].scripted:
+            return Choice(name, "Try without a key", "a scripted demo")
+        host = app.workspace.settings.route(app.chat.params_with({"provider": name})).host
+        return Choice(name, providers[name].label, host or "any compatible server")
+
+    choices = [choice(name) for name in providers]
     start_at = app.chat.route.params.provider
     while picked := await app.ask(
         Picker("Set up minichat: choose a provider", choices, start_at=start_at)

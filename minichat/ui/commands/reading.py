@@ -10,11 +10,11 @@ if TYPE_CHECKING:
     from minichat.ui.app import ChatApp
 
 
-def copy_text(app: "ChatApp", text: str) -> None:
+def copy_text(app: "ChatApp", text: str, what: str) -> None:
     from minichat.chat.clipboard import copy
 
     async def run() -> None:
-        app.tell(await asyncio.to_thread(copy, text, app.write_terminal))
+        app.tell(f"{what}: {await asyncio.to_thread(copy, text, app.write_terminal)}")
 
     if not text:
         raise UsageError("There is nothing to copy here.")
@@ -25,12 +25,14 @@ def yank(app: "ChatApp", _: str) -> None:
     main = app.main
     if text := app.pane.selected_text():
         app.pane.unselect()
+        what = "The selection"
     elif app.pane is main.reasoning:
-        text = main.reasoning.text
+        text, what = main.reasoning.text, "The reasoning"
     else:
         sources = (app.views.answer(turn).source for turn in main.transcript.current)
         text = "\n\n".join(filter(str.strip, sources))
-    copy_text(app, text)
+        what = "The message"
+    copy_text(app, text, what)
 
 
 def copy_code(app: "ChatApp", number: str) -> None:
@@ -42,7 +44,7 @@ def copy_code(app: "ChatApp", number: str) -> None:
         raise UsageError(
             f"There is no code block {number}: this answer has {len(blocks) or 'none'}."
         )
-    return copy_text(app, blocks[int(number) - 1])
+    return copy_text(app, blocks[int(number) - 1], f"Code block {number} of {len(blocks)}")
 
 
 def next_pane(app: "ChatApp", _: str) -> None:

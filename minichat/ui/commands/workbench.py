@@ -72,8 +72,8 @@ async def inspect(app: "ChatApp", which: str) -> None:
     found = await inspect(app.chat, turn_id)
     texts = {"Summary": found.summary, "Request": found.request, "Events": found.events}
     actions = {
-        "c": ("copy as curl", lambda _: copy_text(app, found.curl())),
-        "y": ("copy this page", lambda page: copy_text(app, texts[page])),
+        "c": ("copy as curl", lambda _: copy_text(app, found.curl(), "The command")),
+        "y": ("copy this page", lambda page: copy_text(app, texts[page], page)),
     }
     pages = {name: [Prose(text, plain=True)] for name, text in texts.items()}
     await app.ask(Reader(found.title, pages, actions))

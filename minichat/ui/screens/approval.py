@@ -28,7 +28,9 @@ _ANSWERS = {"y": "once", "a": "for this conversation", "n": "no", "m": "no, with
 
 
 async def ask_leave(app: "ChatApp", call: ToolCall) -> Verdict:
-    match await app.ask(Approval(call, app.chat.route.host)):
+    servers = app.workspace.toolbox.servers
+    server = next((s.name for s in servers if any(t.name == call.name for t in s.tools)), "")
+    match await app.ask(Approval(call, server, app.chat.route.host)):
         case "y":
             return Verdict("once")
         case "a":
@@ -44,8 +46,9 @@ async def ask_leave(app: "ChatApp", call: ToolCall) -> Verdict:
 class Approval(Dialog[str]):
     answers_by_letter = True
 
-    def __init__(self, call: ToolCall, host: str) -> None:
-        super().__init__(f"Run {call.name}?", [*_ANSWERS.items(), ("Esc", "stop")])
+    def __init__(self, call: ToolCall, server: str, host: str) -> None:
+        title = f"Run {call.name} on the server {server}?" if server else f"Run {call.name}?"
+        super().__init__(title, [*_ANSWERS.items(), ("Esc", "stop")])
         self._host, self._since = host, time.monotonic()
         self._arguments = Prose(visible(pretty_arguments(call.arguments)), plain=True)
         self.pane = self._pane = Pane()

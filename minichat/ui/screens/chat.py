@@ -132,11 +132,11 @@ class ChatScreen(Screen[None], inherit_bindings=False):
         turn = self.chat_app.chat.conversation.turns[turn_id]
         if not pattern.search(turn.text) and pattern.search(turn.reasoning):
             self.reasoning.is_open = True
-            self.move_focus(self.reasoning)
-            self.call_after_refresh(self.reasoning.find, query, START, pattern)
+            self.reasoning.fit()
+            self.call_after_refresh(self.reasoning.highlight, pattern, START)
         else:
             transcript.toggle(transcript.folds() - self.chat_app.views.opened)
-            transcript.find(query, transcript.start_of(transcript.current), pattern)
+            transcript.highlight(pattern, transcript.start_of(transcript.current) or START)
 
     def clear_notices(self) -> None:
         if self.tray.notices:

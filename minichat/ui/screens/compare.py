@@ -24,7 +24,7 @@ class Compare(Dialog[Lane]):
     def __init__(self, comparison: Comparison, prompt: str) -> None:
         numbers = f"1-{len(comparison.lanes)}"
         keys = [(f"{numbers} or Enter", "go on with it"), ("←→", "move"), ("t", "reasoning")]
-        super().__init__(prompt, [*keys, ("Esc", "close")], "full")
+        super().__init__(prompt, [*keys, ("Esc", "keep none")], "full")
         self._comparison, self._lanes = comparison, comparison.lanes
         self._panes = [Pane() for _ in self._lanes]
         self._heads = [Label(partial(self._figures, lane)) for lane in self._lanes]

@@ -36,7 +36,7 @@ class Dialog(ModalScreen[None], Generic[T], inherit_bindings=False):
         width: 84; max-width: 100%; height: auto; max-height: 100%;
         border: round $accent; background: $background;
     }
-    Dialog.large > Vertical { width: 150; height: 100%; }
+    Dialog.large > Vertical { width: 100%; max-width: 190; height: 100%; }
     Dialog.full > Vertical { width: 100%; height: 100%; border: none; }
     Dialog.clear { align: right bottom; background: transparent; }
     Dialog.clear > Vertical { width: 44; }

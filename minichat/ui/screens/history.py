@@ -73,12 +73,20 @@ def _sections(turn: Turn, query: str) -> list[Section]:
     name, text, pattern = "You" if turn.role == "user" else name, turn.text, search_pattern(query)
     if not pattern.search(text) and pattern.search(turn.reasoning):
         name, text = f"{name} · reasoning", turn.reasoning
-    start = max(found.start() - _BEFORE, 0) if (found := pattern.search(text)) else 0
-    if found:  # many short lines could push the match out of sight
-        start = found.start() - len("".join(text[start : found.start()].splitlines(True)[-3:]))
+    if not text.strip():
+        return []
+    start = _start_near(text, found.start()) if (found := pattern.search(text)) else 0
+    in_code = text.count("```", 0, start) % 2 == 1
     rule = Drawn(lambda width: [spread([Span(name, "muted")], [], width, "─")])
-    shown = ("…" if start else "") + text[start : start + _PREVIEWED]
-    return [rule, Prose(shown, plain=bool(start) or turn.role == "user")]
+    return [rule, Prose(text[start : start + _PREVIEWED], plain=in_code or turn.role == "user")]
+
+
+def _start_near(text: str, match: int) -> int:
+    """The start of the match's line, or of a word shortly before it."""
+    start = text.rfind("\n", 0, match) + 1
+    if match - start > _BEFORE:
+        return max(text.find(" ", match - _BEFORE, match) + 1, match - _BEFORE)
+    return start
 
 
 def _when(moment: float) -> str:

@@ -67,8 +67,7 @@ class Status(RowsWidget):
             reading = [("yank", "copy"), ("edit", "edit"), ("again", "again"), ("find", "find")]
             return [("back", "back"), ("previous_message", "up"), *reading]
         if chat.busy:
-            thinking = any(reply.live.thinking for reply in chat.replies.values())
-            return [("back", "stop"), *([("answer_now", "answer now")] if thinking else [])]
+            return [("back", "stop")]
         return [("help", "help"), ("history", "history"), ("sidebar", "parameters")]
 
 

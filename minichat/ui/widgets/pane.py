@@ -101,18 +101,24 @@ class Pane(RowsWidget):
     def dismiss(self) -> bool:
         """Drop the selection or the find. False if there was neither."""
         had = bool(self.selection or self.finder)
-        self.selection, self.finder, self.typing = None, None, False
+        self.selection = self.finder = self.highlights = None
+        self.typing = False
         self.update()
         return had
 
-    def find(
-        self, query: str, origin: Place | None = None, pattern: re.Pattern[str] | None = None
-    ) -> None:
-        if origin or not self.typing:
+    def find(self, query: str) -> None:
+        if not self.typing:
             lines = self.viewport.visible()
-            self._origin = Point(origin or (lines[0][0] if lines else START), -1)
-        self.finder = Finder(self.viewport, query, pattern)
+            self._origin = Point(lines[0][0] if lines else START, -1)
+        self.finder = Finder(self.viewport, query)
         self.find_next(1)
+
+    def highlight(self, pattern: re.Pattern[str], start: Place) -> None:
+        """Mark some words and show the first of them, without taking any keys."""
+        self.highlights = finder = Finder(self.viewport, "", pattern)
+        if finder.move(1, Point(start, -1)) and finder.current:
+            self.viewport.go(finder.current.start.place, self.viewport.height // 3)
+        self.update()
 
     def find_next(self, step: int) -> None:
         if self.finder and self.finder.move(step, self._origin) and (match := self.finder.current):

@@ -5,13 +5,15 @@ from itertools import islice
 
 from minichat.chat.inspecting.figures import figures_of
 from minichat.core.text import short_count, short_time
-from minichat.render.layout import spread
+from minichat.render.layout import hints, spread
 from minichat.render.rows import Row, Span
 from minichat.render.sections import Prose
 from minichat.render.transcript import Message
 from minichat.render.viewport import START
 from minichat.ui.widgets.pane import Pane
 from minichat.ui.widgets.rows import RowsWidget
+
+_LEAST_ROOM = 15  # rows
 
 
 class Reasoning(Pane):
@@ -53,10 +55,11 @@ class Reasoning(Pane):
         if self.is_full:
             self.display, self.styles.height = True, "1fr"
             return
-        limit = max(main.size.height // 5, 3)
+        room = main.size.height - main.tray.height
+        limit = room // 5 if room >= _LEAST_ROOM else 0
         self.viewport.width = max(main.column_width - 2 * len(self.margin), 4)
         has_text = any(isinstance(each, Prose) and each.size for each in self.viewport.sections)
-        shown = self.is_open and has_text
+        shown = self.is_open and has_text and limit > 0
         height = sum(1 for _ in islice(self.viewport.forward(START), limit)) if shown else 0
         self._at_limit = height == limit or not self.is_open
         self.set_height(limit if shown and main.focus_on is self else height)
@@ -75,7 +78,8 @@ class _Heading(RowsWidget):
         pane, app = self._pane, self.chat_app
         figures = figures_of(app.chat, pane.message)
         thinking = figures.state == "thinking"
-        tokens = f"{'' if figures.exact else '~'}{short_count(figures.reasoning)} tokens"
+        tokens = f"{'' if figures.exact else '~'}{short_count(figures.reasoning)} token"
+        tokens += "" if figures.reasoning == 1 else "s"
         facts = [tokens] if figures.reasoning else []
         if facts and figures.thought >= 0.05:
             facts.append(short_time(figures.thought))
@@ -86,7 +90,10 @@ class _Heading(RowsWidget):
         role = "accent bold" if app.main.focus_on is pane else "accent" if thinking else "muted"
         name = f"{'▾' if pane.is_open else '▸'} {'Thinking' if thinking else 'Reasoning'}"
         left = [Span(name, role), Span("".join(f" · {fact}" for fact in facts), "muted")]
-        return [spread(left, [Span(app.keymap.label("reasoning"), "muted")], width, "─")]
+        right = [Span(app.keymap.label("reasoning"), "muted")]
+        if thinking:
+            right = [*hints([(app.keymap.label("answer_now"), "answer now")]), Span("  "), *right]
+        return [spread(left, right, width, "─")]
 
     def on_click(self) -> None:
         self.chat_app.perform("reasoning")

@@ -12,14 +12,16 @@ from minichat.core.events import Notice, Progress
 from minichat.core.parts import Attachment
 from minichat.core.text import one_line, progress_bar, short_count, short_size
 from minichat.media.describe import estimate_tokens
-from minichat.render.layout import hints, indented, padded, spread
+from minichat.render.layout import BLANK, beside, hints, indented, padded, spread
 from minichat.render.rows import Row, Span
+from minichat.render.thumbnail import thumbnail
 from minichat.render.turns import attachment_rows
 from minichat.render.wrap import wrap
 from minichat.ui.widgets.rows import RowsWidget
 
 _MARKS = {"information": ("• ", "accent"), "warning": ("! ", "warning"), "error": ("✗ ", "error")}
 _MOST_CHIPS, _MOST_QUEUED, _MOST_SUGGESTIONS = 4, 3, 7
+_ROOM_FOR_GAP = 20
 Click = Callable[[bool], object]  # told whether it fell on the row's right end
 
 
@@ -31,9 +33,16 @@ def notice_rows(notice: Notice, width: int) -> list[Row]:
 
 def paste_label(paste: Paste) -> str:
     lines = paste.text.rstrip("\n").count("\n") + 1
-    return (
-        f"Pasted text · {lines:,} line{'s' * (lines > 1)} · {short_size(len(paste.text.encode()))}"
-    )
+    count = "1 line" if lines == 1 else f"{lines:,} lines"
+    return f"Pasted text · {count} · {short_size(len(paste.text.encode()))}"
+
+
+def _gallery(files: Sequence[Attachment], width: int, height: int) -> list[Row]:
+    previews = [file.preview for file in files if file.preview][-_MOST_CHIPS:]
+    rows: list[Row] = []
+    for preview in previews:
+        rows = beside(rows, thumbnail(preview, max(width // len(previews) - 2, 1), height))
+    return rows
 
 
 class Tray(RowsWidget):
@@ -44,6 +53,7 @@ class Tray(RowsWidget):
         self.notices: list[Notice] = []
         self.progress = Progress()
         self._content: list[tuple[Row, Click | None]] = []
+        self.height = 0
         self.display = False
 
     def sync(self) -> None:
@@ -54,7 +64,13 @@ class Tray(RowsWidget):
             *self._chips(width),
             *self._suggestions(width),
         ]
-        self.set_height(len(self._content))
+        main = self.chat_app.main
+        if self._content and main.reasoning.display and main.size.height >= _ROOM_FOR_GAP:
+            self._content.insert(0, (BLANK, None))
+        if self.height != len(self._content):
+            self.height = len(self._content)
+            self.set_height(self.height)
+            main.reasoning.fit()
         self.update()
 
     def rows(self, width: int, height: int) -> Sequence[Row]:
@@ -96,7 +112,10 @@ class Tray(RowsWidget):
         app = self.chat_app
         outbox = app.chat.outbox
         chips = outbox.draft.chips
-        height = max(min(app.main.size.height // 6 // max(len(chips), 1), 5), 1)
+        height = max(min(app.main.size.height // 7, 5), 1)
+        if len(chips) > 1:  # their pictures share one band
+            yield from ((row, None) for row in _gallery(outbox.draft.attachments, width, height))
+            height = 0
         if (hidden := len(chips) - _MOST_CHIPS) > 0:
             more = Row((Span(f"{hidden} more · /chips lists them all", "muted"),))
             yield more, lambda _: app.perform("chips")
