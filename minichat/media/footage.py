@@ -178,7 +178,7 @@ def open_container(file: BinaryIO, demuxer: str) -> InputContainer:
     file.seek(0)
     xmp = {"export_xmp": "1"} if demuxer == "mov" else {}  # PyAV warns of an unused option
     # With the demuxer named and no protocol allowed, no content can lead to another file or a URL.
-    return av.open(
+    container: InputContainer = av.open(
         file,
         "r",
         format=demuxer,
@@ -187,6 +187,7 @@ def open_container(file: BinaryIO, demuxer: str) -> InputContainer:
         buffer_size=1 << 18,
         **_LENIENT_TAGS,
     )
+    return container
 
 
 def packets(container: InputContainer, streams: list[Stream]) -> Iterator["av.Packet[Any]"]:
