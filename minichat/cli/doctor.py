@@ -27,6 +27,7 @@ from minichat.core.errors import MinichatError, StoreError
 from minichat.core.params import Params
 from minichat.core.text import printable, short_size
 from minichat.store.database import Database
+from minichat.tools.server import MISSING_SDK
 
 _LABEL_WIDTH = 20
 
@@ -127,7 +128,7 @@ def _tools(workspace: Workspace, problems: list[str]) -> Iterator[Row]:
     yield "approved", ", ".join(sorted(workspace.allowed_tools)) or "none in advance"
     yield "MCP support", "installed" if has_sdk else "not installed"
     if servers and not has_sdk:
-        problems.append("MCP servers need an extra. Install minichat again as 'minichat[mcp]'.")
+        problems.append(MISSING_SDK)
     for name, server in servers.items():
         yield f"mcp.{name}", f"runs {server.command}" if server.command else "over HTTP"
 

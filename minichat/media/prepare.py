@@ -20,7 +20,8 @@ from minichat.media.work import Work
 from minichat.store.blobs import Blobs
 
 IMAGE_LIMIT = 10_000_000
-INLINE_VIDEO_LIMIT = 45_000_000
+INLINE_VIDEO_LIMIT = 47_000_000  # as base64, just under the limit of a whole request
+UPLOAD_VIDEO_LIMIT = 100_000_000
 
 _REFUSALS = {
     "audio": formats.IS_AUDIO,
@@ -71,7 +72,7 @@ def shrink(attachment: Attachment, max_bytes: int, blobs: Blobs, work: Work) -> 
 def _open(path: Path, name: str) -> BinaryIO:
     mode = path.stat().st_mode  # before opening, which on a pipe would wait for a writer
     if stat.S_ISDIR(mode):
-        raise AttachmentError(f"{name} is a folder. Attach files in it, such as {name}/*.")
+        raise AttachmentError(f"{name} is a folder. To attach the files in it, add /* to its path.")
     if not stat.S_ISREG(mode):
         raise AttachmentError(
             f"{name} is a device or a pipe. Save its content to a file and attach that."

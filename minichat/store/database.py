@@ -106,7 +106,7 @@ class Database:
             # Even a reader creates the log's files, unless it is told that nothing will change.
             target += "?immutable=1"
         return sqlite3.connect(
-            target, _BUSY_SECONDS, uri=True, isolation_level=None, check_same_thread=False
+            target, timeout=_BUSY_SECONDS, uri=True, isolation_level=None, check_same_thread=False
         )
 
     def _prepare(self, db: sqlite3.Connection) -> None:

@@ -1,6 +1,7 @@
 """The life of one configured MCP server: starting, ready, failed."""
 
 import asyncio
+import sys
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -20,6 +21,10 @@ START_LIMIT = 30.0  # seconds to connect and list the tools
 
 # Threads that import the same circular package at once can see half-made modules.
 _importing = threading.Lock()
+MISSING_SDK = (
+    f"MCP support is not installed. In the minichat checkout, run `{sys.executable} -m pip install "
+    "'.[mcp]'`, or install '.[mcp]' again with pipx or uv."
+)
 
 
 def _load_sdk() -> "type[Session]":
@@ -75,9 +80,7 @@ class Server:
         try:
             session_type = await asyncio.to_thread(_load_sdk)
         except ImportError:
-            self._fail(
-                "MCP support is not installed. Run `pip install '.[mcp]'` in the minichat checkout."
-            )
+            self._fail(MISSING_SDK)
             return
         if self.state == "starting":
             self._session = session_type(self._config, self._root, self._log, self._lost)

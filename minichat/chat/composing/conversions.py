@@ -13,13 +13,11 @@ from minichat.media.work import Work
 if TYPE_CHECKING:
     from minichat.media.source import Source
 
-INLINE_VIDEO_LIMIT, UPLOAD_VIDEO_LIMIT = 47_000_000, 100_000_000
-
 Job = asyncio.Task[Attachment]
 
 
 def convert(workspace: Workspace, source: "Source", route: Route) -> Job:
-    from minichat.media.prepare import prepare
+    from minichat.media.prepare import INLINE_VIDEO_LIMIT, UPLOAD_VIDEO_LIMIT, prepare
 
     limit = UPLOAD_VIDEO_LIMIT if route.provider.upload_path else INLINE_VIDEO_LIMIT
     work = partial(prepare, source, route.params.media, workspace.blobs, video_limit=limit)

@@ -11,6 +11,7 @@ class Field(Input):
     Field, Field:focus {
         height: 2; padding: 0; margin: 0 1; border: none; border-bottom: solid $line;
         background: $background; background-tint: 0%;
+        & > .input--cursor { text-style: reverse; }
         & > .input--placeholder { color: $quiet; }
     }
     """
