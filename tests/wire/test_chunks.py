@@ -26,3 +26,15 @@ def test_good_chunks_are_delivered_before_a_broken_one_is_reported():
     assert connection.next_event().data == b"abc"
     with pytest.raises(h11.RemoteProtocolError):
         connection.next_event()
+
+
+@pytest.mark.parametrize(
+    "rest", [b"1 \r\nd\r\n0\r\n\r\n", b"1;x=y\r\nd\r\n0\r\n\r\n", b"01\r\nd\r\n0\r\nx: y\r\n\r\n"]
+)
+def test_padding_extensions_and_trailers_are_read_past_a_byte_at_a_time(rest):
+    connection, events = reading(HEAD), []
+    for byte in rest:
+        connection.receive_data(bytes([byte]))
+        while (event := connection.next_event()) is not h11.NEED_DATA:
+            events.append(getattr(event, "data", b"."))
+    assert b"".join(events) == b"abcd."
