@@ -24,7 +24,7 @@ from minichat.ui import lifecycle
 from minichat.ui.actions import ACTIONS
 from minichat.ui.keymap import Keymap
 from minichat.ui.painter import Painter, textual_theme
-from minichat.ui.patches.app import PatchedApp, mend_input
+from minichat.ui.patches.app import PatchedApp
 from minichat.ui.screens.chat import ChatScreen
 from minichat.ui.screens.dialog import Dialog
 from minichat.ui.widgets.pane import Pane
@@ -52,7 +52,6 @@ class ChatApp(PatchedApp, inherit_bindings=False):
         attach: Sequence["Source"] = (),
         resumed: bool = False,
     ) -> None:
-        mend_input()
         colour = not os.environ.get("NO_COLOR")
         theme, theme_problems = lifecycle.first_theme(workspace.settings, colour)
         super().__init__(ansi_color=None if colour else True)

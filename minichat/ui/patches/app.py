@@ -1,13 +1,12 @@
 """The input driver, crash reports, the first theme and painting."""
 
-import codecs
 import sys
 from collections.abc import Mapping, Sequence
-from functools import partial
 from typing import Any
 
 from textual._ansi_sequences import SYNC_END, SYNC_START
 from textual.app import App
+from textual.driver import Driver
 from textual.screen import Screen
 from textual.strip import Strip
 from textual.theme import Theme
@@ -16,26 +15,18 @@ from textual.widget import Widget
 from minichat.ui.patches.pastes import PasteParser
 
 
-def mend_input() -> None:
-    if sys.platform == "win32":
-        from textual.drivers import win32
-
-        vars(win32).update(XTermParser=PasteParser)
-        return
-    from textual.drivers import linux_driver
-
-    vars(linux_driver).update(
-        XTermParser=PasteParser,
-        # With these two flags, an IME commit of five characters or more arrives as garbage.
-        KITTY_REPORT_ALL_KEYS=0,
-        KITTY_REPORT_ASSOCIATED_TEXT=0,
-        # One byte that is not UTF-8 would end the program.
-        getincrementaldecoder=lambda name: partial(codecs.getincrementaldecoder(name), "replace"),
-    )
-
-
 class PatchedApp(App[None]):
     error: BaseException | None = None
+
+    def get_driver_class(self) -> type[Driver]:
+        if sys.platform == "win32":
+            from textual.drivers import win32
+
+            vars(win32).update(XTermParser=PasteParser)
+            return super().get_driver_class()
+        from minichat.ui.patches.driver import UnixDriver
+
+        return UnixDriver
 
     def _handle_exception(self, error: Exception) -> None:
         self.error = self.error or error

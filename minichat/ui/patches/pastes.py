@@ -28,6 +28,11 @@ class PasteParser(XTermParser):
         self._held = ""  # perhaps the start of a marker
         self._last_read = 0.0
 
+    @property
+    def is_waiting(self) -> bool:
+        """Whether time alone may produce an event."""
+        return bool(self._held or self._marked or self._paste or self._timeout_time)
+
     def feed(self, data: str) -> Iterable[Message]:
         if not data:
             return super().feed(data)

@@ -36,6 +36,7 @@ class Dialog(ModalScreen[None], Generic[T], inherit_bindings=False):
         width: 84; max-width: 100%; height: auto; max-height: 100%;
         border: round $accent; background: $background;
     }
+    Dialog.large, Dialog.full { background: $background; }
     Dialog.large > Vertical { width: 100%; max-width: 190; height: 100%; }
     Dialog.full > Vertical { width: 100%; height: 100%; border: none; }
     Dialog.clear { align: right bottom; background: transparent; }
@@ -50,7 +51,7 @@ class Dialog(ModalScreen[None], Generic[T], inherit_bindings=False):
         self.outcome: asyncio.Future[T | None] = asyncio.get_running_loop().create_future()
         self.notice: Notice | None = None
         self.pane: Pane | None = None  # the one that reading keys act on
-        self.head, self.foot = Label(self.head_rows), Label(self._foot_rows)
+        self.head, self.foot = Label(self.head_rows), Label(self._foot_rows, 2)
 
     @property
     def chat_app(self) -> "ChatApp":

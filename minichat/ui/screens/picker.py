@@ -64,6 +64,8 @@ class Picker(Dialog[Choice]):
         self._tallest = 1
 
     def body(self) -> ComposeResult:
+        if self.preview:  # a height that is known at once spares a second layout
+            self._list.set_height(max(min((self.app.size.height - 9) // 2, 18), 1))
         yield from filter(None, (self.field, self._list, self.preview))
 
     def on_mount(self) -> None:
@@ -120,8 +122,8 @@ class Picker(Dialog[Choice]):
         if self._loaded_for is None:
             index = next((n for n, c in enumerate(self.choices) if c.value == self._start_at), 0)
         self._loaded_for, self._tallest = query, max(self._tallest, len(self.choices))
-        room = self.app.size.height - 9
-        self._list.set_height(max(min(self._tallest, room // 2 if self.preview else room, 18), 1))
+        if not self.preview:
+            self._list.set_height(max(min(self._tallest, self.app.size.height - 9, 18), 1))
         self.move_to(index)
 
 

@@ -78,10 +78,10 @@ class RowsWidget(Widget):
 class Label(RowsWidget):
     """Rows from a function of the width, as many as it gives."""
 
-    def __init__(self, draw: Callable[[int], Sequence[Row]], id: str | None = None) -> None:
-        super().__init__(id)
+    def __init__(self, draw: Callable[[int], Sequence[Row]], likely_height: int = 1) -> None:
+        super().__init__()
         self._draw = draw
-        self.styles.height = 1
+        self.styles.height = likely_height
 
     def rows(self, width: int, height: int) -> Sequence[Row]:
         rows = self._draw(width)
