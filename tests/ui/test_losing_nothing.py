@@ -241,3 +241,11 @@ async def test_another_key_disarms_the_quit(start):
     async with start() as user:
         await user.press("ctrl+c", "a", "backspace", "ctrl+c", "b")
         assert user.main.composer.text == "b"
+
+
+async def test_undoing_a_paste_that_needed_a_scroll_bar(start):
+    async with start(size=(80, 24)) as user:
+        await user.paste("line\n" * 30)
+        await user.until(lambda: user.main.composer.show_vertical_scrollbar)
+        await user.press("ctrl+z", "a")
+        assert user.main.composer.text == "a"

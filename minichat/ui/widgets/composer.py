@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, cast
 
+from textual.geometry import Offset
 from textual.widgets import TextArea
 
 from minichat.core.text import printable
@@ -50,6 +51,12 @@ class Composer(TextArea):
         if self.is_mounted and not self._loading:
             self.chat_app.chat.outbox.type(self.text, self._cursor_index())
             self.offer(suggest(self.chat_app, self.before_cursor, self.cursor_location[0] == 0))
+
+    def scroll_cursor_visible(self, center: bool = False, animate: bool = False) -> Offset:
+        # An undo that removes the scroll bar calls this while the cursor is on a line that is gone.
+        if self.cursor_location[0] >= self.document.line_count:
+            return Offset()
+        return super().scroll_cursor_visible(center, animate)
 
     def offer(self, suggestions: list[Suggestion]) -> None:
         if suggestions or self.suggestions:
