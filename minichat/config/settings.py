@@ -4,13 +4,14 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from msgspec.structs import asdict, replace
 
 from minichat.config.catalog import CUSTOM, FIRST_PROVIDER, PROVIDERS, URL_PROVIDER, family_of
 from minichat.config.home import Home, read_toml, write_toml
 from minichat.config.keys import Account, Key, find_key, read_accounts, save_account
-from minichat.config.route import Route, plan
+from minichat.config.route import Route, clean_base, is_loopback, plan
 from minichat.config.schema import Preferences, provider_from, read_base, read_settings
 from minichat.config.values import not_one_of
 from minichat.core.errors import UsageError
@@ -82,7 +83,8 @@ class Settings:
         params = remembered or self._defaults
         if remembered and remembered.provider not in self.providers:
             params = self._adopt(remembered, flags)
-        params = overlay(params, flags if params.provider else _with_provider(flags))
+        settled = params.provider or self._is_local_relay(flags.get("base_url", ""))
+        params = overlay(params, flags if settled else _with_provider(flags))
         params = replace(params, provider=params.provider or self._likely_provider())
         return self.with_account(params)
 
@@ -113,6 +115,13 @@ class Settings:
             endpoint=params.endpoint or from_environment or account.endpoint,
             model=params.model or account.model,
         )
+
+    def _is_local_relay(self, url: str) -> bool:
+        """A bare host on this machine stands in for that of the provider whose key is set."""
+        if not url or not any(os.environ.get(p.key_variable) for p in self.providers.values()):
+            return False
+        base = clean_base(url, CUSTOM)
+        return is_loopback(base) and not urlsplit(base).path
 
     def _likely_provider(self) -> str:
         rows = self.providers.items()

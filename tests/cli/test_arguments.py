@@ -22,7 +22,7 @@ def test_a_url_with_a_preset_draws_no_providers_key(home, monkeypatch):
         '[presets.q]\neffort = "low"\n[presets.far]\nbase_url = "http://localhost:1"'
     )
     workspace = Workspace(Settings(find_home()))
-    for flags, preset in (({"base_url": "http://localhost:1"}, "q"), ({}, "far")):
+    for flags, preset in (({"base_url": "http://localhost:1/v1"}, "q"), ({}, "far")):
         params = open_conversation(workspace, None, flags, preset).params
         assert not workspace.settings.key(workspace.settings.route(params))
 
@@ -30,3 +30,10 @@ def test_a_url_with_a_preset_draws_no_providers_key(home, monkeypatch):
 def test_a_placeholder_key_does_not_garble_text():
     Key("ollama"), Key("sk-real1")
     assert redact("ollama sk-real1") == "ollama [hidden]"
+
+
+def test_a_bare_host_takes_the_keyed_provider_only_on_this_machine(monkeypatch):
+    monkeypatch.setenv("MODELSITE_API_KEY", "sk-for-modelsite")
+    urls = "http://127.0.0.1:9", "http://127.0.0.1:9/v1", "https://other.example"
+    chosen = [Settings(find_home()).params({"base_url": url}).provider for url in urls]
+    assert chosen == ["modelsite", "custom", "custom"]
