@@ -194,3 +194,11 @@ def test_one_conversation_crosses_all_protocols_on_a_real_server(launch):
     again.send("And another.\r")
     again.sees(f"And another. {model} · chat", "first token", "F1 help")
     assert b"Failed" not in terminal.raw + again.raw
+
+
+def test_nothing_slow_is_imported_before_the_first_paint():
+    listing = "import sys, minichat.cli.interactive, minichat.ui.app; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", listing], text=True).split())
+    slow = {"httpx", "markdown_it", "pygments", "PIL", "av", "mcp", "textual.widgets._option_list"}
+    assert "textual.app" in loaded
+    assert not slow & loaded

@@ -18,6 +18,11 @@ from minichat.ui.patches.pastes import PasteParser
 class PatchedApp(App[None]):
     error: BaseException | None = None
 
+    def __init__(self, ansi_color: bool | None) -> None:
+        super().__init__(ansi_color=ansi_color)
+        # Each screen would mount and style a widget for these, which are never shown.
+        self._disable_tooltips = self._disable_notifications = True
+
     def get_driver_class(self) -> type[Driver]:
         if sys.platform == "win32":
             from textual.drivers import win32
