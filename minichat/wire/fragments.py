@@ -1,5 +1,7 @@
 """Putting together what Chat Completions streams in fragments."""
 
+from io import StringIO
+
 from minichat.core.builder import Slot, TurnBuilder
 from minichat.core.parts import Json
 from minichat.wire.loose import as_arguments, as_label, as_object, as_text, loads, present, without
@@ -72,7 +74,7 @@ class DetailFragments:
     """`reasoning_details`, with the fragments of each entry merged."""
 
     def __init__(self) -> None:
-        self._entries: list[tuple[Json, dict[str, list[str]]]] = []
+        self._entries: list[tuple[Json, dict[str, StringIO]]] = []
 
     def add(self, fragment: Json, streamed: bool) -> str:
         """Returns the readable words of the fragment."""
@@ -82,14 +84,16 @@ class DetailFragments:
         fields, growing = found
         for name, value in fragment.items():
             if name in _GROWING and type(value) is str:
-                growing.setdefault(name, []).append(value)
+                if name not in growing:
+                    growing[name] = StringIO()  # a list would hold half a million tiny strings
+                growing[name].write(value)
             if name not in fields or value not in (None, ""):
                 fields[name] = value
         return as_text(fragment.get("text")) or as_text(fragment.get("summary"))
 
     def merged(self) -> list[Json]:
         return [
-            fields | {name: "".join(pieces) for name, pieces in growing.items()}
+            fields | {name: text.getvalue() for name, text in growing.items()}
             for fields, growing in self._entries
         ]
 
