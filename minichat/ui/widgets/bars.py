@@ -45,11 +45,12 @@ class Status(RowsWidget):
         return [fit([*left, gap, *hints(pairs)], width)]
 
     def _activity(self) -> list[str]:
-        chat = self.chat_app.chat
+        chat, main = self.chat_app.chat, self.chat_app.main
         if reply := next(iter(chat.replies.values()), None):
             return live_facts(reply.live)
         turn = chat.conversation.turns.get(chat.conversation.tip or "")
-        if not turn or not turn.timing.first_token:
+        # Outside the composer, the room goes to that pane's keys.
+        if not turn or not turn.timing.first_token or main.focus_on is not main.composer:
             return []
         writing = turn.timing.total - turn.timing.first_token
         rate = [f"{turn.usage.output / writing:.0f} tok/s"] if turn.usage and writing > 0.2 else []
