@@ -30,7 +30,7 @@ def compact(chat: Chat, focus: str = "") -> None:
 async def _summarise(chat: Chat, route: Route, tip: str | None, focus: str) -> Turn:
     """Asked on the side, so that the request leaves no trace in the conversation."""
     workspace = chat.workspace
-    aside = replace(chat.conversation, turns=dict(chat.conversation.turns))
+    aside = chat.conversation.snapshot()
     aside.add(request := Turn("user", (Text(f"{_REQUEST} {focus}".strip()),), tip))
     saver = Saver(workspace, aside, keep=False)
     route = replace(route, params=replace(route.params, tools=False))

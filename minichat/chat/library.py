@@ -4,8 +4,6 @@ import asyncio
 import os
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from minichat.chat.chat import Chat
 from minichat.chat.opening import open_conversation
 from minichat.core.conversation import Conversation
@@ -51,6 +49,6 @@ async def export(chat: Chat, name: str) -> Path:
         raise UsageError("The name must end in .md, .html or .json, which chooses the format.")
     if os.path.lexists(path):
         raise UsageError(f"{path} exists. Give another name: /export FILE")
-    snapshot = replace(conversation, turns=dict(conversation.turns))  # a reply may be coming
+    snapshot = conversation.snapshot()  # a reply may be coming
     await asyncio.to_thread(export_to, snapshot, chat.workspace.blobs, path, None)
     return path

@@ -4,8 +4,6 @@ import asyncio
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from msgspec.structs import replace
-
 from minichat.chat.workspace import Workspace
 from minichat.core.builder import Piece
 from minichat.core.conversation import Conversation
@@ -29,7 +27,7 @@ class Saver:
         """Raises if the prompt is not on disk, and then the conversation is unchanged."""
         conversation = self.conversation
         if self._keeps:
-            proposed = self._snapshot()
+            proposed = self.conversation.snapshot()
             proposed.add(prompt)
             proposed.tip = prompt.id
             await self._workspace.stored(self._save, proposed, {prompt.id})
@@ -40,12 +38,12 @@ class Saver:
         self.conversation.add(turn)
         if self.conversation.tip == turn.parent:
             self.conversation.tip = turn.id
-        self.write(self._save, self._snapshot(), {turn.id})
+        self.write(self._save, self.conversation.snapshot(), {turn.id})
 
     def touch(self) -> None:
         """Save the tip, the parameters and the like. An empty chat leaves no trace."""
         if self.conversation.turns:
-            self.write(self._save, self._snapshot(), set())
+            self.write(self._save, self.conversation.snapshot(), set())
 
     def append(self, turn_id: str, pieces: Sequence[Piece]) -> None:
         self.write(self._append, turn_id, pieces)
@@ -63,9 +61,6 @@ class Saver:
                 self._complained = True
                 message = f"{error} What is on screen can still be copied."
                 self._workspace.emit(Notice(message, "error"))
-
-    def _snapshot(self) -> Conversation:
-        return replace(self.conversation, turns=dict(self.conversation.turns))
 
     def _save(self, database: Database, conversation: Conversation, changed: set[str]) -> None:
         self._unsaved |= changed

@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from minichat.core.params import Params
 from minichat.core.parts import Attachment
@@ -32,6 +33,10 @@ class Conversation(Struct, omit_defaults=True):
         self.updated = time.time()
         if not self.title:
             self.title = title_from(turn)
+
+    def snapshot(self) -> "Conversation":
+        """A copy that later turns don't reach, for another thread or a request on the side."""
+        return replace(self, turns=dict(self.turns))
 
     def branch(self, tip: str | None) -> list[Turn]:
         turns = []

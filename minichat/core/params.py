@@ -3,6 +3,7 @@
 from typing import Literal, get_args
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 Protocol = Literal["chat", "responses", "messages"]
 Effort = Literal["low", "medium", "high", "xhigh", "max"]
@@ -40,6 +41,10 @@ class Params(Struct, frozen=True, omit_defaults=True):
     detail: Detail | None = None
     fps: float | None = None
     max_side: int | None = None
+
+    def without_host(self) -> "Params":
+        """As turns and exports keep them: the host belongs to the user's own conversation."""
+        return replace(self, base_url="", endpoint="")
 
     @property
     def media(self) -> MediaOptions:

@@ -26,7 +26,6 @@ class Request:
         self._blobs = blobs
         self._replay = Replay(branch, route.origin, recipe, blobs)
         self.notes = +self._replay.notes
-        self.awaits_answer = any(m.role != "assistant" for m in self._replay.messages[-1:])
         self._fields = self.codec.encode(self._replay.messages, route, recipe) | route.provider.body
         self.body = Body(self._fields, self._replay.inlined, blobs)
 

@@ -120,9 +120,8 @@ class Reply:
             self._workspace.emit(Progress())
 
     def _described(self) -> Turn:
-        # The host belongs to the conversation, not to turns, which may be exported.
         sent = (self._request.route if self._request else self._route).params
-        return replace(self.turn, params=replace(sent, base_url="", endpoint=""))
+        return replace(self.turn, params=sent.without_host())
 
     def _end(self, problem: Problem | None) -> None:
         reader, request = self._reader, self._request

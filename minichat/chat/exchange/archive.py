@@ -118,7 +118,7 @@ def without_access(conversation: Conversation) -> Conversation:
     """No address, no tool permission, and no turn that waits for a process."""
 
     def nowhere(params: Params) -> Params:
-        return replace(params, base_url="", endpoint="")
+        return params.without_host()
 
     turns = {}
     for turn in conversation.turns.values():

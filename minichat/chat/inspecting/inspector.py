@@ -109,7 +109,7 @@ def _route_of(chat: Chat, turn: Turn) -> Route:
     """A turn may be imported, so it can name one of the user's providers but never an address."""
     assert turn.params
     settings, own = chat.workspace.settings, chat.conversation.params
-    params = replace(turn.params, base_url="", endpoint="")
+    params = turn.params.without_host()
     if params.provider == own.provider or params.provider not in settings.providers:
         params = replace(
             params, provider=own.provider, base_url=own.base_url, endpoint=own.endpoint
