@@ -14,6 +14,7 @@ from minichat.config.values import read_value
 from minichat.core.errors import UsageError
 
 ANY_PROVIDER = "MINICHAT_API_KEY"
+SECRET_NAME = re.compile("auth|key|token|secret|cookie|passw", re.IGNORECASE)
 _COMMAND_SECONDS = 120  # a password manager may be waiting for a fingerprint
 # Local servers take a placeholder such as "x" or "ollama". Hiding that would only garble text.
 _PLACEHOLDER = re.compile(r".{0,5}|[A-Za-z]{0,10}|lm-studio|not-needed")

@@ -2,16 +2,13 @@
 
 import json
 import os
-import re
 from contextlib import suppress
 
 from minichat.config.catalog import PROVIDERS
 from minichat.config.home import Home
-from minichat.config.keys import ANY_PROVIDER, keep_secret, read_accounts
+from minichat.config.keys import ANY_PROVIDER, SECRET_NAME, keep_secret, read_accounts
 from minichat.config.settings import Settings
 from minichat.core.errors import UsageError
-
-SECRET_NAME = re.compile("auth|key|token|secret|cookie|passw", re.IGNORECASE)
 
 
 def learn_keys(settings: Settings) -> None:

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from minichat.config.catalog import CUSTOM, PROVIDERS, Prices, Provider, ReasoningField
-from minichat.config.keys import keep_secret
+from minichat.config.keys import SECRET_NAME, keep_secret
 from minichat.config.route import clean_base
 from minichat.config.servers import McpServer
 from minichat.config.values import not_one_of, read_params, read_value, tidy_name
@@ -86,7 +86,7 @@ def provider_from(name: str, entry: ProviderEntry, where: str) -> Provider:
     for key, value in headers.items():
         if not _HEADER.fullmatch(f"{key}: {value}"):
             raise UsageError(f"{where}.headers.{key}: a header must be one line of ASCII.")
-        if re.search("auth|key|token|secret|cookie", key, re.IGNORECASE):
+        if SECRET_NAME.search(key):
             keep_secret(value.rpartition(" ")[2])
     base = read_base(entry.base_url, row, f"{where}.") if entry.base_url else row.base
     command = entry.key_command

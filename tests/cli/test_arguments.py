@@ -37,3 +37,10 @@ def test_a_bare_host_takes_the_keyed_provider_only_on_this_machine(monkeypatch):
     urls = "http://127.0.0.1:9", "http://127.0.0.1:9/v1", "https://other.example"
     chosen = [Settings(find_home()).params({"base_url": url}).provider for url in urls]
     assert chosen == ["modelsite", "custom", "custom"]
+
+
+def test_a_password_header_is_hidden_as_soon_as_the_config_is_read(home):
+    home.mkdir()
+    (home / "config.toml").write_text('[providers.custom]\nheaders = { X-Password = "hunter-2-2" }')
+    Settings(find_home())
+    assert redact("bad login hunter-2-2") == "bad login [hidden]"
