@@ -10,7 +10,7 @@ from minichat.chat.answering.rounds import Approver, Rounds
 from minichat.chat.composing.outbox import Outbox, Queued
 from minichat.chat.saver import Saver
 from minichat.chat.workspace import Workspace
-from minichat.config.keys import check_key
+from minichat.config.credentials import check_key
 from minichat.config.route import Route
 from minichat.config.settings import Choices, overlay
 from minichat.core.conversation import Conversation

@@ -37,7 +37,7 @@ async def rename(chat: Chat, conversation_id: str, title: str) -> None:
 
 async def export(chat: Chat, name: str) -> Path:
     """`name` may be a format alone. No file is ever replaced."""
-    from minichat.chat.exchange.transfer import export_to
+    from minichat.chat.transfer.files import export_to
 
     conversation = chat.conversation
     if not conversation.turns:

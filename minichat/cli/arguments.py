@@ -30,7 +30,7 @@ _PARAMETERS = (
     ("fps", "X", "video frames a second, 0.2 to 5"),
     ("max_side", "PIXELS", "the longest side that the model sees"),
 )
-PARAMETER_FLAGS = (*(name for name, _, _ in _PARAMETERS), "stream", "tools")
+PARAMETER_FLAGS = (*(name for name, _, _ in _PARAMETERS), "stream", "tools", "original")
 _FILES = {"bash": "_shtab_compgen_files", "zsh": "_files", "tcsh": "f"}
 
 
@@ -120,6 +120,7 @@ def _chat_options(parser: argparse.ArgumentParser, ending: str = "") -> None:
     add("--preset", metavar="NAME", help="a preset from config.toml")
     for name, placeholder, summary in _PARAMETERS:
         add(f"--{name.replace('_', '-')}", metavar=placeholder, help=summary)
+    add("--original", action="store_true", help="send media as it is wherever the server takes it")
     add("--no-stream", dest="stream", action="store_false", help="wait for the whole reply")
     add("--tools", action="store_true", help="let the model read files in this folder")
     add(

@@ -16,7 +16,7 @@ from minichat.chat.opening import leave_out
 from minichat.cli.output import complain, print_json, write_out
 from minichat.cli.printer import Printer
 from minichat.cli.start import resume_collection, start
-from minichat.config.keys import check_key
+from minichat.config.credentials import check_key
 from minichat.core.draft import Draft, Paste, at_signs
 from minichat.core.errors import UsageError
 from minichat.core.parts import Json, ToolCall, parse_arguments

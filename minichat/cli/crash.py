@@ -10,7 +10,7 @@ def crash_report(error: BaseException) -> str:
     import traceback
     from pathlib import Path
 
-    from minichat.config.keys import redact
+    from minichat.config.credentials import redact
     from minichat.core.text import one_line
 
     while isinstance(error, BaseExceptionGroup):

@@ -19,9 +19,9 @@ from minichat.chat.workspace import Workspace
 from minichat.cli.doctor_settings import Row, key_rows, setting_rows
 from minichat.cli.output import write_out
 from minichat.cli.start import resume_collection, start
+from minichat.config.credentials import check_key, redact
 from minichat.config.home import Home, find_home
-from minichat.config.keys import check_key, redact
-from minichat.config.known_keys import learn_keys_in
+from minichat.config.known_secrets import learn_keys_in
 from minichat.config.themes import all_themes
 from minichat.core.errors import MinichatError, StoreError
 from minichat.core.params import Params

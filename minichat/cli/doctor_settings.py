@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from msgspec.structs import asdict
 
 from minichat.config.catalog import PROVIDERS
-from minichat.config.keys import ANY_PROVIDER, Key, check_key, redact
+from minichat.config.credentials import ANY_PROVIDER, Key, check_key, redact
 from minichat.config.settings import Settings
 from minichat.core.conversation import Conversation
 from minichat.core.errors import UsageError

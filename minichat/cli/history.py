@@ -76,7 +76,7 @@ def _delete(arguments: Namespace, database: Database, blobs: Blobs) -> None:
 
 
 def _export(arguments: Namespace, database: Database, blobs: Blobs) -> None:
-    from minichat.chat.exchange.transfer import export_text, export_to
+    from minichat.chat.transfer.files import export_text, export_to
 
     conversation = conversations.load(database, arguments.id)
     if arguments.output in (None, "-"):
@@ -87,7 +87,7 @@ def _export(arguments: Namespace, database: Database, blobs: Blobs) -> None:
 
 
 def _import(arguments: Namespace, database: Database, blobs: Blobs) -> None:
-    from minichat.chat.exchange.transfer import import_file
+    from minichat.chat.transfer.files import import_file
 
     write_out(f"{import_file(database, blobs, Path(arguments.file))}\n")
 

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from minichat.config.sight import MINIMAX_SIGHT, Sight
 from minichat.core.params import Effort, Protocol
 from minichat.core.turns import Usage
 
@@ -38,6 +39,7 @@ class Family(Struct, frozen=True):
     largest_cap: int | None = None
     doubles_above: int | None = None  # input tokens past which prices double
     list_prices: Prices | None = None
+    sight: Sight | None = None
 
     @property
     def known(self) -> bool:
@@ -53,6 +55,7 @@ FAMILIES = (
         default_cap=131_072,
         largest_cap=524_288,
         list_prices=Prices(0.15, 0.60, 0.015),
+        sight=MINIMAX_SIGHT,
     ),
     Family(
         "M3",
@@ -63,6 +66,7 @@ FAMILIES = (
         default_cap=131_072,
         doubles_above=512_000,
         list_prices=Prices(0.30, 1.20, 0.06),
+        sight=MINIMAX_SIGHT,
     ),
 )
 

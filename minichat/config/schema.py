@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from minichat.config.catalog import CUSTOM, PROVIDERS, Prices, Provider, ReasoningField
-from minichat.config.keys import SECRET_NAME, keep_secret
+from minichat.config.credentials import SECRET_NAME, keep_secret
 from minichat.config.route import clean_base
 from minichat.config.servers import McpServer
 from minichat.config.values import not_one_of, read_params, read_value, tidy_name

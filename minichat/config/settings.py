@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 from msgspec.structs import asdict, replace
 
 from minichat.config.catalog import CUSTOM, FIRST_PROVIDER, PROVIDERS, URL_PROVIDER, family_of
+from minichat.config.credentials import Account, Key, find_key, read_accounts, save_account
 from minichat.config.home import Home, read_toml, write_toml
-from minichat.config.keys import Account, Key, find_key, read_accounts, save_account
 from minichat.config.route import Route, clean_base, is_loopback, plan
 from minichat.config.schema import Preferences, provider_from, read_base, read_settings
 from minichat.config.values import not_one_of

@@ -41,6 +41,7 @@ class Params(Struct, frozen=True, omit_defaults=True):
     detail: Detail | None = None
     fps: float | None = None
     max_side: int | None = None
+    original: bool = False
 
     def without_host(self) -> "Params":
         """As turns and exports keep them: the host belongs to the user's own conversation."""

@@ -49,7 +49,17 @@ class Preview(Struct, frozen=True):
     rgb: bytes
 
 
+class Original(Struct, frozen=True):
+    """The user's own file, to go back to for more detail. It never leaves this machine."""
+
+    path: str
+    size: int
+    modified: int  # in nanoseconds
+
+
 class Attachment(_Part, frozen=True, tag="attachment"):
+    """One chip. The other parts of a split video, a document or a folder are in `more`."""
+
     kind: Literal["image", "video", "text"]
     name: str  # a file name for display, never a path to open
     media_type: str = ""
@@ -62,6 +72,16 @@ class Attachment(_Part, frozen=True, tag="attachment"):
     options: MediaOptions = MediaOptions()
     changes: tuple[str, ...] = ()  # how it differs from the user's file, in short phrases
     preview: Preview | None = None
+    note: str = ""  # what the model is told beside the name, such as "page 3"
+    frames: int = 0  # of a video; 0 where they were never counted
+    span: tuple[float, float] | None = None  # the seconds of the user's file that a clip covers
+    asked: MediaOptions | None = None  # the user's options, where `options` had to be lower
+    original: Original | None = None
+    more: "tuple[Attachment, ...]" = ()
+
+    @property
+    def parts(self) -> "tuple[Attachment, ...]":
+        return (self, *self.more)
 
 
 class ToolResult(_Part, frozen=True, tag="tool_result"):

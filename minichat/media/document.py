@@ -8,13 +8,15 @@ from minichat.core.errors import AttachmentError, MinichatError
 from minichat.core.parts import Attachment
 from minichat.core.text import short_size, well_formed
 from minichat.media.formats import IS_EMPTY, UTF16_BOMS
+from minichat.media.reading import Reading
 from minichat.media.work import Work
 
 TEXT_LIMIT = 8_000_000
 PDF_LIMIT = 200_000_000
 
 
-def read_text(name: str, file: BinaryIO) -> tuple[Attachment, BinaryIO]:
+def read_text(reading: Reading) -> list[Attachment]:
+    name, file = reading.name, reading.file
     # UTF-16 with CRLF takes up to four times the bytes of the same text in clean UTF-8.
     data = file.read(4 * TEXT_LIMIT + 1)
     if len(data) > 4 * TEXT_LIMIT:
@@ -30,10 +32,11 @@ def read_text(name: str, file: BinaryIO) -> tuple[Attachment, BinaryIO]:
         raise AttachmentError(f"{name} holds binary data. Save it as UTF-8 text.")
     if not text.strip():
         raise AttachmentError(f"{name} {IS_EMPTY}")
-    return _as_attachment(name, text, ())
+    return [reading.keep(*_as_attachment(name, text, ()))]
 
 
-def read_pdf(name: str, file: BinaryIO, work: Work) -> tuple[Attachment, BinaryIO]:
+def read_pdf(reading: Reading) -> list[Attachment]:
+    name, file, work = reading.name, reading.file, reading.work
     if file.seek(0, io.SEEK_END) > PDF_LIMIT:
         raise AttachmentError(
             f"{name} is larger than {short_size(PDF_LIMIT)}. Export the pages that matter."
@@ -49,7 +52,7 @@ def read_pdf(name: str, file: BinaryIO, work: Work) -> tuple[Attachment, BinaryI
         changes += (f"no text on {blank} of {len(pages)} pages",)
     if len(pages) > 1:
         pages = [f"[Page {number}]\n{page}" for number, page in enumerate(pages, 1) if page]
-    return _as_attachment(name, "\n\n".join(pages), changes)
+    return [reading.keep(*_as_attachment(name, "\n\n".join(pages), changes))]
 
 
 def _pages(name: str, file: BinaryIO, work: Work) -> list[str]:

@@ -6,6 +6,7 @@ import warnings
 from contextlib import suppress
 from typing import BinaryIO
 
+from msgspec.structs import replace
 from PIL import ExifTags, Image, ImageOps
 
 from minichat.core.errors import AttachmentError, MinichatError
@@ -14,6 +15,7 @@ from minichat.core.text import short_size
 from minichat.media.formats import Format
 from minichat.media.location import without_location, xmp_has_location
 from minichat.media.preview import MAX_WIDTH, preview
+from minichat.media.reading import Reading
 from minichat.media.work import Work
 
 MAX_PIXELS = 120_000_000
@@ -31,7 +33,15 @@ Image.MAX_IMAGE_PIXELS = MAX_JPEG_PIXELS
 warnings.filterwarnings("ignore", module=r"PIL\.")
 
 
-def fit_image(
+def read_image(reading: Reading) -> list[Attachment]:
+    target = reading.target
+    part, content = _fit(
+        reading.name, reading.file, reading.format, target.image_bytes, reading.work
+    )
+    return [reading.keep(replace(part, options=replace(target.options, fps=None)), content)]
+
+
+def _fit(
     name: str, file: BinaryIO, found: Format, limit: int, work: Work
 ) -> tuple[Attachment, BinaryIO]:
     size = file.seek(0, io.SEEK_END)

@@ -1,10 +1,12 @@
 """Turning a file, a URL or some bytes into an attachment that the API takes.
 
-The modules that load Pillow, PyAV and pypdf are imported where a file needs them.
+A reader is imported when a file needs it, since each loads a large library.
 """
 
 import io
+import os
 import stat
+from importlib import import_module
 from pathlib import Path
 from typing import BinaryIO
 
@@ -12,17 +14,21 @@ from msgspec.structs import replace
 
 from minichat.core.errors import AttachmentError
 from minichat.core.params import MediaOptions
-from minichat.core.parts import Attachment
-from minichat.core.text import short_size
-from minichat.media import document, formats
+from minichat.core.parts import Attachment, Original
+from minichat.core.text import well_formed
+from minichat.media import formats
+from minichat.media.reading import Reader, Reading, Target
 from minichat.media.source import WEB_URL, Clip, Source, display_name
 from minichat.media.work import Work
 from minichat.store.blobs import Blobs
 
-IMAGE_LIMIT = 10_000_000
-INLINE_VIDEO_LIMIT = 47_000_000  # as base64, just under the limit of a whole request
-UPLOAD_VIDEO_LIMIT = 100_000_000
-
+# By the kind of file: the module of its reader, and the reader.
+READERS = {
+    "image": ("image", "read_image"),
+    "video": ("video", "read_video"),
+    "pdf": ("document", "read_pdf"),
+    "text": ("document", "read_text"),
+}
 _REFUSALS = {
     "audio": formats.IS_AUDIO,
     "archive": "is an archive or an office document. Unpack it, or export it as PDF or text.",
@@ -30,14 +36,13 @@ _REFUSALS = {
 }
 
 
-def prepare(
-    source: Source, options: MediaOptions, blobs: Blobs, work: Work, video_limit: int
-) -> Attachment:
+def prepare(source: Source, target: Target, blobs: Blobs, work: Work) -> Attachment:
     if isinstance(source.location, str):
-        return _linked(source, source.location, options)
+        return _linked(source, source.location, target.options)
     try:
         with _open(source.location, source.name) as file:
-            return _prepare(source.name, file, source.clip, options, blobs, work, video_limit)
+            attachment = prepare_file(source.name, file, target, blobs, work, source.clip)
+            facts = os.fstat(file.fileno())
     except FileNotFoundError as error:
         raise AttachmentError(f"{source.name} is no longer there. Attach it again.") from error
     except OSError as error:
@@ -45,28 +50,34 @@ def prepare(
             f"Can't read {source.name}: {error.strerror or error}. "
             "Check its permissions, or attach a copy."
         ) from error
-
-
-def prepare_bytes(
-    name: str, data: bytes, options: MediaOptions, blobs: Blobs, work: Work
-) -> Attachment:
-    file = io.BytesIO(data)
-    return _prepare(display_name(name), file, None, options, blobs, work, INLINE_VIDEO_LIMIT)
-
-
-def shrink(attachment: Attachment, max_bytes: int, blobs: Blobs, work: Work) -> Attachment:
-    """The same image or video in at most max_bytes. One that is small enough comes back as is."""
-    if attachment.size <= max_bytes:
+    path = os.path.abspath(source.location)
+    if attachment.kind == "text" or path != well_formed(path):
         return attachment
-    name = attachment.name
-    if attachment.kind == "text" or attachment.url:
-        raise AttachmentError(f"{name} can't be made smaller. Leave it out, or attach a part.")
-    with blobs.open(attachment.sha256) as file:
-        smaller = _prepare(name, file, None, attachment.options, blobs, work, max_bytes, max_bytes)
-    changes = (*attachment.changes, f"shrunk from {short_size(attachment.size)}", *smaller.changes)
-    # After two rounds the first "scaled from" is the one that describes the user's file.
-    firsts = {change.partition(" from ")[0]: change for change in reversed(changes)}
-    return replace(smaller, changes=tuple(sorted(firsts.values(), key=changes.index)))
+    return replace(attachment, original=Original(path, facts.st_size, facts.st_mtime_ns))
+
+
+def prepare_bytes(name: str, data: bytes, target: Target, blobs: Blobs, work: Work) -> Attachment:
+    return prepare_file(display_name(name), io.BytesIO(data), target, blobs, work)
+
+
+def prepare_file(
+    name: str, file: BinaryIO, target: Target, blobs: Blobs, work: Work, clip: Clip | None = None
+) -> Attachment:
+    """All the parts that the file's reader makes of it, as one attachment."""
+    work.report(f"Reading {name}", None)
+    head = file.read(formats.HEAD_BYTES)
+    file.seek(0)
+    if not head:
+        raise AttachmentError(f"{name} {formats.IS_EMPTY}")
+    found = formats.identify(head)
+    if found.kind in _REFUSALS:
+        raise AttachmentError(f"{name} {_REFUSALS[found.kind]}")
+    if clip and found.kind != "video":
+        raise AttachmentError(f"{name} isn't a video, so it has no time range. Remove the #range.")
+    module, function = READERS[found.kind]
+    reader: Reader = getattr(import_module(f"minichat.media.{module}"), function)
+    first, *more = reader(Reading(name, file, found, target, blobs, work, clip))
+    return replace(first, more=tuple(more))
 
 
 def _open(path: Path, name: str) -> BinaryIO:
@@ -78,47 +89,6 @@ def _open(path: Path, name: str) -> BinaryIO:
             f"{name} is a device or a pipe. Save its content to a file and attach that."
         )
     return path.open("rb")
-
-
-def _prepare(
-    name: str,
-    file: BinaryIO,
-    clip: Clip | None,
-    options: MediaOptions,
-    blobs: Blobs,
-    work: Work,
-    video_limit: int,
-    image_limit: int = IMAGE_LIMIT,
-) -> Attachment:
-    work.report(f"Reading {name}", None)
-    head = file.read(formats.HEAD_BYTES)
-    file.seek(0)
-    if not head:
-        raise AttachmentError(f"{name} {formats.IS_EMPTY}")
-    found = formats.identify(head)
-    if found.kind in _REFUSALS:
-        raise AttachmentError(f"{name} {_REFUSALS[found.kind]}")
-    if clip and found.kind != "video":
-        raise AttachmentError(f"{name} isn't a video, so it has no time range. Remove the #range.")
-
-    if found.kind == "video":
-        from minichat.media.video import fit_video
-
-        attachment, content = fit_video(name, file, found, clip, options, video_limit, work)
-        attachment = replace(attachment, options=options)
-    elif found.kind == "image":
-        from minichat.media.image import fit_image
-
-        attachment, content = fit_image(name, file, found, min(image_limit, IMAGE_LIMIT), work)
-        attachment = replace(attachment, options=replace(options, fps=None))
-    elif found.kind == "pdf":
-        attachment, content = document.read_pdf(name, file, work)
-    else:
-        attachment, content = document.read_text(name, file)
-
-    work.report(f"Reading {name}", None)
-    sha256, size = blobs.put(content)
-    return replace(attachment, sha256=sha256, size=size)
 
 
 def _linked(source: Source, url: str, options: MediaOptions) -> Attachment:

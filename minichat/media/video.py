@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import BinaryIO
 
 import av
+from msgspec.structs import replace
 
 from minichat.core.errors import AttachmentError
 from minichat.core.params import MediaOptions
@@ -13,6 +14,7 @@ from minichat.core.text import short_size
 from minichat.media.describe import clock
 from minichat.media.footage import Footage, broken, open_container, open_footage
 from minichat.media.formats import EXTENSION_OF_TYPE, Format
+from minichat.media.reading import Reading
 from minichat.media.source import Clip
 from minichat.media.transcode import encode, remux
 from minichat.media.work import Work
@@ -26,7 +28,21 @@ _TYPE_FOR_CODEC = {
 }
 
 
-def fit_video(
+def read_video(reading: Reading) -> list[Attachment]:
+    target = reading.target
+    part, content = _fit(
+        reading.name,
+        reading.file,
+        reading.format,
+        reading.clip,
+        target.options,
+        target.video_bytes,
+        reading.work,
+    )
+    return [reading.keep(replace(part, options=target.options), content)]
+
+
+def _fit(
     name: str,
     file: BinaryIO,
     found: Format,

@@ -94,7 +94,7 @@ def find(db: sqlite3.Connection, wanted: str) -> str:
 
 
 def note_uses(db: sqlite3.Connection, conversation_id: str, files: Iterable[Attachment]) -> None:
-    rows = [(conversation_id, file.sha256) for file in files if file.sha256]
+    rows = [(conversation_id, part.sha256) for file in files for part in file.parts if part.sha256]
     db.executemany("INSERT OR IGNORE INTO uses VALUES (?, ?)", rows)
 
 

@@ -9,10 +9,10 @@ from minichat.core.turns import Recipe, Usage
 from minichat.wire.codec import Codec, Decoder, common_fields, thinking_switch
 from minichat.wire.fragments import CallFragments, DetailFragments, fill_call
 from minichat.wire.loose import as_count, as_object, as_objects, as_text, present
-from minichat.wire.replay import Media, Message, Result, Sendable
+from minichat.wire.replay import Media, ReadyTurn, Result, Sendable
 
 
-def encode(history: Sequence[Message], route: Route, recipe: Recipe) -> Json:
+def encode(history: Sequence[ReadyTurn], route: Route, recipe: Recipe) -> Json:
     params = route.params
     messages = [{"role": "system", "content": params.system}] if params.system else []
     messages += [entry for message in history for entry in _entries(message)]
@@ -36,7 +36,7 @@ def encode(history: Sequence[Message], route: Route, recipe: Recipe) -> Json:
     )
 
 
-def _entries(message: Message) -> Iterator[Json]:
+def _entries(message: ReadyTurn) -> Iterator[Json]:
     parts = message.parts
     if message.role == "assistant":
         yield _assistant(parts)

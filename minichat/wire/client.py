@@ -11,7 +11,7 @@ import httpx
 from socksio import SOCKSError
 
 from minichat import __version__
-from minichat.config.keys import Key, check_key, same_host
+from minichat.config.credentials import Key, check_key, same_host
 from minichat.config.route import Route
 from minichat.config.schema import Preferences
 from minichat.core.parts import Attachment, Json

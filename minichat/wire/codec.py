@@ -11,7 +11,7 @@ from minichat.core.parts import Json
 from minichat.core.turns import Recipe, Status
 from minichat.wire.errors import advised
 from minichat.wire.loose import as_text, present
-from minichat.wire.replay import Message
+from minichat.wire.replay import ReadyTurn
 
 _FINISHES: dict[str, Status] = {
     "length": "truncated",
@@ -51,7 +51,7 @@ class Decoder(ABC):
 
 
 class Codec(Struct, frozen=True):
-    encode: Callable[[Sequence[Message], Route, Recipe], Json]
+    encode: Callable[[Sequence[ReadyTurn], Route, Recipe], Json]
     decoder: Callable[[TurnBuilder], Decoder]
     history_field: str
     headers: dict[str, str] = {}

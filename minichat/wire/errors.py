@@ -3,7 +3,7 @@
 import re
 import time
 
-from minichat.config.keys import redact
+from minichat.config.credentials import redact
 from minichat.core.errors import MinichatError
 from minichat.core.parts import Json
 from minichat.core.text import one_line

@@ -18,7 +18,7 @@ from minichat.wire.loose import (
     present,
     without,
 )
-from minichat.wire.replay import Media, Message, Result, Sendable
+from minichat.wire.replay import Media, ReadyTurn, Result, Sendable
 
 _BLOCKS: dict[str, Kind] = {"text": "text", "thinking": "reasoning", "tool_use": "call"}
 _DELTAS: dict[str, tuple[Kind, str]] = {
@@ -28,7 +28,7 @@ _DELTAS: dict[str, tuple[Kind, str]] = {
 }
 
 
-def encode(history: Sequence[Message], route: Route, recipe: Recipe) -> Json:
+def encode(history: Sequence[ReadyTurn], route: Route, recipe: Recipe) -> Json:
     params = route.params
     messages: list[Json] = []
     for message in history:

@@ -50,8 +50,8 @@ class Result(Struct, frozen=True):
 Sendable = Text | Reasoning | ToolCall | Opaque | Media | Result
 
 
-class Message(Struct, frozen=True):
-    """A turn ready for an encoder. Its parts hold native payloads only if they may be sent."""
+class ReadyTurn(Struct, frozen=True):
+    """What an encoder takes. Its parts hold native payloads only if they may be sent."""
 
     role: Role
     parts: Sequence[Sendable]
@@ -63,7 +63,7 @@ class Replay:
         self._call_ids: set[str] = set()
         self.inlined = Inlined()
         self.notes: Counter[str] = Counter()  # what was done, for the inspector
-        self.messages: list[Message] = []
+        self.messages: list[ReadyTurn] = []
         for turn, following in zip(branch, [*branch[1:], None], strict=False):
             if turn.id in recipe.left_out:
                 self.notes["turns left out by you"] += 1
@@ -72,7 +72,7 @@ class Replay:
             elif turn.role == "assistant":
                 self._assistant(turn, following)
         if self.messages and self.messages[0].role != "user":
-            self.messages.insert(0, Message("user", [Text("[Earlier messages were left out.]")]))
+            self.messages.insert(0, ReadyTurn("user", [Text("[Earlier messages were left out.]")]))
 
     def _user(self, turn: Turn) -> None:
         parts: list[Sendable] = []
@@ -82,7 +82,7 @@ class Replay:
             elif isinstance(part, Text) and part.text.strip():
                 parts.append(Text(part.text))
         if parts:
-            self.messages.append(Message("user", parts))
+            self.messages.append(ReadyTurn("user", parts))
 
     def _assistant(self, turn: Turn, following: Turn | None) -> None:
         own = turn.origin == self._target
@@ -114,9 +114,9 @@ class Replay:
             elif isinstance(part, Opaque):
                 self.notes["unknown blocks held back for their origin"] += 1
         self.notes["results without a call left out"] += len(waiting)
-        self.messages.append(Message("assistant", parts))
+        self.messages.append(ReadyTurn("assistant", parts))
         if results:
-            self.messages.append(Message("tool", results))
+            self.messages.append(ReadyTurn("tool", results))
 
     def _call(self, call: ToolCall, place: str) -> ToolCall:
         repaired = call

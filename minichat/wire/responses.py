@@ -19,7 +19,7 @@ from minichat.wire.loose import (
     present,
     without,
 )
-from minichat.wire.replay import Media, Message, Result, Sendable
+from minichat.wire.replay import Media, ReadyTurn, Result, Sendable
 
 _ITEMS: dict[str, Kind] = {"message": "text", "reasoning": "reasoning", "function_call": "call"}
 _DELTAS: dict[str, Kind] = {
@@ -36,7 +36,7 @@ _DONE: dict[str, tuple[Kind, str]] = {
 }
 
 
-def encode(history: Sequence[Message], route: Route, recipe: Recipe) -> Json:
+def encode(history: Sequence[ReadyTurn], route: Route, recipe: Recipe) -> Json:
     params = route.params
     items: list[Json] = []
     for message in history:

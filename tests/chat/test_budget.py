@@ -12,8 +12,8 @@ from minichat.demo import gateway as strict
 from minichat.demo.script import Answer, Say
 from minichat.store import uploads
 from minichat.wire import body
-from tests import samples
-from tests.cli.running import chatting, configure, notices, say
+from tests.support import samples
+from tests.support.running import chatting, configure, notices, say
 
 
 @pytest.fixture(autouse=True)

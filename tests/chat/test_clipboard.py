@@ -9,7 +9,7 @@ import pytest
 
 from minichat.chat import clipboard
 from minichat.core.errors import MinichatError
-from tests.cli.running import wait_for
+from tests.support.running import wait_for
 
 TEXT = "中文 'quoted' $HOME\n\tsecond line\n"
 

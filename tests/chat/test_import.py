@@ -8,13 +8,13 @@ from pathlib import Path
 
 import pytest
 
-from minichat.chat.exchange import transfer
+from minichat.chat.transfer import files as transfer
 from minichat.core.errors import StoreError, UsageError
 from minichat.store import conversations, history
 from minichat.store.blobs import Blobs
 from minichat.store.database import Database
-from tests import samples
-from tests.cli.running import chatting, configure, say
+from tests.support import samples
+from tests.support.running import chatting, configure, say
 
 EXPORT = (Path(__file__).parent.parent / "data" / "export-format-1.json").read_text("utf-8")
 IMAGE = ("turns", 0, "parts", 0)

@@ -10,9 +10,9 @@ from minichat.core.draft import Draft
 from minichat.core.errors import UsageError
 from minichat.core.turns import Turn
 from minichat.demo.script import Answer, Call, Refuse, Say, Think
-from tests import samples
-from tests.cli.running import chatting, configure, say
 from tests.conftest import KEY
+from tests.support import samples
+from tests.support.running import chatting, configure, say
 
 AWKWARD = (
     "it's \"quoted\" $HOME $(echo no) `echo no` \\n %s !! 中文\nEOF\n'EOF'\n}\n\x1b\x7f\x9b\u202e"

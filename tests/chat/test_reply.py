@@ -4,8 +4,8 @@ import pytest
 
 from minichat.core.events import Grew, Progress
 from minichat.demo.script import Answer, Raw, Refuse, Say, Think
-from tests.cli.running import chatting, configure, saved_branch, say, send
-from tests.tools.support import until
+from tests.support.running import chatting, configure, saved_branch, say, send
+from tests.support.tools import until
 
 AT_ONCE = {"retry-after": "0"}
 LONG = Say("word" * 20)

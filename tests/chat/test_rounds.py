@@ -6,8 +6,9 @@ import pytest
 from minichat.chat.answering.rounds import MOST_ROUNDS, Verdict
 from minichat.core.params import PROTOCOLS
 from minichat.demo.script import Answer, Call, Say, Think
-from tests import samples
-from tests.cli.running import (
+from tests.conftest import KEY
+from tests.support import samples
+from tests.support.running import (
     chatting,
     configure,
     saved_branch,
@@ -16,8 +17,7 @@ from tests.cli.running import (
     started,
     wait_for,
 )
-from tests.conftest import KEY
-from tests.tools.support import SERVER, free_port, serving, until
+from tests.support.tools import SERVER, free_port, serving, until
 
 READ = Call("read_file", {"path": "a.txt"})
 DONE = Answer(Say("Done."))

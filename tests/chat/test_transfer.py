@@ -8,8 +8,8 @@ from html.parser import HTMLParser
 import pytest
 from markdown_it import MarkdownIt
 
-from minichat.chat.exchange import html_markup
-from minichat.chat.exchange.transfer import FORMATS, export_text, export_to, import_file
+from minichat.chat.transfer import html_markup
+from minichat.chat.transfer.files import FORMATS, export_text, export_to, import_file
 from minichat.core.conversation import Conversation
 from minichat.core.errors import UsageError
 from minichat.core.params import Params
@@ -18,9 +18,9 @@ from minichat.core.turns import Problem, Turn
 from minichat.demo.script import Answer, Call, Refuse, Say, Think
 from minichat.store import conversations
 from minichat.store.blobs import Blobs
-from tests import samples
-from tests.cli.running import chatting, configure, say
 from tests.conftest import KEY
+from tests.support import samples
+from tests.support.running import chatting, configure, say
 
 MARKUP = (
     '</details></div><script>alert(1)</script> <img src="https://example.com/x"> List<String> '

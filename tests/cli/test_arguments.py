@@ -3,8 +3,8 @@ import sys
 from minichat.chat.opening import open_conversation
 from minichat.chat.workspace import Workspace
 from minichat.cli.arguments import parse_arguments
+from minichat.config.credentials import Key, redact
 from minichat.config.home import find_home
-from minichat.config.keys import Key, redact
 from minichat.config.settings import Settings
 
 

@@ -7,8 +7,9 @@ import pytest
 
 from minichat.chat.composing.outbox import TEXT_LIMIT
 from minichat.demo.script import Answer, Call, Refuse, Say, Think
-from tests import samples
-from tests.cli.running import (
+from tests.conftest import KEY
+from tests.support import samples
+from tests.support.running import (
     configure,
     files_in,
     run,
@@ -18,7 +19,6 @@ from tests.cli.running import (
     saved_branch,
     started,
 )
-from tests.conftest import KEY
 
 HOSTILE = "a\x1b]52;c;aGk=\x07b\x1b[2J\x9b31mc\rd"
 

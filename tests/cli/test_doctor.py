@@ -5,11 +5,11 @@ import pytest
 from minichat.chat.providers import probe
 from minichat.cli import doctor as command
 from minichat.cli.arguments import build_parser
-from minichat.config.keys import Key
+from minichat.config.credentials import Key
 from minichat.core.errors import MinichatError
 from minichat.demo.script import Answer, Raw, Refuse, Say, Think
-from tests.cli.running import chatting, configure, files_in, run
 from tests.conftest import KEY
+from tests.support.running import chatting, configure, files_in, run
 
 GOOD = Answer(Think("Easy."), Say("Red, 42."))
 

@@ -2,8 +2,8 @@ from contextlib import closing
 
 from minichat.cli.history import SEARCH_LIMIT
 from minichat.store.database import Database
-from tests.cli.running import run, run_json, run_on_terminal, saved
-from tests.store.stored import keep
+from tests.support.running import run, run_json, run_on_terminal, saved
+from tests.support.stored import keep
 
 
 def fill(home, *exchanges):

@@ -1,7 +1,7 @@
 import json
 from pathlib import Path
 
-from tests.cli.running import run, saved
+from tests.support.running import run, saved
 
 EXPORT = Path(__file__).parent.parent / "data" / "export-format-1.json"
 

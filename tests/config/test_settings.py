@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from minichat.config.keys import Account
+from minichat.config.credentials import Account
 from minichat.config.schema import Preferences, ProviderEntry
 from minichat.core.errors import UsageError
 from minichat.core.params import Params

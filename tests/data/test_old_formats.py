@@ -9,7 +9,7 @@ from typing import get_args
 
 import msgspec
 
-from minichat.chat.exchange.transfer import import_file
+from minichat.chat.transfer.files import import_file
 from minichat.core.parts import Part
 from minichat.store import conversations, drafts, history
 from minichat.store.blobs import Blobs

@@ -3,6 +3,7 @@ import pytest
 from minichat.core.params import MediaOptions
 from minichat.media.paths import Source
 from minichat.media.prepare import prepare
+from minichat.media.reading import Target
 from minichat.media.work import Work
 from minichat.store.blobs import Blobs
 
@@ -16,9 +17,9 @@ def blobs(tmp_path):
 def attach(blobs):
     """Prepare a file, and give the attachment with the bytes that would be sent."""
 
-    def attach(location, clip=None, limit=45_000_000, work=None, **options):
-        source = Source(location, clip)
-        attachment = prepare(source, MediaOptions(**options), blobs, work or Work(), limit)
+    def attach(location, clip=None, limit=45_000_000, work=None, target=None, **options):
+        target = target or Target(options=MediaOptions(**options), video_bytes=limit)
+        attachment = prepare(Source(location, clip), target, blobs, work or Work())
         return attachment, blobs.read(attachment.sha256) if attachment.sha256 else b""
 
     return attach

@@ -7,9 +7,11 @@ from PIL import ExifTags, Image, ImageDraw, PngImagePlugin
 
 from minichat.core.errors import AttachmentError
 from minichat.core.params import MediaOptions
-from minichat.media.prepare import prepare_bytes, shrink
+from minichat.media.prepare import prepare_bytes
+from minichat.media.reading import Target
+from minichat.media.remake import shrink
 from minichat.media.work import Work
-from tests import samples
+from tests.support import samples
 
 XMP = (
     b'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:Description exif:GPSLatitude="48,51.48N" '
@@ -160,7 +162,7 @@ def test_shrinking_keeps_transparency(blobs):
     image, data = samples.picture((300, 300), noisy=True), io.BytesIO()
     image.putalpha(100)
     image.save(data, "PNG")
-    pasted = prepare_bytes("pasted.png", data.getvalue(), MediaOptions(), blobs, Work())
+    pasted = prepare_bytes("pasted.png", data.getvalue(), Target(), blobs, Work())
     smaller = shrink(pasted, 100_000, blobs, Work())
     assert opened(blobs.read(smaller.sha256)).getpixel((0, 0))[3] == 100
 

@@ -9,10 +9,12 @@ from minichat.core.errors import AttachmentError
 from minichat.core.params import MediaOptions
 from minichat.media.document import TEXT_LIMIT
 from minichat.media.paths import Source
-from minichat.media.prepare import prepare, shrink
+from minichat.media.prepare import prepare
+from minichat.media.reading import Target
+from minichat.media.remake import shrink
 from minichat.media.work import Cancelled, Work
 from minichat.store.blobs import Blobs
-from tests import samples
+from tests.support import samples
 
 TEXT = "The free café\n你好\n"
 
@@ -115,7 +117,7 @@ def test_a_file_that_vanishes_once_opened_is_still_stored(tmp_path, make):
     path, blobs = make(tmp_path / "a"), Blobs(tmp_path / "blobs")
     original = path.read_bytes()
     work = Work(lambda label, fraction: path.unlink(missing_ok=True))
-    attachment = prepare(Source(path), MediaOptions(), blobs, work, 45_000_000)
+    attachment = prepare(Source(path), Target(), blobs, work)
     assert not path.exists()
     assert blobs.read(attachment.sha256) == original
 

@@ -10,7 +10,7 @@ from minichat.core.errors import AttachmentError
 from minichat.core.parts import Attachment
 from minichat.media.paths import Source
 from minichat.media.system import clipboard_content, open_in_viewer
-from tests import samples
+from tests.support import samples
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="stands in for a Linux desktop")
 

@@ -5,10 +5,10 @@ import pytest
 
 from minichat.core.errors import AttachmentError
 from minichat.core.params import MediaOptions
-from minichat.media.prepare import shrink
+from minichat.media.remake import shrink
 from minichat.media.work import Cancelled, Work
-from tests import samples
-from tests.samples import BLUE, COLOURS, GREEN, RED, YELLOW
+from tests.support import samples
+from tests.support.samples import BLUE, COLOURS, GREEN, RED, YELLOW
 
 PLACE = {"location": "+48.8580+002.2944/"}
 

@@ -10,8 +10,8 @@ import pytest
 from minichat.core.turns import Turn
 from minichat.demo.script import Answer, Say
 from minichat.store import conversations
-from tests import samples
-from tests.cli.running import (
+from tests.support import samples
+from tests.support.running import (
     chatting,
     configure,
     files_in,
@@ -20,7 +20,7 @@ from tests.cli.running import (
     saved_branch,
     say,
 )
-from tests.store.stored import keep
+from tests.support.stored import keep
 
 # Root obeys file modes once it has lost CAP_DAC_OVERRIDE and CAP_DAC_READ_SEARCH.
 UNPRIVILEGED = """

@@ -6,7 +6,7 @@ from minichat.core.draft import Draft, Paste
 from minichat.core.parts import Attachment
 from minichat.store import drafts
 from minichat.store.database import Database
-from tests.store.stored import keep
+from tests.support.stored import keep
 
 TYPING = """
 import pathlib, sys

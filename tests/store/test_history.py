@@ -12,8 +12,8 @@ from minichat.core.parts import Attachment, Text
 from minichat.core.turns import Turn
 from minichat.store import conversations, drafts, history
 from minichat.store.database import Database
-from tests.cli.running import files_in
-from tests.store.stored import keep
+from tests.support.running import files_in
+from tests.support.stored import keep
 
 
 def found(database, typed):

@@ -9,7 +9,7 @@ import pytest
 
 from benchmarks.kill_runs import integrity, kill_runs
 from minichat.demo.script import Answer, Say, Think
-from tests.cli.running import (
+from tests.support.running import (
     chatting,
     configure,
     finished,
@@ -21,7 +21,7 @@ from tests.cli.running import (
     started,
     wait_for,
 )
-from tests.tools.support import until
+from tests.support.tools import until
 
 
 @pytest.fixture(autouse=True)

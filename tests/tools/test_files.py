@@ -12,7 +12,7 @@ from minichat.tools.arguments import ARGUMENTS, List, Search
 from minichat.tools.outcome import IMAGE_LIMIT, TEXT_LIMIT, ToolError
 from minichat.tools.scan import FILE_LIMIT, list_files, search_files
 from minichat.tools.toolbox import BUILT_IN, Outcome, Toolbox
-from tests.tools.support import gone, until
+from tests.support.tools import gone, until
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX files and signals")
 BACKTRACKS = {"pattern": "(a+)+$"}

@@ -10,7 +10,7 @@ from minichat.config.servers import McpServer
 from minichat.tools.outcome import ToolError
 from minichat.tools.toolbox import Outcome
 from minichat.tools.transports import checked_url
-from tests.tools.support import free_port, opened, serving
+from tests.support.tools import free_port, opened, serving
 
 HEADERS = {"Authorization": "Bearer sk-private"}
 

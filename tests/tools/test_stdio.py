@@ -11,7 +11,7 @@ from minichat.config.servers import McpServer
 from minichat.tools import server
 from minichat.tools.outcome import TEXT_LIMIT
 from minichat.tools.toolbox import Outcome, Toolbox
-from tests.tools.support import gone, odd, opened, real, until
+from tests.support.tools import gone, odd, opened, real, until
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX modes and signals")
 PRELUDE = """

@@ -4,7 +4,7 @@ from functools import partial
 import pytest
 
 from minichat.ui.app import ChatApp
-from tests.ui.driving import running
+from tests.support.driving import running
 
 
 @pytest.fixture

@@ -1,8 +1,8 @@
 import base64
 
 from minichat.demo.script import Refuse
-from tests import samples
-from tests.ui.driving import sent
+from tests.support import samples
+from tests.support.driving import sent
 
 
 async def test_a_mention_and_a_drop_go_out_on_each_protocol(start, gateway, protocol, tmp_path):

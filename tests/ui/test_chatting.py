@@ -1,7 +1,7 @@
 import pytest
 
 from minichat.demo.script import Answer, Refuse, Say, Think
-from tests.ui.driving import configure, sent
+from tests.support.driving import configure, sent
 
 
 async def test_a_turn_shows_its_answer_reasoning_origin_and_usage(start, gateway, protocol):

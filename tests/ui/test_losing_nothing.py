@@ -13,8 +13,8 @@ from minichat.demo.server import serve
 from minichat.media import prepare
 from minichat.store import conversations, history
 from minichat.ui.screens import approval
-from tests import samples
-from tests.ui.driving import sent
+from tests.support import samples
+from tests.support.driving import sent
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import pytest
 from minichat.ui.actions import ACTIONS
 from minichat.ui.manual import docs_page
 from tests.conftest import KEY
-from tests.ui.driving import configure, running, sent
+from tests.support.driving import configure, running, sent
 
 
 async def test_first_start_tests_and_saves_a_masked_key(start, gateway, home, monkeypatch):

@@ -16,7 +16,7 @@ import pytest
 
 from minichat.demo.script import Answer, Say, Think
 from tests.conftest import KEY
-from tests.ui.driving import sent
+from tests.support.driving import sent
 
 PROGRAM = ("-m", "minichat")
 

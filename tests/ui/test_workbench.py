@@ -5,7 +5,7 @@ from minichat.demo.script import Answer, Call, Say, Think
 from minichat.store import history
 from minichat.ui.screens import approval
 from tests.conftest import KEY
-from tests.ui.driving import sent
+from tests.support.driving import sent
 
 
 def answers(gateway, *texts):

@@ -1,7 +1,7 @@
 import pytest
 
 from minichat.core.turns import Usage
-from tests.wire.support import chunk, decode, sse
+from tests.support.wire import chunk, decode, sse
 
 
 def detail(text, **fields):

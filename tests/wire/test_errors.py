@@ -8,7 +8,7 @@ from minichat.demo.script import Answer, Raw, Refuse, Say
 from minichat.demo.server import serve
 from minichat.wire.errors import WireError, error_for, seconds_to_wait
 from tests.conftest import KEY
-from tests.wire.support import ask, chunk, configure, decode, response_event, says, sse
+from tests.support.wire import ask, chunk, configure, decode, response_event, says, sse
 
 CAUSES = {
     "server": (1000, 1001, 1002, 1013, 1024, 1033, 1039, 1041, 2045),

@@ -2,7 +2,7 @@ import pytest
 
 from minichat.core.parts import Opaque, Reasoning, Text, ToolCall
 from minichat.core.turns import Usage
-from tests.wire.support import block_delta, decode, sse
+from tests.support.wire import block_delta, decode, sse
 
 
 def start(index, kind, **fields):

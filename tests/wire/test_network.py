@@ -10,8 +10,8 @@ from minichat.core.errors import UsageError
 from minichat.wire.client import Client
 from minichat.wire.transport import proxy_for
 from tests.conftest import KEY
-from tests.wire.network import NAME, Network, certify
-from tests.wire.support import ask, chunk, configure, route_for, sse
+from tests.support.network import NAME, Network, certify
+from tests.support.wire import ask, chunk, configure, route_for, sse
 
 CA_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 

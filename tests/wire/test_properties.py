@@ -15,7 +15,7 @@ from minichat.core.turns import Turn
 from minichat.demo.script import Answer, Call, Say, Think, Unknown
 from minichat.store import conversations
 from minichat.store.database import Database
-from tests.wire.support import decode, encode, handled, history, route_for, user
+from tests.support.wire import decode, encode, handled, history, route_for, user
 
 WORDS = st.text('ab <>/{}"\\\r\n\x00\x85\u2028\ufeffé四😀', max_size=12).map("w{}".format)
 STEPS = st.one_of(

@@ -12,7 +12,7 @@ from minichat.demo.gateway import Gateway
 from minichat.demo.messages import sign
 from minichat.demo.script import Answer, Call, Say, Think, Unknown
 from minichat.demo.server import serve
-from tests.wire.support import FLASH, M3, accepted, history, route_for, talk, user
+from tests.support.wire import FLASH, M3, accepted, history, route_for, talk, user
 
 NOVEL = {"type": "novel_block", "id": "n1", "payload": {"kept": [1, None]}}
 SPACED = '{ "path" :"é" }'

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from minichat.config.keys import Key
+from minichat.config.credentials import Key
 from minichat.config.schema import Preferences
 from minichat.core.params import EFFORTS, MediaOptions
 from minichat.core.parts import Attachment, Text, ToolSpec
@@ -14,9 +14,9 @@ from minichat.demo.script import Answer, Say, Think
 from minichat.store.blobs import Blobs
 from minichat.wire.client import Client
 from minichat.wire.request import Request
-from tests import samples
 from tests.conftest import KEY
-from tests.wire.support import FLASH, M3, accepted, ask, configure, encode, route_for, talk, user
+from tests.support import samples
+from tests.support.wire import FLASH, M3, accepted, ask, configure, encode, route_for, talk, user
 
 PATHS = [
     *(

@@ -2,8 +2,8 @@ import pytest
 
 from minichat.core.parts import Reasoning, Text
 from minichat.core.turns import Usage
-from tests.wire.support import decode, says, sse, stops, thinks
-from tests.wire.support import response_event as event
+from tests.support.wire import decode, says, sse, stops, thinks
+from tests.support.wire import response_event as event
 
 
 def message(text, item_id="m"):

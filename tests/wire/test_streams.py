@@ -8,7 +8,7 @@ from minichat.demo.script import Answer, Raw, Say, Think
 from minichat.wire.errors import WireError
 from minichat.wire.request import CODECS
 from minichat.wire.stream import EVENT_LIMIT, ReplyReader
-from tests.wire.support import ask, configure, decode, says, sse, stops, thinks
+from tests.support.wire import ask, configure, decode, says, sse, stops, thinks
 
 FRAMINGS = {
     "sparse": lambda data: data,

@@ -8,7 +8,7 @@ from minichat.chat.answering.uploader import Uploader
 from minichat.chat.inspecting.context import context_used
 from minichat.chat.saver import Saver
 from minichat.chat.workspace import Workspace
-from minichat.config.keys import Key
+from minichat.config.credentials import Key
 from minichat.config.route import Route
 from minichat.core.conversation import Conversation
 from minichat.core.errors import AttachmentError, UsageError
@@ -65,7 +65,7 @@ class Budget:
         self, request: Request, files: dict[str, Attachment], stubborn: set[str]
     ) -> None:
         """Shrink the largest file to the level at which all of them would fit."""
-        from minichat.media.prepare import shrink
+        from minichat.media.remake import shrink
 
         conversation, blobs = self._conversation, self._workspace.blobs
         originals = files | {new.sha256: files[k] for k, new in request.recipe.stand_ins.items()}

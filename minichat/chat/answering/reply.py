@@ -11,7 +11,7 @@ from minichat.chat.answering.budget import Budget, TooLarge
 from minichat.chat.answering.live import Live
 from minichat.chat.saver import Saver
 from minichat.chat.workspace import Workspace
-from minichat.config.keys import Key
+from minichat.config.credentials import Key
 from minichat.config.route import Route
 from minichat.core.conversation import Conversation
 from minichat.core.errors import MinichatError

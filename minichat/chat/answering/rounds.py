@@ -10,11 +10,11 @@ from msgspec.structs import replace
 
 from minichat.chat.saver import Saver
 from minichat.chat.workspace import Workspace
-from minichat.config.keys import redact
+from minichat.config.credentials import redact
+from minichat.config.sight import MINIMAX_SIGHT
 from minichat.core.conversation import Conversation
 from minichat.core.errors import MinichatError
 from minichat.core.events import Changed, Ended
-from minichat.core.params import MediaOptions
 from minichat.core.parts import Attachment, ToolCall, ToolResult, parse_arguments
 from minichat.core.turns import Problem, Turn
 
@@ -120,10 +120,11 @@ class Rounds:
 
     async def _image(self, name: str, data: bytes) -> Attachment:
         from minichat.media.prepare import prepare_bytes
+        from minichat.media.reading import Target
 
         blobs = self._workspace.blobs
         image = await self._workspace.in_thread(
-            lambda work: prepare_bytes(name, data, MediaOptions(), blobs, work)
+            lambda work: prepare_bytes(name, data, Target(MINIMAX_SIGHT), blobs, work)
         )
         if image.kind != "image":
             raise MinichatError(f"{name} is not an image, and was left out.")

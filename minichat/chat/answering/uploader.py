@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, BinaryIO, cast
 
 from minichat.chat.workspace import Workspace
-from minichat.config.keys import Key
+from minichat.config.credentials import Key
 from minichat.config.route import Route
 from minichat.core.events import Notice, Progress
 from minichat.core.parts import Attachment

@@ -17,17 +17,21 @@ Job = asyncio.Task[Attachment]
 
 
 def convert(workspace: Workspace, source: "Source", route: Route) -> Job:
-    from minichat.media.prepare import INLINE_VIDEO_LIMIT, UPLOAD_VIDEO_LIMIT, prepare
+    from minichat.media.prepare import prepare
+    from minichat.media.reading import INLINE_VIDEO_LIMIT, UPLOAD_VIDEO_LIMIT, Target
 
     limit = UPLOAD_VIDEO_LIMIT if route.provider.upload_path else INLINE_VIDEO_LIMIT
-    work = partial(prepare, source, route.params.media, workspace.blobs, video_limit=limit)
+    work = partial(
+        prepare, source, Target(options=route.params.media, video_bytes=limit), workspace.blobs
+    )
     return _start(workspace, source.name, work)
 
 
 def convert_bytes(workspace: Workspace, name: str, data: bytes, route: Route) -> Job:
     from minichat.media.prepare import prepare_bytes
+    from minichat.media.reading import Target
 
-    work = partial(prepare_bytes, name, data, route.params.media, workspace.blobs)
+    work = partial(prepare_bytes, name, data, Target(options=route.params.media), workspace.blobs)
     return _start(workspace, name, work)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from minichat.config.keys import ANY_PROVIDER, SECRET_NAME, Key, redact
+from minichat.config.credentials import ANY_PROVIDER, SECRET_NAME, Key, redact
 from minichat.config.route import Route, is_loopback
 from minichat.store.blobs import Blobs
 from minichat.wire.body import Body

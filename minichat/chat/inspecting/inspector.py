@@ -14,8 +14,8 @@ from minichat.chat.answering.uploader import UPLOAD_ABOVE, Uploader
 from minichat.chat.chat import Chat
 from minichat.chat.inspecting.curl import curl_command, shown_headers
 from minichat.chat.inspecting.prefix import prefix_change
-from minichat.config.keys import redact
-from minichat.config.known_keys import learn_keys
+from minichat.config.credentials import redact
+from minichat.config.known_secrets import learn_keys
 from minichat.config.route import Route
 from minichat.core.errors import MinichatError, UsageError
 from minichat.core.text import printable, short_cost, short_size, short_time

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from minichat.config.keys import redact
+from minichat.config.credentials import redact
 from minichat.core.parts import Json
 from minichat.core.text import one_line
 from minichat.wire.loose import as_objects, as_text

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from minichat.chat.chat import Chat
 from minichat.chat.providers.probe import test_account
-from minichat.config.keys import Account, Key, check_key
+from minichat.config.credentials import Account, Key, check_key
 from minichat.config.route import Route
 from minichat.core.errors import MinichatError, UsageError
 

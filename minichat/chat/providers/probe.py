@@ -11,9 +11,9 @@ from msgspec.structs import replace
 
 from minichat.chat.workspace import Workspace
 from minichat.config.catalog import ReasoningField
-from minichat.config.keys import Key
+from minichat.config.credentials import Key
 from minichat.config.route import Route
-from minichat.core.params import MediaOptions, Params, Protocol
+from minichat.core.params import Params, Protocol
 from minichat.core.parts import Part, Reasoning, Text
 from minichat.core.text import one_line, short_time
 from minichat.core.tokens import estimate_tokens
@@ -144,10 +144,11 @@ class _Probe:
         from PIL import Image
 
         from minichat.media.prepare import prepare_bytes
+        from minichat.media.reading import Target
 
         png = io.BytesIO()
         Image.new("RGB", (168, 168), "red").save(png, "PNG")
-        square = prepare_bytes("square.png", png.getvalue(), MediaOptions(), self._blobs, Work())
+        square = prepare_bytes("square.png", png.getvalue(), Target(), self._blobs, Work())
         question = Text("What colour is this image? Give one English word.")
         answer = await self.ask([_user(square, question)])
         if re.search(r"\bred\b", answer.text, re.IGNORECASE):

@@ -10,8 +10,8 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from minichat.chat.exchange.archive import files_of
-from minichat.chat.exchange.import_archive import check_conversation
+from minichat.chat.transfer.archive import files_of
+from minichat.chat.transfer.import_archive import check_conversation
 from minichat.config.values import read_value
 from minichat.core.conversation import Conversation
 from minichat.core.errors import UsageError
@@ -30,6 +30,7 @@ from minichat.core.text import one_line
 from minichat.core.turns import Role, Turn, new_id
 from minichat.media.formats import EXTENSION_OF_TYPE
 from minichat.media.prepare import prepare_bytes
+from minichat.media.reading import Target
 from minichat.media.work import Work
 from minichat.store.blobs import Blobs
 from minichat.wire.loose import as_arguments, as_label, as_object, as_text
@@ -205,7 +206,7 @@ class _Reader:
             data = b""
         if not data:
             raise UsageError(f"{name} has no valid base64 data. Embed it, or remove that block.")
-        return prepare_bytes(name, data, options, self.blobs, Work())
+        return prepare_bytes(name, data, Target(options=options), self.blobs, Work())
 
 
 def _assistant(message: _Message, parts: list[Part]) -> list[Part]:

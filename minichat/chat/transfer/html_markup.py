@@ -15,7 +15,7 @@ from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
-from minichat.chat.exchange.fences import stretches
+from minichat.chat.transfer.fences import stretches
 
 # Both libraries are pure Python, so each gets as many characters as it can do in about half a
 # second. What comes after is laid out more simply, and no text is lost.

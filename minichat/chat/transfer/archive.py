@@ -13,7 +13,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from minichat.config.keys import redact
+from minichat.config.credentials import redact
 from minichat.core.conversation import Conversation, title_from
 from minichat.core.errors import StoreError, UsageError
 from minichat.core.params import Params

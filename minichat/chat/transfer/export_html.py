@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from html import escape
 from importlib.resources import files
 
-from minichat.chat.exchange.archive import Shareable
-from minichat.chat.exchange.export_outline import Entry, outline, subtitle_of, title_of
-from minichat.chat.exchange.html_markup import Markup, link
+from minichat.chat.transfer.archive import Shareable
+from minichat.chat.transfer.export_outline import Entry, outline, subtitle_of, title_of
+from minichat.chat.transfer.html_markup import Markup, link
 from minichat.core.parts import Attachment
 from minichat.core.text import printable
 
@@ -33,7 +33,7 @@ media-src data:; style-src 'sha256-{digest}'; base-uri 'none'; form-action 'none
 
 def write_html(shared: Shareable) -> Iterator[str]:
     conversation, markup = shared.conversation, Markup()
-    style = files("minichat.chat.exchange").joinpath("export.css").read_text(encoding="utf-8")
+    style = files("minichat.chat.transfer").joinpath("export.css").read_text(encoding="utf-8")
     yield _HEAD.format(
         digest=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
         title=escape(title_of(conversation)),

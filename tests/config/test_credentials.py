@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from minichat.config.keys import Account, Key, check_key, redact
+from minichat.config.credentials import Account, Key, check_key, redact
 from minichat.core.errors import UsageError
 
 MINIMAX = "https://api.minimax.io"
@@ -12,7 +12,7 @@ MINIMAX = "https://api.minimax.io"
 
 @pytest.fixture(autouse=True)
 def no_known_secrets(monkeypatch):
-    monkeypatch.setattr("minichat.config.keys._secrets", set())
+    monkeypatch.setattr("minichat.config.credentials._secrets", set())
 
 
 def key_for(settings, **flags):

@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from minichat.chat.exchange.archive import FORMAT, Shareable, files_of, map_strings, write_json
+from minichat.chat.transfer.archive import FORMAT, Shareable, files_of, map_strings, write_json
 from minichat.config.home import find_home
-from minichat.config.known_keys import learn_keys_in
+from minichat.config.known_secrets import learn_keys_in
 from minichat.config.values import not_one_of
 from minichat.core.conversation import Conversation
 from minichat.core.errors import MinichatError, StoreError, UsageError
@@ -33,10 +33,10 @@ def export_text(conversation: Conversation, blobs: Blobs, format: str) -> Iterat
     if format == "json":
         return write_json(shared)
     if format == "md":
-        from minichat.chat.exchange.export_markdown import write_markdown
+        from minichat.chat.transfer.export_markdown import write_markdown
 
         return write_markdown(shared)
-    from minichat.chat.exchange.export_html import write_html
+    from minichat.chat.transfer.export_html import write_html
 
     return write_html(shared)
 
@@ -110,8 +110,8 @@ def _load(path: Path) -> Any:
 
 
 def _read(document: Any) -> tuple[Conversation, dict[str, bytes]]:
-    from minichat.chat.exchange.import_archive import read_archive
-    from minichat.chat.exchange.import_messages import read_messages
+    from minichat.chat.transfer.import_archive import read_archive
+    from minichat.chat.transfer.import_messages import read_messages
 
     if isinstance(document, dict) and document.get("format") == FORMAT:
         return read_archive(document)

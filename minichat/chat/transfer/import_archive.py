@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import msgspec
 from msgspec.structs import asdict, replace
 
-from minichat.chat.exchange.archive import VERSION, Archive, files_of, without_access
+from minichat.chat.transfer.archive import VERSION, Archive, files_of, without_access
 from minichat.config.values import read_param
 from minichat.core.conversation import Conversation
 from minichat.core.errors import UsageError

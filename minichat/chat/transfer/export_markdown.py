@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from html import escape
 from urllib.parse import quote
 
-from minichat.chat.exchange.archive import Shareable
-from minichat.chat.exchange.export_outline import Entry, outline, subtitle_of, title_of
-from minichat.chat.exchange.fences import stretches
+from minichat.chat.transfer.archive import Shareable
+from minichat.chat.transfer.export_outline import Entry, outline, subtitle_of, title_of
+from minichat.chat.transfer.fences import stretches
 from minichat.core.text import printable
 
 _TAG = r"<(?!https?://[^\s<>]*>)(?=[A-Za-z/!?])"

@@ -5,8 +5,8 @@ import os
 from contextlib import suppress
 
 from minichat.config.catalog import PROVIDERS
+from minichat.config.credentials import ANY_PROVIDER, SECRET_NAME, keep_secret, read_accounts
 from minichat.config.home import Home
-from minichat.config.keys import ANY_PROVIDER, SECRET_NAME, keep_secret, read_accounts
 from minichat.config.settings import Settings
 from minichat.core.errors import UsageError
 
