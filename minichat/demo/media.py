@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from minichat.config.sight import Sight
 from minichat.core.parts import Json
 from minichat.demo.checks import Invalid, optional, require, required
 
@@ -34,7 +35,9 @@ def sniff(data: bytes) -> str:
     return next((name for name, magic in MAGIC.items() if re.match(magic, data, re.DOTALL)), "")
 
 
-def read_media(kind: str, source: Json, uploads: Mapping[str, bytes]) -> Media:
+def read_media(
+    kind: str, source: Json, uploads: Mapping[str, bytes], sight: Sight | None = None
+) -> Media:
     """`source` is the object that holds the URL, or the Messages `data`, and the options."""
     tokens = _check_options(kind, source)
     if source.get("type") == "base64":
