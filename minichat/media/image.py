@@ -12,7 +12,7 @@ from PIL import ExifTags, Image, ImageOps
 from minichat.core.errors import AttachmentError, MinichatError
 from minichat.core.parts import Attachment
 from minichat.core.text import short_size
-from minichat.media.formats import Format
+from minichat.media.formats import HEAD_BYTES, Format, identify
 from minichat.media.location import without_location, xmp_has_location
 from minichat.media.preview import MAX_WIDTH, preview
 from minichat.media.reading import Reading
@@ -39,6 +39,39 @@ def read_image(reading: Reading) -> list[Attachment]:
         reading.name, reading.file, reading.format, target.image_bytes, reading.work
     )
     return [reading.keep(replace(part, options=replace(target.options, fps=None)), content)]
+
+
+def picture_part(
+    reading: Reading,
+    picture: Image.Image,
+    name: str,
+    note: str = "",
+    limit: int | None = None,
+    with_preview: bool = False,
+) -> Attachment:
+    """Store pixels, such as a rendered page, as a part of at most `limit` bytes."""
+    data = _encode(_eight_bit(picture.copy()), "PNG", compress_level=1)
+    return replace(embedded_part(reading, data, name, note, limit, with_preview), changes=())
+
+
+def embedded_part(
+    reading: Reading,
+    data: bytes,
+    name: str,
+    note: str = "",
+    limit: int | None = None,
+    with_preview: bool = False,
+) -> Attachment:
+    """Store a picture from inside a document. Raises AttachmentError if it can't be read."""
+    found = identify(data[:HEAD_BYTES])
+    if found.kind != "image":
+        raise AttachmentError(f"{name} is in a form that can't be read. Export it as PNG.")
+    target = reading.target
+    limit = target.image_bytes if limit is None else min(limit, target.image_bytes)
+    part, content = _fit(name, io.BytesIO(data), found, limit, reading.work)
+    options = replace(target.options, fps=None)
+    shown = part.preview if with_preview else None
+    return reading.keep(replace(part, note=note, options=options, preview=shown), content)
 
 
 def _fit(
