@@ -96,6 +96,7 @@ class Turn(Struct, frozen=True, omit_defaults=True):
     timing: Timing = Timing()
     problem: Problem | None = None
     exchange: Exchange | None = None
+    model: str = ""  # the one that the server says answered; `origin` has the one asked for
 
     @property
     def text(self) -> str:

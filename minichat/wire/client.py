@@ -24,6 +24,14 @@ from minichat.wire.stream import ReplyReader
 from minichat.wire.transport import open_client
 
 _ID_HEADERS = ("x-request-id", "request-id", "trace-id", "minimax-request-id")
+# The window as served, in the words of vLLM and SGLang, llama.cpp, OpenRouter, Groq and others.
+_WINDOW_FIELDS = (
+    "max_model_len",
+    "n_ctx",
+    "context_length",
+    "context_window",
+    "max_context_length",
+)
 _SMALL_BODY = 8_000_000
 # Once the answer is whole, this is how long usage, and then the end of the body, may take.
 _AFTER_FINISH, _AFTER_END = 5.0, 0.1
@@ -90,9 +98,11 @@ class Client:
         counted = await self._json(route, key, route.url(path), request.for_counting())
         return as_count(counted.get("input_tokens")) or None
 
-    async def models(self, route: Route, key: Key) -> list[str]:
+    async def models(self, route: Route, key: Key) -> dict[str, int | None]:
+        """The ids that the server lists, each with its context window if the server tells it."""
         listed = await self._json(route, key, route.url("/models"))
-        return [name for row in as_objects(listed.get("data")) if (name := as_text(row.get("id")))]
+        rows = [row for row in as_objects(listed.get("data")) if as_text(row.get("id"))]
+        return {row["id"]: _window(row) for row in rows}
 
     async def upload(self, route: Route, key: Key, video: Attachment, file: BinaryIO) -> str:
         name = f"{video.sha256[:16]}.{video.media_type.rpartition('/')[2]}"
@@ -149,6 +159,11 @@ class Client:
                 except WireError as error:  # which may have come under HTTP 200
                     error.retry_after = seconds_to_wait(response.headers.get("retry-after", ""))
                     raise
+
+
+def _window(row: Json) -> int | None:
+    fields = as_object(row.get("meta")) | row
+    return next(filter(None, (as_count(fields.get(name)) for name in _WINDOW_FIELDS)), None)
 
 
 async def _read(

@@ -9,7 +9,7 @@ from httpx_sse._decoders import SSEDecoder, SSELineDecoder
 
 from minichat.core.builder import TurnBuilder
 from minichat.core.parts import Json
-from minichat.core.text import short_size, well_formed
+from minichat.core.text import one_line, short_size, well_formed
 from minichat.wire.codec import Codec
 from minichat.wire.errors import WireError, advised, error_for, error_in
 from minichat.wire.loose import as_object, as_text, loads
@@ -26,6 +26,7 @@ class ReplyReader:
         self.events: deque[str] = deque(maxlen=EVENTS_KEPT)  # the latest ones, as received
         self.http_status = 0
         self.reply_id = ""
+        self.model = ""  # the one that the server says is answering
         self._decoder = codec.decoder(self.turn)
         self._text = codecs.getincrementaldecoder("utf-8-sig")("replace").decode
         self._lines, self._sse = SSELineDecoder(), SSEDecoder()
@@ -105,8 +106,9 @@ class ReplyReader:
 
     def _inspect(self, payload: Json) -> None:
         """After the decoder, since text can come with an error. Its code has the last word."""
-        if not self.reply_id:
+        if not (self.reply_id and self.model):
             inner = as_object(payload.get("message") or payload.get("response")) or payload
-            self.reply_id = well_formed(as_text(inner.get("id")))
+            self.reply_id = self.reply_id or well_formed(as_text(inner.get("id")))
+            self.model = self.model or one_line(as_text(inner.get("model")))
         if error := error_in(payload):
             raise error

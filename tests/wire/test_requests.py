@@ -194,7 +194,7 @@ async def test_tokens_are_counted_where_the_provider_can(gateway, client, protoc
 
 async def test_a_custom_server_lists_its_models(gateway, client):
     route = route_for("chat", "custom", base_url=f"{gateway.url}/v1")
-    assert await client.models(route, Key(KEY)) == [FLASH, M3]
+    assert list(await client.models(route, Key(KEY))) == [FLASH, M3]
 
 
 async def test_an_upload_gives_the_id_of_the_same_bytes(gateway, client, tmp_path):

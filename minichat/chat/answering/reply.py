@@ -134,6 +134,7 @@ class Reply:
             usage=usage,
             cost=usage and self._route.cost(usage),
             timing=self.live.timing,
+            model=reader.model,
         )
         if request:
             sent = (request.recipe, request.body.checksum())

@@ -60,6 +60,6 @@ async def served_models(chat: Chat, route: Route, key: Key | None = None) -> lis
     try:
         if key is None:
             key = await asyncio.to_thread(chat.workspace.settings.key, route)
-        return await asyncio.wait_for(chat.workspace.client.models(route, key), 5)
+        return list(await asyncio.wait_for(chat.workspace.client.models(route, key), 5))
     except (MinichatError, TimeoutError):
         return []
