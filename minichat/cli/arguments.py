@@ -88,6 +88,7 @@ def build_parser() -> argparse.ArgumentParser:
     export.add_argument("id", metavar="ID")
     export.add_argument("--format", type=str.lower, choices=("md", "json", "html"))
     _completes_files(export.add_argument("-o", "--output", metavar="FILE", help="else stdout"))
+    export.add_argument("--force", action="store_true", help="replace FILE if it exists")
 
     importing = command("import", "add a JSON export or a messages array, and print its id")
     _completes_files(importing.add_argument("file", metavar="FILE"))

@@ -44,11 +44,20 @@ class Route(Struct, frozen=True):
         path = path or self.provider.paths[self.protocol]
         return self.base + path.replace("{endpoint}", quote(self.params.endpoint, safe=""))
 
-    def cost(self, usage: Usage) -> float | None:
-        listed = self.family.list_prices if self.provider.has_list_prices else None
-        if not (prices := self.provider.prices.get(self.params.model, listed)):
+    def other_model(self, answered: str | None) -> str:
+        """The id that a reply names, if it is a known model and not the one asked for, else ""."""
+        family = family_of(answered or "")
+        return answered if answered and family.known and family.label != self.family.label else ""
+
+    def cost(self, usage: Usage, model: str | None = None) -> float | None:
+        """In US dollars. `model` is the id that the reply names, as a server may reroute."""
+        model = self.other_model(model) or self.params.model
+        family = family_of(model)
+        listed = family.list_prices if self.provider.has_list_prices else None
+        prices = self.provider.prices.get(model, listed)
+        if not prices:
             return None
-        tier = self.family.doubles_above
+        tier = family.doubles_above
         return prices.cost(usage) * (2 if tier and usage.input > tier else 1)
 
     def refuse_adjusted(self, flags: Iterable[str]) -> None:

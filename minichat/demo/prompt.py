@@ -2,15 +2,19 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from minichat.config.sight import MINIMAX_SIGHT, Sight
 from minichat.core.params import EFFORTS, Protocol
 from minichat.core.parts import Json
 from minichat.demo.checks import optional, require, required
 from minichat.demo.media import OPTIONS, Media, read_media
 
-FLASH_OUTPUT_LIMIT = 524_288
+# Written apart from the client's table, so that a mistake there is refused here.
+FAMILIES = {"flash": "minimaxm31flash", "m4": "minimaxm4", "m3": "minimaxm3"}
+OUTPUT_LIMITS = {"flash": 524_288, "m4": 262_144, "m3": 524_288}
 
 
 def count_tokens(text: str) -> int:
@@ -38,15 +42,18 @@ class Prompt:
     media: list[Media] = field(default_factory=list)
     spans: list[tuple[int, int]] = field(default_factory=list)  # (hash, tokens), for the cache
     _role: str = ""
+    _items: Counter[str] = field(default_factory=Counter)
     _call_ids: set[str] = field(default_factory=set)
     _waiting: set[str] = field(default_factory=set)
 
     @property
     def family(self) -> str | None:
         name = re.sub(r"[^a-z0-9]", "", self.model.lower())
-        if "minimaxm31flash" in name:
-            return "flash"
-        return "m3" if re.search(r"minimaxm3(?!\d)", name) else None
+        return next((family for family, mark in FAMILIES.items() if mark in name), None)
+
+    @property
+    def sight(self) -> Sight | None:
+        return MINIMAX_SIGHT if self.family else None
 
     @property
     def tokens(self) -> int:
@@ -60,7 +67,7 @@ class Prompt:
             require("budget_tokens" not in thinking, "budget_tokens is not supported")
         self.effort = effort
         self.thinking = switch != "disabled" and effort != "none"
-        if self.family == "flash":
+        if self.family in ("flash", "m4"):
             require(self.thinking, "thinking cannot be disabled for this model")
             require(effort in (None, *EFFORTS), f"effort {effort} is invalid")
         elif self.family == "m3":
@@ -83,8 +90,8 @@ class Prompt:
         self.cap = optional(body, cap_name, int)
         if self.cap is not None:
             require(self.cap >= 1, f"{cap_name} must be at least 1")
-            too_high = self.family == "flash" and self.cap > FLASH_OUTPUT_LIMIT
-            require(not too_high, f"{cap_name} must be at most {FLASH_OUTPUT_LIMIT}")
+            limit = OUTPUT_LIMITS.get(self.family or "", self.cap)
+            require(self.cap <= limit, f"{cap_name} must be at most {limit}")
 
     def add_tool(self, tool: Json, schema_name: str) -> None:
         name = required(tool, "name", str)
@@ -121,7 +128,12 @@ class Prompt:
     def add_media(self, kind: str, block: Json, source: Json) -> None:
         misplaced = ", ".join(sorted(OPTIONS & block.keys()))
         require(not (self.family and misplaced), f"{misplaced} belongs beside the {kind}'s url")
-        media = read_media(kind, source, self.uploads)
+        self._items[kind] += 1
+        if self.sight:
+            most = self.sight.most_items["video" if kind == "video" else "image"]
+            too_many = f"the num of {kind} is larger than the limit:  {most}"
+            require(self._items[kind] <= most, too_many)
+        media = read_media(kind, source, self.uploads, self.sight)
         self.media.append(media)
         self.spans.append((hash(media), media.tokens))
 
