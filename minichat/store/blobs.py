@@ -1,19 +1,21 @@
 """Attachment bytes, kept once by their SHA-256."""
 
+import errno
 import hashlib
 import io
 import os
 import re
-import shutil
 import time
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from minichat.core.errors import StoreError
 
 _HASH = re.compile(r"[0-9a-f]{64}")
+_CHUNK = 1 << 18
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _GRACE_SECONDS = 24 * 3600
 
 
@@ -23,34 +25,58 @@ class Blobs:
     def __init__(self, folder: Path, save: bool = True) -> None:
         self._folder = folder
         self._memory: dict[str, bytes] | None = None if save else {}
+        self._scratches: dict[BinaryIO, Path] = {}
 
     def put(self, source: BinaryIO) -> tuple[str, int]:
-        """Keep all of a seekable stream, and return its hash and size."""
+        """Keep all of a seekable stream, and return its hash and size.
+
+        A file from `scratch` is kept without a copy, and can't be used afterwards.
+        """
         source.seek(0)
         if self._memory is not None:
             data = source.read()
             sha256 = hashlib.sha256(data).hexdigest()
             self._memory[sha256] = data
             return sha256, len(data)
-        partial = self._folder / f"{os.urandom(8).hex()}.partial"
         try:
-            for folder in (self._folder.parent, self._folder):  # `parents` ignores the mode
-                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            partial.touch(mode=0o600)
-            with partial.open("r+b") as copy:
-                shutil.copyfileobj(source, copy)
-                size = copy.tell()
-                copy.seek(0)
-                sha256 = hashlib.file_digest(copy, "sha256").hexdigest()
-            partial.replace(self._folder / sha256)
+            sha256, size = _digest(source)
+            if self._has(sha256, size):
+                return sha256, size
+            if source in self._scratches:
+                self._keep(source, sha256)
+                return sha256, size
+            with self.scratch() as copy:
+                # Hashed again, since the user's file may have changed in between.
+                sha256, size = _digest(source, copy)
+                self._keep(copy, sha256)
         except OSError as error:
-            with suppress(OSError):
-                partial.unlink()
-            raise StoreError(
-                f"Can't save the attachment in {self._folder}: {error.strerror}. "
-                "Free some space or fix the folder's permissions, or start with --no-save."
-            ) from error
+            raise self._refusal(error) from error
         return sha256, size
+
+    @contextmanager
+    def scratch(self) -> Iterator[BinaryIO]:
+        """An empty, seekable file to write big content into. It is removed unless it is `put`."""
+        if self._memory is not None:
+            yield io.BytesIO()
+            return
+        path = self._folder / f"{os.urandom(8).hex()}.partial"
+        try:
+            file = self._create(path)
+        except OSError as error:
+            raise self._refusal(error) from error
+        self._scratches[file] = path
+        try:
+            yield file
+        except OSError as error:
+            if error.errno in _NO_ROOM:
+                raise self._refusal(error) from error
+            raise
+        finally:
+            if self._scratches.pop(file, None):
+                with suppress(OSError):
+                    file.close()
+                with suppress(OSError):
+                    path.unlink()
 
     def open(self, sha256: str) -> BinaryIO:
         if self._memory and sha256 in self._memory:
@@ -74,3 +100,42 @@ class Blobs:
                 old = path.stat().st_mtime < time.time() - _GRACE_SECONDS
                 if path.name not in used and (old or path.name in released):
                     path.unlink()
+
+    def _has(self, sha256: str, size: int) -> bool:
+        try:
+            return (self._folder / sha256).stat().st_size == size
+        except FileNotFoundError:
+            return False
+
+    def _create(self, path: Path) -> BinaryIO:
+        if not self._folder.is_dir():
+            for folder in (self._folder.parent, self._folder):  # `parents` ignores the mode
+                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return open(path, "x+b", opener=lambda name, flags: os.open(name, flags, 0o600))
+
+    def _keep(self, scratch: BinaryIO, sha256: str) -> None:
+        scratch.close()  # Windows can't rename an open file
+        try:
+            self._scratches[scratch].replace(self._folder / sha256)
+        except PermissionError:
+            # Nor replace one: another process has just stored the same bytes, and is reading them.
+            if not self._has(sha256, self._scratches[scratch].stat().st_size):
+                raise
+        else:
+            del self._scratches[scratch]
+
+    def _refusal(self, error: OSError) -> StoreError:
+        return StoreError(
+            f"Can't save the attachment in {self._folder}: {error.strerror}. "
+            "Free some space or fix the folder's permissions, or start with --no-save."
+        )
+
+
+def _digest(source: BinaryIO, copy: BinaryIO | None = None) -> tuple[str, int]:
+    source.seek(0)
+    digest = hashlib.sha256()
+    while chunk := source.read(_CHUNK):
+        digest.update(chunk)
+        if copy:
+            copy.write(chunk)
+    return digest.hexdigest(), source.tell()
