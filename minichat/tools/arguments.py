@@ -52,7 +52,7 @@ BUILT_IN: list[ToolSpec] = [
     ToolSpec(
         "list_files",
         "List the files in the working folder and its subfolders, nearest first. "
-        "Hidden and git-ignored files are skipped.",
+        "Hidden files, git-ignored files and keys are skipped.",
         _object(
             path=_START,
             glob=_GLOB,
@@ -62,7 +62,7 @@ BUILT_IN: list[ToolSpec] = [
     ToolSpec(
         "search_files",
         "Find lines in the working folder's text files, as path:line:text. "
-        "Hidden and git-ignored files are skipped.",
+        "Hidden files, git-ignored files and keys are skipped.",
         _object(
             "pattern",
             pattern=("string", "A Python regular expression, tried on each line."),

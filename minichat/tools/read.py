@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import TextIO
 
 from minichat.core.text import short_size
+from minichat.files.regular import is_binary, open_regular
 from minichat.tools.arguments import Read
 from minichat.tools.outcome import IMAGE_LIMIT, TEXT_LIMIT, Outcome, ToolError
-from minichat.tools.paths import confine, is_binary, open_regular
+from minichat.tools.paths import confine
 
 _IMAGES = {".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff", ".heic", ".heif"}
 _ROOM = TEXT_LIMIT - 200  # leaves space for the note on where to read on

@@ -15,20 +15,23 @@ from pathlib import Path
 import msgspec
 from pathspec import GitIgnoreSpec
 
+from minichat.files.private import WORDING, why_private
+from minichat.files.regular import is_binary, open_regular
+from minichat.files.walk import walk
 from minichat.tools.arguments import List, Search
 from minichat.tools.outcome import ToolError
-from minichat.tools.paths import is_binary, open_regular
-from minichat.tools.walk import walk
+from minichat.tools.paths import confine
 
 ENTRY_LIMIT = 2000
 MATCH_LIMIT = 200
 LINE_LIMIT = 300  # characters shown of a matching line
 FILE_LIMIT = 10_000_000  # bytes in a file that is searched
+GLANCE = 16_000  # bytes in which listing looks for a key: it gives away only the name
 
 
 def list_files(root: Path, request: List) -> Iterator[str]:
     count = 0
-    for count, (path, name) in enumerate(_chosen(root, request, request.depth), 1):
+    for count, (path, name) in enumerate(_chosen(root, request, request.depth, GLANCE), 1):
         if count > ENTRY_LIMIT:
             yield f"[The list was cut at {ENTRY_LIMIT:,} entries. Narrow path, glob or depth.]"
             return
@@ -46,7 +49,7 @@ def search_files(root: Path, request: Search) -> Iterator[str]:
         ) from error
     count = 0
     unread: list[str] = []
-    for path, name in _chosen(root, request, None):
+    for path, name in _chosen(root, request, None, FILE_LIMIT):
         text = _text(path)
         if text is None:
             unread.append(name)
@@ -66,17 +69,29 @@ def search_files(root: Path, request: Search) -> Iterator[str]:
         yield f"[Not searched, being unreadable or over {FILE_LIMIT // 10**6} MB: {names}]"
 
 
-def _chosen(root: Path, request: List | Search, depth: int | None) -> Iterator[tuple[Path, str]]:
+def _chosen(
+    root: Path, request: List | Search, depth: int | None, searched: int
+) -> Iterator[tuple[Path, str]]:
     try:
         glob = GitIgnoreSpec.from_lines([request.glob.removeprefix("./") or "*"])
     except (ValueError, re.error) as error:
         raise ToolError(f"The glob is malformed: {error}. Try one like *.py.") from error
-    start = Path(os.path.realpath(root / request.path))
-    for path in walk(root, request.path, depth):
-        name = path.relative_to(root).as_posix()
+    start = confine(root, request.path)
+    if reason := why_private(Path(request.path), root, gitignore=True):
+        raise ToolError(
+            f"{request.path} is {WORDING[reason]}, so it is not listed or searched. "
+            "Choose another path."
+        )
+
+    def wanted(path: Path) -> bool:
         # A glob may be meant from the working folder or from `path`.
-        if glob.match_file(name) or (path != start and glob.match_file(path.relative_to(start))):
-            yield path, name
+        return any(glob.match_file(path.relative_to(base)) for base in {root, start} - {path})
+
+    paths: Iterator[Path] = filter(wanted, [start])
+    if start.is_dir():
+        paths = walk(start, root, depth=depth, wanted=wanted, searched=searched)
+    for path in paths:
+        yield path, path.relative_to(root).as_posix()
 
 
 def _text(path: Path) -> str | None:

@@ -8,11 +8,13 @@ import psutil
 import pytest
 
 from minichat.tools import files
-from minichat.tools.arguments import ARGUMENTS, List, Search
+from minichat.tools.arguments import ARGUMENTS, List, Read, Search
 from minichat.tools.outcome import IMAGE_LIMIT, TEXT_LIMIT, ToolError
+from minichat.tools.read import read_file
 from minichat.tools.scan import FILE_LIMIT, list_files, search_files
 from minichat.tools.toolbox import BUILT_IN, Outcome, Toolbox
 from tests.support.tools import gone, until
+from tests.support.trees import PRIVATE_KEY, write
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX files and signals")
 BACKTRACKS = {"pattern": "(a+)+$"}
@@ -27,12 +29,6 @@ def root(tmp_path):
 @pytest.fixture
 def box(root):
     return Toolbox(root, {}, None, lambda state: None)
-
-
-def write(root, tree):
-    for name, text in tree.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_bytes(text.encode())
 
 
 def listed(root, **arguments):
@@ -167,8 +163,36 @@ def test_long_lists_say_that_they_were_cut(root):
 @pytest.mark.parametrize("path", [".env", "build", "build/out"])
 def test_naming_a_skipped_place_does_not_search_it(root, path):
     write(root, {".env": "key", ".gitignore": "build/", "build/out": "key"})
-    with pytest.raises(ToolError, match="hidden or git-ignored"):
+    with pytest.raises(ToolError, match="not listed or searched"):
         found(root, "key", path=path)
+
+
+@posix
+def test_listing_and_searching_give_away_no_private_file(root):
+    write(root, {"open": "word", "deploy": f"word\n{PRIVATE_KEY}", ".env": "word", "out/a": "word"})
+    write(root, {".gitignore": "out", ".ssh/config": "word"})
+    for name, target in {"b": ".env", "c": "out/a", "d": "deploy", "e": ".ssh"}.items():
+        (root / name).symlink_to(target)
+        with pytest.raises(ToolError, match="not listed or searched"):
+            found(root, "word", path=name)
+    assert listed(root) == ["open"]
+    write(root, {"long": "word\n" * 100_000 + PRIVATE_KEY})
+    assert found(root, ".") == ["open:1:word"]
+    with pytest.raises(ToolError, match="is hidden"):
+        listed(root / ".ssh")
+
+
+@pytest.mark.parametrize("path", [r"\\host\share", "//host/share", r"\/host/a", r"\??\UNC\host\a"])
+def test_a_network_path_is_refused_before_it_is_resolved(root, monkeypatch, path):
+    with monkeypatch.context() as patch:
+        patch.delattr(os.path, "realpath")
+        for call in (
+            lambda: listed(root, path=path),
+            lambda: found(root, "a", path=path),
+            lambda: read_file(root, Read(path), 1),
+        ):
+            with pytest.raises(ToolError, match="outside the working folder"):
+                call()
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="git is the reference")

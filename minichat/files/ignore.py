@@ -2,12 +2,13 @@
 
 import os
 import re
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
 
-from minichat.tools.paths import open_regular
+from minichat.files.regular import open_regular
 
 _FILE_LIMIT = 1_000_000
 
@@ -31,19 +32,36 @@ def ignored(rules: list[Rule], path: Path, is_folder: bool) -> bool:
     return False
 
 
-def rules_above(root: Path) -> list[Rule]:
-    """The rules that reach `root` from its parent folders in the same repository."""
-    folders = [root, *root.parents]
-    top = next((at for at, folder in enumerate(folders) if os.path.exists(folder / ".git")), 0)
-    return [rule for folder in folders[top:0:-1] for rule in rules_in(folder)]
+def is_ignored(path: Path, cwd: Path) -> bool:
+    """Whether git ignores `path` or a folder above it. The working folder itself is not judged."""
+    place = cwd if path.is_relative_to(cwd) else _repository(path.parent) or path.parent
+    rules = rules_above(place, place)
+    for name in path.relative_to(place).parts:
+        rules += rules_in(place)
+        place /= name
+        if ignored(rules, place, os.path.isdir(place)):
+            return True
+    return False
+
+
+def rules_above(folder: Path, root: Path) -> list[Rule]:
+    """The rules that reach `folder` from its parents, up to `root` or the repository around it."""
+    top = _repository(root) or root
+    parents = [parent for parent in reversed(folder.parents) if parent.is_relative_to(top)]
+    return [rule for parent in parents for rule in rules_in(parent)]
 
 
 def rules_in(folder: Path) -> list[Rule]:
     lines = [*_excludes(folder).split("\n"), *_text(folder / ".gitignore").split("\n")]
     base = folder.as_posix().rstrip("/") + "/"
-    return [rule for line in lines if (rule := _rule(base, line.removesuffix("\r")))]
+    return [rule for line in lines if line and (rule := _rule(base, line.removesuffix("\r")))]
 
 
+def _repository(folder: Path) -> Path | None:
+    return next((one for one in (folder, *folder.parents) if os.path.exists(one / ".git")), None)
+
+
+@lru_cache(4096)
 def _rule(base: str, line: str) -> Rule | None:
     folders_only = line.rstrip(" ").endswith("/")
     try:
@@ -64,7 +82,16 @@ def _excludes(folder: Path) -> str:
     if pointer := _text(git).removeprefix("gitdir:").strip():
         git = folder / pointer
         git /= _text(git / "commondir").strip()
-    return _text(git / "info" / "exclude")
+    return _text(_users_excludes(git)) + "\n" + _text(git / "info" / "exclude")
+
+
+def _users_excludes(git: Path) -> Path:
+    """The file that `core.excludesFile` names, or git's default for it."""
+    home = Path(os.path.expanduser("~"))
+    shared = Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config") / "git"
+    configs = "\n".join(map(_text, [shared / "config", home / ".gitconfig", git / "config"]))
+    named = re.findall(r'(?im)^\s*excludesfile *= *"?([^"#;\r\n]*)', configs)
+    return Path(os.path.expanduser(named[-1].strip())) if named else shared / "ignore"
 
 
 def _text(path: Path) -> str:

@@ -1,0 +1,23 @@
+"""Opening files that can be read without waiting."""
+
+import os
+import stat
+from pathlib import Path
+from typing import BinaryIO
+
+# If the file is swapped after the check, neither wait for a pipe's writer nor follow a link.
+_CAREFUL = getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_NOFOLLOW", 0)
+
+
+def open_regular(path: Path) -> BinaryIO:
+    """Raises OSError for a link, a pipe, a device or a folder."""
+    if not stat.S_ISREG(path.lstat().st_mode):
+        raise OSError(0, "it is not a regular file")
+    return open(path, "rb", opener=lambda name, flags: os.open(name, flags | _CAREFUL))
+
+
+def is_binary(file: BinaryIO) -> bool:
+    """Git's rule: a NUL among the first 8,000 bytes."""
+    head = file.read(8000)
+    file.seek(0)
+    return b"\0" in head
