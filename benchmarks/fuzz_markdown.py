@@ -19,7 +19,7 @@ from minichat.core.text import printable
 from minichat.render.code import Code
 from minichat.render.containers import QUOTE
 from minichat.render.document import Document
-from minichat.render.prose import HEADINGS, Prose, Rule
+from minichat.render.prose import HEADINGS, Paragraph, Rule
 from minichat.render.rows import Row
 from minichat.render.wrap import copied
 
@@ -30,6 +30,7 @@ FRAGMENTS = (
     "- ", "\n- ", "\n1. ", "\n  - ", "7) ", "- [ ] ", "> ", "\n> ", "---", "===", "|", " | ", "\\|",
     "\n| @ | @ |\n|---|:-:|\n", "\n@|@|@\n-|-|-:\n", "[", "]", "](", ")", "(", "![", '"', "'",
     '[@](https://@.org "@")', "![@](@)", "\n\n[x]: http://@\n", "[x]", "[@][x]", "https://",
+    "\n```markdown\n", ":\n\n", "C:\\@\\.@\\_", "\\\\@\\@", "$@|@$", "https://@.org/@",
     "<", ">", "<https://@>", "<br>", "<!--", "/*", "*/", '"""',
     "&amp;", "&nbsp;", "&#27;", "&#10;", "&#x202e;",
     "$", "$$", "\n$$\n", "\\(", "\\)", "\\[", "\\]", "\\frac", "\\sqrt[", "\\text{", "{", "}", "^",
@@ -127,7 +128,7 @@ def check_structure(text: str) -> None:
         match block.content:
             case Code(source=source, fence=fence, empty=empty):
                 kind, source = "fence" if fence else "code_block", "code" if empty else source
-            case Prose(source=source, style=style):
+            case Paragraph(source=source, style=style):
                 kind = f"h{HEADINGS.index(style) + 1}" if style else "p"
             case Rule():
                 kind, source = "hr", "hr"

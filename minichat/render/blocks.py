@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from minichat.render.containers import QUOTE, Container
-from minichat.render.prose import ended
-from minichat.render.rows import Block, Row, Span
+from minichat.render.rows import Block, Row, Span, ended
 from minichat.render.wrap import wrap
 
 _BAR = Span("│ ", "muted", "")
@@ -16,12 +15,12 @@ _NARROWEST = 8  # cells left for the content, below which indentation is given u
 
 
 class Placed(Struct, frozen=True, eq=False, gc=False):
-    """Compared and hashed by identity, so that callers can cache its rows cheaply."""
+    """Content with its margin. It is hashed by identity, so that its rows are cheap to cache."""
 
     content: Block
     style: str = ""
     containers: tuple[Container, ...] = ()
-    kept: int = 0  # how many of the containers an earlier block began
+    kept: int = 0  # containers whose markers an earlier block has shown
     gap: bool = False  # a blank row above
 
     @property
@@ -34,7 +33,7 @@ class Placed(Struct, frozen=True, eq=False, gc=False):
             margin = self._margins()[1][: self.kept]
             fits = _BAR in margin and sum(len(span.text) for span in margin) <= width
             rows = [Row(tuple(margin) if fits else ()), *rows]
-        return [_over(self.style, row) for row in rows] if self.style else rows
+        return [_under(self.style, row) for row in rows] if self.style else rows
 
     def _contained(self, width: int) -> list[Row]:
         first, later = self._margins()
@@ -57,7 +56,7 @@ class Placed(Struct, frozen=True, eq=False, gc=False):
         """What stands left of the first row, and left of the others: a span per container."""
         first, later = [], []
         bullets = 0
-        indent = ""  # a nested item copies with the indentation that nests it
+        indent = ""  # copied before a nested item's marker, so that it stays nested
         for depth, container in enumerate(self.containers):
             if container is QUOTE:
                 first.append(_BAR)
@@ -85,7 +84,8 @@ def _marker(item: Container, bullets: int) -> tuple[str, str, str]:
     return number or f"{_BULLETS[bullets % len(_BULLETS)]} ", "muted", source
 
 
-def _over(base: str, row: Row) -> Row:
+def _under(base: str, row: Row) -> Row:
+    """The row with a base style under each span's own."""
     spans = [
         Span(text, f"{base} {style}" if style else base, source)
         for text, style, source in row.spans

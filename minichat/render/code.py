@@ -6,8 +6,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from minichat.render.prose import ended
-from minichat.render.rows import Row, Span
+from minichat.render.rows import Row, Span, ended
 from minichat.render.wrap import cells, expand_tabs, wrap
 
 LEXED_LIMIT = 600  # characters in a block; a single line that is longer is not highlighted
@@ -16,7 +15,8 @@ _MARGIN = (Span(" ", "gutter", ""), Span(" ", "surface", ""))
 _CONTINUED = (_MARGIN[0], Span("↳", "surface muted", ""))
 _NARROWEST = 8
 
-# The common ways for a string or comment to span lines, and the marks that cannot start one.
+# How strings and comments that span lines open and close. _MARKS also matches one-line strings,
+# so that an opening mark inside one is passed over.
 _CLOSERS = {'"""': '"""', "'''": "'''", "`": "`", "/*": "*/", "<!--": "-->"}
 _MARKS = re.compile(r'''"""|\'\'\'|`|(?<!\S)/\*|<!--|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*\'''')
 _LANGUAGE = re.compile(r"[{.]*([\w+#-]*)")
@@ -35,10 +35,10 @@ class Code(Struct, frozen=True, gc=False):
     source: str
     end: str = "\n"
     fence: Fence | None = None
-    first: bool = True
+    first: bool = True  # the fence's label goes above these lines
     opener: str = ""  # the earlier line that began a string or comment that is still open
-    growing: bool = False
-    empty: bool = False
+    growing: bool = False  # more text may still be added to these lines
+    empty: bool = False  # a fence with no lines, as opposed to one blank line
 
     def rows(self, width: int) -> list[Row]:
         rows = _label(self.fence, width) if self.fence and self.first else []
@@ -66,7 +66,7 @@ def opener_after(opener: str, text: str) -> str:
 def _left_open(text: str) -> tuple[str, str]:
     """A guess at the line that leaves something open, and at what would close it.
 
-    The lexer is given the whole line and has the last word, so a wrong guess does no harm.
+    The line is only lexed ahead of the next block, as context, so a wrong guess does no harm.
     """
     at = 0
     if any(mark in text for mark in _CLOSERS):

@@ -19,7 +19,7 @@ class Document:
         self._lines = Lines()
         self._splitter = PlainSplitter(style) if plain else MarkdownSplitter(style, numbered_from)
         self._blocks: list[Placed] = []
-        self._settled = 0  # blocks that no further text can change
+        self._settled = 0  # how many blocks no further text can change
         self._stale = False
 
     def append(self, text: str) -> None:

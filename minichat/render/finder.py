@@ -15,7 +15,7 @@ class Finder:
     def __init__(
         self, viewport: Viewport, query: str, pattern: re.Pattern[str] | None = None
     ) -> None:
-        """The query is a phrase, unless a pattern says otherwise."""
+        """Finds the pattern if there is one, and otherwise the query as a phrase."""
         self._viewport, self.query = viewport, query
         self._shown = pattern or re.compile(
             r"\s+".join(map(re.escape, query.split())) or "(?!)", re.I
@@ -26,7 +26,7 @@ class Finder:
         self.current: Selection | None = None
 
     def move(self, step: int, origin: Point) -> bool:
-        """Go to the next or previous match, round the end if need be."""
+        """Go to the next or previous match, wrapping around at the ends."""
         here = self.current.start if self.current else origin
         edge = START if step > 0 else Place(len(self._viewport.sections), 0, 0)
         beyond = (m for m in self._from(here.place, step) if (m.start > here) == (step > 0))
@@ -35,7 +35,7 @@ class Finder:
         return self.current is not None
 
     def matches(self, place: Place) -> list[Selection]:
-        """Those in the block that holds a place."""
+        """The matches in the block that holds a place."""
         section, block = place[:2]
         content = self._viewport.sections[section].blocks[block]
         return [

@@ -12,7 +12,7 @@ from minichat.render.rows import Span
 # Pygments searches every installed package for a name that it lacks, so ask only for its own.
 _LANGUAGES = {alias for _, aliases, _, _ in get_all_lexers(plugins=False) for alias in aliases}
 _ALIASES = {"yml": "yaml", "jsonc": "json", "h": "c", "kt": "kotlin", "svg": "xml", "env": "sh"}
-# A lexer compiles its rules into its class, and another thread may be warming the same one up.
+# A lexer's first use compiles rules into its class, which two threads must not do at once.
 _COMPILING = Lock()
 
 _ROLES = {

@@ -8,8 +8,7 @@ from markdown_it.token import Token
 
 from minichat.core.text import printable
 from minichat.render.parser import parse
-from minichat.render.prose import Definitions
-from minichat.render.rows import Span
+from minichat.render.rows import Definitions, Span
 from minichat.render.wrap import expand_tabs
 
 _MARKUP = re.compile(r"[*_`\[\\$&<~\t\n]|://")
@@ -17,12 +16,14 @@ _BREAK_TAG = re.compile("<br ?/?>", re.IGNORECASE)
 _WEB_ADDRESS = re.compile(r"https?://\S", re.IGNORECASE)
 _EMPHASIS = {"strong_open": "bold", "em_open": "italic", "s_open": "strike"}
 _DISPLAY_INDENT = Span("  ", "", "")
+_HOST = re.compile(r"https?://(?:[^/?#]*@)?([^/?#]+)[/?#].", re.IGNORECASE)
+_SUPERSCRIPT = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def inline(
     text: str, style: str = "", definitions: Definitions = (), cell: bool = False
 ) -> list[list[Span]]:
-    """At least one line. In a table cell, which has no other way to say so, `<br>` is a break."""
+    """At least one line of spans. `<br>` is a line break only in a table cell."""
     text = text.strip(" \t")
     if not _MARKUP.search(text):
         return [[Span(text, style)] if text else []]
@@ -30,17 +31,28 @@ def inline(
     writer.write(parse(text, definitions), style)
     lines = writer.lines
     if not (_shows(lines[0]) and _shows(lines[-1])) and not cell:
-        # Such as "&nbsp;" alone, which would pass for a missing line.
+        # A first or last line that shows nothing, such as "&nbsp;", is shown as it was written.
         sources = text.split("\n")
         for edge in (0, -1):
             lines[edge] = lines[edge] if _shows(lines[edge]) else [Span(sources[edge], style)]
     return [expand_tabs(line) for line in lines] if "\t" in text else lines
 
 
+def cell_with_notes(
+    text: str, style: str, definitions: Definitions, first_note: int
+) -> tuple[list[list[Span]], list[list[Span]]]:
+    """A table cell with a footnote mark in the place of each link's address, and the footnotes."""
+    writer = _Writer(True, first_note)
+    writer.write(parse(text.strip(" \t"), definitions), style)
+    return [expand_tabs(line) for line in writer.lines], writer.notes
+
+
 class _Writer:
-    def __init__(self, cell: bool) -> None:
+    def __init__(self, cell: bool, first_note: int = 0) -> None:
         self.lines: list[list[Span]] = [[]]
+        self.notes: list[list[Span]] = []
         self._cell = cell
+        self._first_note = first_note  # 0 keeps addresses in the text
 
     def write(self, tokens: Sequence[Token], base: str) -> None:
         styles = [base]
@@ -48,6 +60,8 @@ class _Writer:
         for index, token in enumerate(tokens):
             style = styles[-1]
             match token.type:
+                case "text" if links and token.content == tokens[links[-1]].attrs["href"]:
+                    self._add_address(token.content, style)
                 case "text":
                     text = _BREAK_TAG.sub("\n", token.content) if self._cell else token.content
                     self._add(text, style)
@@ -60,7 +74,7 @@ class _Writer:
                 case "math" | "display_math":
                     self._add_math(token, style, tokens[index + 1 : index + 2])
                 case "address":
-                    self._add(token.content, _with(style, _link_roles(token.content)))
+                    self._add_address(token.content, _with(style, _link_roles(token.content)))
                 case "image":
                     self._add("[image: " if token.content else "[image", _with(style, "muted"))
                     self.write(token.children or (), style)
@@ -87,13 +101,30 @@ class _Writer:
             if part:
                 self.lines[-1].append(Span(part, style))
 
+    def _add_address(self, address: str, style: str) -> None:
+        host = _HOST.match(address) if self._first_note else None
+        if host:
+            self._add(f"{host[1]}/…", style)
+            self._add_note(address)
+        else:
+            self._add(address, style)
+
+    def _add_note(self, address: str, title: str = "") -> None:
+        mark = str(self._first_note + len(self.notes)).translate(_SUPERSCRIPT)
+        self._add(mark, "muted")
+        note = [Span(f"{mark} ", "muted"), Span(address, _with("muted", _url_role(address)))]
+        self.notes.append([*note, Span(f" “{title}”", "muted")] if title else note)
+
     def _add_destination(self, token: Token, key: str, style: str, label: str = "") -> None:
-        """A label can hide where a link goes, and not every terminal can follow one."""
+        """Show the address too: a label can mislead, and some terminals can't open links."""
         destination, title = (
             " ".join(printable(str(token.attrs.get(name, ""))).split()) for name in (key, "title")
         )
         style = _with(style, "muted")
         if destination and destination != label:
+            if self._first_note:
+                self._add_note(destination, title)
+                return
             self._add(" (", style)
             self._add(destination, _with(style, _url_role(destination)))
             self._add(")", style)

@@ -136,7 +136,7 @@ class _Reader:
     def _macro(self, name: str) -> str:
         if name in ("frac", "dfrac", "tfrac", "cfrac"):
             text = f"{_grouped(self._argument(), _TERM)}/{_grouped(self._argument(), _FACTOR)}"
-            # What follows would otherwise seem to be part of the denominator.
+            # Without brackets, a factor that follows would seem to be part of the denominator.
             bound = self._tokens and _BINDS.fullmatch(self._tokens[-1])
             return f"({text})" if bound else text
         if name == "sqrt":

@@ -9,7 +9,7 @@ BLANK = Row()
 
 
 def spread(left: Sequence[Span], right: Sequence[Span], width: int, fill: str = " ") -> Row:
-    """One row with something at each end. The left gives way first."""
+    """One row with something at each end. If they don't fit, the left is cut first."""
     right = fit(right, width // 2 + width // 8).spans
     room = width - cells(right)
     left = fit(left, room - bool(right)).spans
@@ -23,7 +23,7 @@ def indented(rows: Sequence[Row], *prefix: Span) -> list[Row]:
 
 
 def padded(row: Row, width: int, role: str = "") -> Row:
-    """The row filled out to a width, with a role under all of it."""
+    """The row filled out to a width, with a style role, such as a background, on every span."""
     spans = [*row.spans, Span(" " * (width - cells(row.spans)), "", "")]
     if role:
         spans = [span._replace(style=f"{role} {span.style}") for span in spans]

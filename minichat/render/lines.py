@@ -12,7 +12,7 @@ _LEADING_BLANKS = re.compile(r"\s*\n")
 
 
 class Lines:
-    """Blank space at either end of the text never comes out, so it cannot make a blank row."""
+    """Drops blank space at the start and holds it back at the end, where it would be blank rows."""
 
     def __init__(self) -> None:
         self.open = ""  # the last line so far
@@ -64,7 +64,7 @@ def _pieces(line: str) -> Iterator[tuple[str, str]]:
 
 
 def _cut(line: str, low: int, high: int) -> tuple[int, str]:
-    """Where to cut, and the space that falls there. Markup seldom runs across sentences."""
+    """Where to cut, and the space dropped there. Between sentences, markup is seldom split."""
     for before, space in ((".", " "), ("。", ""), ("", " "), ("，", ""), (",", "")):
         if (at := line.rfind(before + space, low, high)) >= 0:
             return at + len(before), space

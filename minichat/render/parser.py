@@ -7,24 +7,14 @@ from markdown_it.common.utils import normalizeReference
 from markdown_it.rules_inline.state_inline import Scanned, StateInline
 from markdown_it.token import Token
 
-from minichat.render.prose import Definitions
+from minichat.core.markdown import FORMULA, escaped_path, replace_paths
+from minichat.render.rows import Definitions
 
 _CJK = re.compile(
     "[\u1100-\u11ff\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\ufe30-\ufe4f\uff00-\uffef"
     "\U00020000-\U0003ffff]"
 )
-# A single dollar follows Pandoc, so that prices and shell variables stay text: no space inside
-# it and no word outside. Spaces are let through around what can only be LaTeX.
-_MATH = re.compile(
-    r"""\$\$(?P<dollars>(?:\\.|[^\\$`])+)\$\$
-    | \\\[(?P<brackets>(?:\\[^\]\[]|[^\\`])+)\\\]
-    | \\\((?P<parentheses>(?:\\[^()]|[^\\`])+)\\\)
-    | (?<![A-Za-z0-9$])\$(?P<dollar>
-        (?![\s$])(?:\\.|[^\\$`\n])+(?<![\s(\[{"])
-        | [ ](?=[^$]*[\\^_=])(?:\\.|[^\\$`\n])+(?<=[ ])
-    )\$(?![A-Za-z0-9{(])""",
-    re.VERBOSE | re.DOTALL,
-)
+_MATH = re.compile(FORMULA, re.VERBOSE | re.DOTALL)
 # "\[1\]" and "\[see below\]" are escaped brackets rather than formulas.
 _BRACKETED_WORDS = re.compile(r"\d+|\w{2,}[\w ,.']*")
 _SCHEME = re.compile(r"(?<![A-Za-z0-9])https?$", re.IGNORECASE)
@@ -108,11 +98,17 @@ _PAIRING_RULES = _PARSER.inline.ruler2.getRules("")
 
 
 def parse(text: str, definitions: Definitions) -> list[Token]:
+    """The inline tokens of one paragraph or cell."""
     references = {
         normalizeReference(label): {"href": destination, "title": ""}
         for label, destination in (reversed(definitions) if "[" in text else ())
     }
-    state = _State(text, _PARSER, {"references": references} if references else {}, [])
+    state = _State(
+        replace_paths(text, escaped_path),
+        _PARSER,
+        {"references": references} if references else {},
+        [],
+    )
     _PARSER.inline.tokenize(state)
     for rule in _PAIRING_RULES:
         rule(state)

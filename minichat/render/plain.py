@@ -8,7 +8,10 @@ MOST_LINES = 24
 
 
 class PlainSplitter:
-    """Makes verbatim blocks. All state but `blocks` and `_lines` is immutable, for `tail`."""
+    """Makes verbatim blocks.
+
+    `tail` works on a shallow copy, so all state but `blocks` and `_lines` must be immutable.
+    """
 
     def __init__(self, style: str) -> None:
         self.blocks: list[Placed] = []

@@ -1,17 +1,16 @@
-"""Contents that are text to wrap: paragraphs, headings, verbatim lines, and rules between them."""
+"""The simple kinds of block: paragraphs, headings, verbatim lines and horizontal rules."""
 
 from msgspec import Struct
 
-from minichat.render.rows import Row, Span
+from minichat.render.rows import Definitions, Row, Span, ended
 from minichat.render.wrap import expand_tabs, wrap
-
-# Link labels and their destinations, as defined above the text that may use them.
-Definitions = tuple[tuple[str, str], ...]
 
 HEADINGS = ("heading underline", "heading", "bold", "bold italic", "italic", "muted italic")
 
 
-class Prose(Struct, frozen=True, gc=False):
+class Paragraph(Struct, frozen=True, gc=False):
+    """Text with inline Markdown. A heading is a paragraph with a style."""
+
     source: str
     end: str = "\n"
     style: str = ""
@@ -23,12 +22,14 @@ class Prose(Struct, frozen=True, gc=False):
         rows: list[Row] = []
         for line in inline(self.source, self.style, self.definitions):
             if line and rows and all(span.source == "" for span in line):
-                ended(rows, "")  # a later line of a formula, which copies with its first
+                ended(rows, "")  # a formula's first line already copies as all of its source
             rows += wrap(line, width)
         return ended(rows, self.end)
 
 
 class Verbatim(Struct, frozen=True, gc=False):
+    """Lines that are wrapped, and otherwise shown as they were written."""
+
     source: str
     end: str = "\n"
 
@@ -45,10 +46,3 @@ class Rule(Struct, frozen=True, gc=False):
 
     def rows(self, width: int) -> list[Row]:
         return [Row((Span("─" * width, "border", ""),), "")]
-
-
-def ended(rows: list[Row], end: str) -> list[Row]:
-    """The rows, with a new end for the last. A block that stops in mid-line ends softly."""
-    if end != rows[-1].end:
-        rows[-1] = Row(rows[-1].spans, end)
-    return rows

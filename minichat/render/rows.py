@@ -3,6 +3,9 @@
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple, Protocol
 
+# Link labels and their destinations, as defined above the text that may use them.
+Definitions = tuple[tuple[str, str], ...]
+
 
 class Span(NamedTuple):
     text: str  # printable, with no tab or newline
@@ -27,3 +30,10 @@ class Block(Hashable, Protocol):
         """The text that it shows, for finding words and guessing heights without a layout."""
 
     def rows(self, width: int) -> Sequence[Row]: ...
+
+
+def ended(rows: list[Row], end: str) -> list[Row]:
+    """Set the `end` of the last row, such as to " " where a block stops in mid-line."""
+    if end != rows[-1].end:
+        rows[-1] = Row(rows[-1].spans, end)
+    return rows

@@ -29,7 +29,7 @@ class Section:
 
 
 class Drawn(Section):
-    """A few rows from a function of the width. It is its own only block."""
+    """A few rows from a function of the width. It serves as both a section and its one block."""
 
     def __init__(self, draw: Callable[[int], Sequence[Row]], source: str = "") -> None:
         self._draw, self._source = draw, source
@@ -55,15 +55,15 @@ def line(*spans: Span) -> Drawn:
 
 
 class Prose(Section):
-    """Text that may grow. `after` is the prose whose code block numbers it goes on from."""
+    """Markdown or plain text that may grow. It is parsed only once its blocks are asked for."""
 
     def __init__(self, text: str = "", plain: bool = False, style: str = "") -> None:
         self._pieces, self._size = [text], len(text)
         self._plain, self._style = plain, style
         self._document: Document | None = None
         self._read = 0
-        self.after: Sequence[Prose] = ()
-        self.while_empty: Sequence[Block] = ()
+        self.after: Sequence[Prose] = ()  # its code blocks are numbered on from those in these
+        self.while_empty: Sequence[Block] = ()  # shown until there is text
 
     def append(self, text: str) -> None:
         if text:

@@ -7,14 +7,15 @@ reads each line once and never looks back, and leaves all inline syntax to markd
 import re
 from enum import Enum, auto
 
+from minichat.core.markdown import DELIMITER_ROW, NestedFences, holds_markdown, split_row
 from minichat.render.blocks import Placed
 from minichat.render.code import LEXED_LIMIT, Code, Fence, opener_after
 from minichat.render.containers import ITEM, QUOTE, Container, continued, from_column, list_item
 from minichat.render.lines import LIMIT
 from minichat.render.plain import MOST_LINES, PlainSplitter
-from minichat.render.prose import HEADINGS, Definitions, Prose, Rule
-from minichat.render.rows import Block
-from minichat.render.table import Table, column_count
+from minichat.render.prose import HEADINGS, Paragraph, Rule
+from minichat.render.rows import Block, Definitions
+from minichat.render.table import Table
 
 NESTING_LIMIT = 10  # quotes and lists; deeper markers show as they were written
 DEFINITION_LIMIT = 200
@@ -25,7 +26,7 @@ _RULE = re.compile(r"([-*_])(?: *\1){2,} *$")
 _UNDERLINE = re.compile("(?:=+|-+) *$")
 _HEADING = re.compile("(#{1,6})(?: |$)")
 _FENCE = re.compile("(`{3,})(?!.*`)|~{3,}")
-_DELIMITERS = re.compile(r"(?!- )\|? *:?-+:? *(?:\| *:?-+:? *)*\|? *$")
+_DELIMITERS = re.compile(DELIMITER_ROW)
 _DEFINITION = re.compile(r"""\[(?!\^)([^\[\]]+)\]: *(<[^<>]*>|\S+)(?: +["'(].*["')])? *$""")
 _MATH_CLOSERS = {"$$": "$$", "\\[": "\\]"}
 _STARTERS = frozenset("-+*0123456789>#`~_=|:[")
@@ -43,23 +44,26 @@ _NONE, _TEXT, _FENCE_BODY, _INDENTED, _TABLE = _Kind
 
 
 class MarkdownSplitter(PlainSplitter):
+    """Holds what is open after the lines so far: containers, and one block of some kind."""
+
     def __init__(self, style: str, numbered_from: int) -> None:
         super().__init__(style)
         self._number = numbered_from
         self._containers: tuple[Container, ...] = ()
         self._kept = 0  # containers whose markers an earlier block shows
-        self._started = False
-        self._empty_item = False
-        self._gap = False
-        self._blanks = 0
+        self._started = False  # a block has been placed
+        self._empty_item = False  # the last block is a list marker with nothing after it
+        self._gap = False  # the next block gets a blank row above it
+        self._blanks = 0  # blank lines in indented code, kept only if more code follows
         self._kind = _NONE
         self._definitions: Definitions = ()
         self._math = ""  # what will close the display formula that is open
         self._fence: Fence | None = None
+        self._nested: NestedFences | None = None  # only in a fence that holds Markdown
         self._first = True  # no block of this fence has been emitted yet
-        self._opener = ""
-        self._table_start = ""
-        self._table_rows = 0
+        self._opener = ""  # see Code.opener
+        self._table_start = ""  # see Table.start
+        self._table_rows = 0  # the most that one block of the open table takes
 
     def add(self, line: str, end: str) -> None:
         if self._end != "\n":
@@ -70,7 +74,7 @@ class MarkdownSplitter(PlainSplitter):
     def _add_common(self, line: str, end: str) -> bool:
         """Short cuts, outside any container, for the lines that make up most of a reply."""
         if self._fence:
-            if self._fence.indent or self._fence.marker in line:
+            if self._fence.indent or self._nested or self._fence.marker in line:
                 return False
             self._gather(line, end, MOST_LINES, LEXED_LIMIT)
         elif not line:
@@ -89,8 +93,7 @@ class MarkdownSplitter(PlainSplitter):
         indent = len(wide) - at - len(body)
 
         if self._fence and inside:
-            marker = self._fence.marker
-            if indent < 4 and body.startswith(marker) and not body.rstrip(" ").strip(marker[0]):
+            if self._closes(self._fence, body, indent):
                 self._close()
             else:
                 code = from_column(line, at + min(indent, self._fence.indent))
@@ -102,11 +105,18 @@ class MarkdownSplitter(PlainSplitter):
         else:
             self._add_marked(line, wide, at, depth, end)
 
+    def _closes(self, fence: Fence, body: str, indent: int) -> bool:
+        if self._nested:
+            self._nested = self._nested.after(" " * max(indent - fence.indent, 0) + body)
+            return self._nested is None
+        marker = fence.marker
+        return indent < 4 and body.startswith(marker) and not body.rstrip(" ").strip(marker[0])
+
     def _add_blank(self, depth: int) -> None:
         if self._kind is _INDENTED and depth == len(self._containers):
             self._blanks += 1
             return
-        if self._empty_item and self._kind is _NONE:  # it does not outlast a blank line
+        if self._empty_item and self._kind is _NONE:  # a blank line ends an empty list item
             depth = min(depth, len(self._containers) - 1)
         self._close(depth)
         self._gap, self._empty_item = True, False
@@ -151,7 +161,7 @@ class MarkdownSplitter(PlainSplitter):
             self._open(container, depth)
             depth += 1
         else:
-            self._place(Prose(""))
+            self._place(Paragraph(""))
             self._empty_item = self._containers[-1] is not QUOTE
             return
         self._add_unmarked(text, depth, end)
@@ -182,10 +192,11 @@ class MarkdownSplitter(PlainSplitter):
             self._set_apart()
             self._kind, self._first = _FENCE_BODY, True
             self._fence = Fence(fence[0], indent, body[fence.end() :].strip(), self._number)
+            self._nested = NestedFences(fence[0]) if holds_markdown(self._fence.info) else None
             self._number += 1
         elif first == "[" and self._kind is _NONE and (definition := _DEFINITION.match(body)):
             self._close(depth)
-            self._place(Prose(text, style="muted"))
+            self._place(Paragraph(text, style="muted"))
             if len(self._definitions) < DEFINITION_LIMIT:
                 self._definitions += ((definition[1], definition[2].strip("<>")),)
         else:
@@ -196,13 +207,13 @@ class MarkdownSplitter(PlainSplitter):
         header = self._lines[-1]
         if "|" not in header or len(delimiters) < 2 or not _DELIMITERS.match(delimiters):
             return False
-        columns = column_count(delimiters)
-        if columns != column_count(header):
+        columns = len(split_row(delimiters))
+        if columns != len(split_row(header, columns)):
             return False
         self._lines.pop()
         self._close()
         self._set_apart()
-        # The header counts for nothing, so that a row always comes with it to size the columns.
+        # The header is left out of the size, so that the first block has a row to size columns by.
         self._kind, self._lines, self._size = _TABLE, [header, delimiters], 0
         self._table_rows = max(3, min(_MOST_CELLS // columns, 2 * MOST_LINES))
         return True
@@ -210,7 +221,7 @@ class MarkdownSplitter(PlainSplitter):
     def _add_heading(self, title: str, level: int, depth: int) -> None:
         self._close(depth)
         self._set_apart()
-        self._place(Prose(title, "\n", HEADINGS[level - 1], self._definitions))
+        self._place(Paragraph(title, "\n", HEADINGS[level - 1], self._definitions))
 
     def _add_indented(self, line: str, depth: int, end: str) -> None:
         if self._kind is not _INDENTED or depth < len(self._containers):
@@ -225,7 +236,7 @@ class MarkdownSplitter(PlainSplitter):
         if self._kind is _TABLE and depth == len(self._containers) and end == "\n":
             self._gather(text, end, self._table_rows)
             return
-        if self._kind is not _TEXT:  # an open paragraph takes the line even from outside
+        if self._kind is not _TEXT:  # a paragraph goes on even without its containers' marks
             self._close(depth)
             self._kind = _TEXT
         self._add_text(text, end)
@@ -269,7 +280,7 @@ class MarkdownSplitter(PlainSplitter):
 
     def _emit(self, text: str, more: bool) -> None:
         if self._kind is _TEXT:
-            self._place(Prose(text, self._end, "", self._definitions))
+            self._place(Paragraph(text, self._end, "", self._definitions))
         elif self._kind is _TABLE:
             self._place(Table(text, self._table_start, more, self._definitions))
             self._table_start = self._table_start or text

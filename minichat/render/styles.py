@@ -22,7 +22,7 @@ class Styles:
     def __init__(self, theme: Theme) -> None:
         self.theme = theme
         self._roles = _roles(theme)
-        # Thumbnails and links bring styles without number.
+        # Each thumbnail colour and each link is a style of its own, so the cache is bounded.
         self._cached = lru_cache(maxsize=4096)(self._combine)
 
     def get(self, style: str) -> Style:
@@ -67,7 +67,7 @@ def _downgraded(style: Style, system: ColorSystem) -> Style:
 
 def _roles(theme: Theme) -> dict[str, Style]:
     def ink(colour: str) -> Style:
-        # Some palettes hide bright black in the background, and a selection would too.
+        # Bright black is invisible on some backgrounds and on the selection, so dim stands in.
         if colour == "bright_black":
             return Style(color="default", dim=True)
         return Style(color=colour, dim=False if theme.ansi else None)

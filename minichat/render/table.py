@@ -1,16 +1,14 @@
 """Tables that fit the width by wrapping their cells, or failing that by stacking them."""
 
-import re
 from collections.abc import Sequence
 from functools import lru_cache
 
 from msgspec import Struct
 
-from minichat.render.prose import Definitions
-from minichat.render.rows import Row, Span
+from minichat.core.markdown import row_cells, split_row
+from minichat.render.rows import Definitions, Row, Span
 from minichat.render.wrap import cells, wrap
 
-_PIPE = re.compile(r"(?<!\\)\|")
 _BORDER = Span(" │", "border", "")
 _NEXT_CELL = Span(" ", "", "\t")
 _GAP = Span(" ", "", "")
@@ -25,17 +23,20 @@ Cell = Sequence[Sequence[Span]]
 
 class _Columns(Struct, frozen=True):
     header: str
-    shares: tuple[float, ...]  # of a cell's padding that goes on its left
+    shares: tuple[float, ...]  # alignment: the share of a cell's padding that goes on its left
     widths: tuple[int, ...]  # empty if the table has to be stacked
     ruled: bool  # rows that wrap need a rule between them
 
 
 class Table(Struct, frozen=True, gc=False):
-    """Some rows of a table. Its first block, with the header, fixes the columns of all."""
+    """Some rows of a table. Its first block, with the header, fixes the columns of all.
+
+    Addresses that don't fit in their cells are listed as footnotes under the block.
+    """
 
     source: str
     start: str  # the source of the first block, unless this is it
-    more: bool
+    more: bool  # another block of this table follows
     definitions: Definitions
 
     def rows(self, width: int) -> list[Row]:
@@ -45,14 +46,22 @@ class Table(Struct, frozen=True, gc=False):
         if not columns.widths:
             return self._stacked(columns, lines, width)
         rule = Row((Span("─┼─".join("─" * size for size in columns.widths), "border", ""),), "")
-        rows = (
-            [] if self.start else [*_row(columns.header, "bold", columns, self.definitions), rule]
-        )
+        rows: list[Row] = []
+        notes: list[list[Span]] = []
+
+        def add(line: str, style: str) -> None:
+            more_rows, more_notes = _row(line, style, columns, self.definitions, len(notes) + 1)
+            rows.extend(more_rows)
+            notes.extend(more_notes)
+
+        if not self.start:
+            add(columns.header, "bold")
+            rows.append(rule)
         for index, line in enumerate(lines):
             if columns.ruled and (index or self.start):
                 rows.append(rule)
-            rows += _row(line, "", columns, self.definitions)
-        return rows
+            add(line, "")
+        return [*rows, Row((), ""), *_wrapped(notes, width)] if notes else rows
 
     def _stacked(self, columns: _Columns, lines: list[str], width: int) -> list[Row]:
         count = len(columns.shares)
@@ -65,31 +74,38 @@ class Table(Struct, frozen=True, gc=False):
         return [row for row in rows if row.spans or row.end != "\n"]
 
 
-def column_count(line: str) -> int:
-    return len(_split(line))
-
-
-def _split(line: str) -> list[str]:
-    parts = _PIPE.split(line.strip(" \t"))
-    return parts[not parts[0] : len(parts) - (not parts[-1])]
-
-
 @lru_cache(maxsize=256)
 def _cells(line: str, style: str, count: int, definitions: Definitions) -> list[Cell]:
     from minichat.render.inline import inline
 
-    parts = _split(line)
-    # Cells beyond the header's are most often a pipe in the last one, so they stay there.
-    parts[count - 1 :] = ["|".join(parts[count - 1 :])]
-    parts += [""] * (count - len(parts))
-    return [inline(part.replace("\\|", "|"), style, definitions, cell=True) for part in parts]
+    return [inline(part, style, definitions, cell=True) for part in row_cells(line, count)]
+
+
+def _fitted_cells(
+    line: str, style: str, widths: Sequence[int], definitions: Definitions, first_note: int
+) -> tuple[list[Cell], list[list[Span]]]:
+    """A row's cells, and footnotes for the addresses of those that are wider than their column."""
+    from minichat.render.inline import cell_with_notes
+
+    contents = _cells(line, style, len(widths), definitions)[:]
+    notes: list[list[Span]] = []
+    if "[" in line or ":" in line:
+        for index, source in enumerate(row_cells(line, len(widths))):
+            if max(map(cells, contents[index])) > widths[index]:
+                number = first_note + len(notes)
+                contents[index], more = cell_with_notes(source, style, definitions, number)
+                notes += more
+    return contents, notes
 
 
 @lru_cache(maxsize=256)
-def _needs(line: str, count: int, definitions: Definitions) -> list[tuple[int, int]]:
+def _needs(line: str, count: int, definitions: Definitions, noted: bool) -> list[tuple[int, int]]:
     """For each cell, the width that it needs with wrapping and without."""
+    contents = _cells(line, "", count, definitions)
+    if noted:  # measured with marks of two digits
+        contents = _fitted_cells(line, "", [0] * count, definitions, 10)[0]
     needs = []
-    for cell in _cells(line, "", count, definitions):
+    for cell in contents:
         whole = max(max(map(cells, cell)), 1)
         words = " ".join("".join(span.text for span in spans) for spans in cell).split()
         word = min(max(map(len, words), default=0), _LONGEST_WORD)
@@ -97,18 +113,25 @@ def _needs(line: str, count: int, definitions: Definitions) -> list[tuple[int, i
     return needs
 
 
+def _measured(
+    lines: list[str], count: int, definitions: Definitions, noted: bool
+) -> tuple[list[int], list[int]]:
+    """The widths that the columns need with wrapping, and without."""
+    needs = list(zip(*(_needs(line, count, definitions, noted) for line in lines), strict=True))
+    least = [max(need[0] for need in column) for column in needs]
+    return least, [max(need[1] for need in column) for column in needs]
+
+
 @lru_cache(maxsize=16)
 def _columns(start: str, long: bool, width: int, definitions: Definitions) -> _Columns:
     header, delimiters, *body = start.split("\n")
-    marks = [mark.strip() for mark in _split(delimiters)]
+    marks = [mark.strip() for mark in split_row(delimiters)]
     shares = tuple((0.5 if mark[0] == ":" else 1) if mark[-1] == ":" else 0 for mark in marks)
-    needs = list(
-        zip(*(_needs(line, len(marks), definitions) for line in (header, *body)), strict=True)
-    )
-    least = [max(need[0] for need in column) for column in needs]
-    whole = [max(need[1] for need in column) for column in needs]
     room = width - _BETWEEN * (len(marks) - 1)
-    if long:  # later rows have not been measured, and their numbers at least must not break
+    least, whole = _measured([header, *body], len(marks), definitions, noted=False)
+    if sum(whole) > room:
+        least, whole = _measured([header, *body], len(marks), definitions, noted=True)
+    if long:  # later rows are not measured, so leave room for a number to stay in one piece
         least, whole = ([max(size, _SLACK) for size in sizes] for sizes in (least, whole))
     if sum(whole) <= room:
         slack = min((room - sum(whole)) // len(marks), 2 * _SLACK) if long else 0
@@ -129,8 +152,11 @@ def _shared(least: list[int], whole: list[int], room: int) -> tuple[int, ...]:
 
 
 @lru_cache(maxsize=256)
-def _row(line: str, style: str, columns: _Columns, definitions: Definitions) -> list[Row]:
-    contents = _cells(line, style, len(columns.widths), definitions)
+def _row(
+    line: str, style: str, columns: _Columns, definitions: Definitions, first_note: int
+) -> tuple[list[Row], list[list[Span]]]:
+    """The screen rows of one table row, and its footnotes."""
+    contents, notes = _fitted_cells(line, style, columns.widths, definitions, first_note)
     stacks = [_wrapped(cell, size) for cell, size in zip(contents, columns.widths, strict=True)]
     # If only the last cell wraps, a copy can join it up again; otherwise it follows the screen.
     joined = all(len(stack) == 1 for stack in stacks[:-1])
@@ -145,7 +171,7 @@ def _row(line: str, style: str, columns: _Columns, definitions: Definitions) -> 
             left = int(spare * columns.shares[index])
             spans += *_padding(left), *content, *_padding(spare - left)
         rows.append(Row(tuple(spans), stacks[-1][level].end if joined else "\n"))
-    return rows
+    return rows, notes
 
 
 @lru_cache(maxsize=64)

@@ -28,7 +28,7 @@ class Viewport:
     def __init__(self) -> None:
         self.sections: Sequence[Section] = ()
         self.width, self.height = 80, 24
-        # None while following the end. The width is the one that its row was counted at.
+        # The top row, and the width at which that row was counted. None while following the end.
         self._top: tuple[Place, int] | None = None
 
     @property
@@ -36,7 +36,7 @@ class Viewport:
         return self._top is None
 
     def show(self, sections: Sequence[Section]) -> None:
-        """Other content, with the reading position kept where its section is still there."""
+        """Replace the sections. The reading position stays with its section, if that remains."""
         if self._top and self._top[0].section < len(self.sections):
             place, width = self._top
             old = self.sections[place.section]
@@ -74,7 +74,7 @@ class Viewport:
         return list(islice(self.backward(end), self.height))[::-1]
 
     def forward(self, start: Place) -> Iterator[Line]:
-        """From a place on."""
+        """The rows from a place to the end."""
         for section, block, rows in self._laid_out(self.blocks_from(start)):
             first = start.row if (section, block) == start[:2] else 0
             for row in range(first, len(rows)):
@@ -118,6 +118,7 @@ class Viewport:
         return ((section, n, rows_of(block, self.width)) for section, n, block in blocks)
 
     def _top_now(self) -> Place | None:
+        """The top row, moved in proportion if its block has wrapped to a new width."""
         if not self._top:
             return None
         place, width = self._top

@@ -39,15 +39,15 @@ def wrap(spans: Sequence[Span], width: int) -> list[Row]:
                 part = words[max(start - position, 0) : stop - position]
                 if source is not None:
                     source = source if position >= start else ""
-                    end = "" if after > stop else end  # the source has its own spaces
+                    end = "" if after > stop else end  # the span's source already holds this space
                 if part or source:
                     pieces.append(Span(part, style, source))
             if after > following:
                 break
             index, position = index + 1, after
-        if offsets[stop] - offsets[start] > width:  # a wide character in a single cell
+        if offsets[stop] - offsets[start] > width:  # a wide character, at a width of one cell
             pieces = [Span("…", pieces[0].style, copied(pieces))]
-        if following == len(text) and end != "\n":  # a last space gets no row of its own
+        if following == len(text) and end != "\n":  # a final space is copied, but not shown
             pieces.append(Span("", "", end))
             end = "\n"
         rows.append(Row(tuple(pieces), end))
@@ -101,7 +101,7 @@ def _offsets(spans: Sequence[Span], text: str) -> Sequence[int]:
     if "\u200d" in text or "\ufe0f" in text:
         sizes = []
         for span in spans:  # each span is measured alone when it is painted
-            # Rich's two measures disagree on a leading joiner, unless it has something to join.
+            # The space keeps split_graphemes and cell_len in agreement on a leading joiner.
             for start, stop, size in split_graphemes(f" {span.text}")[0]:
                 sizes += ([size] if start > 0 else []) + [0] * (stop - start - 1)
     else:
@@ -123,7 +123,7 @@ def _breaks(text: str, offsets: Sequence[int], width: int) -> Iterator[tuple[int
                 break
         space = text.rfind(" ", start, limit + 1)
         if space <= start or text[start:space].isspace() or offsets[space] == offsets[space + 1]:
-            space = start  # indentation, or a space that a joiner has taken, is no place to break
+            space = start  # don't break in indentation, or at a space inside a grapheme
         between = 0 if narrow else _between_wide(text, offsets, space + 1, limit)
         if between or space == start:
             stop = following = between or limit

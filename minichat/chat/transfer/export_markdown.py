@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from minichat.chat.transfer.archive import Shareable
 from minichat.chat.transfer.export_outline import Entry, outline, subtitle_of, title_of
-from minichat.chat.transfer.fences import stretches
+from minichat.chat.transfer.portable import portable_stretches
 from minichat.core.text import printable
 
 _TAG = r"<(?!https?://[^\s<>]*>)(?=[A-Za-z/!?])"
@@ -67,7 +67,7 @@ def _as_typed(text: str) -> str:
 def _contained(text: str) -> str:
     pieces = (
         _LIVE.sub(_defuse, source) if code is None and _MAY_BE_LIVE.search(source) else source
-        for source, code, _ in stretches(text.strip("\n"))
+        for source, code, _ in portable_stretches(text.strip("\n"))
     )
     return "".join(pieces)
 

@@ -16,6 +16,8 @@ from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
 from minichat.chat.transfer.fences import stretches
+from minichat.chat.transfer.portable import portable_stretches
+from minichat.core.markdown import FORMULA
 
 # Both libraries are pure Python, so each gets as many characters as it can do in about half a
 # second. What comes after is laid out more simply, and no text is lost.
@@ -23,11 +25,7 @@ PARSED_LIMIT, HIGHLIGHTED_LIMIT = 200_000, 60_000
 _LEXER_COST = 4000  # loading a language takes as long as highlighting this much
 
 _LINKABLE = re.compile(r"https?://|mailto:", re.IGNORECASE)
-_FORMULA = re.compile(
-    r"\$\$[^$`]+\$\$|\\\[(?:\\[^\[\]]|[^\\`])+\\\]|\\\((?:\\[^()]|[^\\`])+\\\)"
-    r"|(?<![\w$])\$(?!\s)[^$`\n]+(?<!\s)\$(?!\w)",
-    re.ASCII,
-)
+_FORMULA = re.compile(FORMULA, re.VERBOSE | re.DOTALL)
 _CJK_STRONG = re.compile(r"\*\*([^*`$\\\[\n]*[\u3000-\u303f\uff00-\uffef”][^*`$\\\[\n]*)\*\*")
 _SIMPLE = re.compile(r"`([^`\n]+)`|\*\*([^*\n]+)\*\*|^#{1,6} (.+)", re.MULTILINE)
 
@@ -54,7 +52,7 @@ class Markup:
             )
         else:
             self._to_parse -= len(text)
-            body = self._parser.render(text)
+            body = self._parser.render("".join(each.source for each in portable_stretches(text)))
         return f'<div class="answer" dir="auto">{body}</div>\n'
 
     def code(self, text: str, language: str) -> str:
@@ -93,8 +91,9 @@ def _simple(prose: str) -> str:
 
 
 def _formula(state: StateInline, silent: bool) -> bool:
-    """LaTeX is shown as its source, which Markdown would rob of backslashes and asterisks."""
-    if not (found := _FORMULA.match(state.src, state.pos, state.posMax)):
+    """Show LaTeX as its source. Read as Markdown, it would lose backslashes and asterisks."""
+    found = _FORMULA.match(state.src, state.pos, state.posMax)
+    if not found:
         return False
     if not silent:
         token = state.push("code_inline", "code", 0)
