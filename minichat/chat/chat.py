@@ -19,6 +19,7 @@ from minichat.core.errors import MinichatError, UsageError
 from minichat.core.events import Changed, Notice
 from minichat.core.params import Params
 from minichat.core.turns import Turn
+from minichat.wording.problems import explain
 
 if TYPE_CHECKING:
     from minichat.chat.answering.reply import Reply
@@ -207,7 +208,7 @@ class Chat:
             while self.outbox.queue and (not last or last.status == "complete"):
                 last = await self.send_next(last.id if last else None)
         except MinichatError as error:
-            self.workspace.emit(Notice(str(error), "error"))
+            self.workspace.emit(Notice(explain(error), "error"))
 
     def _settle(self, task: "asyncio.Task[None]", work: Coroutine[Any, Any, Any] | None) -> None:
         if work:

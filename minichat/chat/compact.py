@@ -9,7 +9,9 @@ from minichat.config.route import Route
 from minichat.core.errors import UsageError
 from minichat.core.events import Notice, Progress
 from minichat.core.parts import Text
+from minichat.core.problems import Problem
 from minichat.core.turns import Turn, new_id
+from minichat.wording.problems import explain
 
 _REQUEST = (
     "Summarise our conversation so far, so that it can go on from the summary alone. Keep the "
@@ -41,8 +43,8 @@ async def _summarise(chat: Chat, route: Route, tip: str | None, focus: str) -> T
         ).run()
     finally:
         workspace.emit(Progress())
-    if answer.status != "complete" or not answer.text.strip():
-        cause = answer.problem.message if answer.problem else "The summary was empty."
+    if answer.problem or not answer.text.strip():
+        cause = explain(answer.problem or Problem("empty"))
         raise UsageError(f"Nothing was compacted. {cause}")
     return answer
 

@@ -8,6 +8,7 @@ from msgspec import Struct
 from minichat.chat.chat import Chat
 from minichat.chat.inspecting.context import Item, items
 from minichat.core.draft import Draft
+from minichat.core.problems import Problem
 from minichat.core.text import one_line, short_count
 from minichat.core.turns import Turn
 
@@ -27,8 +28,11 @@ def remedy(chat: Chat) -> Remedy | None:
         return None
     if turn.role == "user" and not turn.summary:
         return Remedy("answer this prompt", chat.carry_on)
+    named = _named(chat, turn.problem) if turn.problem else None
+    if named:
+        return _leave_out(chat, named)
     match turn.problem and turn.problem.cause:
-        case None | "key":
+        case None | "key" | "plan":
             return None
         case "cap" if turn.role == "assistant" and not turn.text.strip():
             return _more_room(chat, turn)
@@ -38,7 +42,10 @@ def remedy(chat: Chat) -> Remedy | None:
             return _leave_out(chat, max(_sent(chat), key=lambda item: item.tokens))
         case "size":
             return _leave_out(chat, max(_sent(chat), key=lambda item: item.size))
-        case "output_filter":
+        case "count" if turn.problem:
+            oldest = _oldest(chat, turn.problem.kind)
+            return _leave_out(chat, oldest) if oldest else None
+        case "output_filter" | "loop":
             return Remedy("ask again", chat.retry)
     if turn.text.strip() or turn.parent != prompt.id:
         return Remedy("continue", chat.carry_on)
@@ -57,6 +64,19 @@ def _more_room(chat: Chat, turn: Turn) -> Remedy:
 
 def _sent(chat: Chat) -> list[Item]:
     return [item for item in items(chat.conversation) if not item.left_out]
+
+
+def _named(chat: Chat, problem: Problem) -> Item | None:
+    """The first of the problem's own culprits that is still sent."""
+    sent = {item.key: item for item in _sent(chat)} if problem.items else {}
+    return next((sent[item.key] for item in problem.items if item.key in sent), None)
+
+
+def _oldest(chat: Chat, kind: str | None) -> Item | None:
+    for item in _sent(chat):
+        if item.attachment and any(part.kind == kind for part in item.attachment.parts):
+            return item
+    return None
 
 
 def _suspect(chat: Chat) -> Item:

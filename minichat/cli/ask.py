@@ -22,18 +22,7 @@ from minichat.core.errors import UsageError
 from minichat.core.parts import Json, ToolCall, parse_arguments
 from minichat.core.text import one_line, short_size, well_formed
 from minichat.core.turns import Turn, Usage
-
-# Advice in the chat names slash commands; here it must name flags.
-_IN_A_SHELL = {
-    "Use /continue or /retry": "Ask again, with -c to keep what came",
-    "Use /continue": "Go on with `ask -c continue`",
-    "Use /retry": "Ask again",
-    "use /retry": "ask again",
-    "with /context": "with --leave-out",
-    "use /compact": "use /compact in the chat",
-    "with /setup.": "with /setup in the chat.",
-    "/inspect shows": "--dry-run shows",
-}
+from minichat.wording.problems import explain
 
 
 def run(arguments: Namespace) -> int:
@@ -90,14 +79,14 @@ async def _ask(chat: Chat, draft: Draft, arguments: Namespace) -> int:
     if arguments.dry_run or not turns:
         return 130 if work.cancelled() else 0
     problem = turns[-1].problem
-    error = _for_a_shell(problem.message) if problem else None
+    error = explain(problem, "shell") if problem else None
     if error:
         complain(error)
     if arguments.json:
         print_json(_report(chat, turns, error))
     if work.cancelled():
         return 130
-    if problem and problem.cause == "size":
+    if problem and problem.cause in ("size", "count", "context") and not turns[-1].exchange:
         return 2
     return {"complete": 0, "failed": 1}.get(turns[-1].status, 3)
 
@@ -136,12 +125,6 @@ async def _dry_run(chat: Chat) -> None:
     for chunk in request.body.chunks():
         write_out(chunk.decode())
     write_out("\n")
-
-
-def _for_a_shell(message: str) -> str:
-    for in_the_chat, here in _IN_A_SHELL.items():
-        message = message.replace(in_the_chat, here)
-    return message
 
 
 def _report(chat: Chat, turns: list[Turn], error: str | None) -> Json:

@@ -28,6 +28,7 @@ from minichat.core.params import Params
 from minichat.core.text import printable, short_size
 from minichat.store.database import Database
 from minichat.tools.server import MISSING_SDK
+from minichat.wording.problems import explain
 
 _LABEL_WIDTH = 20
 
@@ -161,7 +162,7 @@ async def _finish(workspace: Workspace, params: Params, live: bool) -> list[str]
             workspace.client.pool(route)  # finds a bad proxy or CA bundle, and connects to nothing
         return await _live(workspace, params) if live else []
     except MinichatError as error:
-        return [str(error)]
+        return [explain(error, "shell")]
     finally:
         await workspace.close()
 

@@ -24,7 +24,9 @@ def main() -> int:
         status = _run(arguments)
         write_out("")  # whatever is still buffered
     except MinichatError as error:
-        complain(str(error))
+        from minichat.wording.problems import explain
+
+        complain(explain(error, "shell"))
         return 2
     except KeyboardInterrupt:
         return 130

@@ -13,6 +13,7 @@ from minichat.core.events import Ended, Event, Grew, Notice, Progress, Started
 from minichat.core.text import one_line, printable, progress_bar, short_count
 from minichat.core.tokens import estimate_tokens
 from minichat.core.turns import Turn
+from minichat.wording.problems import worded
 
 if TYPE_CHECKING:
     from minichat.cli.live_markdown import LiveMarkdown
@@ -37,7 +38,7 @@ class Printer:
 
     def show(self, event: Event) -> None:
         try:
-            self._show(event)
+            self._show(worded(event, "shell"))
         except OutputError as error:
             self.failure = error
             self._stop()
@@ -98,7 +99,7 @@ class Printer:
 
     def _progress(self, label: str, fraction: float | None, until: float | None) -> None:
         if until:
-            self._note(f"{label}. Waiting {until - time.monotonic():.0f} s.")
+            self._note(f"{label} Waiting {until - time.monotonic():.0f} s.")
         elif not label:
             self._clear()
         elif sys.stderr.isatty():

@@ -1,8 +1,21 @@
-"""The exception tree. A message names the cause and the next step, and is shown as it is."""
+"""The exception tree. A message names the cause and the next step.
+
+Show an error through `wording.problems.explain`, since some carry facts in place of a message.
+"""
+
+from minichat.core.problems import Problem
 
 
 class MinichatError(Exception):
     """Anything that the user can be told about and act on."""
+
+
+class ProblemError(MinichatError):
+    """A failure as a cause and its facts. One that ends a reply is stored with the turn."""
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem)
+        self.problem = problem
 
 
 class UsageError(MinichatError):

@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from minichat.core.problems import Problem
 from minichat.core.turns import Turn
 
 Level = Literal["information", "warning", "error"]
@@ -46,5 +47,21 @@ class Notice(Struct, frozen=True):
     level: Level = "information"
 
 
-Event = Changed | Started | Grew | Ended | Progress | Notice
+class Trouble(Struct, frozen=True):
+    """A problem that belongs to no turn. The front end words it as a `Notice`."""
+
+    problem: Problem
+    level: Level = "warning"
+
+
+class Retrying(Struct, frozen=True):
+    """The wait before another attempt. The front end words it as a `Progress`."""
+
+    problem: Problem
+    attempt: int
+    retries: int
+    until: float
+
+
+Event = Changed | Started | Grew | Ended | Progress | Notice | Trouble | Retrying
 Emit = Callable[[Event], None]

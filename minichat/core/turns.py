@@ -8,23 +8,11 @@ from msgspec import Struct, field
 
 from minichat.core.params import Params, Protocol
 from minichat.core.parts import Attachment, Part, Reasoning, Text, ToolCall, ToolResult, ToolSpec
+from minichat.core.problems import Problem
 from minichat.core.think_tags import split_leak
 
 Role = Literal["user", "assistant", "tool"]
 Status = Literal["streaming", "complete", "truncated", "filtered", "interrupted", "failed"]
-Cause = Literal[
-    "key",
-    "balance",
-    "input_filter",
-    "output_filter",
-    "context",
-    "request",
-    "server",
-    "network",
-    "stopped",
-    "cap",
-    "size",
-]
 
 
 def new_id() -> str:
@@ -52,13 +40,6 @@ class Timing(Struct, frozen=True, omit_defaults=True):
     first_token: float = 0
     thought: float = 0
     total: float = 0
-
-
-class Problem(Struct, frozen=True):
-    """Why a turn is not complete. It is shown, and never sent to a model."""
-
-    cause: Cause
-    message: str
 
 
 class Recipe(Struct, frozen=True, omit_defaults=True):

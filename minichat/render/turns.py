@@ -14,6 +14,7 @@ from minichat.render.rows import Row, Span
 from minichat.render.sections import Drawn
 from minichat.render.thumbnail import thumbnail
 from minichat.render.wrap import cells, wrap
+from minichat.wording.problems import explain
 
 _STATES = {
     "pending": ("waiting", "muted"),
@@ -98,7 +99,7 @@ def problem(turn: Turn, ours: bool) -> Drawn | None:
         )
     role = "error" if turn.status in ("failed", "filtered") else "warning"
     label = Span(_STATUSES.get(turn.status, "Interrupted") + ". ", f"{role} bold")
-    return note([label, Span(one_line(turn.problem.message, 900) if turn.problem else "")], role)
+    return note([label, Span(one_line(explain(turn.problem), 900) if turn.problem else "")], role)
 
 
 def note(spans: Sequence[Span], role: str) -> Drawn:

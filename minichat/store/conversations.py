@@ -11,14 +11,15 @@ from minichat.core.builder import Piece, parts_from
 from minichat.core.conversation import Conversation
 from minichat.core.errors import StoreError, UsageError
 from minichat.core.parts import Attachment
-from minichat.core.turns import Problem, Turn
+from minichat.core.problems import Problem
+from minichat.core.turns import Turn
 from minichat.store import words
 from minichat.store.database import Database
 
 encode = msgspec.json.encode
 decode_turn = msgspec.json.Decoder(Turn).decode
 
-_CRASHED = Problem("stopped", "minichat was closed during this reply. Use /continue or /retry.")
+_CRASHED = Problem("stopped", reason="closed")
 
 
 def save(database: Database, conversation: Conversation, changed: Collection[str]) -> None:

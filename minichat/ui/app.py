@@ -30,6 +30,7 @@ from minichat.ui.screens.dialog import Dialog
 from minichat.ui.widgets.pane import Pane
 from minichat.ui.widgets.rows import RowsWidget
 from minichat.ui.window import Window
+from minichat.wording.problems import explain, worded
 
 if TYPE_CHECKING:
     from minichat.media.source import Source
@@ -132,7 +133,7 @@ class ChatApp(PatchedApp, inherit_bindings=False):
         try:
             yield
         except MinichatError as error:
-            self.tell(str(error), "error")
+            self.tell(explain(error), "error")
 
     def tell(self, text: str, level: Level = "information") -> None:
         """An answer to what the user just did, shown where they are looking."""
@@ -189,6 +190,7 @@ class ChatApp(PatchedApp, inherit_bindings=False):
         return await ask_leave(self, call)
 
     def _show(self, event: Event) -> None:
+        event = worded(event)
         reshaped = isinstance(event, Grew) and self.views.grow(event)
         if isinstance(event, Started):
             self.views.start(event.turn)

@@ -15,9 +15,9 @@ from minichat.config.credentials import Key, check_key, same_host
 from minichat.config.route import Route
 from minichat.config.schema import Preferences
 from minichat.core.parts import Attachment, Json
-from minichat.core.text import one_line
+from minichat.core.problems import Problem, Reason
 from minichat.wire.body import Body
-from minichat.wire.errors import WireError, advised, error_for, error_in, seconds_to_wait
+from minichat.wire.errors import WireError, error_for, error_in, quoted, seconds_to_wait
 from minichat.wire.loose import as_count, as_label, as_object, as_objects, as_text, loads
 from minichat.wire.request import CODECS, Request
 from minichat.wire.stream import ReplyReader
@@ -84,8 +84,7 @@ class Client:
             if not reader.turn.finish:
                 raise
         if not reader.turn.finish:
-            message = "The stream ended before the answer did. Use /continue or /retry."
-            raise WireError("network", message, retry=True)
+            raise WireError(Problem("network", reason="cut"), retry=True)
         # On Responses, llama.cpp calls an answer completed even when the cap cut it.
         at_cap = reader.turn.usage and reader.turn.usage.output == route.params.max_tokens
         if at_cap and route.protocol == "responses" and reader.turn.finish == "complete":
@@ -112,7 +111,7 @@ class Client:
         }
         reply = await self._json(route, key, route.url(route.provider.upload_path), form)
         if not (file_id := as_label(as_object(reply.get("file")).get("file_id"))):
-            raise advised("server", "the upload gave no file id")
+            raise WireError(Problem("server", reason="no_file_id"), retry=True)
         return file_id
 
     async def _json(
@@ -202,24 +201,17 @@ def _translated(host: str, silence: float) -> Iterator[None]:
     try:
         yield
     except (httpx.ReadTimeout, httpx.WriteTimeout):
-        message = f"{host} was silent for {silence:g} s. Use /retry, or raise `timeout` in config."
-        raise WireError("network", message) from None
+        raise WireError(Problem("network", reason="silent", host=host, seconds=silence)) from None
     except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
-        reason = one_line(str(error)) or "timed out"
-        if "SSL" in reason:
-            advice = "Check the URL, or name your CA bundle in SSL_CERT_FILE."
-        else:
-            advice = "Check the network, the base URL and any proxy, then use /retry."
-        message = f"Can't connect to {host}: {reason}. {advice}"
-        hopeless = re.search("SSL|^40[37] |password|authentication", reason)
-        raise WireError("network", message, retry=not hopeless) from None
+        said = quoted(str(error)) or type(error).__name__
+        reason: Reason = "certificate" if "SSL" in said else "unreachable"
+        hopeless = re.search("SSL|^40[37] |password|authentication", said)
+        problem = Problem("network", reason=reason, host=host, said=said)
+        raise WireError(problem, retry=not hopeless) from None
     except SOCKSError:  # httpx lets it through
-        message = f"Can't connect to {host}: the proxy doesn't speak SOCKS5. Check its URL."
-        raise WireError("network", message) from None
+        raise WireError(Problem("network", reason="not_socks", host=host)) from None
     except (httpx.InvalidURL, httpx.LocalProtocolError, UnicodeError):
         # These errors quote headers, so their text stays here.
-        message = f"The request to {host} can't be built. Check the base URL and extra headers."
-        raise WireError("request", message) from None
+        raise WireError(Problem("request", reason="unbuildable", host=host)) from None
     except (httpx.HTTPError, ssl.SSLError):
-        message = f"The connection to {host} broke. Use /continue or /retry."
-        raise WireError("network", message, retry=True) from None
+        raise WireError(Problem("network", reason="broken", host=host), retry=True) from None

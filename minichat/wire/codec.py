@@ -9,7 +9,7 @@ from minichat.config.route import Route
 from minichat.core.builder import TurnBuilder
 from minichat.core.parts import Json
 from minichat.core.turns import Recipe, Status
-from minichat.wire.errors import advised
+from minichat.wire.errors import server_failed
 from minichat.wire.loose import as_text, present
 from minichat.wire.replay import ReadyTurn
 
@@ -44,7 +44,7 @@ class Decoder(ABC):
 
     def finish(self, reason: object) -> None:
         if reason == "error":
-            raise advised("server", "it ended the answer with an error")
+            raise server_failed()
         # A later, milder reason doesn't make a cut answer whole.
         if as_text(reason) and self.turn.finish in (None, "complete"):
             self.turn.finish = _FINISHES.get(as_text(reason), "complete")

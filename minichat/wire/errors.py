@@ -1,132 +1,165 @@
-"""Every way in which a request fails, turned into a cause and a next step."""
+"""Every way in which a server reports a failure, turned into a cause and its facts."""
 
 import re
 import time
+from typing import TypeVar
 
 from minichat.config.credentials import redact
-from minichat.core.errors import MinichatError
+from minichat.config.sight import Fault, Picture
+from minichat.core.errors import ProblemError
 from minichat.core.parts import Json
+from minichat.core.problems import Cause, Problem, Reason
 from minichat.core.text import one_line
-from minichat.core.turns import Cause, Problem
-from minichat.wire.loose import as_object, as_text, loads
+from minichat.wire.loose import as_label, as_object, as_objects, as_text, loads
+
+T = TypeVar("T")
 
 _CODES: dict[int, Cause] = {
     **dict.fromkeys((1000, 1001, 1002, 1013, 1024, 1033, 1039, 1041, 2045), "server"),
     **dict.fromkeys((1004, 2049), "key"),
-    **dict.fromkeys((1008, 2056), "balance"),
+    **dict.fromkeys((1008, 1028, 1030, 2056, 2067), "balance"),
     **dict.fromkeys((1042, 2013), "request"),
     1026: "input_filter",
     1027: "output_filter",
+    2061: "plan",
 }
 _STATUSES: dict[int, Cause] = {401: "key", 403: "key", 402: "balance", 408: "server", 429: "server"}
-_WORDS: tuple[tuple[str, Cause], ...] = (
-    ("insufficient.(quota|balance)|billing_", "balance"),
-    ("input_sensitive", "input_filter"),
-    ("output_sensitive|content_filter", "output_filter"),
-)
-_TYPES: tuple[tuple[str, Cause], ...] = (
-    ("overloaded|rate_limit|server_error|api_error|timeout", "server"),
-    ("authentication|permission", "key"),
-)
+_REFUSALS: dict[int, Reason] = {
+    **dict.fromkeys(range(300, 400), "redirect"),
+    404: "not_found",
+    407: "proxy_login",
+    413: "body_refused",
+}
+_WORDS: dict[str, Cause] = {
+    "insufficient.(quota|balance)|billing_": "balance",
+    "input_sensitive": "input_filter",
+    "output_sensitive|content_filter": "output_filter",
+}
+_TYPES: dict[str, Cause] = {
+    "overloaded|rate_limit|server_error|api_error|timeout": "server",
+    "authentication|permission": "key",
+}
+# How servers refuse a picture. The two bare numbers are all that MiniMax says of those faults.
+_PICTURES: dict[str, tuple[Picture, Fault | None]] = {
+    r"invalid params, 400\b": ("video", "too_few_frames"),
+    r"invalid params, 410\b": ("image", "tiny"),
+    "video.s duration": ("video", "too_long"),
+    "video.s aspect ratio": ("video", "sliver"),
+    "image.s aspect ratio": ("image", "sliver"),
+    r"(?<![a-z])videos?(?![a-z])": ("video", None),
+    r"(?<![a-z])images?(?![a-z])": ("image", None),
+}
 _SIGNS = frozenset(("base_resp", "error", "input_sensitive", "output_sensitive"))
 _FULL = re.compile(r"context window exceeds|context.length|context.size|prompt is too long", re.I)
-_ADVICE: dict[Cause, tuple[str, str]] = {
-    "key": ("The key was refused", "Check it, or save another with /setup."),
-    "balance": ("The balance or quota is used up", "Top up or wait, then use /retry."),
-    "input_filter": (
-        "Moderation blocked the request",
-        "Leave the offending item out with /context, or edit the prompt.",
-    ),
-    "output_filter": ("Moderation stopped the answer", "Reword the prompt, or use /retry."),
-    "context": ("The context is full", "Leave something out with /context, or use /compact."),
-    "request": ("The request was refused", "Check the model and parameters; /inspect shows them."),
-    "server": ("The server is busy or failing", "Wait a little, then use /retry."),
-}
+# Where servers put their words, the most telling first.
+_WORD_FIELDS = ("message", "msg", "detail", "error_description", "error", "errors", "title")
 
 
-class WireError(MinichatError):
-    def __init__(
-        self, cause: Cause, message: str, retry: bool = False, retry_after: float | None = None
-    ) -> None:
-        super().__init__(redact(message))
-        self.cause, self.retry, self.retry_after = cause, retry, retry_after
+class WireError(ProblemError):
+    """A request that failed. Its attributes tell the caller what may be tried next."""
+
+    def __init__(self, problem: Problem, retry: bool = False) -> None:
+        super().__init__(problem.censored(redact))
+        self.retry = retry
+        self.retry_after: float | None = None
+        self.about_file = False  # an uploaded one may have expired
+        self.picture: Picture | None = None  # the kind that the server seems to refuse
+        self.fault: Fault | None = None  # what it finds wrong with that picture
 
     @property
-    def problem(self) -> Problem:
-        return Problem(self.cause, str(self))
+    def cause(self) -> Cause:
+        return self.problem.cause
 
 
-def advised(cause: Cause, detail: str = "", advice: str = "") -> WireError:
-    what, usual = _ADVICE[cause]
+def server_failed(said: str = "") -> WireError:
+    return WireError(Problem("server", said=quoted(said)), retry=True)
+
+
+def quoted(said: str) -> str:
+    """Another program's words, fit to be stored and to stand inside a sentence."""
     # Redact first: the cut could leave half a key, which would no longer match.
-    detail = one_line(redact(detail), 400).rstrip(".")
-    message = f"{what}{': ' if detail else ''}{detail}. {advice or usual}"
-    return WireError(cause, message, retry=cause == "server")
+    return one_line(redact(said), 300).rstrip(".")
 
 
 def error_in(payload: Json, status: int = 200) -> WireError | None:
     """The error that a body or an event reports, if any. It may come under HTTP 200."""
-    if status == 200 and _SIGNS.isdisjoint(payload) and payload.get("type") != "error":
+    labelled = "error" in (payload.get("type"), payload.get("object"))
+    if status == 200 and _SIGNS.isdisjoint(payload) and not labelled:
         return None  # nearly every delta
-    base, error = payload.get("base_resp"), payload.get("error")
-    code = _code(as_object(base).get("status_code")) if base else 0
+    base, error = as_object(payload.get("base_resp")), payload.get("error")
+    code = _code(base.get("status_code"))
     if type(error) is dict and not any(error.values()):
         error = None
-    flag = "input_sensitive" if payload.get("input_sensitive") is True else ""
-    flag += "output_sensitive" if payload.get("output_sensitive") is True else ""
-    if not (code or error or flag or status != 200 or payload.get("type") == "error"):
+    flags = [name for name in ("input_sensitive", "output_sensitive") if payload.get(name) is True]
+    if not (code or error or flags or labelled or status != 200):
         return None
-    fields = as_object(error) or payload
-    said = (as_object(base).get("status_msg"), error, fields.get("message"), fields.get("detail"))
-    message = next(filter(None, map(as_text, said[0 if code else 1 :])), "")
-    ending = re.search(r"\((\d{4})\)\W*$", message[-20:])
+    fields = as_object(error) or as_object(payload.get("detail")) or payload
+    said = (as_text(base.get("status_msg")) if code else "") or _said(fields) or _said(payload)
+    ending = re.search(r"\((\d{4})\)\W*$", said[-20:])
     code = code or _code(ending and ending[1]) or _code(fields.get("code"))
     if 400 <= code < 600:
         code, status = 0, code if status == 200 else status
-    words = f"{flag} {fields.get('type')} {fields.get('code')} {message}"
-    cause = _CODES.get(code) or _cause_from(_WORDS, words) or _STATUSES.get(status)
-    if not cause:
-        by_type = _cause_from(_TYPES, words) if status == 200 else None
-        cause = by_type or ("server" if status >= 500 else "request")
-    if code in (0, 2013) and _FULL.search(words):
-        cause = "context"
-    marks = [f"HTTP {status}"] if status != 200 else []
-    if code and not ending:
-        marks.append(f"code {code}")
-    detail = f"{one_line(redact(message), 300)} ({', '.join(marks)})" if marks else message
-    return advised(cause, detail, _special_advice(code, status))
+    if ending and int(ending[1]) == code:
+        said = said.removesuffix(ending[0])
+    words = f"{flags} {fields.get('type')} {fields.get('code')} {said}"
+    cause = _cause(code, status, words)
+    reason = "other_region" if code == 2049 else None if code else _REFUSALS.get(status)
+    status = 0 if status == 200 else status
+    problem = Problem(cause, reason=reason, said=quoted(said), status=status, code=code)
+    found = WireError(problem, retry=cause == "server")
+    if cause == "request":
+        found.about_file = "file" in said.lower()
+        if not reason:
+            found.picture, found.fault = _first_match(_PICTURES, said.lower()) or (None, None)
+    return found
 
 
 def error_for(status: int, body: str) -> WireError:
     """For a reply that is no answer: an HTTP error, or a proxy's page."""
-    if not (payload := as_object(loads(body))):
+    value = loads(body)
+    payload = as_object(value) or next(iter(as_objects(value)), {})
+    if not payload:
         title = re.search(r"<title>([^<]*)", body[:4000], re.I)
         payload = {"message": title[1] if title else re.sub(r"<[^<>]*>", " ", redact(body)[:2000])}
-    return error_in(payload, status) or advised(
-        "request", as_text(payload.get("message")), "That is no API reply: check the base URL."
+    return error_in(payload, status) or WireError(
+        Problem("request", reason="not_an_api", said=quoted(_said(payload)))
     )
 
 
-def _special_advice(code: int, status: int) -> str:
-    if code == 2049:
-        return "It may belong to the other region: try --provider minimax or minimax-cn."
-    if 300 <= status < 400:
-        return "Redirects are not followed, to protect the key: use the final URL as base URL."
-    if status == 404 and not code:
-        return "Check the base URL, the model, and that the server speaks this protocol."
-    if status == 407:
-        return "The proxy wants a login: put it in the proxy's URL, as user:password@host."
-    if status == 413:
-        return "It is too large for this server: leave media out with /context."
-    return ""
+def _said(value: object, depth: int = 0) -> str:
+    """The words in an error of any shape: text, an object, or a list of either."""
+    if depth > 5:
+        return ""
+    if type(value) is list:
+        return "; ".join(filter(None, (_said(item, depth + 1) for item in value[:10])))
+    if type(value) is not dict:
+        return as_text(value)
+    words = next(filter(None, (_said(value.get(name), depth + 1) for name in _WORD_FIELDS)), "")
+    upstream = as_text(as_object(value.get("metadata")).get("raw"))  # behind a router
+    if upstream:
+        words = f"{words}: {_said(loads(upstream), depth + 1) or upstream}"
+    field = value.get("loc") or value.get("param") or value.get("field")
+    path = ".".join(map(as_label, field)) if type(field) is list else as_text(field)
+    path = path.removeprefix("body.")
+    return f"{path}: {words}" if words and path not in words else words
 
 
-def _cause_from(table: tuple[tuple[str, Cause], ...], words: str) -> Cause | None:
-    return next((cause for pattern, cause in table if re.search(pattern, words)), None)
+def _cause(code: int, status: int, words: str) -> Cause:
+    if code in (0, 2013) and _FULL.search(words):
+        return "context"
+    cause = _CODES.get(code) or _first_match(_WORDS, words) or _STATUSES.get(status)
+    if not cause and status == 200:
+        cause = _first_match(_TYPES, words)
+    return cause or ("server" if status >= 500 else "request")
+
+
+def _first_match(table: dict[str, T], words: str) -> T | None:
+    return next((value for pattern, value in table.items() if re.search(pattern, words)), None)
 
 
 def _code(value: object) -> int:
-    return int(text) if re.fullmatch(r"[0-9]{1,9}", text := str(value)) else 0
+    text = str(value)
+    return int(text) if re.fullmatch(r"[0-9]{1,9}", text) else 0
 
 
 def seconds_to_wait(retry_after: str) -> float | None:

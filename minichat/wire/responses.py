@@ -8,7 +8,7 @@ from minichat.core.builder import Kind, Slot, TurnBuilder
 from minichat.core.parts import Json, Opaque, Reasoning, Text, ToolCall
 from minichat.core.turns import Recipe, Usage
 from minichat.wire.codec import Codec, Decoder, common_fields
-from minichat.wire.errors import advised, error_in
+from minichat.wire.errors import error_in, server_failed
 from minichat.wire.loose import (
     as_arguments,
     as_count,
@@ -172,7 +172,7 @@ class ResponsesDecoder(Decoder):
             )
         status = payload.get("status")
         if (error := error_in(payload)) or status == "failed":
-            raise error or advised("server", "the response failed")
+            raise error or server_failed()
         if status == "completed":
             self.finish(status)
         elif status:

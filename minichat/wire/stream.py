@@ -9,9 +9,10 @@ from httpx_sse._decoders import SSEDecoder, SSELineDecoder
 
 from minichat.core.builder import TurnBuilder
 from minichat.core.parts import Json
-from minichat.core.text import one_line, short_size, well_formed
+from minichat.core.problems import Problem
+from minichat.core.text import one_line, well_formed
 from minichat.wire.codec import Codec
-from minichat.wire.errors import WireError, advised, error_for, error_in
+from minichat.wire.errors import WireError, error_for, error_in, server_failed
 from minichat.wire.loose import as_object, as_text, loads
 
 EVENT_LIMIT = 32_000_000
@@ -42,8 +43,7 @@ class ReplyReader:
     def feed(self, data: bytes) -> None:
         self._pending += len(data)
         if self._pending > EVENT_LIMIT:
-            limit = short_size(EVENT_LIMIT)
-            raise WireError("server", f"The server sent over {limit} in one event. Use /retry.")
+            raise WireError(Problem("server", reason="huge_event", limit=EVENT_LIMIT))
         text = self._text(data)
         if not self.events:
             self._unparsed.append(text)
@@ -95,7 +95,7 @@ class ReplyReader:
             finally:
                 self._inspect(payload | {"type": name} if name == "error" else payload)
         elif name == "error":
-            raise advised("server", data)
+            raise server_failed(data)
         elif data.strip() == "[DONE]":
             self._done = True
         elif "\n" in data:  # events that lack the blank line between them

@@ -12,6 +12,7 @@ from minichat.demo import gateway as strict
 from minichat.demo.script import Answer, Say
 from minichat.store import uploads
 from minichat.wire import body
+from minichat.wording.problems import explain
 from tests.support import samples
 from tests.support.running import chatting, configure, notices, say
 
@@ -175,7 +176,7 @@ async def test_what_cannot_fit_is_named_and_can_be_left_out(gateway, limit, tmp_
     async with chatting() as chat:
         turn = await say(chat, "Look", big, samples.png(tmp_path / "tiny.png"))
         assert (turn.status, turn.problem.cause, gateway.requests) == ("failed", "size", [])
-        assert f"largest items are {name}" in turn.problem.message
+        assert f"largest items are {name}" in explain(turn.problem)
         leave_out(chat.conversation, name)
         assert (await say(chat, "Again")).status == "complete"
     assert inline(gateway.requests[0]) == [(tmp_path / "tiny.png").read_bytes()]
@@ -185,7 +186,7 @@ async def test_a_stored_file_that_went_missing_can_be_left_out(home, tmp_path):
     async with chatting() as chat:
         await say(chat, "Look", samples.png(tmp_path / "a.png"))
         next((home / "attachments").iterdir()).unlink()
-        assert "missing" in (await say(chat, "Again")).problem.message
+        assert "missing" in explain((await say(chat, "Again")).problem)
         leave_out(chat.conversation, "a.png")
         assert (await say(chat, "Again")).status == "complete"
 

@@ -2,8 +2,9 @@ import socket
 
 import pytest
 
-from minichat.core.events import Grew, Progress
+from minichat.core.events import Grew, Progress, Retrying
 from minichat.demo.script import Answer, Raw, Refuse, Say, Think
+from minichat.wording.problems import explain, worded
 from tests.support.running import chatting, configure, saved_branch, say, send
 from tests.support.tools import until
 
@@ -17,7 +18,7 @@ def configured(gateway):
 
 
 def countdowns(chat):
-    return [event.label for event in chat.events if isinstance(event, Progress) and event.until]
+    return [worded(event).label for event in chat.events if isinstance(event, Retrying)]
 
 
 async def test_a_busy_server_is_asked_again_with_the_same_request(gateway, protocol):
@@ -34,7 +35,7 @@ async def test_retries_are_bounded(gateway):
     async with chatting() as chat:
         turn = await say(chat, "Hi")
     assert (turn.status, len(gateway.requests)) == ("failed", 3)
-    assert "Bad gateway" in turn.problem.message
+    assert "Bad gateway" in explain(turn.problem)
 
 
 async def test_a_stream_that_is_cut_before_any_output_is_asked_again(gateway):
@@ -57,7 +58,7 @@ async def test_a_stop_cancels_the_wait_that_the_server_asked_for(gateway):
 async def test_a_wait_of_an_hour_is_reported_instead(gateway):
     gateway.script(Refuse(429, headers={"retry-after": "3600"}))
     async with chatting() as chat:
-        assert "3600 s" in (await say(chat, "Hi")).problem.message
+        assert "3600 s" in explain((await say(chat, "Hi")).problem)
 
 
 @pytest.mark.parametrize(
@@ -85,13 +86,13 @@ async def test_a_failure_is_stored_as_such_is_not_retried_and_the_chat_goes_on(
         assert turn.text.startswith("word") == (LONG in getattr(reply, "steps", ()))
         assert (await say(chat, "Again")).status == "complete"
     assert saved_branch()[1] == turn
-    assert turn.problem.message[:20].encode() not in gateway.requests[1].raw
+    assert explain(turn.problem)[:20].encode() not in gateway.requests[1].raw
 
 
 async def test_thinking_that_used_the_whole_cap_is_named(gateway):
     gateway.script(Answer(Think("Long"), finish="length"))
     async with chatting() as chat:
-        assert "Thinking used the whole" in (await say(chat, "Hi")).problem.message
+        assert "Thinking used the whole" in explain((await say(chat, "Hi")).problem)
 
 
 @pytest.mark.parametrize(("stream", "status"), [(True, "interrupted"), (False, "failed")])
@@ -100,7 +101,7 @@ async def test_silence_ends_at_the_time_out(gateway, stream, status):
     gateway.script(Answer(LONG, stall_after=9))
     async with chatting(stream=stream) as chat:
         turn = await say(chat, "Hi")
-    assert turn.status == status and "silent for 1 s" in turn.problem.message
+    assert turn.status == status and "silent for 1 s" in explain(turn.problem)
 
 
 async def test_a_refused_connection_names_the_host(gateway):
@@ -110,7 +111,7 @@ async def test_a_refused_connection_names_the_host(gateway):
         host = f"127.0.0.1:{deaf.getsockname()[1]}"
         async with chatting(provider="minimax", base_url=f"http://{host}") as chat:
             turn = await say(chat, "Hi")
-    assert turn.status == "failed" and host in turn.problem.message
+    assert turn.status == "failed" and host in explain(turn.problem)
 
 
 async def test_a_stop_closes_the_connection_and_keeps_what_was_shown(gateway, protocol):

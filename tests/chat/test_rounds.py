@@ -6,6 +6,7 @@ import pytest
 from minichat.chat.answering.rounds import MOST_ROUNDS, Verdict
 from minichat.core.params import PROTOCOLS
 from minichat.demo.script import Answer, Call, Say, Think
+from minichat.wording.problems import explain
 from tests.conftest import KEY
 from tests.support import samples
 from tests.support.running import (
@@ -124,7 +125,7 @@ async def test_the_round_limit_ends_the_answer_and_continue_goes_on(gateway):
     async with chatting(tools=True) as chat:
         last = await say(chat, "Read")
         assert (last.status, len(gateway.requests)) == ("truncated", MOST_ROUNDS)
-        assert str(MOST_ROUNDS) in last.problem.message
+        assert str(MOST_ROUNDS) in explain(last.problem)
         chat.carry_on()
         await chat.idle()
     assert chat.branch[-1].text == "Done."

@@ -14,7 +14,8 @@ from minichat.core.conversation import Conversation
 from minichat.core.errors import UsageError
 from minichat.core.params import Params
 from minichat.core.parts import Attachment, Reasoning, Text, ToolCall, ToolResult
-from minichat.core.turns import Problem, Turn
+from minichat.core.problems import Problem
+from minichat.core.turns import Turn
 from minichat.demo.script import Answer, Call, Refuse, Say, Think
 from minichat.store import conversations
 from minichat.store.blobs import Blobs

@@ -9,6 +9,7 @@ import pytest
 
 from benchmarks.kill_runs import integrity, kill_runs
 from minichat.demo.script import Answer, Say, Think
+from minichat.wording.problems import explain
 from tests.support.running import (
     chatting,
     configure,
@@ -44,7 +45,7 @@ async def test_a_killed_reply_is_kept_marked_and_continued(gateway, protocol, ho
     async with chatting(resume=True) as chat:
         cut = chat.branch[-1]
         assert (cut.status, cut.reasoning, cut.text[:4]) == ("interrupted", "Deep", "word")
-        assert "/continue" in cut.problem.message
+        assert "/continue" in explain(cut.problem)
         chat.carry_on()
         await chat.idle()
         assert chat.branch[-1].status == "complete"
@@ -119,6 +120,6 @@ async def test_another_process_leaves_a_live_turn_alone_and_its_own_turns_stay_i
         assert run("ask", "-c", "Two").returncode == 0
         assert saved_branch()[1].status == "streaming"
     async with chatting(resume=True) as chat:
-        assert "You stopped" in chat.branch[1].problem.message
+        assert "You stopped" in explain(chat.branch[1].problem)
         assert chat.branch[-1].text == "Second answer"
         assert (await say(chat, "Three")).status == "complete"

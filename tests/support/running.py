@@ -22,6 +22,7 @@ from minichat.core.events import Notice
 from minichat.media.paths import resolve
 from minichat.store import conversations, history
 from minichat.store.database import Database
+from minichat.wording.problems import worded
 
 PIPES = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
 
@@ -137,4 +138,4 @@ async def say(chat, text, *files):
 
 
 def notices(chat):
-    return [event.text for event in chat.events if isinstance(event, Notice)]
+    return [event.text for event in map(worded, chat.events) if isinstance(event, Notice)]

@@ -7,13 +7,15 @@ from minichat.demo.gateway import Gateway
 from minichat.demo.script import Answer, Raw, Refuse, Say
 from minichat.demo.server import serve
 from minichat.wire.errors import WireError, error_for, seconds_to_wait
+from minichat.wording.problems import explain
 from tests.conftest import KEY
 from tests.support.wire import ask, chunk, configure, decode, response_event, says, sse
 
 CAUSES = {
     "server": (1000, 1001, 1002, 1013, 1024, 1033, 1039, 1041, 2045),
     "key": (1004, 2049),
-    "balance": (1008, 2056),
+    "balance": (1008, 1028, 1030, 2056, 2067),
+    "plan": (2061,),
     "input_filter": (1026,),
     "output_filter": (1027,),
     "request": (1042, 2013),
@@ -33,8 +35,8 @@ def test_the_code_decides_before_the_http_status(cause, code):
         ):
             error = error_for(status, json.dumps(body))
             assert (error.cause, error.retry) == (cause, cause == "server")
-            assert "said" in str(error)
-            assert str(error).count(str(code)) == 1
+            assert "said" in explain(error)
+            assert explain(error).count(str(code)) == 1
 
 
 @pytest.mark.parametrize("body", ["", '{"error": {"message": "odd (9999)"}}', PAGE.decode()])
@@ -61,7 +63,7 @@ def test_moderation_quota_and_a_full_context_are_never_retried(body, cause, stat
 
 
 def test_a_key_of_the_other_region_is_suspected():
-    assert "minimax-cn" in str(error_for(401, '{"base_resp": {"status_code": 2049}}'))
+    assert "minimax-cn" in explain(error_for(401, '{"base_resp": {"status_code": 2049}}'))
 
 
 FORMS = {
@@ -92,14 +94,16 @@ def test_an_error_is_found_under_http_200(protocol, form):
     ],
 )
 def test_a_failure_without_a_code_is_the_servers(protocol, data):
-    with pytest.raises(WireError, match="busy or failing"):
+    with pytest.raises(WireError) as caught:
         decode(protocol, data)
+    assert "busy or failing" in explain(caught.value)
 
 
 @pytest.mark.parametrize("body", [PAGE, b"Welcome", b'{"hello": 1}', b"[]"])
 def test_a_success_that_is_no_reply_points_at_the_base_url(protocol, body):
-    with pytest.raises(WireError, match="check the base URL"):
+    with pytest.raises(WireError) as caught:
         decode(protocol, body)
+    assert "check the base URL" in explain(caught.value)
 
 
 @pytest.mark.parametrize("status", [200, 502])
@@ -108,8 +112,8 @@ async def test_a_proxys_page_is_shown_by_its_title(gateway, home, status):
     gateway.script(Raw(PAGE, status, content_type="text/html"))
     turn = await ask(gateway.url)
     assert (turn.status, turn.parts) == ("failed", ())
-    assert "Gateway trouble" in turn.problem.message
-    assert "<" not in turn.problem.message
+    assert "Gateway trouble" in explain(turn.problem)
+    assert "<" not in explain(turn.problem)
 
 
 async def test_what_can_succeed_is_asked_again_with_the_same_bytes(gateway, protocol, stream):
@@ -123,7 +127,7 @@ async def test_what_can_succeed_is_asked_again_with_the_same_bytes(gateway, prot
 @pytest.mark.parametrize("status", [200, 429])
 async def test_retry_after_is_read_under_any_status(gateway, status):
     gateway.script(Refuse(status, 1002, headers={"retry-after": "3600"}))
-    assert "3600 s" in (await ask(gateway.url)).problem.message
+    assert "3600 s" in explain((await ask(gateway.url)).problem)
 
 
 def test_retry_after_may_be_seconds_or_a_date():
@@ -158,14 +162,14 @@ async def test_a_redirect_is_not_followed(gateway, status):
     with serve(other := Gateway()) as url:
         gateway.script(Raw(b"", status, {"location": f"{url}/anthropic/v1/messages"}))
         turn = await ask(gateway.url)
-    assert "Redirects are not followed" in turn.problem.message
+    assert "Redirects are not followed" in explain(turn.problem)
     assert not other.requests
 
 
 @pytest.mark.parametrize("padding", [0, 285])
 async def test_an_echoed_key_is_stored_nowhere_even_in_part(gateway, home, padding):
     gateway.script(Refuse(401, message=f"{'x' * padding} {KEY} \x1b[2J is wrong"))
-    message = (await ask(gateway.url)).problem.message
+    message = explain((await ask(gateway.url)).problem)
     assert "MINICHAT_API_KEY" in message
     assert "\x1b" not in message
     stored = b"".join(path.read_bytes() for path in home.rglob("*") if path.is_file())
@@ -179,4 +183,4 @@ async def test_a_failed_connection_names_the_host(gateway, home):
         host = f"127.0.0.1:{closed.getsockname()[1]}"
         turn = await ask(f"http://{host}")
     assert (turn.status, turn.problem.cause) == ("failed", "network")
-    assert f"Can't connect to {host}" in turn.problem.message
+    assert f"Can't connect to {host}" in explain(turn.problem)

@@ -9,6 +9,7 @@ from minichat.config.schema import Preferences
 from minichat.core.errors import UsageError
 from minichat.wire.client import Client
 from minichat.wire.transport import proxy_for
+from minichat.wording.problems import explain
 from tests.conftest import KEY
 from tests.support.network import NAME, Network, certify
 from tests.support.wire import ask, chunk, configure, route_for, sse
@@ -88,12 +89,12 @@ async def test_a_proxy_that_refuses_is_reported_once(network, monkeypatch, schem
     monkeypatch.setenv("ALL_PROXY", f"{scheme}://127.0.0.1:{await network.listen(refuse)}")
     turn = await ask(f"https://{NAME}")
     assert (turn.status, turn.exchange.attempts) == ("failed", 1)
-    assert said in turn.problem.message
+    assert said in explain(turn.problem)
 
 
 async def test_a_proxy_that_cant_be_used_is_named_without_its_password(gateway, monkeypatch):
     monkeypatch.setenv("ALL_PROXY", "socks4://me:hunter2@127.0.0.1")
-    message = (await ask(f"https://{NAME}")).problem.message
+    message = explain((await ask(f"https://{NAME}")).problem)
     assert "ALL_PROXY" in message
     assert "hunter2" not in message
 
@@ -102,12 +103,12 @@ async def test_an_unknown_authority_is_refused_before_anything_is_sent(network, 
     configure(home, "")
     turn = await ask(network.secure_url)
     assert (turn.status, turn.exchange.attempts, gateway.requests) == ("failed", 1, [])
-    assert "SSL_CERT_FILE" in turn.problem.message
+    assert "SSL_CERT_FILE" in explain(turn.problem)
 
 
 async def test_a_certificate_for_another_name_is_refused(network, gateway):
     turn = await ask(network.secure_url.replace("localhost", "127.0.0.1"))
-    assert "mismatch" in turn.problem.message
+    assert "mismatch" in explain(turn.problem)
     assert not gateway.requests
 
 
@@ -122,7 +123,7 @@ async def test_a_variable_can_name_the_ca_bundle(network, home, monkeypatch, var
 @pytest.mark.parametrize("name", ["gone.pem", "config.toml"])
 async def test_a_bundle_that_cant_be_loaded_is_named(network, home, name):
     configure(home, f'ca_bundle = "{name}"')
-    assert f"ca_bundle names, {home / name}" in (await ask(network.secure_url)).problem.message
+    assert f"ca_bundle names, {home / name}" in explain((await ask(network.secure_url)).problem)
 
 
 async def test_endless_keep_alives_dont_hold_a_finished_answer(network, monkeypatch):

@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from minichat.core.params import PROTOCOLS
 from minichat.core.parts import Reasoning, Text, ToolCall, ToolResult
-from minichat.core.turns import Problem, Turn
+from minichat.core.problems import Problem
+from minichat.core.turns import Turn
 from minichat.demo.gateway import Gateway
 from minichat.demo.messages import sign
 from minichat.demo.script import Answer, Call, Say, Think, Unknown

@@ -8,6 +8,7 @@ from minichat.demo.script import Answer, Raw, Say, Think
 from minichat.wire.errors import WireError
 from minichat.wire.request import CODECS
 from minichat.wire.stream import EVENT_LIMIT, ReplyReader
+from minichat.wording.problems import explain
 from tests.support.wire import ask, configure, decode, says, sse, stops, thinks
 
 FRAMINGS = {
@@ -115,7 +116,7 @@ async def test_a_completed_response_that_used_the_whole_cap_is_truncated(gateway
 async def test_a_silence_past_the_timeout_ends_the_reply_and_names_the_setting(gateway, home):
     configure(home, "timeout = 0.2\nretries = 0")
     gateway.script(Answer(Say("word " * 50), stall_after=20))
-    assert "`timeout`" in (await ask(gateway.url)).problem.message
+    assert "`timeout`" in explain((await ask(gateway.url)).problem)
 
 
 async def test_the_body_decides_between_stream_and_whole_not_its_label(gateway):
@@ -131,7 +132,7 @@ async def test_the_body_decides_between_stream_and_whole_not_its_label(gateway):
 def test_an_endless_event_is_refused_at_the_limit(start):
     reader, megabyte = ReplyReader(CODECS["chat"]), b"x" * 1_000_000
     reader.feed(start)
-    with pytest.raises(WireError, match="32 MB in one event"):
+    with pytest.raises(WireError, match="huge_event"):
         for _ in range(EVENT_LIMIT // len(megabyte)):
             reader.feed(megabyte)
 

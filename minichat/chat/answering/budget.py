@@ -11,23 +11,18 @@ from minichat.chat.workspace import Workspace
 from minichat.config.credentials import Key
 from minichat.config.route import Route
 from minichat.core.conversation import Conversation
-from minichat.core.errors import AttachmentError, UsageError
+from minichat.core.errors import AttachmentError, ProblemError
 from minichat.core.events import Notice
 from minichat.core.parts import Attachment
+from minichat.core.problems import Culprit, Problem
 from minichat.core.text import short_size
-from minichat.core.turns import Problem, Recipe, Turn
+from minichat.core.turns import Recipe, Turn
 from minichat.wire import body
 from minichat.wire.request import Request
 
 # Shrinking goes further than it must, so that the next few turns keep the same cached prefix.
 _FILL = 0.85
 _SMALLEST_CAP = 1024
-
-
-class TooLarge(UsageError):
-    @property
-    def problem(self) -> Problem:
-        return Problem("size", str(self))
 
 
 class Budget:
@@ -73,7 +68,7 @@ class Budget:
         fixed = request.body.size - sum(body.base64_size(file.size) for file in pliable)
         room = (body.BODY_LIMIT - fixed) * 3 // 4
         if not pliable or room <= 0:
-            raise TooLarge(_too_large(request, files))
+            raise ProblemError(_too_large(request, files))
         largest = max(pliable, key=lambda file: file.size)
         original = originals[largest.sha256]
         target = _level([file.size for file in pliable], int(room * _FILL))
@@ -124,13 +119,8 @@ def _level(sizes: list[int], room: int) -> int:
     return max(sizes)
 
 
-def _too_large(request: Request, files: dict[str, Attachment]) -> str:
+def _too_large(request: Request, files: dict[str, Attachment]) -> Problem:
     texts = [file for file in files.values() if file.kind == "text"]
     largest = sorted(request.body.media + texts, key=lambda file: -file.size)[:3]
-    names = ", ".join(f"{file.name} ({short_size(file.size)})" for file in largest)
-    return (
-        f"The request is {short_size(request.body.size)}, over the limit of "
-        f"{short_size(body.BODY_LIMIT)}, and can't be shrunk further. "
-        + (f"The largest items are {names}. " if names else "")
-        + "Leave something out with /context."
-    )
+    items = tuple(Culprit(file.name, file.size) for file in largest)
+    return Problem("size", amount=request.body.size, limit=body.BODY_LIMIT, items=items)

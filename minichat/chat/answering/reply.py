@@ -7,22 +7,24 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from minichat.chat.answering.budget import Budget, TooLarge
+from minichat.chat.answering.budget import Budget
 from minichat.chat.answering.live import Live
+from minichat.chat.answering.suspects import with_suspect
 from minichat.chat.saver import Saver
 from minichat.chat.workspace import Workspace
 from minichat.config.credentials import Key
 from minichat.config.route import Route
 from minichat.core.conversation import Conversation
-from minichat.core.errors import MinichatError
-from minichat.core.events import Ended, Progress, Started
-from minichat.core.turns import Exchange, Problem, Status, Turn
-from minichat.wire.errors import WireError, advised
+from minichat.core.errors import MinichatError, ProblemError
+from minichat.core.events import Ended, Progress, Retrying, Started
+from minichat.core.problems import Problem
+from minichat.core.turns import Exchange, Status, Turn
+from minichat.wire.errors import WireError
 from minichat.wire.request import CODECS, Request
 from minichat.wire.stream import ReplyReader
 
 LONGEST_RETRY_WAIT = 120
-STOPPED = Problem("stopped", "You stopped this reply. Use /continue or /retry.")
+STOPPED = Problem("stopped")
 
 
 class Reply:
@@ -35,6 +37,7 @@ class Reply:
         turn: Turn,
     ) -> None:
         self._workspace, self._saver, self._route = workspace, saver, route
+        self._conversation = conversation
         self._budget = Budget(workspace, conversation, saver)
         self._request: Request | None = None
         self._reader = ReplyReader(CODECS[route.protocol])
@@ -51,14 +54,18 @@ class Reply:
         self.turn = self._described()
         self._saver.add(self.turn)
         self._workspace.emit(Started(self.turn))
-        problem: Problem | None = Problem("stopped", "minichat failed during this reply.")
+        problem: Problem | None = Problem("stopped", reason="internal_error")
         try:
             await self._ask()
             problem = None
         except asyncio.CancelledError:
             problem = None if self._reader.turn.finish else self._if_stopped
             raise
-        except (WireError, TooLarge) as error:
+        except WireError as error:
+            branch = self._conversation.branch(self.turn.parent)
+            left_out, sight = self._conversation.left_out, self._route.family.sight
+            problem = with_suspect(error, branch, left_out, sight)
+        except ProblemError as error:
             problem = error.problem
         except MinichatError as error:
             problem = Problem("request", str(error))
@@ -95,24 +102,22 @@ class Reply:
 
     def _lost_upload(self, error: WireError) -> bool:
         uploaded = self._request and self._request.recipe.uploads
-        return bool(uploaded) and error.cause == "request" and "file" in str(error).lower()
+        return bool(uploaded) and error.about_file
 
     async def _wait_to_retry(self, error: WireError, key: Key) -> None:
         retries = self._workspace.settings.preferences.retries
         if error.cause == "key":
-            source = f"It came from {key.source}." if key else "No key was set."
-            raise WireError("key", f"{error} {source}") from None
+            raise WireError(replace(error.problem, source=key.source if key else "")) from None
         if not error.retry or self._attempts > retries:
             raise error
         wait = error.retry_after
         if wait is None:
             wait = min(2 ** (self._attempts - 1), 30) * random.uniform(0.75, 1)
         elif wait > LONGEST_RETRY_WAIT:
-            raise WireError(error.cause, f"{error} It asks for a wait of {wait:.0f} s.") from None
-        cause = str(error).partition(". ")[0]
-        label = f"Retry {self._attempts} of {retries}: {cause}"
-        self._workspace.emit(Progress(label, until=time.monotonic() + wait))
-        self._if_stopped = Problem("stopped", f"You stopped the retries. {error}")
+            raise WireError(replace(error.problem, seconds=wait)) from None
+        until = time.monotonic() + wait
+        self._workspace.emit(Retrying(error.problem, self._attempts, retries, until))
+        self._if_stopped = Problem("stopped", reason="during_retries", earlier=error.problem)
         try:
             await asyncio.sleep(wait)
             self._if_stopped = STOPPED
@@ -156,12 +161,11 @@ def _verdict(
         return "interrupted" if cut else "failed", problem
     match finish:
         case "truncated" if turn.reasoning and not turn.text.strip():
-            message = "Thinking used the whole output cap. Raise it, or lower the effort."
-            return finish, Problem("cap", message)
+            return finish, Problem("cap", reason="all_thinking")
         case "truncated":
-            return finish, Problem("cap", "The answer hit the output cap. Use /continue.")
+            return finish, Problem("cap")
         case "filtered":
-            return finish, advised("output_filter").problem
+            return finish, Problem("output_filter")
         case "complete":
             return finish, None
-    return "interrupted", Problem("network", "Part of the answer is missing. Use /retry.")
+    return "interrupted", Problem("network")

@@ -16,7 +16,8 @@ from minichat.core.conversation import Conversation
 from minichat.core.errors import MinichatError
 from minichat.core.events import Changed, Ended
 from minichat.core.parts import Attachment, ToolCall, ToolResult, parse_arguments
-from minichat.core.turns import Problem, Turn
+from minichat.core.problems import Problem
+from minichat.core.turns import Turn
 
 MOST_ROUNDS = 25
 
@@ -68,13 +69,12 @@ class Rounds:
             show()
 
         show()
-        problem: Problem | None = Problem("stopped", "You stopped the tools. Use /continue.")
+        problem: Problem | None = Problem("stopped", reason="during_tools")
         try:
             async with asyncio.TaskGroup() as group:
                 for n, call in enumerate(asking.calls):
                     group.create_task(settle(n, call))
-            limit = f"The model used {MOST_ROUNDS} tool rounds, the limit. Use /continue for more."
-            problem = Problem("cap", limit) if last else None
+            problem = Problem("cap", reason="tool_rounds", limit=MOST_ROUNDS) if last else None
         finally:
             turn = replace(turn, parts=tuple(results), problem=problem, status="complete")
             if problem:

@@ -4,11 +4,14 @@ import hashlib
 from collections.abc import Callable, Sequence
 from typing import Any, BinaryIO, cast
 
+from msgspec.structs import replace
+
 from minichat.chat.workspace import Workspace
 from minichat.config.credentials import Key
 from minichat.config.route import Route
-from minichat.core.events import Notice, Progress
+from minichat.core.events import Progress, Trouble
 from minichat.core.parts import Attachment
+from minichat.core.problems import Culprit
 from minichat.store import uploads
 from minichat.wire.errors import WireError
 
@@ -63,7 +66,8 @@ class Uploader:
         except WireError as error:
             if error.cause != "request":
                 raise
-            emit(Notice(f"{video.name} goes inline, since its upload failed. {error}", "warning"))
+            items = (Culprit(video.name),)
+            emit(Trouble(replace(error.problem, reason="upload_refused", items=items)))
             return None
         finally:
             emit(Progress())

@@ -23,6 +23,7 @@ from minichat.core.turns import Recipe, Turn
 from minichat.wire import body
 from minichat.wire.request import Request
 from minichat.wire.stream import EVENTS_KEPT
+from minichat.wording.problems import explain
 
 _Row = tuple[str, str]
 _LABEL_WIDTH = 12
@@ -143,7 +144,7 @@ def _fidelity(turn: Turn, request: Request, route: Route) -> str:
 def _outcome(turn: Turn) -> Iterator[_Row]:
     exchange, timing, usage = turn.exchange, turn.timing, turn.usage
     http = f" · HTTP {exchange.http_status}" if exchange and exchange.http_status else ""
-    yield "Status", turn.status + http + (f"\n{turn.problem.message}" if turn.problem else "")
+    yield "Status", turn.status + http + (f"\n{explain(turn.problem)}" if turn.problem else "")
     if exchange:
         yield "Request id", exchange.request_id or "none given"
         yield "Attempts", str(exchange.attempts)

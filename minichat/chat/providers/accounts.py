@@ -9,6 +9,7 @@ from minichat.chat.providers.probe import test_account
 from minichat.config.credentials import Account, Key, check_key
 from minichat.config.route import Route
 from minichat.core.errors import MinichatError, UsageError
+from minichat.wording.problems import explain
 
 
 class NewAccount:
@@ -44,7 +45,7 @@ class NewAccount:
             await test_account(self._chat.workspace, self.params, self.key)
         except MinichatError as error:
             self._failed = self.key.value
-            raise UsageError(f"{error} Press Enter again to keep it anyway.") from None
+            raise UsageError(f"{explain(error)} Press Enter again to keep it anyway.") from None
 
     def save(self) -> None:
         route, name = self.route, self.params.provider

@@ -15,14 +15,16 @@ from minichat.config.credentials import Key
 from minichat.config.route import Route
 from minichat.core.params import Params, Protocol
 from minichat.core.parts import Part, Reasoning, Text
+from minichat.core.problems import Problem
 from minichat.core.text import one_line, short_time
 from minichat.core.tokens import estimate_tokens
 from minichat.core.turns import Recipe, Timing, Turn
 from minichat.media.work import Work
 from minichat.store.blobs import Blobs
-from minichat.wire.errors import WireError, advised
+from minichat.wire.errors import WireError
 from minichat.wire.request import Request
 from minichat.wire.stream import ReplyReader
+from minichat.wording.problems import explain
 
 PATIENCE = 90.0
 _SMALLEST_CAP, _CAP = 16, 1024
@@ -74,7 +76,10 @@ async def _attempt(
     try:
         confirmed, detail = await check
     except WireError as error:
-        return Finding(protocol, name, "FAILED", str(error)), error.cause in ("key", "balance")
+        return Finding(protocol, name, "FAILED", explain(error, "shell")), error.cause in (
+            "key",
+            "balance",
+        )
     return Finding(protocol, name, "ok" if confirmed else "unclear", detail), False
 
 
@@ -101,13 +106,11 @@ class _Probe:
             async with asyncio.timeout(PATIENCE):
                 await self._client.reply(request, self._key, reader, lambda size: None)
         except TimeoutError:
-            message = (
-                f"{route.host} gave no answer in {PATIENCE:g} s. Check the URL, and try again."
-            )
-            raise WireError("network", message) from None
+            silence = Problem("network", reason="no_answer", host=route.host, seconds=PATIENCE)
+            raise WireError(silence) from None
         reader.close()
         if reader.turn.finish == "filtered":
-            raise advised("output_filter")
+            raise WireError(Problem("output_filter"))
         self._events = len(reader.events)
         return Turn(
             "assistant",

@@ -6,6 +6,7 @@ import io
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from typing import Any, BinaryIO
 
@@ -18,13 +19,14 @@ from minichat.core.conversation import Conversation, title_from
 from minichat.core.errors import StoreError, UsageError
 from minichat.core.params import Params
 from minichat.core.parts import Attachment
-from minichat.core.turns import Problem, Turn
+from minichat.core.problems import Problem
+from minichat.core.turns import Turn
 from minichat.store.blobs import Blobs
 
 FORMAT, VERSION = "minichat", 1
 DEEPEST = 200
 _CHUNK = 3 * 2**18  # a multiple of three, so that chunks of base64 join without padding
-_UNFINISHED = Problem("stopped", "This reply was exported while it was still coming.")
+_UNFINISHED = Problem("stopped", reason="exported")
 
 
 class Archive(Struct):
@@ -126,8 +128,8 @@ def without_access(conversation: Conversation) -> Conversation:
             turn = replace(turn, status="interrupted", problem=_UNFINISHED)
         for address in (conversation.params.base_url, conversation.params.endpoint):
             if address and turn.problem:  # a server's error may quote the URL
-                message = re.sub(rf"\b{re.escape(address)}(?!\w)", "[hidden]", turn.problem.message)
-                turn = replace(turn, problem=replace(turn.problem, message=message))
+                hide = partial(re.compile(rf"\b{re.escape(address)}(?!\w)").sub, "[hidden]")
+                turn = replace(turn, problem=turn.problem.censored(hide))
         turns[turn.id] = replace(turn, params=turn.params and nowhere(turn.params))
     params = nowhere(conversation.params)
     return replace(conversation, params=params, allowed_tools=frozenset(), turns=turns)

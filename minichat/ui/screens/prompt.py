@@ -12,6 +12,7 @@ from minichat.render.rows import Row, Span
 from minichat.render.wrap import wrap
 from minichat.ui.screens.dialog import Dialog
 from minichat.ui.widgets.field import Field
+from minichat.wording.problems import explain
 
 
 class Prompt(Dialog[str]):
@@ -54,7 +55,7 @@ class Prompt(Dialog[str]):
         try:
             await checking
         except MinichatError as error:
-            self.set_notice(Notice(str(error), "error"))
+            self.set_notice(Notice(explain(error), "error"))
         else:
             self.close(value)
         self._checking = False

@@ -1,0 +1,67 @@
+"""A server that refuses a picture doesn't say which. This finds the likely one."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from minichat.config.sight import MINIMAX_SIGHT, Fault, Sight
+from minichat.core.parts import Attachment
+from minichat.core.problems import Culprit, Problem
+from minichat.core.turns import Turn
+from minichat.wire.errors import WireError
+
+# The server's words for these faults name no picture, so they may mean something else.
+_VAGUE: tuple[Fault, ...] = ("too_few_frames", "tiny")
+
+
+def with_suspect(
+    error: WireError, branch: Sequence[Turn], left_out: frozenset[str], sight: Sight | None
+) -> Problem:
+    """The error's problem, as one of `media` if a file of the request may be at fault."""
+    sent: dict[str, Attachment] = {}
+    accepted: set[str] = set()
+    for turn in branch:
+        if turn.exchange and turn.status == "complete":
+            accepted |= sent.keys() - turn.exchange.recipe.left_out
+        for file in turn.attachments:
+            shown = left_out.isdisjoint((turn.id, turn.item(file)))
+            if shown and any(part.kind == error.picture for part in file.parts):
+                sent[turn.item(file)] = file
+    keys = [key for key in sent if key not in accepted]
+    if not keys and error.fault not in _VAGUE:
+        keys = list(sent)
+    if not keys:
+        return error.problem
+
+    def suspicion(key: str) -> tuple[bool, float]:
+        parts = [part for part in sent[key].parts if part.kind == error.picture]
+        rules = sight or MINIMAX_SIGHT
+        return max((_breaks_a_rule(part, rules), _nearness(part, error.fault)) for part in parts)
+
+    key = max(reversed(keys), key=suspicion)  # among equals, the newest
+    culprit = Culprit(sent[key].name, key=key)
+    return replace(error.problem, cause="media", kind=error.picture, items=(culprit,))
+
+
+def _breaks_a_rule(part: Attachment, sight: Sight) -> bool:
+    size = part.width, part.height
+    if not all(size):
+        return False  # a URL, of which nothing is known
+    if part.frames:
+        return bool(sight.video_fault(size, part.duration, part.frames, part.options))
+    return bool(sight.image_fault(size))
+
+
+def _nearness(part: Attachment, fault: Fault | None) -> float:
+    """Higher for a picture that comes closer to having this fault."""
+    short, long = sorted((part.width, part.height))
+    match fault:
+        case "too_long":
+            return part.duration
+        case "too_few_frames":
+            return -part.frames / (part.duration or 1)
+        case "sliver":
+            return long / (short or 1)
+        case "tiny":
+            return 1 / short if short else 0
+    return bool(part.url)  # the one kind of picture that we never decoded ourselves

@@ -1,0 +1,85 @@
+"""Problems, and the errors and events that carry them, as text."""
+
+import shlex
+from typing import Literal
+
+from minichat.core.errors import MinichatError, ProblemError
+from minichat.core.events import Event, Notice, Progress, Retrying, Trouble
+from minichat.core.problems import Problem
+from minichat.core.text import one_line, short_count, short_size
+from minichat.wording import sentences
+from minichat.wording.sentences import SENTENCES
+
+Place = Literal["chat", "shell"]  # advice names commands in the one, and flags in the other
+
+
+def explain(trouble: Problem | MinichatError, place: Place = "chat") -> str:
+    """What happened, and the next step."""
+    if isinstance(trouble, ProblemError):
+        trouble = trouble.problem
+    if not isinstance(trouble, Problem):
+        return str(trouble)
+    if trouble.message:
+        return trouble.message
+    words = SENTENCES[trouble.reason or trouble.cause]
+    advice = words.shell_advice if place == "shell" and words.shell_advice else words.advice
+    templates = [_what(trouble), *_details(trouble), advice]
+    text = " ".join(filter(None, templates)).format_map(_facts(trouble))
+    return f"{text} {explain(trouble.earlier, place)}" if trouble.earlier else text
+
+
+def worded(event: Event, place: Place = "chat") -> Event:
+    """An event that carries a problem becomes a `Notice` or a `Progress`. Others pass."""
+    match event:
+        case Trouble(problem, level):
+            return Notice(explain(problem, place), level)
+        case Retrying(problem, attempt, retries, until):
+            what = _what(problem).format_map(_facts(problem))
+            label = sentences.RETRYING.format(attempt=attempt, retries=retries, what=what)
+            return Progress(label, until=until)
+    return event
+
+
+def _what(problem: Problem) -> str:
+    if problem.cause == "count" and problem.kind == "video":
+        return sentences.TOO_MANY_VIDEOS
+    if problem.cause == "context" and problem.limit:
+        return sentences.OVER_THE_WINDOW
+    return SENTENCES[problem.reason or problem.cause].what
+
+
+def _details(problem: Problem) -> list[str]:
+    if problem.cause in ("size", "context") and problem.items:
+        return [sentences.LARGEST_ITEMS]
+    if problem.source is not None:
+        return [sentences.KEY_SOURCE if problem.source else sentences.NO_KEY]
+    return [sentences.LONG_WAIT] if problem.cause == "server" and problem.seconds else []
+
+
+def _facts(problem: Problem) -> dict[str, object]:
+    name = problem.items[0].name if problem.items else ""
+    short = short_size if problem.cause == "size" else short_count
+    return {
+        "said": _said(problem),
+        "host": problem.host,
+        "source": problem.source,
+        "seconds": problem.seconds,
+        "amount": problem.amount,
+        "amount_size": short_size(problem.amount),
+        "amount_count": short_count(problem.amount),
+        "limit": problem.limit,
+        "limit_size": short_size(problem.limit),
+        "limit_count": short_count(problem.limit),
+        "name": one_line(name),
+        # A name that starts with a dash would be read as a flag.
+        "argument": ("=" if name.startswith("-") else " ") + shlex.quote(name),
+        "items": ", ".join(f"{one_line(i.name)} ({short(i.amount)})" for i in problem.items),
+    }
+
+
+def _said(problem: Problem) -> str:
+    marks = [f"HTTP {problem.status}"] if problem.status else []
+    if problem.code:
+        marks.append(f"code {problem.code}")
+    said = f": {one_line(problem.said, 400)}" if problem.said else ""
+    return f"{said} ({', '.join(marks)})" if marks else said
