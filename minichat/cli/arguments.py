@@ -81,7 +81,8 @@ def build_parser() -> argparse.ArgumentParser:
         each.add_argument("--json", action="store_true", help="print a JSON array")
 
     delete = command("delete", "remove a conversation and its attachments for good")
-    delete.add_argument("id", metavar="ID")
+    delete.add_argument("id", metavar="ID", nargs="?")
+    delete.add_argument("--drafts", action="store_true", help="remove the drafts that you cleared")
     delete.add_argument("-y", "--yes", action="store_true", help="don't ask first")
 
     export = command("export", "write a conversation as Markdown, JSON or HTML")

@@ -2,7 +2,6 @@
 
 import sys
 from argparse import Namespace
-from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from minichat.cli.start import resume_collection
 from minichat.config.home import find_home
 from minichat.core.errors import UsageError
 from minichat.core.text import one_line
-from minichat.store import conversations, history
+from minichat.store import conversations, erasing, history
 from minichat.store.blobs import Blobs
 from minichat.store.database import Database
 
@@ -22,8 +21,12 @@ def run(arguments: Namespace) -> int:
     home = find_home()
     # Looking at an empty history shouldn't create one.
     save = arguments.command == "import" or home.database.exists()
-    with closing(Database(home.database, save)) as database:
-        _COMMANDS[arguments.command](arguments, database, Blobs(home.attachments))
+    database = Database(home.database, save)
+    blobs = Blobs(home.attachments, database=database)
+    try:
+        _COMMANDS[arguments.command](arguments, database, blobs)
+    finally:
+        erasing.close(database, blobs)
     return 0
 
 
@@ -64,15 +67,22 @@ def _print(rows: list[tuple[history.Entry, str]], as_json: bool, if_none: str) -
 
 
 def _delete(arguments: Namespace, database: Database, blobs: Blobs) -> None:
-    conversation = conversations.load(database, arguments.id)
-    if not arguments.yes:
-        if not (sys.stdin and sys.stdin.isatty()):
-            raise UsageError("Deleting can't be undone, so a script must add --yes.")
-        print(f"Delete “{one_line(conversation.title)}” for good? [y/N] ", end="", file=sys.stderr)
-        sys.stderr.flush()
-        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-            return
-    history.delete(database, blobs, conversation.id)
+    if arguments.id is None and not arguments.drafts:
+        raise UsageError("Give the ID of a conversation, as `minichat list` shows it, or --drafts.")
+    if arguments.id is not None:
+        entry = history.entry(database, arguments.id)
+        if arguments.yes or _confirmed(f"Delete “{one_line(entry.title)}” for good?"):
+            erasing.delete(database, blobs, entry.id)
+    if arguments.drafts and (arguments.yes or _confirmed("Delete all cleared drafts for good?")):
+        count = erasing.forget_cleared(database, blobs) if database.save else 0
+        complain(f"Cleared drafts removed: {count:,}.")
+
+
+def _confirmed(question: str) -> bool:
+    if not (sys.stdin and sys.stdin.isatty()):
+        raise UsageError("Deleting can't be undone, so a script must add --yes.")
+    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
 def _export(arguments: Namespace, database: Database, blobs: Blobs) -> None:

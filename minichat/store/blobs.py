@@ -1,6 +1,5 @@
 """Attachment bytes, kept once by their SHA-256."""
 
-import errno
 import hashlib
 import io
 import os
@@ -12,18 +11,22 @@ from pathlib import Path
 from typing import BinaryIO
 
 from minichat.core.errors import StoreError
+from minichat.store.database import Database
+from minichat.store.faults import NO_ROOM
 
 _HASH = re.compile(r"[0-9a-f]{64}")
 _CHUNK = 1 << 18
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _GRACE_SECONDS = 24 * 3600
 
 
 class Blobs:
-    """With `save` off, new bytes stay in memory and the folder is only read."""
+    """With `save` off, new bytes stay in memory and the folder is only read.
 
-    def __init__(self, folder: Path, save: bool = True) -> None:
-        self._folder = folder
+    With a `database`, what is put is held there until something uses it or `erasing.close` runs.
+    """
+
+    def __init__(self, folder: Path, save: bool = True, database: Database | None = None) -> None:
+        self._folder, self._database = folder, database
         self._memory: dict[str, bytes] | None = None if save else {}
         self._scratches: dict[BinaryIO, Path] = {}
 
@@ -40,14 +43,17 @@ class Blobs:
             return sha256, len(data)
         try:
             sha256, size = _digest(source)
+            self._hold(sha256)
             if self._has(sha256, size):
                 return sha256, size
             if source in self._scratches:
                 self._keep(source, sha256)
                 return sha256, size
             with self.scratch() as copy:
-                # Hashed again, since the user's file may have changed in between.
+                first = sha256
                 sha256, size = _digest(source, copy)
+                if sha256 != first:  # the user's file has changed in between
+                    self._hold(sha256)
                 self._keep(copy, sha256)
         except OSError as error:
             raise self._refusal(error) from error
@@ -68,7 +74,7 @@ class Blobs:
         try:
             yield file
         except OSError as error:
-            if error.errno in _NO_ROOM:
+            if error.errno in NO_ROOM:
                 raise self._refusal(error) from error
             raise
         finally:
@@ -93,13 +99,28 @@ class Blobs:
         with self.open(sha256) as file:
             return file.read()
 
-    def sweep(self, used: Collection[str], released: Collection[str]) -> None:
-        """Remove unused files. A recent one may be on its way into another window's draft."""
+    def remove(self, sha256: str) -> bool:
+        """False if it has to stay for now, as an open file does on Windows."""
+        try:
+            if _HASH.fullmatch(sha256):
+                (self._folder / sha256).unlink(missing_ok=True)
+        except OSError:
+            return False
+        return True
+
+    def sweep(self, needed: Collection[str]) -> None:
+        """Remove old files that nothing needs. A recent one may still be being written."""
         for path in self._folder.glob("*"):
-            with suppress(FileNotFoundError):
-                old = path.stat().st_mtime < time.time() - _GRACE_SECONDS
-                if path.name not in used and (old or path.name in released):
+            with suppress(OSError):
+                if path.name not in needed and path.stat().st_mtime < time.time() - _GRACE_SECONDS:
                     path.unlink()
+
+    def _hold(self, sha256: str) -> None:
+        """Comes before the file is looked for, so that no other process removes it after that."""
+        if self._database:
+            with self._database.writing() as db:
+                row = (self._database.owner(), sha256)
+                db.execute("INSERT OR IGNORE INTO holds VALUES (?, ?)", row)
 
     def _has(self, sha256: str, size: int) -> bool:
         try:

@@ -1,7 +1,7 @@
 """Saving and loading conversations, live turns included."""
 
 import sqlite3
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 
 import msgspec
@@ -13,39 +13,58 @@ from minichat.core.errors import StoreError, UsageError
 from minichat.core.parts import Attachment
 from minichat.core.problems import Problem
 from minichat.core.turns import Turn
-from minichat.store import words
+from minichat.store import merging, uses, words
 from minichat.store.database import Database
+from minichat.store.faults import Deleted
 
 encode = msgspec.json.encode
 decode_turn = msgspec.json.Decoder(Turn).decode
+
+Change = tuple[Conversation, Conversation]  # before and after
 
 _CRASHED = Problem("stopped", reason="closed")
 
 
 def save(database: Database, conversation: Conversation, changed: Collection[str]) -> None:
-    """Write the conversation's own fields and the turns named in `changed`."""
+    """Store a new conversation, or the turns in `changed` and the tip of a stored one.
+
+    An open chat saves through its Saver, which knows what changed and what was deleted.
+    """
+    known = {key: turn for key, turn in conversation.turns.items() if key not in changed}
+    before = replace(conversation, turns=known, tip=None)
+    write(database, [(before, conversation)], may_create=True)
+
+
+def write(database: Database, changes: Sequence[Change], may_create: bool = False) -> None:
+    """Apply one process's changes to what is stored, all or none. Raises Deleted."""
     with database.writing() as db:
-        body = encode(replace(conversation, turns={}, title=""))
-        row = (conversation.updated, body, conversation.id)
-        update = "UPDATE conversations SET updated = ?, body = ? WHERE id = ?"
-        if not db.execute(update, row).rowcount:
-            if not changed:
-                return
-            # It is new, or was deleted in another window while it went on here.
-            insert = "INSERT INTO conversations (updated, body, id, title) VALUES (?, ?, ?, ?)"
-            number = db.execute(insert, (*row, conversation.title)).lastrowid or 0
-            words.index(db, -number, conversation.title)
-            changed = conversation.turns
+        first, last = changes[0][0], changes[-1][1]
+        if may_create and not _exists(db, first.id):
+            _create(db, first)
+            changes = [(replace(first, turns={}), changes[0][1]), *changes[1:]]
+        stored = conversation = _fields(db, first)
+        for before, after in changes:
+            conversation = merging.merged(before, after, conversation)
+        # What is stored was read without turns, so these are the ones that changed.
         for turn in conversation.turns.values():
-            if turn.id in changed:
-                owner = database.owner() if turn.status == "streaming" else None
-                _put_turn(db, conversation.id, turn, owner)
-        note_uses(db, conversation.id, conversation.stand_ins.values())
+            _check_parent(db, last.id, turn)
+            _put_turn(db, database, last.id, turn)
+        if conversation.turns:
+            db.execute("DELETE FROM interrupted WHERE conversation = ?", (last.id,))
+        if conversation.title != stored.title:
+            retitle(db, last.id, conversation.title)
+        db.execute(
+            "UPDATE conversations SET updated = ?, body = ? WHERE id = ?",
+            (conversation.updated, _body(conversation), last.id),
+        )
+        uses.note(db, last.id, uses.hashes(conversation.stand_ins.values()), database.name)
 
 
 def append(database: Database, conversation_id: str, turn_id: str, pieces: Sequence[Piece]) -> None:
-    """Add to a live turn, at a cost that doesn't depend on what it already has."""
+    """Add to a live turn, at a cost that doesn't depend on what it already has. Raises Deleted."""
     with database.writing() as db:
+        if not _exists(db, conversation_id):
+            raise Deleted
         db.execute(
             "INSERT INTO pieces (turn, body) SELECT n, ? FROM turns"
             " WHERE conversation = ? AND id = ? AND owner IS NOT NULL",
@@ -56,16 +75,25 @@ def append(database: Database, conversation_id: str, turn_id: str, pieces: Seque
 def load(database: Database, wanted: str) -> Conversation:
     recover(database)
     with database.reading() as db:
-        conversation_id = find(db, wanted)
-        query = "SELECT title, body FROM conversations WHERE id = ?"
-        title, body = db.execute(query, (conversation_id,)).fetchone()
-        query = "SELECT n, owner, body FROM turns WHERE conversation = ? ORDER BY n"
-        turns = [
-            _live_turn(db, number, turn, database.is_alive(owner)) if owner else decode_turn(turn)
-            for number, owner, turn in db.execute(query, (conversation_id,))
-        ]
-        conversation = msgspec.json.decode(body, type=Conversation)
-    return replace(conversation, title=title, turns={turn.id: turn for turn in turns})
+        conversation = _read_fields(db, find(db, wanted))
+        turns = _rooted(_read_turns(db, database, conversation.id, ()), ())
+    if conversation.tip and conversation.tip not in turns:
+        conversation.tip = next(reversed(turns), None)
+    database.last_read[conversation.id] = merging.frozen(conversation), frozenset(turns)
+    return replace(conversation, turns=turns)
+
+
+def reload(database: Database, known: Conversation, own: Collection[str]) -> Conversation:
+    """The conversation as it is stored now. Raises Deleted.
+
+    Finished turns that are `known` aren't read again, nor are this process's `own`.
+    """
+    settled = {key for key, t in known.turns.items() if t.status != "streaming" or key in own}
+    with database.reading() as db:
+        conversation = _fields(db, known)
+        turns = known.turns | _rooted(_read_turns(db, database, known.id, settled), known.turns)
+    tip = conversation.tip if conversation.tip in turns else known.tip
+    return replace(conversation, turns=turns, tip=tip)
 
 
 def recover(database: Database) -> None:
@@ -77,8 +105,9 @@ def recover(database: Database) -> None:
             # On a full or read-only disk they stay open, and can be read all the same.
             with suppress(StoreError), database.writing() as db:
                 query = "SELECT n, conversation, body FROM turns WHERE owner = ?"
-                for number, conversation_id, body in db.execute(query, (owner,)).fetchall():
-                    _put_turn(db, conversation_id, _live_turn(db, number, body, alive=False), None)
+                for number, chat, body in db.execute(query, (owner,)).fetchall():
+                    _put_turn(db, database, chat, _live_turn(db, number, body, alive=False))
+                    db.execute("INSERT OR IGNORE INTO interrupted VALUES (?)", (chat,))
 
 
 def find(db: sqlite3.Connection, wanted: str) -> str:
@@ -94,12 +123,92 @@ def find(db: sqlite3.Connection, wanted: str) -> str:
     return str(found[0][0])
 
 
+def retitle(db: sqlite3.Connection, conversation_id: str, title: str) -> None:
+    query = "SELECT n, title FROM conversations WHERE id = ?"
+    for number, old in db.execute(query, (conversation_id,)).fetchall():
+        words.unindex(db, -number, old)
+        words.index(db, -number, title)
+        db.execute("UPDATE conversations SET title = ? WHERE n = ?", (title, number))
+
+
 def note_uses(db: sqlite3.Connection, conversation_id: str, files: Iterable[Attachment]) -> None:
-    rows = [(conversation_id, part.sha256) for file in files for part in file.parts if part.sha256]
-    db.executemany("INSERT OR IGNORE INTO uses VALUES (?, ?)", rows)
+    uses.note(db, conversation_id, uses.hashes(files))
 
 
-def _put_turn(db: sqlite3.Connection, conversation_id: str, turn: Turn, owner: str | None) -> None:
+def _exists(db: sqlite3.Connection, conversation_id: str) -> bool:
+    query = "SELECT 1 FROM conversations WHERE id = ?"
+    return bool(db.execute(query, (conversation_id,)).fetchone())
+
+
+def _body(conversation: Conversation) -> bytes:
+    return encode(replace(conversation, turns={}, title=""))
+
+
+def _create(db: sqlite3.Connection, conversation: Conversation) -> None:
+    number = db.execute(
+        "INSERT INTO conversations (id, title, updated, body) VALUES (?, ?, ?, ?)",
+        (conversation.id, conversation.title, conversation.updated, _body(conversation)),
+    ).lastrowid
+    words.index(db, -(number or 0), conversation.title)
+
+
+def _read_fields(db: sqlite3.Connection, conversation_id: str) -> Conversation:
+    query = "SELECT title, body FROM conversations WHERE id = ?"
+    row = db.execute(query, (conversation_id,)).fetchone()
+    if not row:
+        raise Deleted
+    return replace(msgspec.json.decode(row[1], type=Conversation), title=row[0])
+
+
+def _fields(db: sqlite3.Connection, known: Conversation) -> Conversation:
+    stored = _read_fields(db, known.id)
+    if stored.created != known.created:  # a new chat, begun from a draft that had the same id
+        raise Deleted
+    return stored
+
+
+def _read_turns(
+    db: sqlite3.Connection, database: Database, conversation_id: str, but: Collection[str]
+) -> dict[str, Turn]:
+    turns = {}
+    query = "SELECT n, id FROM turns WHERE conversation = ? ORDER BY n"  # from the index alone
+    for number, key in db.execute(query, (conversation_id,)).fetchall():
+        if key not in but:
+            query = "SELECT owner, body FROM turns WHERE n = ?"
+            owner, body = db.execute(query, (number,)).fetchone()
+            if owner:
+                turns[key] = _live_turn(db, number, body, database.is_alive(owner))
+            else:
+                turns[key] = decode_turn(body)
+    return turns
+
+
+def _rooted(turns: Mapping[str, Turn], known: Collection[str]) -> dict[str, Turn]:
+    """Parents first. Release 0.1.0 could store a turn without its parent: it starts a branch."""
+    ordered: dict[str, Turn] = {}
+    for newest in turns:
+        line: dict[str, Turn] = {}
+        key: str | None = newest
+        while key and key in turns and key not in ordered and key not in line:
+            line[key] = turns[key]
+            key = turns[key].parent
+        for turn in reversed(line.values()):
+            has_parent = turn.parent is None or turn.parent in ordered or turn.parent in known
+            ordered[turn.id] = turn if has_parent else replace(turn, parent=None)
+    return ordered
+
+
+def _check_parent(db: sqlite3.Connection, conversation_id: str, turn: Turn) -> None:
+    query = "SELECT 1 FROM turns WHERE conversation = ? AND id = ?"
+    if turn.parent and not db.execute(query, (conversation_id, turn.parent)).fetchone():
+        raise StoreError(
+            "A message can't be saved, since the one before it is not in the history. "
+            "Open the chat again."
+        )
+
+
+def _put_turn(db: sqlite3.Connection, database: Database, conversation_id: str, turn: Turn) -> None:
+    owner = database.owner() if turn.status == "streaming" else None
     written = db.execute(
         "INSERT INTO turns (conversation, id, role, owner, body) VALUES (?, ?, ?, ?, ?)"
         " ON CONFLICT (conversation, id) DO UPDATE SET owner = excluded.owner, body = excluded.body"
@@ -109,7 +218,7 @@ def _put_turn(db: sqlite3.Connection, conversation_id: str, turn: Turn, owner: s
     if written and not owner:
         db.execute("DELETE FROM pieces WHERE turn = ?", written[0])
         words.index(db, written[0][0], words.words_of(turn))
-    note_uses(db, conversation_id, turn.attachments)
+    uses.note(db, conversation_id, uses.hashes(turn.attachments), database.name)
 
 
 def _live_turn(db: sqlite3.Connection, number: int, body: bytes, alive: bool) -> Turn:

@@ -1,4 +1,4 @@
-"""The SQLite file: opening it, sharing it between processes, and saying what is wrong with it."""
+"""The SQLite file: opening it, and sharing it between threads and processes."""
 
 import os
 import sqlite3
@@ -8,159 +8,227 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-import msgspec
-
+from minichat.core.conversation import Conversation
 from minichat.core.errors import StoreError
 from minichat.core.turns import new_id
-from minichat.store.migrations import MIGRATIONS
+from minichat.store import disks, migrations
+from minichat.store.faults import ELSEWHERE, NoRoom, explained, is_busy
 
 _BUSY_SECONDS = 30
-_ELSEWHERE = "set MINICHAT_HOME to another folder, or start with --no-save"
+# In this mode the log's index is kept in memory, so it needs neither disk space nor a shared file.
+_ALONE = "PRAGMA locking_mode = EXCLUSIVE"
 
 
 class Database:
-    """Each thread gets its own connection. With `save` off, nothing is created or changed."""
+    """Owns this process's connections and its name. With `save` off, nothing is changed."""
 
     def __init__(self, path: Path, save: bool = True) -> None:
         self.path, self.save = path, save
-        self._connections: dict[int, sqlite3.Connection] = {}
-        self._name = new_id()
+        # Each conversation as it was loaded, with only the ids of its turns. Its Saver takes
+        # this, to tell what the process has changed since.
+        self.last_read: dict[str, tuple[Conversation, frozenset[str]]] = {}
+        self.name = new_id()
+        self._idle: list[sqlite3.Connection] = []
         self._presence: sqlite3.Connection | None = None
+        self._presence_lock = threading.Lock()
         self._live = path.parent / "live"
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
-        with self._transaction("BEGIN") as db:
+        """Works also on a full or read-only disk, and on a schema that can't be migrated now."""
+        with explained(self.path), self._connection(writing=False) as db, db:
+            db.execute("BEGIN")
             yield db
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
         if not self.save:
             raise StoreError("The history can't be changed with --no-save. Start without it.")
-        with self._transaction("BEGIN IMMEDIATE") as db:
+        with explained(self.path), self._connection(writing=True) as db, db:
+            db.execute("BEGIN IMMEDIATE")
             yield db
 
-    def empty_log(self) -> None:
+    @contextmanager
+    def writing_in_place(self) -> Iterator[sqlite3.Connection]:
+        """The last resort on a full disk. The journal is in memory, so it needs no space, but a
+        crash during the commit would damage the file."""
+        self._close_idle()
+        with explained(self.path), closing(self._connect()) as db:
+            db.executescript(f"PRAGMA busy_timeout = 1000; {_ALONE}")
+            try:
+                self._check(db)
+            except sqlite3.OperationalError as error:
+                if not is_busy(error):
+                    raise
+                raise NoRoom(
+                    f"The disk is full, and another minichat is using {self.path}. "
+                    "Close it or free some space, and try again."
+                ) from error
+            (mode,) = db.execute("PRAGMA journal_mode").fetchone()
+            db.execute("PRAGMA journal_mode = MEMORY").fetchall()
+            try:
+                db.execute("PRAGMA cache_spill = OFF")  # nothing is written before the commit
+                migrations.stand_in(db)
+                with db:
+                    db.execute("BEGIN IMMEDIATE")
+                    yield db
+            finally:
+                with suppress(sqlite3.OperationalError):
+                    db.execute(f"PRAGMA journal_mode = {mode}").fetchall()
+
+    def empty_log(self, keep_space: bool = False) -> None:
         """Old pages stay readable in the write-ahead log until it is cut back."""
-        with self._explained():
-            self._connection().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        with explained(self.path), self._connection(writing=False) as db:
+            db.execute(f"PRAGMA wal_checkpoint({'RESTART' if keep_space else 'TRUNCATE'})")
 
     def owner(self) -> str:
         """This process's name. It holds a lock that the system drops however the process ends."""
-        if not self._presence:
-            self._live.mkdir(mode=0o700, exist_ok=True)
-            (self._live / self._name).touch(mode=0o600)
-            self._presence = sqlite3.connect(self._live / self._name, check_same_thread=False)
-            self._presence.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
-        return self._name
+        with self._presence_lock:
+            if not self._presence:
+                self._live.mkdir(mode=0o700, exist_ok=True)
+                (self._live / self.name).touch(mode=0o600)
+                presence = sqlite3.connect(self._live / self.name, check_same_thread=False)
+                presence.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
+                self._presence = presence
+        return self.name
 
     def is_alive(self, owner: str) -> bool:
-        if owner == self._name:
+        if owner == self.name:
             return True
         path = self._live / owner
         try:
-            with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, timeout=0)) as probe:
+            with closing(sqlite3.connect(f"{disks.uri(path)}?mode=ro", 0, uri=True)) as probe:
                 probe.execute("PRAGMA schema_version")
-        except sqlite3.Error as error:
-            return error.sqlite_errorcode == sqlite3.SQLITE_BUSY
+        except sqlite3.Error:
+            return path.exists()  # when in doubt, its work is left alone
         if self.save:
             with suppress(OSError):
                 path.unlink()
         return False
 
     def close(self) -> None:
-        while self._connections:
-            self._connections.popitem()[1].close()
-        if self._presence:
-            self._presence.close()
-            self._presence = None
-            with suppress(OSError):
-                (self._live / self._name).unlink()
+        self._close_idle()
+        with self._presence_lock:
+            if self._presence:
+                self._presence.close()
+                self._presence = None
+                with suppress(OSError):
+                    (self._live / self.name).unlink()
+
+    def _close_idle(self) -> None:
+        with suppress(IndexError):
+            while True:
+                self._idle.pop().close()
 
     @contextmanager
-    def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
-        with self._explained(), self._connection() as db:
-            db.execute(begin)
-            yield db
-
-    def _connection(self) -> sqlite3.Connection:
-        thread = threading.get_ident()
-        if thread not in self._connections:
-            db = self._connect()
+    def _connection(self, writing: bool) -> Iterator[sqlite3.Connection]:
+        db = None
+        with suppress(IndexError):
+            db = self._idle.pop()
+        if not db and self.save:
             try:
-                self._prepare(db)
-            except BaseException:
-                db.close()
-                raise
-            self._connections[thread] = db
-        return self._connections[thread]
+                db = self._open()
+            except sqlite3.OperationalError as error:
+                if writing or is_busy(error):
+                    raise
+        if not db:
+            # Not kept: it may lock others out, and the next try may find room to migrate.
+            with closing(self._open_as_it_is()) as db:
+                yield db
+            return
+        try:
+            yield db
+        finally:
+            self._idle.append(db)
 
-    def _connect(self) -> sqlite3.Connection:
-        target = self.path.as_uri()
-        if self.save and not self.path.exists():
+    def _open(self) -> sqlite3.Connection:
+        if not self.path.exists():
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.path.touch(mode=0o600)
-        elif not self.path.exists():
-            target = ":memory:"
-        elif not (os.access(self.path.parent, os.W_OK) or os.path.exists(f"{self.path}-wal")):
+        network = disks.is_network(self.path)
+        if network:
+            # A write-ahead log is coordinated through shared memory, which computers don't share.
+            with closing(self._connect()) as db:
+                db.execute(_ALONE)
+                self._check(db)
+                _set_journal(db, "DELETE")
+        with _closed_on_error(self._connect()) as db:
+            version = self._check(db)
+            # Only when it is new: other computers may reach over a network what is local here.
+            if not version and not network:
+                _set_journal(db, "WAL")
+            if version < migrations.VERSION:
+                migrations.migrate(db)
+            if db.execute("PRAGMA journal_mode").fetchone()[0] == "wal":
+                db.execute("PRAGMA synchronous = NORMAL")
+            return db
+
+    def _open_as_it_is(self) -> sqlite3.Connection:
+        if not self.path.exists():
+            return _empty()
+        try:
+            return self._open_to_read(alone=disks.is_network(self.path))
+        except sqlite3.OperationalError as error:
+            if is_busy(error):
+                raise
+            return self._open_to_read(alone=True)
+
+    def _open_to_read(self, alone: bool) -> sqlite3.Connection:
+        with _closed_on_error(self._connect()) as db:
+            if alone:
+                db.execute(_ALONE)
+            if not self._check(db):
+                db.close()
+                return _empty()
+            migrations.stand_in(db)
+            return db
+
+    def _connect(self) -> sqlite3.Connection:
+        target = disks.uri(self.path)
+        if not (os.access(self.path.parent, os.W_OK) or os.path.exists(f"{self.path}-wal")):
             # Even a reader creates the log's files, unless it is told that nothing will change.
             target += "?immutable=1"
         return sqlite3.connect(
             target, timeout=_BUSY_SECONDS, uri=True, isolation_level=None, check_same_thread=False
         )
 
-    def _prepare(self, db: sqlite3.Connection) -> None:
-        if (version := _version(db)) > len(MIGRATIONS):
+    def _check(self, db: sqlite3.Connection) -> int:
+        """Set a connection up, and return the schema's version."""
+        version = migrations.version(db)
+        if version > migrations.VERSION:
             raise StoreError(
                 f"{self.path} is from a newer release of minichat, and was left as it is. "
-                f"Upgrade minichat, {_ELSEWHERE}."
+                f"Upgrade minichat, {ELSEWHERE}."
             )
-        if version < len(MIGRATIONS):
-            _migrate(db)
         db.executescript(
-            "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL"
+            "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY"
         )
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            cause = f"can't be used: {error.strerror}. Fix the folder's permissions or space"
-            raise StoreError(f"The history in {self.path} {cause}, {_ELSEWHERE}.") from error
-        except (sqlite3.DatabaseError, msgspec.DecodeError, UnicodeDecodeError) as error:
-            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-            if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
-                cause = "can't be written: the disk is full or failing. Free some space"
-            elif code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM):
-                cause = "can't be written: it is read-only. Fix its permissions"
-            elif code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
-                cause = "is locked by another program. Close that program"
-            else:
-                cause = f"is damaged ({error}), and was left as it is. Move it aside"
-            raise StoreError(f"The history in {self.path} {cause}, {_ELSEWHERE}.") from error
+        return version
 
 
-def _version(db: sqlite3.Connection) -> int:
-    return int(db.execute("PRAGMA user_version").fetchone()[0])
+@contextmanager
+def _closed_on_error(db: sqlite3.Connection) -> Iterator[sqlite3.Connection]:
+    try:
+        yield db
+    except BaseException:
+        db.close()
+        raise
 
 
-def _migrate(db: sqlite3.Connection) -> None:
+def _empty() -> sqlite3.Connection:
+    db = sqlite3.connect(":memory:", isolation_level=None)
+    migrations.migrate(db)
+    return db
+
+
+def _set_journal(db: sqlite3.Connection, mode: str) -> None:
     give_up = time.monotonic() + _BUSY_SECONDS
     while True:
         try:
-            db.execute("PRAGMA journal_mode = WAL").fetchall()
-            break
+            db.execute(f"PRAGMA journal_mode = {mode}").fetchall()
+            return
         except sqlite3.OperationalError as error:
             # This one statement doesn't wait for a lock by itself.
-            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > give_up:
+            if not is_busy(error) or time.monotonic() > give_up:
                 raise
             time.sleep(0.01)
-    with db:
-        db.execute("BEGIN IMMEDIATE")
-        # Read again under the lock: another process may have been first.
-        done = _version(db)
-        for version, statements in enumerate(MIGRATIONS[done:], done + 1):
-            for statement in statements:
-                db.execute(statement)
-            db.execute(f"PRAGMA user_version = {version}")

@@ -1,44 +1,155 @@
 """Unsent messages, and the earlier prompts that the composer recalls.
 
-A draft belongs to the process that is typing it. One with no owner was cleared by the user.
+A process has one draft in each chat. A draft with no owner was cleared by the user, and expires.
 """
 
 import sqlite3
 import time
 
 import msgspec
+from msgspec import Struct
 from msgspec.structs import replace
 
 from minichat.core.draft import Draft, Paste
 from minichat.core.turns import new_id
-from minichat.store.conversations import decode_turn, encode, note_uses
+from minichat.store import uses
+from minichat.store.conversations import decode_turn, encode
 from minichat.store.database import Database
 
+CLEARED_DAYS = 7
 _RECALLED = 200
-_SELECT = (
-    "SELECT owner, updated, drafts.body, draft_pastes.body"
-    " FROM drafts LEFT JOIN draft_pastes ON draft = id"
-)
+
+
+class Kept(Struct, frozen=True):
+    key: str
+    conversation: str
+    owner: str | None
+    updated: float
+    draft: Draft
+
+
+class LeftOpen(Struct, frozen=True):
+    """A chat in which a process that has ended had a draft or a live reply."""
+
+    id: str
+    stored: bool  # False if nothing was ever sent, so that there is no conversation to load
+    updated: float
+
+
+def expiry() -> float:
+    """Drafts that were cleared before this time are gone."""
+    return time.time() - CLEARED_DAYS * 24 * 3600
 
 
 def save(database: Database, conversation_id: str, draft: Draft, cleared: bool = False) -> None:
     with database.writing() as db:
-        owner = None if cleared else database.owner()
-        _put(db, owner or new_id(), conversation_id, owner, draft)
+        _put(db, database, conversation_id, draft, cleared)
+
+
+def adopt(database: Database, conversation_id: str, or_unsent: bool = True) -> Draft:
+    """Take over what processes that have ended were typing in a chat.
+
+    With `or_unsent`, a chat that has no such draft gets the newest of a chat that was never sent.
+    """
+    if not database.save:
+        return Draft()
+    with database.writing() as db:
+        db.execute("DELETE FROM interrupted WHERE conversation = ?", (conversation_id,))
+        left = _abandoned(db, database, "conversation = ?", conversation_id)
+        if not left and or_unsent:
+            unsent = "conversation NOT IN (SELECT id FROM conversations)"
+            left = _abandoned(db, database, unsent)[:1]
+        draft = sum((kept.draft for kept in reversed(left)), Draft())
+        if left:
+            _put(db, database, conversation_id, draft)
+        for kept in left:
+            _remove(db, database, kept.key)
+    return draft
+
+
+def put_down(database: Database, conversation_id: str) -> None:
+    """Give up the draft of a chat that is being closed, for whoever opens the chat next."""
+    with database.writing() as db:
+        for kept in read(db, "id = ?", _key(database, conversation_id)):
+            _put(db, database, conversation_id, kept.draft, owner=new_id())
+            _remove(db, database, kept.key)
+
+
+def left_open(database: Database) -> list[LeftOpen]:
+    """The chats to reopen after a quit or a crash, oldest first. `adopt` takes one off the list."""
+    query = (
+        "SELECT chat, owner, c.id IS NOT NULL, coalesce(typed, c.updated) FROM ("
+        " SELECT conversation AS chat, owner, updated AS typed FROM drafts WHERE owner IS NOT NULL"
+        " UNION ALL SELECT conversation, owner, NULL FROM turns WHERE owner IS NOT NULL"
+        " UNION ALL SELECT conversation, NULL, NULL FROM interrupted"
+        ") LEFT JOIN conversations c ON c.id = chat ORDER BY 4"
+    )
+    with database.reading() as db:
+        chats = {
+            chat: LeftOpen(chat, bool(stored), updated)
+            for chat, owner, stored, updated in db.execute(query)
+            if not (owner and database.is_alive(owner))
+        }
+    return sorted(chats.values(), key=lambda chat: chat.updated)
+
+
+def recall(database: Database) -> list[tuple[float, Draft]]:
+    """Recent prompts, and cleared or abandoned drafts, with their times."""
+    with database.reading() as db:
+        query = "SELECT body FROM turns WHERE role = 'user' ORDER BY n DESC LIMIT ?"
+        turns = [decode_turn(body) for (body,) in db.execute(query, (_RECALLED,))]
+        drafts = [
+            (kept.updated, kept.draft)
+            for kept in read(db, "owner IS NOT NULL OR updated > ?", expiry(), limit=_RECALLED)
+            if not (kept.owner and database.is_alive(kept.owner))
+        ]
+    return drafts + [(turn.created, Draft.of(turn)) for turn in turns if not turn.summary]
+
+
+def read(db: sqlite3.Connection, where: str, *values: object, limit: int = -1) -> list[Kept]:
+    """The drafts that meet an SQL condition, newest first."""
+    query = (
+        "SELECT id, conversation, owner, updated, drafts.body, draft_pastes.body"
+        f" FROM drafts LEFT JOIN draft_pastes ON draft = id WHERE {where}"
+        " ORDER BY updated DESC LIMIT ?"
+    )
+    found = []
+    for key, chat, owner, updated, body, pastes in db.execute(query, (*values, limit)):
+        folded = msgspec.json.decode(pastes or b"[]", type=tuple[Paste, ...])
+        draft = msgspec.json.decode(body, type=Draft) + Draft(pastes=folded)
+        found.append(Kept(key, chat, owner, updated, draft))
+    return found
+
+
+def _abandoned(db: sqlite3.Connection, database: Database, where: str, *values: str) -> list[Kept]:
+    found = read(db, f"owner IS NOT NULL AND {where}", *values)
+    return [kept for kept in found if kept.owner and not database.is_alive(kept.owner)]
+
+
+def _key(database: Database, conversation_id: str) -> str:
+    return f"{database.name}/{conversation_id}"
 
 
 def _put(
-    db: sqlite3.Connection, key: str, conversation_id: str, owner: str | None, draft: Draft
+    db: sqlite3.Connection,
+    database: Database,
+    conversation_id: str,
+    draft: Draft,
+    cleared: bool = False,
+    owner: str | None = None,
 ) -> None:
+    key = new_id() if cleared or owner else _key(database, conversation_id)
     if not draft:
-        db.execute("DELETE FROM drafts WHERE id = ?", (key,))
+        _remove(db, database, key)
         return
+    process = database.owner()
+    row = (key, conversation_id, None if cleared else owner or process, time.time())
     db.execute(
         "INSERT INTO drafts VALUES (?1, ?2, ?3, ?4, ?5)"
-        " ON CONFLICT DO UPDATE SET conversation = ?2, updated = ?4, body = ?5",
-        (key, conversation_id, owner, time.time(), encode(replace(draft, pastes=()))),
+        " ON CONFLICT DO UPDATE SET updated = ?4, body = ?5",
+        (*row, encode(replace(draft, pastes=()))),
     )
-    note_uses(db, conversation_id, draft.attachments)
+    uses.change(db, key, uses.hashes(draft.attachments), process)
     # A row has one process, so that process's own hash will do.
     pastes = key, hash(draft.pastes)
     query = "SELECT 1 FROM draft_pastes WHERE draft = ? AND fingerprint = ?"
@@ -46,39 +157,6 @@ def _put(
         db.execute("REPLACE INTO draft_pastes VALUES (?, ?, ?)", (*pastes, encode(draft.pastes)))
 
 
-def _read(body: bytes, pastes: bytes | None) -> Draft:
-    folded = msgspec.json.decode(pastes or b"[]", type=tuple[Paste, ...])
-    return msgspec.json.decode(body, type=Draft) + Draft(pastes=folded)
-
-
-def adopt(database: Database, conversation_id: str) -> Draft:
-    """Take over what was being typed, here or in a new chat, when an earlier process ended."""
-    if not database.save:
-        return Draft()
-    query = (
-        f"{_SELECT} WHERE owner IS NOT NULL"
-        " AND (conversation = ? OR conversation NOT IN (SELECT id FROM conversations))"
-        " ORDER BY updated DESC"
-    )
-    with database.writing() as db:
-        for owner, _, *bodies in db.execute(query, (conversation_id,)).fetchall():
-            if not database.is_alive(owner):
-                db.execute("DELETE FROM drafts WHERE id = ?", (owner,))
-                draft = _read(*bodies)
-                _put(db, database.owner(), conversation_id, database.owner(), draft)
-                return draft
-    return Draft()
-
-
-def recall(database: Database) -> list[tuple[float, Draft]]:
-    """Recent prompts and abandoned drafts, with their times."""
-    with database.reading() as db:
-        query = "SELECT body FROM turns WHERE role = 'user' ORDER BY n DESC LIMIT ?"
-        turns = [decode_turn(body) for (body,) in db.execute(query, (_RECALLED,))]
-        query = f"{_SELECT} ORDER BY updated DESC LIMIT ?"
-        drafts = [
-            (updated, _read(*bodies))
-            for owner, updated, *bodies in db.execute(query, (_RECALLED,))
-            if not (owner and database.is_alive(owner))
-        ]
-    return drafts + [(turn.created, Draft.of(turn)) for turn in turns if not turn.summary]
+def _remove(db: sqlite3.Connection, database: Database, key: str) -> None:
+    if db.execute("DELETE FROM drafts WHERE id = ?", (key,)).rowcount:
+        uses.change(db, key, set(), database.owner())

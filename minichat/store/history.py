@@ -1,11 +1,10 @@
-"""All conversations together: listing, searching, renaming and deleting."""
+"""All conversations together: listing, searching and renaming."""
 
 from msgspec import Struct
 
 from minichat.core.turns import Turn
 from minichat.store import words
-from minichat.store.blobs import Blobs
-from minichat.store.conversations import decode_turn, find, recover
+from minichat.store.conversations import decode_turn, find, recover, retitle
 from minichat.store.database import Database
 
 
@@ -14,6 +13,13 @@ class Entry(Struct, frozen=True):
     title: str
     updated: float
     turn: str | None = None  # where a search matched
+
+
+def entry(database: Database, wanted: str) -> Entry:
+    """By its id, or the start of it."""
+    with database.reading() as db:
+        query = "SELECT id, title, updated FROM conversations WHERE id = ?"
+        return Entry(*db.execute(query, (find(db, wanted),)).fetchone())
 
 
 def newest(database: Database, limit: int = -1) -> list[Entry]:
@@ -59,34 +65,4 @@ def glimpse(database: Database, entry: Entry) -> list[Turn]:
 
 def rename(database: Database, conversation_id: str, title: str) -> None:
     with database.writing() as db:
-        query = "SELECT n, title FROM conversations WHERE id = ?"
-        for number, old in db.execute(query, (conversation_id,)).fetchall():
-            words.unindex(db, -number, old)
-            words.index(db, -number, title)
-            db.execute("UPDATE conversations SET title = ? WHERE n = ?", (title, number))
-
-
-def delete(database: Database, blobs: Blobs, wanted: str) -> None:
-    with database.writing() as db:
-        key = (find(db, wanted),)
-        number, title = db.execute(
-            "SELECT n, title FROM conversations WHERE id = ?", key
-        ).fetchone()
-        words.unindex(db, -number, title)
-        query = "SELECT n, body FROM turns WHERE conversation = ? AND owner IS NULL"
-        for number, body in db.execute(query, key).fetchall():
-            words.unindex(db, number, words.words_of(decode_turn(body)))
-        # Until the index is merged, it still spells out the words that were removed.
-        db.execute("INSERT INTO words (words) VALUES ('optimize')")
-        db.execute("DELETE FROM conversations WHERE id = ?", key)
-        db.execute("DELETE FROM drafts WHERE conversation = ?", key)
-        # Also those of chats that were never sent, and whose draft has moved on.
-        query = (
-            "DELETE FROM uses WHERE conversation NOT IN"
-            " (SELECT id FROM conversations UNION SELECT conversation FROM drafts) RETURNING sha256"
-        )
-        released = {sha256 for (sha256,) in db.execute(query)}
-        db.execute("DELETE FROM uploads WHERE sha256 NOT IN (SELECT sha256 FROM uses)")
-        used = {sha256 for (sha256,) in db.execute("SELECT sha256 FROM uses")}
-    blobs.sweep(used, released)
-    database.empty_log()
+        retitle(db, conversation_id, title)

@@ -1,6 +1,57 @@
 """The schema, as numbered steps. A released step is never edited: add another."""
 
-MIGRATIONS: tuple[tuple[str, ...], ...] = (
+import re
+import sqlite3
+from collections.abc import Callable
+
+import msgspec
+
+from minichat.core.parts import Reasoning, Text
+from minichat.core.turns import Turn
+from minichat.store import words
+
+# Schema 2 only adds tables, so that empty ones in memory can stand in for them.
+_NEW_TABLES = {
+    # Attachments that a process has stored, and that no conversation or draft uses yet.
+    "holds": "(owner TEXT NOT NULL, sha256 TEXT NOT NULL, PRIMARY KEY (owner, sha256))",
+    # Chats whose reply was cut off by a crash, and that were not opened again since.
+    "interrupted": "(conversation TEXT PRIMARY KEY"
+    " REFERENCES conversations (id) ON DELETE CASCADE)",
+}
+_LEAK = re.compile(r"\s*(?:<((?:mm:)?think)>(.*?)(?:</\1>|\Z)|</(?:mm:)?think>)", re.DOTALL)
+
+
+def words_in_schema_1(turn: Turn) -> str:
+    """What schema 1 indexed for a turn. Its entry can only be removed with these same words."""
+    text = "".join(part.text for part in turn.parts if isinstance(part, Text))
+    if turn.role != "assistant":
+        return words.words_of(turn)
+    thoughts = [part.text for part in turn.parts if isinstance(part, Reasoning)]
+    if leak := _LEAK.match(text):
+        text, leaked = text[leak.end() :], leak[2] or ""
+        if leaked.strip() not in map(str.strip, thoughts):
+            thoughts.append(leaked)
+    return "\n".join([text, *thoughts, *(file.name for file in turn.attachments)])
+
+
+def _index_again(db: sqlite3.Connection) -> None:
+    """Gives what a whole rebuild would, far sooner: only answers with think tags differ."""
+    query = (
+        "SELECT n, body FROM turns"
+        " WHERE role = 'assistant' AND owner IS NULL AND instr(body, CAST('think>' AS BLOB))"
+    )
+    for number, body in db.execute(query):
+        try:
+            turn = msgspec.json.decode(body, type=Turn)
+        except ValueError:
+            continue  # one damaged turn must not lock the user out of every other chat
+        old, new = words_in_schema_1(turn), words.words_of(turn)
+        if sorted(old.split()) != sorted(new.split()):
+            words.unindex(db, number, old)
+            words.index(db, number, new)
+
+
+MIGRATIONS: tuple[tuple[str | Callable[[sqlite3.Connection], None], ...], ...] = (
     (
         """CREATE TABLE conversations (
             n INTEGER PRIMARY KEY,
@@ -48,4 +99,37 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         # A row is a turn's `n`, or minus a conversation's `n` for its title.
         "CREATE VIRTUAL TABLE words USING fts5 (text, content='', columnsize=0, prefix=2)",
     ),
+    (
+        *(f"CREATE TABLE {name} {columns} WITHOUT ROWID" for name, columns in _NEW_TABLES.items()),
+        # From here on, `uses.conversation` may also be the id of a draft.
+        "CREATE INDEX uses_by_hash ON uses (sha256)",
+        "DELETE FROM uploads",  # their `account` was a weak hash of the key
+        _index_again,
+    ),
 )
+VERSION = len(MIGRATIONS)
+
+
+def version(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
+
+
+def migrate(db: sqlite3.Connection) -> None:
+    """Run the missing steps, all or none."""
+    with db:
+        db.execute("BEGIN IMMEDIATE")
+        # Read under the lock: another process may have been first.
+        for steps in MIGRATIONS[version(db) :]:
+            for step in steps:
+                if isinstance(step, str):
+                    db.execute(step)
+                else:
+                    step(db)
+        db.execute(f"PRAGMA user_version = {VERSION}")
+
+
+def stand_in(db: sqlite3.Connection) -> None:
+    """Let today's queries run on a schema that can't be migrated now, without changing it."""
+    if version(db) < VERSION:
+        for name, columns in _NEW_TABLES.items():
+            db.execute(f"CREATE TEMP TABLE {name} {columns}")

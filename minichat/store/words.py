@@ -6,8 +6,12 @@ import re
 import sqlite3
 from functools import cache
 
+import msgspec
+
+from minichat.core.parts import Reasoning, Text
 from minichat.core.turns import Turn
 
+_THINK_TAG = re.compile(r"</?(?:mm:)?think>")
 _SIGNS = re.compile(r"\+\+(?<=\w\+\+)|#(?<=[a-zA-Z]#)(?!\w)")
 
 
@@ -26,7 +30,24 @@ def _spaced(text: str) -> str:
 
 
 def words_of(turn: Turn) -> str:
-    return "\n".join([turn.text, turn.reasoning, *(file.name for file in turn.attachments)])
+    """From the stored parts, so that it doesn't depend on how a turn is split for display."""
+    texts = [part.text for part in turn.parts if isinstance(part, Text)]
+    if turn.role == "assistant":
+        texts = [_THINK_TAG.sub(" ", "".join(texts))]
+    thoughts = [part.text for part in turn.parts if isinstance(part, Reasoning)]
+    return "\n".join([*texts, *thoughts, *(file.name for file in turn.attachments)])
+
+
+def split(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", _spaced(text))
+
+
+def rebuild(db: sqlite3.Connection) -> None:
+    db.execute("INSERT INTO words (words) VALUES ('delete-all')")
+    for row, title in db.execute("SELECT -n, title FROM conversations ORDER BY n DESC"):
+        index(db, row, title)
+    for row, body in db.execute("SELECT n, body FROM turns WHERE owner IS NULL ORDER BY n"):
+        index(db, row, words_of(msgspec.json.decode(body, type=Turn)))
 
 
 def index(db: sqlite3.Connection, row: int, text: str) -> None:
@@ -42,7 +63,7 @@ def unindex(db: sqlite3.Connection, row: int, text: str) -> None:
 def match_query(typed: str) -> str:
     """Every word must occur, and the last may be unfinished. Nothing typed is syntax."""
     typed = re.sub("[\u0300-\u036f]", "", typed)  # an accent doesn't end a word
-    words = [" ".join(re.findall(r"[^\W_]+", _spaced(word))) for word in typed.split()]
+    words = [" ".join(split(word)) for word in typed.split()]
     phrases = [f'"{word}"' for word in words if word]
     # A single letter would match most of the vocabulary.
     unfinished = phrases and len(phrases[-1].strip('"').rpartition(" ")[2]) > 1

@@ -32,7 +32,8 @@ class Recall:
         turns = chat.conversation.turns.values()
         # With --no-save these two are all there is of this chat.
         own = [(t.created, Draft.of(t)) for t in turns if t.role == "user" and not t.summary]
-        dated = own + chat.outbox.cleared + drafts.recall(chat.workspace.database)
+        cleared = [pair for pair in chat.outbox.cleared if pair[0] > drafts.expiry()]
+        dated = own + cleared + drafts.recall(chat.workspace.database)
         newest_first = (draft for _, draft in sorted(dated, key=lambda pair: -pair[0]))
         distinct: dict[object, Draft] = {}
         for draft in filter(None, newest_first):
