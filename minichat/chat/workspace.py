@@ -11,6 +11,7 @@ from minichat.config.settings import Settings
 from minichat.core.events import Changed, Emit, Event, Notice, Progress
 from minichat.core.parts import ToolSpec
 from minichat.media.work import Work
+from minichat.store import erasing
 from minichat.store.blobs import Blobs
 from minichat.store.database import Database
 
@@ -25,7 +26,7 @@ class Workspace:
     def __init__(self, settings: Settings, save: bool = True, cwd: Path | None = None) -> None:
         self.settings, self.save, self.cwd = settings, save, cwd or Path.cwd()
         self.database = Database(settings.home.database, save)
-        self.blobs = Blobs(settings.home.attachments, save)
+        self.blobs = Blobs(settings.home.attachments, save, self.database)
         self.allowed_tools = set(settings.preferences.allow_tools)
         self.listeners: list[Emit] = []
         self.chosen_hosts: set[str] = set()
@@ -86,7 +87,7 @@ class Workspace:
         return tuple(self.toolbox.specs(files))
 
     async def close(self) -> None:
-        await self.stored(Database.close)
+        await self.stored(erasing.close, self.blobs)
         self._writer.shutdown()
         if "client" in vars(self):
             await self.client.close()

@@ -37,14 +37,13 @@ def mounts() -> dict[str, str]:
     """The type of the file system at each mount point."""
     if sys.platform == "win32":
         return {}
-    elif sys.platform == "linux":  # importing psutil would slow every start
+    if sys.platform == "linux":  # importing psutil would slow every start
         try:
             table = Path("/proc/self/mounts").read_text("utf-8", "surrogateescape")
         except OSError:
             return {}
         rows = (line.split(" ") for line in table.split("\n") if line)
         return {row[1].replace("\\040", " "): row[2] for row in rows}
-    else:
-        import psutil
+    import psutil  # type: ignore[import-untyped]
 
-        return {disk.mountpoint: disk.fstype for disk in psutil.disk_partitions(all=True)}
+    return {disk.mountpoint: disk.fstype for disk in psutil.disk_partitions(all=True)}

@@ -7,9 +7,11 @@ from contextlib import closing, contextmanager
 
 import pytest
 
+from minichat.core.draft import Draft
 from minichat.core.turns import Turn
 from minichat.demo.script import Answer, Say
-from minichat.store import conversations
+from minichat.store import conversations, drafts
+from minichat.store.faults import NoRoom
 from tests.support import samples
 from tests.support.running import (
     chatting,
@@ -20,7 +22,7 @@ from tests.support.running import (
     saved_branch,
     say,
 )
-from tests.support.stored import keep
+from tests.support.stored import keep, schema_1
 
 # Root obeys file modes once it has lost CAP_DAC_OVERRIDE and CAP_DAC_READ_SEARCH.
 UNPRIVILEGED = """
@@ -74,11 +76,32 @@ def test_a_disk_that_fills_during_the_reply_still_gives_the_whole_answer(gateway
     assert [turn.status for turn in saved_branch()] == ["complete", "interrupted"]
 
 
-async def test_saving_catches_up_once_there_is_room_again(gateway):
-    def limit(database, pages):
-        with database.reading() as db:
-            db.execute(f"PRAGMA max_page_count = {pages}")
+def limit(database, pages):
+    with database.reading() as db:
+        db.execute(f"PRAGMA max_page_count = {pages}")
 
+
+async def test_flush_saves_an_answer_and_a_draft_once_there_is_room_or_raises(gateway, database):
+    gateway.script(Answer(Say(text := "word " * 100_000), piece=5000))
+    async with chatting() as chat:
+        await chat.workspace.stored(limit, 40)
+        await say(chat, "One")
+        chat.saver.write(drafts.save, "unsent", Draft(text))
+        with pytest.raises(NoRoom):
+            await chat.saver.flush()
+        await chat.workspace.stored(limit, 10_000)
+        await chat.saver.flush()
+        assert (saved_branch()[1].status, saved_branch()[1].text) == ("complete", text)
+    assert drafts.adopt(database, "unsent").text == text
+
+
+def test_a_read_only_history_from_before_the_migration_can_be_read(home):
+    conversation_id = schema_1(home / "history.db")
+    with read_only(home):
+        assert "水果" in run("export", conversation_id, before=UNPRIVILEGED).stdout
+
+
+async def test_saving_catches_up_once_there_is_room_again(gateway):
     gateway.script(Answer(Say(text := "word " * 100_000), piece=5000))
     async with chatting() as chat:
         await chat.workspace.stored(limit, 40)

@@ -4,7 +4,8 @@ from contextlib import closing
 
 from minichat.core.draft import Draft, Paste
 from minichat.core.parts import Attachment
-from minichat.store import drafts
+from minichat.core.turns import Turn
+from minichat.store import conversations, drafts
 from minichat.store.database import Database
 from tests.support.stored import keep
 
@@ -55,3 +56,32 @@ def test_no_save_leaves_a_draft_for_a_window_that_can_keep_it(database):
     with closing(Database(database.path, save=False)) as unsaved:
         assert not drafts.adopt(unsaved, "mine")
     assert drafts.adopt(database, "mine").text == "Waiting"
+
+
+def test_every_chat_that_a_process_left_open_is_found(database):
+    typing, streaming, _ = (keep(database, text) for text in ("Typing", "Streaming", "Idle"))
+    with closing(Database(database.path)) as earlier:
+        streaming.add(live := Turn("assistant", parent=streaming.tip, status="streaming"))
+        conversations.save(earlier, streaming, {live.id})
+        for chat in (typing.id, "new1", "new2"):
+            drafts.save(earlier, chat, Draft(f"In {chat}"))
+        assert not drafts.left_open(database)
+    left = [(streaming.id, True), (typing.id, True), ("new1", False), ("new2", False)]
+    for _ in range(2):
+        assert [(chat.id, chat.stored) for chat in drafts.left_open(database)] == left
+        conversations.recover(database)
+    found = [drafts.adopt(database, chat, or_unsent=False).text for chat, _ in left]
+    assert found == ["", f"In {typing.id}", "In new1", "In new2"]
+    assert not drafts.left_open(database)
+
+
+def test_the_drafts_of_two_windows_on_one_chat_both_come_back(database):
+    leave(database, "chat", Draft("One"))
+    leave(database, "chat", Draft("Two"))
+    assert drafts.adopt(database, "chat").text == "One\n\nTwo"
+
+
+def test_a_closed_chat_gives_its_draft_back_when_it_is_opened_again(database):
+    drafts.save(database, "chat", Draft("Later"))
+    drafts.put_down(database, "chat")
+    assert drafts.adopt(database, "chat").text == "Later" and not drafts.left_open(database)

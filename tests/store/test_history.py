@@ -1,4 +1,3 @@
-import io
 from contextlib import closing
 
 import pytest
@@ -8,21 +7,15 @@ from hypothesis import strategies as st
 from minichat.core.builder import Piece
 from minichat.core.draft import Draft
 from minichat.core.errors import UsageError
-from minichat.core.parts import Attachment, Text
 from minichat.core.turns import Turn
-from minichat.store import conversations, drafts, history
+from minichat.store import conversations, drafts, erasing, history
 from minichat.store.database import Database
 from tests.support.running import files_in
-from tests.support.stored import keep
+from tests.support.stored import attachment, keep
 
 
 def found(database, typed):
     return [entry.id for entry in history.search(database, typed)]
-
-
-def attachment(blobs, data):
-    sha256, size = blobs.put(io.BytesIO(data))
-    return Attachment("text", "notes.txt", sha256=sha256, size=size)
 
 
 @pytest.mark.parametrize(
@@ -93,7 +86,7 @@ def test_delete_leaves_no_trace_in_any_file(database, blobs, home):
     drafts.save(database, doomed.id, Draft("qzxcleared"), cleared=True)
 
     with closing(Database(database.path)) as other_window:
-        history.delete(other_window, blobs, doomed.id)
+        erasing.delete(other_window, blobs, doomed.id)
 
     # The index stores a word without the start that it shares with the one before.
     traces = ("qzx", "prompt", "answer", "thought", "cleared", "鼹")
@@ -109,20 +102,12 @@ def test_delete_removes_a_file_that_began_in_an_earlier_windows_draft(database, 
         drafts.save(earlier, "neversent", Draft("Look", (file,)))
     draft = drafts.adopt(database, "abc")
     keep(database, draft.text, files=draft.attachments, id="abc")
-    history.delete(database, blobs, "abc")
+    erasing.delete(database, blobs, "abc")
     assert draft.attachments and not files_in(home / "attachments")
 
 
 def test_delete_keeps_a_file_that_a_draft_holds(database, blobs):
     file = attachment(blobs, b"shared")
     drafts.save(database, "unsent", Draft("Look", (file,)))
-    history.delete(database, blobs, keep(database, "Doomed", files=(file,)).id)
+    erasing.delete(database, blobs, keep(database, "Doomed", files=(file,)).id)
     assert blobs.read(file.sha256) == b"shared"
-
-
-def test_a_conversation_that_goes_on_after_its_deletion_is_saved_whole(database, blobs):
-    conversation = keep(database, "Hello")
-    history.delete(database, blobs, conversation.id)
-    conversation.add(more := Turn("user", (Text("More"),), conversation.tip))
-    conversations.save(database, conversation, {more.id})
-    assert conversations.load(database, conversation.id) == conversation

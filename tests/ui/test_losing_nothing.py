@@ -11,7 +11,7 @@ from minichat.demo.gateway import Gateway
 from minichat.demo.script import Answer, Call, Refuse, Say, Think
 from minichat.demo.server import serve
 from minichat.media import prepare
-from minichat.store import conversations, history
+from minichat.store import conversations, erasing, history
 from minichat.ui.screens import approval
 from tests.support import samples
 from tests.support.driving import sent
@@ -122,7 +122,7 @@ async def test_a_chat_deleted_elsewhere_is_not_revived_by_a_key(start):
     async with start() as user:
         await user.say("hi")
         workspace = user.app.workspace
-        await workspace.stored(history.delete, workspace.blobs, user.chat.conversation.id)
+        await workspace.stored(erasing.delete, workspace.blobs, user.chat.conversation.id)
         await user.press("shift+tab")
         assert await workspace.stored(history.newest) == []
 

@@ -49,6 +49,7 @@ class Outbox:
 
     def move_to(self, saver: Saver) -> None:
         """Belong to another conversation from now on."""
+        self._saver.write(drafts.save, self._saver.conversation.id, Draft())
         self._saver, self.cleared = saver, []
         self.draft = replace(self.draft, replaces="")
         self.save()

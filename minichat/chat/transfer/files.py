@@ -15,7 +15,7 @@ from minichat.config.values import not_one_of
 from minichat.core.conversation import Conversation
 from minichat.core.errors import MinichatError, StoreError, UsageError
 from minichat.core.text import short_size, well_formed
-from minichat.store import conversations, history
+from minichat.store import conversations, erasing
 from minichat.store.blobs import Blobs
 from minichat.store.database import Database
 
@@ -70,7 +70,7 @@ def import_file(database: Database, blobs: Blobs, path: Path) -> str:
         _keep(database, blobs, conversation, contents)
     except BaseException:
         with suppress(MinichatError):
-            history.delete(database, blobs, conversation.id)
+            erasing.delete(database, blobs, conversation.id)
         raise
     return conversation.id
 

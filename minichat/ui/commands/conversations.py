@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from minichat.chat import library
 from minichat.core.errors import UsageError
-from minichat.store import history
+from minichat.store import erasing, history
 
 if TYPE_CHECKING:
     from minichat.ui.app import ChatApp
@@ -52,7 +52,7 @@ async def confirm_delete(app: "ChatApp", conversation_id: str, title: str) -> No
     if picked and picked.value:
         if conversation_id == app.chat.conversation.id:
             await app.open(None)
-        await app.workspace.stored(history.delete, app.workspace.blobs, conversation_id)
+        await app.workspace.stored(erasing.delete, app.workspace.blobs, conversation_id)
         app.tell(f"Deleted “{title}”.")
 
 
