@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from minichat.chat.answering.rounds import Approver, Rounds
+from minichat.chat.answering.rounds import Rounds
+from minichat.chat.approvals import Approver
 from minichat.chat.composing.outbox import Outbox, Queued
 from minichat.chat.saver import Saver
 from minichat.chat.workspace import Workspace

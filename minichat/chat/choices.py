@@ -74,15 +74,3 @@ def model_named(route: Route, word: str, others: Sequence[str] = ()) -> str:
     if route.provider.open_ended:
         return word
     raise UsageError(not_one_of(word, [*others, *route.provider.models]))
-
-
-def switch_tools(chat: Chat, names: set[str]) -> None:
-    """Turn them all off if any is on, and otherwise on."""
-    from minichat.tools.toolbox import BUILT_IN
-
-    toolbox, built_in = chat.workspace.toolbox, {spec.name for spec in BUILT_IN}
-    on = {spec.name for spec in toolbox.specs(chat.route.params.tools)}
-    on = on - names if on & names else on | names
-    served = {spec.name for server in toolbox.servers for spec in server.tools}
-    toolbox.off = (served | (built_in if on & built_in else set())) - on
-    chat.choose(tools=bool(on & built_in))

@@ -75,7 +75,7 @@ class Workspace:
         logs = self.settings.home.logs if self.save else None
         return Toolbox(self.cwd, self.settings.preferences.mcp, logs, self._server_changed)
 
-    async def tools(self, files: bool) -> tuple[ToolSpec, ...]:
+    async def tools(self, files: bool, off: frozenset[str]) -> tuple[ToolSpec, ...]:
         if not (files or self.settings.preferences.mcp):
             return ()
         if starting := [s.name for s in self.toolbox.servers if s.state == "starting"]:
@@ -84,7 +84,7 @@ class Workspace:
                 await self.toolbox.ready()
             finally:
                 self.emit(Progress())
-        return tuple(self.toolbox.specs(files))
+        return tuple(self.toolbox.specs(files, off))
 
     async def close(self) -> None:
         await self.stored(erasing.close, self.blobs)

@@ -9,7 +9,7 @@ from argparse import Namespace
 from contextlib import suppress
 
 from minichat.chat.answering.budget import Budget
-from minichat.chat.answering.rounds import Verdict
+from minichat.chat.approvals import Question, Verdict
 from minichat.chat.chat import Chat
 from minichat.chat.composing.outbox import TEXT_LIMIT
 from minichat.chat.opening import leave_out
@@ -19,7 +19,7 @@ from minichat.cli.start import resume_collection, start
 from minichat.config.credentials import check_key
 from minichat.core.draft import Draft, Paste, at_signs
 from minichat.core.errors import UsageError
-from minichat.core.parts import Json, ToolCall, parse_arguments
+from minichat.core.parts import Json, parse_arguments
 from minichat.core.text import one_line, short_size, well_formed
 from minichat.core.turns import Turn, Usage
 from minichat.wording.problems import explain
@@ -52,8 +52,11 @@ def _read_stdin() -> str:
     raise UsageError("stdin is not UTF-8 text. Convert it, or attach the file with -a.")
 
 
-async def _decline(call: ToolCall) -> Verdict:
-    name = one_line(call.name)
+async def _decline(question: Question) -> Verdict:
+    name = one_line(question.call.name)
+    if question.private:
+        complain(f"Declined a call to {name}. {question.private} To send it, attach it with -a.")
+        return Verdict("no", "That file is private. Go on without it.")
     complain(f"Declined a call to {name}. To approve it, add --allow-tool {name}.")
     return Verdict("no")
 

@@ -2,6 +2,7 @@
 
 import time
 from collections import defaultdict
+from collections.abc import Collection
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -12,6 +13,7 @@ from minichat.core.text import one_line
 from minichat.core.turns import Turn, new_id
 
 TITLE_LENGTH = 60
+FILE_TOOLS = frozenset({"read_file", "list_files", "search_files"})
 
 
 class Conversation(Struct, omit_defaults=True):
@@ -24,7 +26,9 @@ class Conversation(Struct, omit_defaults=True):
     cache_key: str = field(default_factory=new_id)  # unlike the id, it survives an import
     left_out: frozenset[str] = frozenset()
     stand_ins: dict[str, Attachment] = {}
-    allowed_tools: frozenset[str] = frozenset()
+    # Tools are named by id. `approvals` has the standing ones, by working folder.
+    approvals: dict[str, frozenset[str]] = {}
+    tools_off: frozenset[str] = frozenset()
     turns: dict[str, Turn] = {}  # parents before their children
 
     def add(self, turn: Turn) -> None:
@@ -33,6 +37,35 @@ class Conversation(Struct, omit_defaults=True):
         self.updated = time.time()
         if not self.title:
             self.title = title_from(turn)
+
+    def set_params(self, params: Params) -> None:
+        """Turning the file tools off withdraws their approvals."""
+        self.params = params
+        self._withdraw(self._all_off())
+
+    def approve(self, tools: Collection[str], folder: str) -> None:
+        """Give a standing approval to those of the tools that are on."""
+        approved = self.approvals.get(folder, frozenset()).union(tools) - self._all_off()
+        self.approvals = self.approvals | {folder: approved}  # snapshots share the old dict
+
+    def switch_tools(self, tools: Collection[str], on: bool) -> None:
+        """Switching a tool off withdraws its approval, in every folder."""
+        off = self._all_off().difference(tools) if on else self._all_off().union(tools)
+        self._withdraw(off)
+        # With all three file tools off, `params.tools` alone says so, and --tools undoes it.
+        any_file_tool = not off >= FILE_TOOLS
+        self.tools_off = off if any_file_tool else off - FILE_TOOLS
+        self.params = replace(self.params, tools=any_file_tool)
+
+    def _all_off(self) -> frozenset[str]:
+        return self.tools_off if self.params.tools else self.tools_off | FILE_TOOLS
+
+    def _withdraw(self, tools: frozenset[str]) -> None:
+        self.approvals = {
+            folder: approved - tools
+            for folder, approved in self.approvals.items()
+            if approved - tools
+        }
 
     def snapshot(self) -> "Conversation":
         """A copy that later turns don't reach, for another thread or a request on the side."""

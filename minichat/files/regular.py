@@ -1,4 +1,4 @@
-"""Opening files that can be read without waiting."""
+"""Finding where a file really is, and opening it only if reading won't wait."""
 
 import os
 import stat
@@ -7,6 +7,13 @@ from typing import BinaryIO
 
 # If the file is swapped after the check, neither wait for a pipe's writer nor follow a link.
 _CAREFUL = getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_NOFOLLOW", 0)
+
+
+def real_inside(root: Path, path: Path) -> Path | None:
+    """The real place of `path`, if that is in the real folder `root`."""
+    real = Path(os.path.realpath(path))
+    # At a loop of links realpath gives up and leaves the rest of the path unresolved.
+    return real if real.is_relative_to(root) and real == Path(os.path.realpath(real)) else None
 
 
 def open_regular(path: Path) -> BinaryIO:

@@ -8,6 +8,7 @@ from pathlib import Path
 from minichat.files.ignore import Rule, ignored, rules_above, rules_in
 from minichat.files.key_material import SEARCHED, is_key_material
 from minichat.files.private import Reason, is_hidden, why_private
+from minichat.files.regular import real_inside
 
 
 def walk(
@@ -56,13 +57,6 @@ def walk(
                 on_private(child, reason)
             else:
                 yield child
-
-
-def real_inside(root: Path, path: Path) -> Path | None:
-    """The real place of `path`, if that is in the real folder `root`."""
-    real = Path(os.path.realpath(path))
-    # At a loop of links realpath gives up and leaves the rest of the path unresolved.
-    return real if real.is_relative_to(root) and real == Path(os.path.realpath(real)) else None
 
 
 def _leads_inside(root: Path, link: Path) -> bool:

@@ -12,12 +12,30 @@ def outcome_of(result: types.CallToolResult) -> Outcome:
     pieces = [_piece(block) for block in result.content]
     texts = [piece for piece in pieces if isinstance(piece, str)]
     images = tuple(piece for piece in pieces if isinstance(piece, bytes))
-    # The specification has servers repeat structured content as text, so once is enough.
-    if not texts and result.structured_content is not None:
-        texts = [json.dumps(result.structured_content, ensure_ascii=False)]
+    data = result.structured_content
+    if data is not None and not _repeats(texts, data):
+        texts.append(json.dumps(data, ensure_ascii=False))
     if not any(texts) and images:
         texts = ["The result is an image." if len(images) == 1 else "The result is images."]
     return Outcome("\n".join(texts), result.is_error, images)
+
+
+def _repeats(texts: list[str], data: object) -> bool:
+    """Whether the text already holds the structured content, as the specification suggests."""
+    values = [_parsed(text) for text in texts]
+    # The Python SDK wraps what is not an object in {"result": …}, with a text for each list item.
+    if isinstance(data, dict) and list(data) == ["result"]:
+        result = data["result"]
+        if texts and result in (texts, values, *texts, *values):
+            return True
+    return data in values
+
+
+def _parsed(text: str) -> object:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
 
 
 def _piece(block: types.ContentBlock) -> str | bytes:

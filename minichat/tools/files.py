@@ -7,23 +7,59 @@ from contextlib import suppress
 from pathlib import Path
 
 import msgspec
+from msgspec import Struct
 
 from minichat.core.parts import Json
+from minichat.core.text import one_line
+from minichat.files.private import WORDING, Reason, why_private
 from minichat.tools.arguments import ARGUMENTS, List, Read, Search
 from minichat.tools.outcome import Outcome, ToolError
+from minichat.tools.paths import confine
 from minichat.tools.read import read_file
 
 TIME_LIMIT = 20.0  # seconds for one call
 
 
+class PrivateFile(Struct, frozen=True):
+    """A private file that a call would read."""
+
+    path: str  # as the model gave it
+    reason: Reason
+    target: str = ""  # where it really is, if a link leads there
+
+    def __str__(self) -> str:
+        link = f", a link to {one_line(self.target)}," if self.target else ""
+        return f"{one_line(self.path)}{link} is private: it is {WORDING[self.reason]}."
+
+
 class FileTools:
     def __init__(self, root: Path) -> None:
-        self._root = Path(os.path.realpath(root))
+        self._root = root  # a real path
         self._slots = asyncio.Semaphore(4)  # a model may ask for dozens of scans at once
 
-    async def call(self, name: str, arguments: Json) -> Outcome:
+    async def private_file(self, name: str, arguments: Json) -> PrivateFile | None:
+        """Only a read can give one away: listing and searching pass over them."""
+        with suppress(ToolError, OSError, ValueError):  # the call will fail, and say why
+            request = _request(name, arguments)
+            if isinstance(request, Read):
+                return await asyncio.to_thread(self._private, request.path)
+        return None
+
+    def _private(self, path: str) -> PrivateFile | None:
+        real = confine(self._root, path)
+        reason = why_private(Path(path), self._root, gitignore=True)
+        if not reason or real.is_dir():
+            return None
+        linked = real != Path(os.path.abspath(self._root / path))
+        return PrivateFile(path, reason, real.relative_to(self._root).as_posix() if linked else "")
+
+    async def call(self, name: str, arguments: Json, private: bool) -> Outcome:
         request = _request(name, arguments)
         if isinstance(request, Read):
+            # Asked again, since the file may have changed while the call waited.
+            found = None if private else await asyncio.to_thread(self._private, request.path)
+            if found:
+                raise ToolError(f"{found} The user has not approved reading it.")
             return await asyncio.to_thread(read_file, self._root, request, TIME_LIMIT)
         async with self._slots:
             return await self._scan(request)

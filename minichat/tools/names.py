@@ -5,13 +5,13 @@ import re
 from collections import Counter
 from collections.abc import Collection
 
-Tool = tuple[str, str]  # the server's name, and its own name for the tool
+Origin = tuple[str, str]  # the server's name, and its own name for the tool
 
 _LENGTH = 64
 _INVALID = re.compile(r"[^A-Za-z0-9_-]")
 
 
-def api_names(tools: Collection[Tool], reserved: Collection[str]) -> dict[Tool, str]:
+def api_names(tools: Collection[Origin], reserved: Collection[str]) -> dict[Origin, str]:
     """A unique name for each tool. It depends on which tools there are, not on their order."""
     uses = Counter([*reserved, *(own for _, own in tools)])
     names = {

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from minichat.files.walk import real_inside
+from minichat.files.regular import real_inside
 from minichat.tools.outcome import ToolError
 
 _NETWORK_OR_DEVICE = re.compile(r"[\\/]([\\/]|\?\?)")

@@ -1,4 +1,4 @@
-"""The life of one configured MCP server: starting, ready, failed."""
+"""The life of one configured MCP server: starting, ready, failed, and starting again."""
 
 import asyncio
 import sys
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal
 from urllib.parse import quote
 
 from minichat.config.servers import McpServer
+from minichat.core.errors import UsageError
 from minichat.core.parts import Json, ToolSpec
 from minichat.tools.outcome import Outcome, ToolError
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 State = Literal["starting", "ready", "failed"]
 
 START_LIMIT = 30.0  # seconds to connect and list the tools
+RESTARTS = 3  # from one answer to the next, so that a server that keeps dying can't spin
 
 # Threads that import the same circular package at once can see half-made modules.
 _importing = threading.Lock()
@@ -47,6 +49,7 @@ class Server:
         self.state: State = "starting"
         self.message = ""
         self.tools: list[ToolSpec] = []  # under the server's own names; kept after a failure
+        self.instructions = ""
         self.settled = asyncio.Event()
         self._config = config
         self._root = root
@@ -55,11 +58,25 @@ class Server:
         self._session: Session | None = None
         self._timer: asyncio.TimerHandle | None = None
         self._tasks: list[asyncio.Task[None]] = []
+        self._restarts = 0
+        self._worth_reviving = False
+        self._closed = False
 
     def start(self) -> None:
         self._timer = asyncio.get_running_loop().call_later(START_LIMIT, self._give_up)
         self._tasks = [task for task in self._tasks if not task.done()]
         self._tasks.append(asyncio.create_task(self._run(), name=f"mcp {self.name}"))
+
+    def revive(self) -> None:
+        """Start again if it once worked. One that never did, or that hangs, is left alone."""
+        self._restarts = 0
+        if self._worth_reviving:
+            self.restart()
+
+    def restart(self) -> None:
+        if self.state == "failed" and not self._closed:
+            self.start()
+            self._enter("starting")
 
     async def call(self, tool: str, arguments: Json) -> Outcome:
         await self.settled.wait()
@@ -68,6 +85,7 @@ class Server:
         return await self._session.call(tool, arguments)
 
     async def close(self) -> None:
+        self._closed = True
         self._fail("The server was stopped. Restart minichat to use it.")
         if self._tasks:
             # Unlike gather, wait lets the clean-up go on when the caller is cancelled.
@@ -78,31 +96,37 @@ class Server:
             self._fail("It needs either a command or a url. Set one of them in config.toml.")
             return
         try:
+            config = self._config.expanded()
             session_type = await asyncio.to_thread(_load_sdk)
+        except UsageError as error:
+            self._fail(str(error))
+            return
         except ImportError:
             self._fail(MISSING_SDK)
             return
         if self.state == "starting":
-            self._session = session_type(self._config, self._root, self._log, self._lost)
-            await self._session.run(self._ready)
+            self._session = session_type(config, self._root, self._log, self._listed, self._lost)
+            await self._session.run()
 
-    def _ready(self, tools: list[ToolSpec]) -> None:
-        self.tools = tools
+    def _listed(self, tools: list[ToolSpec], instructions: str) -> None:
+        self.tools, self.instructions = tools, instructions
+        self._worth_reviving = True
         self._enter("ready")
 
     def _lost(self, message: str) -> None:
-        if self._config.url and self.state == "ready":
-            # A dropped connection or an expired session need not mean that the server is gone.
+        if self.state == "ready" and self._restarts < RESTARTS:
+            self._restarts += 1
             self.start()
             self._enter("starting", "The connection was lost. Connecting again.")
         else:
             self._fail(message)
 
     def _give_up(self) -> None:
+        self._worth_reviving = False
         log = f" and see {self._log}" if self._log and self._config.command else ""
         self._fail(
             f"The server was not ready after {START_LIMIT:g} s. "
-            f"Check its entry in config.toml{log}, then restart minichat."
+            f"Check its entry in config.toml{log}. /tools starts it again."
         )
 
     def _fail(self, message: str) -> None:

@@ -9,13 +9,15 @@ from pathlib import Path
 import anyio
 from anyio.abc import ObjectSendStream
 from mcp import Client, types
+from mcp.client.subscriptions import SubscriptionLost
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
 from mcp.shared.message import SessionMessage
 
 from minichat import __version__
+from minichat.config.credentials import redact
 from minichat.config.servers import McpServer
 from minichat.core.parts import Json, ToolSpec
-from minichat.core.text import one_line
+from minichat.core.text import one_line, well_formed
 from minichat.tools.content import outcome_of
 from minichat.tools.outcome import Outcome, ToolError
 from minichat.tools.schema import parameters
@@ -27,27 +29,36 @@ for _name in ("mcp", "client", "httpx2", "httpcore2"):
     logging.getLogger(_name).propagate = False
 
 _SHORTEST_SECRET = 4  # hiding the "1" of DEBUG=1 would only garble the message
+_PAUSE = 1.0  # seconds between two listings or subscriptions, however often a server causes one
 
 
 class Session:
     def __init__(
-        self, config: McpServer, root: Path, log: Path | None, on_lost: Callable[[str], None]
+        self,
+        config: McpServer,
+        root: Path,
+        log: Path | None,
+        on_listed: Callable[[list[ToolSpec], str], None],
+        on_lost: Callable[[str], None],
     ) -> None:
         self._config = config
         self._root = root
         self._log = log
+        self._on_listed = on_listed  # gets the tools and the instructions, at each change
         self._on_lost = on_lost
+        self._list_changed = asyncio.Event()
+        self._listing = asyncio.Lock()
         # The SDK's clean-up is shielded from anyio's cancellation, but not from asyncio's.
         self._scope = anyio.CancelScope()
         self._client: Client | None = None
         self._status = 0  # of the last HTTP reply
         self._output_ended = False
 
-    async def run(self, on_ready: Callable[[list[ToolSpec]], None]) -> None:
+    async def run(self) -> None:
         """Connect and stay connected until `stop`. A failure goes to `on_lost`."""
         with self._scope:
             try:
-                await self._negotiate(on_ready)
+                await self._negotiate()
             except Exception as error:
                 self._lose(self._explain(_first(error)))
 
@@ -73,37 +84,76 @@ class Session:
         except Exception as error:
             raise ToolError(f"The call failed: {self._detail(error, 2000)}") from None
         outcome = await asyncio.to_thread(outcome_of, result)
+        await self._list_again(self._client)  # the next round must offer what this call unlocked
         if outcome.failed:
             return Outcome(self._redact(outcome.text), True, outcome.images)
         return outcome
 
-    async def _negotiate(self, on_ready: Callable[[list[ToolSpec]], None]) -> None:
+    async def _negotiate(self) -> None:
         """Over stdio `initialize` goes first: older servers hang or exit on the SDK's probe."""
         if self._config.command:
             try:
-                return await self._connect("legacy", on_ready)
+                return await self._connect("legacy")
             except Exception as error:
                 cause = _first(error)
                 if not isinstance(cause, MCPError) or isinstance(cause, ConnectionClosedError):
                     raise
-        return await self._connect("auto", on_ready)
+        return await self._connect("auto")
 
-    async def _connect(self, mode: str, on_ready: Callable[[list[ToolSpec]], None]) -> None:
+    async def _connect(self, mode: str) -> None:
         client = Client(
             self._http() if self._config.url else self._stdio(),
             mode=mode,
             client_info=types.Implementation(name="minichat", version=__version__),
             validate_tool_results=False,  # a model can read a result that strays from its schema
             cache=None,
+            message_handler=self._notice,
         )
-        async with client:
+        async with client, anyio.create_task_group() as tasks:
             tools = await asyncio.to_thread(_specs, await _list_tools(client))
             await anyio.lowlevel.checkpoint()  # `stop` may have come meanwhile
             if self._output_ended:
                 raise ToolError(self._exited())
             self._client = client
-            on_ready(tools)
-            await anyio.sleep_forever()
+            self._announce(client, tools)
+            capability = client.server_capabilities.tools
+            if capability and capability.list_changed:
+                tasks.start_soon(self._subscribe, client)
+            while True:
+                await self._list_changed.wait()
+                await self._list_again(client)
+                await anyio.sleep(_PAUSE)
+
+    def _announce(self, client: Client, tools: list[ToolSpec]) -> None:
+        if not self._scope.cancel_called:
+            self._on_listed(tools, well_formed(client.instructions or "").strip())
+
+    async def _notice(self, message: object) -> None:
+        if isinstance(message, types.ToolListChangedNotification):
+            self._list_changed.set()
+
+    async def _subscribe(self, client: Client) -> None:
+        """Since protocol 2026-07-28 a server tells of changes only to those who ask."""
+        while True:
+            try:
+                async with client.listen(tools_list_changed=True) as changes:
+                    self._list_changed.set()  # a change before this moment was not told
+                    async for _ in changes:
+                        self._list_changed.set()
+            except SubscriptionLost:
+                pass
+            except Exception:  # an older protocol, or a refusal: the tools work all the same
+                return
+            await anyio.sleep(_PAUSE)
+
+    async def _list_again(self, client: Client) -> None:
+        """If the server said that its tools changed. When that fails, the old list stays."""
+        async with self._listing:
+            if self._list_changed.is_set():
+                self._list_changed.clear()
+                with suppress(Exception), anyio.fail_after(self._config.timeout):
+                    tools = await asyncio.to_thread(_specs, await _list_tools(client))
+                    self._announce(client, tools)
 
     @asynccontextmanager
     async def _http(self) -> AsyncIterator[Streams]:
@@ -145,7 +195,7 @@ class Session:
 
     def _exited(self) -> str:
         where = f"See {self._log}" if self._log else "Run its command by hand to see why"
-        return f"The server exited. {where}, then restart minichat."
+        return f"The server exited. {where}. /tools starts it again."
 
     def _explain(self, error: BaseException) -> str:
         if isinstance(error, ToolError):
@@ -155,13 +205,13 @@ class Session:
                 return self._exited()
             return (
                 f"The server cannot be reached: {self._detail(error.__cause__ or error)}. "
-                "Check that it runs at its url, then restart minichat."
+                "Check that it runs at its url. /tools connects again."
             )
         if self._status in (401, 403):
             return f"The server refused access (HTTP {self._status}). Check its headers."
         if 300 <= self._status < 400:
             return (
-                f"The server redirects (HTTP {self._status}), which is not followed. "
+                f"The server redirects (HTTP {self._status}) in a way that is not followed. "
                 "Put the final url in config.toml."
             )
         status = f" (HTTP {self._status})" if self._status >= 400 else ""
@@ -177,7 +227,7 @@ class Session:
         for secret in sorted([*headers, *tokens, *self._config.env.values()], key=len)[::-1]:
             if len(secret) >= _SHORTEST_SECRET:
                 text = text.replace(secret, "[hidden]")
-        return text
+        return redact(text)
 
 
 async def _list_tools(client: Client) -> list[types.Tool]:

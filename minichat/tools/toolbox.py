@@ -2,8 +2,10 @@
 
 import asyncio
 import json
-from collections.abc import Callable, Mapping
+import os
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
+from urllib.parse import quote
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -12,22 +14,35 @@ from minichat.config.servers import McpServer
 from minichat.core.parts import Json, ToolSpec
 from minichat.core.text import one_line, well_formed
 from minichat.tools.arguments import ARGUMENTS, BUILT_IN
-from minichat.tools.files import FileTools
-from minichat.tools.names import Tool, api_names
+from minichat.tools.files import FileTools, PrivateFile
+from minichat.tools.names import Origin, api_names
 from minichat.tools.outcome import Outcome, ToolError, bounded
 from minichat.tools.server import Server, State
 
-__all__ = ["BUILT_IN", "Outcome", "ServerState", "Toolbox"]
+__all__ = ["BUILT_IN", "Outcome", "ServerState", "Tool", "Toolbox"]
+
+INSTRUCTIONS_LIMIT = 8000  # characters of one server's instructions
+
+
+class Tool(Struct, frozen=True):
+    """A chat remembers a tool by `id`, since `spec.name` changes when two servers' names clash."""
+
+    id: str  # a file tool's name, or SERVER/NAME
+    spec: ToolSpec
+    server: str = ""
 
 
 class ServerState(Struct, frozen=True):
     name: str
     state: State
     message: str = ""
-    tools: list[ToolSpec] = []  # under their API names; empty unless ready
+    tools: list[Tool] = []  # empty unless ready
+    instructions: str = ""
 
 
 class Toolbox:
+    """Owns the running servers. Chats share it, so it knows nothing of approvals or switches."""
+
     def __init__(
         self,
         root: Path,
@@ -35,15 +50,16 @@ class Toolbox:
         log_folder: Path | None,
         on_change: Callable[[ServerState], None],
     ) -> None:
-        self.off: set[str] = set()
+        self.root = Path(os.path.realpath(root))
+        self.built_in = [Tool(spec.name, spec) for spec in BUILT_IN]
         self.servers = [ServerState(name, "starting") for name in servers]
         self._on_change = on_change
-        self._files = FileTools(root)
+        self._files = FileTools(self.root)
         self._servers = {
             name: Server(name, config, root, log_folder, self._refresh)
             for name, config in servers.items()
         }
-        self._names: dict[Tool, str] = {}
+        self._served: dict[Origin, Tool] = {}
         self._started = False
         self._closed = False
 
@@ -60,14 +76,41 @@ class Toolbox:
         for server in self._servers.values():
             await server.settled.wait()
 
-    def specs(self, files: bool) -> list[ToolSpec]:
-        served = [spec for server in self.servers for spec in server.tools]
-        return [spec for spec in (BUILT_IN if files else []) + served if spec.name not in self.off]
+    def revive(self) -> None:
+        """Before an answer: give servers that worked, and have died since, another start."""
+        for server in self._servers.values():
+            server.revive()
 
-    async def call(self, name: str, arguments: Json) -> Outcome:
-        """Run a tool. Whether the model may is for the caller to decide."""
+    def restart(self, server: str) -> None:
+        """Start a failed server again, whatever it failed of."""
+        self._servers[server].restart()
+
+    def offered(self, files: bool, off: Collection[str] = ()) -> list[Tool]:
+        """The tools that are ready, without those whose id is in `off`."""
+        served = [tool for server in self.servers for tool in server.tools]
+        return [tool for tool in (self.built_in if files else []) + served if tool.id not in off]
+
+    def specs(self, files: bool, off: Collection[str] = ()) -> list[ToolSpec]:
+        """What the model is told. A server's instructions go with the first of its tools."""
+        unsaid = {server.name: server.instructions for server in self.servers}
+        return [
+            _with_instructions(tool, unsaid.pop(tool.server, ""))
+            for tool in self.offered(files, off)
+        ]
+
+    def find(self, name: str) -> Tool | None:
+        """By the name that the model knows, or by id."""
+        tools = [*self.built_in, *self._served.values()]
+        return next((tool for tool in tools if name in (tool.spec.name, tool.id)), None)
+
+    async def private_file(self, tool: Tool, arguments: Json) -> PrivateFile | None:
+        """The private file that a call would send. What a server's tool reads can't be known."""
+        return None if tool.server else await self._files.private_file(tool.id, _clean(arguments))
+
+    async def call(self, name: str, arguments: Json, private: bool = False) -> Outcome:
+        """Run a tool that the caller has approval for. `private` lets it read a private file."""
         try:
-            outcome = await self._call(name, arguments)
+            outcome = await self._call(name, arguments, private)
         except ToolError as error:
             outcome = Outcome(str(error), failed=True)
         except Exception as error:  # the model must get a result for every call
@@ -78,37 +121,53 @@ class Toolbox:
         self._closed = True
         await asyncio.gather(*(server.close() for server in self._servers.values()))
 
-    async def _call(self, name: str, arguments: object) -> Outcome:
-        if name not in ARGUMENTS and name not in self._names.values():
+    async def _call(self, name: str, arguments: object, private: bool) -> Outcome:
+        if not self.find(name):
             await self.ready()
-        if name in self.off:
-            raise ToolError(f"The user switched {name} off. Go on without it.")
         if not isinstance(arguments, dict):
             raise ToolError(f"The arguments of {name} must be a JSON object. Call it with one.")
-        # A lone surrogate cannot be encoded, and would take the connection down with it.
-        clean = json.loads(well_formed(json.dumps(arguments, ensure_ascii=False)))
         if name in ARGUMENTS:
-            return await self._files.call(name, clean)
-        for (server, own_name), api_name in self._names.items():
-            if api_name == name:
-                return await self._servers[server].call(own_name, clean)
+            return await self._files.call(name, _clean(arguments), private)
+        wanted = self.find(name)
+        for (server, own_name), tool in self._served.items():
+            if tool is wanted:
+                return await self._servers[server].call(own_name, _clean(arguments))
         raise ToolError(f"There is no tool named {one_line(name)}. Use one that you were given.")
 
     def _refresh(self) -> None:
         # A failed server keeps its names, so that its death renames nothing.
-        tools = [(name, spec.name) for name, one in self._servers.items() for spec in one.tools]
-        names = api_names(tools, ARGUMENTS)
-        # A tool that is off stays off when a later server's tool forces it to a new name.
-        self.off.update(
-            [names[tool] for tool, old in self._names.items() if old in self.off and tool in names]
-        )
-        self._names = names
+        specs = {
+            (one.name, spec.name): spec for one in self._servers.values() for spec in one.tools
+        }
+        self._served = {
+            (server, own_name): Tool(
+                f"{quote(server, safe='')}/{own_name}",
+                replace(specs[server, own_name], name=name),
+                server,
+            )
+            for (server, own_name), name in api_names(specs, ARGUMENTS).items()
+        }
         before, self.servers = self.servers, [self._state(one) for one in self._servers.values()]
         for old, new in zip(before, self.servers, strict=True):
             if new != old and not self._closed:
                 self._on_change(new)
 
     def _state(self, server: Server) -> ServerState:
-        tools = server.tools if server.state == "ready" else []
-        renamed = [replace(spec, name=self._names[server.name, spec.name]) for spec in tools]
-        return ServerState(server.name, server.state, server.message, renamed)
+        specs = server.tools if server.state == "ready" else []
+        tools = [self._served[server.name, spec.name] for spec in specs]
+        return ServerState(server.name, server.state, server.message, tools, server.instructions)
+
+
+def _with_instructions(tool: Tool, instructions: str) -> ToolSpec:
+    if not instructions:
+        return tool.spec
+    if len(instructions) > INSTRUCTIONS_LIMIT:
+        instructions = f"{instructions[:INSTRUCTIONS_LIMIT]}\n[The rest was cut.]"
+    heading = f"The server {tool.server}, which has this tool, says of all its tools:"
+    return replace(tool.spec, description=f"{tool.spec.description}\n\n{heading}\n{instructions}")
+
+
+def _clean(arguments: Json) -> Json:
+    """A lone surrogate cannot be encoded, and would take the connection down with it."""
+    clean: Json = json.loads(well_formed(json.dumps(arguments, ensure_ascii=False)))
+    return clean

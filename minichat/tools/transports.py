@@ -25,12 +25,22 @@ Streams = tuple[ReadStream[SessionMessage | Exception], WriteStream[SessionMessa
 LOG_LIMIT = 1_000_000  # bytes; a longer log is emptied when its server starts
 EVENT_LIMIT = 64_000_000  # bytes in one streamed reply; the SDK's 1 MB is less than a screenshot
 
+# What a server needs to reach the network from behind a proxy, or with a company's certificates.
+_NETWORK_VARIABLES = {
+    *("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "NODE_USE_ENV_PROXY"),
+    *("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO"),
+    *("NODE_EXTRA_CA_CERTS", "NODE_USE_SYSTEM_CA", "DENO_CERT", "PIP_CERT", "UV_NATIVE_TLS"),
+}
+
 
 @asynccontextmanager
 async def over_stdio(config: McpServer, root: Path, log: Path | None) -> AsyncIterator[Streams]:
     command = await asyncio.to_thread(_command, config)
+    inherited = _NETWORK_VARIABLES - {name.upper() for name in config.env}
+    env = {name: text for name, text in os.environ.items() if name.upper() in inherited}
+    env |= config.env
     # The SDK adds only PATH, HOME and the like to `env`, so no key of ours is inherited.
-    launch = StdioServerParameters(command=command[0], args=command[1:], env=config.env, cwd=root)
+    launch = StdioServerParameters(command=command[0], args=command[1:], env=env, cwd=root)
     with await asyncio.to_thread(_open_log, log) as stderr:
         async with stdio_client(launch, stderr) as streams:
             yield streams
@@ -98,7 +108,7 @@ def _client(config: McpServer) -> httpx2.AsyncClient:
     return httpx2.AsyncClient(
         headers=config.headers,
         timeout=httpx2.Timeout(None, connect=10),  # start-up and calls have limits of their own
-        max_redirects=0,  # the SDK reads this, not follow_redirects
+        max_redirects=5,  # the SDK follows only those that stay at the origin and keep the method
         # With a transport given, the proxy variables are not read.
         transport=httpx2.AsyncHTTPTransport() if is_loopback(str(url)) else None,
     )

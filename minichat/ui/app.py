@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from textual import events
 
-from minichat.chat.answering.rounds import Verdict
+from minichat.chat.approvals import Question, Verdict
 from minichat.chat.chat import Chat
 from minichat.chat.composing.recall import Recall
 from minichat.chat.library import switch
@@ -18,7 +18,6 @@ from minichat.config.themes import Theme
 from minichat.core.conversation import Conversation
 from minichat.core.errors import MinichatError
 from minichat.core.events import Changed, Ended, Event, Grew, Level, Notice, Started
-from minichat.core.parts import ToolCall
 from minichat.render.transcript import TurnViews
 from minichat.ui import lifecycle
 from minichat.ui.actions import ACTIONS
@@ -183,11 +182,11 @@ class ChatApp(PatchedApp, inherit_bindings=False):
         self.chat, self.recall = chat, Recall(chat)
         self.views = TurnViews(chat.conversation, scripted)
 
-    async def _approve(self, call: ToolCall) -> Verdict:
-        from minichat.ui.screens.approval import ask_leave
+    async def _approve(self, question: Question) -> Verdict:
+        from minichat.ui.screens.approval import ask_approval
 
-        self.window.ring("a tool needs your leave")
-        return await ask_leave(self, call)
+        self.window.ring("a tool needs your approval")
+        return await ask_approval(self, question)
 
     def _show(self, event: Event) -> None:
         event = worded(event)

@@ -93,14 +93,14 @@ def test_an_import_sets_no_host_or_permission_and_no_turn_stays_live(load):
     conversation = load(
         changed(
             (("conversation", "params"), wishes),
-            (("conversation", "allowed_tools"), ["read_file"]),
+            (("conversation", "approvals"), {"file:///": ["read_file"]}),
             (("turns", -1, "params"), wishes),
             (("turns", -1, "status"), "streaming"),
         )
     )
     last = conversation.turns[conversation.tip]
     assert conversation.params == type(conversation.params)()
-    assert not (conversation.allowed_tools or last.params.base_url or last.params.endpoint)
+    assert not (conversation.approvals or last.params.base_url or last.params.endpoint)
     assert (last.status, last.text) == ("interrupted", "Twenty-one, I thi")
 
 

@@ -3,7 +3,8 @@ import sys
 
 import pytest
 
-from minichat.chat.answering.rounds import MOST_ROUNDS, Verdict
+from minichat.chat.answering.rounds import MOST_ROUNDS
+from minichat.chat.approvals import Verdict
 from minichat.core.params import PROTOCOLS
 from minichat.demo.script import Answer, Call, Say, Think
 from minichat.wording.problems import explain
@@ -68,8 +69,8 @@ async def test_rounds_go_back_whole_on_every_protocol(gateway, protocol, stream)
 async def test_bad_calls_get_error_results_and_nobody_is_asked_about_them(gateway, protocol):
     asked = []
 
-    async def decline(call):
-        asked.append(call.name)
+    async def decline(question):
+        asked.append(question.call.name)
         return Verdict("no", "Not that one")
 
     gateway.script(Answer(Call("erase", {}), Call("read_file", '{"path": "a'), READ), DONE)
@@ -88,14 +89,14 @@ async def test_a_tool_that_was_not_offered_does_not_run_even_if_approved(gateway
     assert in_order(gateway.requests[1], "no tool named")
 
 
-@pytest.mark.parametrize(("leave", "questions"), [("once", 5), ("conversation", 2)])
-async def test_leave_lasts_as_long_as_it_was_given_for(gateway, leave, questions):
+@pytest.mark.parametrize(("approval", "questions"), [("once", 5), ("tool", 2)])
+async def test_approval_lasts_as_long_as_it_was_given_for(gateway, approval, questions):
     asked = []
 
     async def approve(call):
         asked.append(call)
         await asyncio.sleep(0)
-        return Verdict(leave)
+        return Verdict(approval)
 
     for resume, calls in ((False, 2), (True, 2), (False, 1)):
         gateway.script(Answer(*[READ] * calls), DONE)

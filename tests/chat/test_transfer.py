@@ -103,7 +103,7 @@ async def test_no_export_holds_a_key_or_an_address(gateway, home, tmp_path, monk
     async with chatting(tmp_path, system=text, **flags) as chat:
         await say(chat, f"{'a' * 40} {KEY}", tmp_path / "env.txt")
         await say(chat, "Again")
-        chat.conversation.allowed_tools = frozenset({"trusted_tool"})
+        chat.conversation.approve({"trusted_tool"}, "file:///")
         monkeypatch.setenv("MODELSITE_API_KEY", keys[0])
         (home / "keys.toml").write_text(f'[minimax]\nbase = "x"\nkey = "{keys[1]}"')
         configure(gateway, mcp={"a": {"command": "a", "env": {"A_TOKEN": keys[2]}}})

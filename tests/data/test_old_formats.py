@@ -52,5 +52,5 @@ def test_a_schema_1_database_opens_whole(tmp_path):
     assert plain(finished) == EXPORT["turns"]
     assert kinds(conversation) == set(get_args(Part))
     assert (crashed.status, crashed.text) == ("interrupted", "Half an ans")
-    assert conversation.allowed_tools == {"read_file"}
+    assert not conversation.approvals  # its approval names no folder, so it asks again
     assert conversation.title == EXPORT["conversation"]["title"]

@@ -78,6 +78,14 @@ def header(name: str, context: Context) -> str:
 
 
 @server.tool()
+async def grow(context: Context) -> str:
+    """Add the tool `grown`, and say that the list changed."""
+    server.add_tool(lambda: "new", name="grown")
+    await context.notify_tools_changed()
+    return "done"
+
+
+@server.tool()
 def die() -> str:
     """Exit without an answer."""
     os._exit(3)

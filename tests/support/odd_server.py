@@ -17,6 +17,7 @@ parser.add_argument("--stubborn", action="store_true", help="ignore end of input
 parser.add_argument("--strict", action="store_true", help="exit on an unknown method")
 parser.add_argument("--modern", action="store_true", help="know `server/discover` only")
 parser.add_argument("--endless", action="store_true", help="lead from the last page to the first")
+parser.add_argument("--instructions")
 options = parser.parse_args()
 
 
@@ -28,6 +29,7 @@ def answer(method, params):
             "protocolVersion": "2025-06-18",
             "capabilities": {"tools": {}} if options.tools else {},
             "serverInfo": {"name": "odd", "version": "1"},
+            "instructions": options.instructions,
         }
     if method == "tools/list" and options.tools:
         at = int(params.get("cursor", 0))
@@ -36,6 +38,9 @@ def answer(method, params):
             page["nextCursor"] = str((at + 1) % len(options.tools))
         return page
     if method == "tools/call":
+        if params["name"] == "unlock":
+            options.tools[options.tools.index("unlock")] = "unlocked"
+            print(json.dumps({"jsonrpc": "2.0", "method": "notifications/tools/list_changed"}))
         text = f"{params['name']} of {options.tools[0]}"
         return params["arguments"] or {"content": [{"type": "text", "text": text}]}
     if options.strict:

@@ -11,7 +11,7 @@ from contextlib import asynccontextmanager, closing, contextmanager, suppress
 
 import tomli_w
 
-from minichat.chat.answering.rounds import Verdict
+from minichat.chat.approvals import Verdict
 from minichat.chat.chat import Chat
 from minichat.chat.opening import latest_id, open_conversation
 from minichat.chat.workspace import Workspace

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from minichat.chat.answering.rounds import Verdict
+from minichat.chat.approvals import Verdict
 from minichat.chat.chat import Chat
 from minichat.chat.opening import open_conversation
 from minichat.chat.workspace import Workspace

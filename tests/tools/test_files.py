@@ -7,6 +7,7 @@ import sys
 import psutil
 import pytest
 
+from minichat.core.conversation import FILE_TOOLS
 from minichat.tools import files
 from minichat.tools.arguments import ARGUMENTS, List, Read, Search
 from minichat.tools.outcome import IMAGE_LIMIT, TEXT_LIMIT, ToolError
@@ -50,9 +51,15 @@ def test_specs_describe_the_arguments_that_are_checked():
 
 async def test_built_ins_are_offered_on_request_and_can_be_switched_off(box):
     assert (box.specs(False), box.specs(True)) == ([], BUILT_IN)
-    box.off.add("read_file")
-    assert [spec.name for spec in box.specs(True)] == ["list_files", "search_files"]
-    assert "switched read_file off" in (await box.call("read_file", {"path": "a"})).text
+    assert [spec.name for spec in box.specs(True, {"read_file"})] == ["list_files", "search_files"]
+    assert {tool.id for tool in box.built_in} == FILE_TOOLS
+
+
+async def test_a_private_file_is_read_only_when_the_caller_says_so(root, box):
+    write(root, {".env": "word"})
+    refused = await box.call("read_file", {"path": ".env"})
+    assert refused.failed and ".env is private: it is hidden" in refused.text
+    assert await box.call("read_file", {"path": ".env"}, private=True) == Outcome("word")
 
 
 async def test_reads_whole_files_and_ranges(root, box):

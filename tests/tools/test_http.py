@@ -10,13 +10,13 @@ from minichat.config.servers import McpServer
 from minichat.tools.outcome import ToolError
 from minichat.tools.toolbox import Outcome
 from minichat.tools.transports import checked_url
-from tests.support.tools import free_port, opened, serving
+from tests.support.tools import free_port, opened, serving, until
 
 HEADERS = {"Authorization": "Bearer sk-private"}
 
 
 @contextmanager
-def refusing(status):
+def refusing(status, location="/mcp"):
     """A server that answers every request with `status`, quoting the key. Yields URL and paths."""
     paths = []
 
@@ -26,7 +26,7 @@ def refusing(status):
             self.rfile.read(int(self.headers["Content-Length"]))
             error = {"code": -32000, "message": "bad key sk-private"}
             self.send_response(status)
-            self.send_header("Location", "/moved")
+            self.send_header("Location", location)
             self.send_header("Content-Type", "application/json")
             self.end_headers()
             self.wfile.write(json.dumps({"jsonrpc": "2.0", "id": None, "error": error}).encode())
@@ -55,7 +55,10 @@ async def test_a_real_server_from_start_to_death(tmp_path, monkeypatch):
             late = await box.call("sleep", {"seconds": 60})
             assert late.failed and "timed out after 0.1 s" in late.text
             assert box.servers[0].state == "ready"
-        async with opened(tmp_path, changes.append, web=McpServer(url=url, headers=HEADERS)) as box:
+        monkeypatch.setenv("WEB_KEY", "sk-private")
+        # The server answers /mcp/ with a 307 to /mcp.
+        moved = McpServer(url=f"{url}/", headers={"Authorization": "Bearer ${WEB_KEY}"})
+        async with opened(tmp_path, changes.append, web=moved) as box:
             assert await box.call("add", {"a": 2, "b": 3}) == Outcome("5")
             assert (await box.call("picture", {})).images[0].startswith(b"\x89PNG")
             both = await asyncio.gather(box.call("meet", {}), box.call("meet", {}))
@@ -64,9 +67,11 @@ async def test_a_real_server_from_start_to_death(tmp_path, monkeypatch):
             assert sent == Outcome("Bearer sk-private")
             long = await box.call("echo", {"text": "x", "times": 2_000_000})
             assert not long.failed and "of 2,000,000 characters" in long.text
+            await box.call("grow", {})
+            await until(lambda: box.find("grown"))
             assert (await box.call("die", {})).failed
             await box.ready()
-    assert [change.state for change in changes] == ["ready", "starting", "failed"]
+    assert [change.state for change in changes] == ["ready", "ready", "starting", "failed"]
     assert "cannot be reached" in changes[-1].message
     assert proxied == []
 
@@ -91,6 +96,12 @@ async def test_a_refusal_is_explained_without_the_key(tmp_path, status, says):
         message = await failure(tmp_path, url=f"{url}/mcp", headers=HEADERS)
     assert says in message and "sk-private" not in message
     assert set(paths) == {"/mcp"}
+
+
+async def test_headers_do_not_follow_a_redirect_to_another_origin(tmp_path):
+    with refusing(500) as (other, reached), refusing(307, f"{other}/mcp") as (url, _):
+        assert "redirects" in await failure(tmp_path, url=url, headers=HEADERS)
+    assert reached == []
 
 
 async def test_a_malformed_header_is_named_but_not_quoted(tmp_path):

@@ -6,9 +6,12 @@ import sys
 
 import psutil
 import pytest
+from mcp import types
 
+from minichat.config.credentials import redact
 from minichat.config.servers import McpServer
 from minichat.tools import server
+from minichat.tools.content import outcome_of
 from minichat.tools.outcome import TEXT_LIMIT
 from minichat.tools.toolbox import Outcome, Toolbox
 from tests.support.tools import gone, odd, opened, real, until
@@ -26,8 +29,8 @@ async def main(**servers):
 """
 
 
-def names(box):
-    return [spec.name for spec in box.specs(False)]
+def names(box, off=()):
+    return [spec.name for spec in box.specs(False, off)]
 
 
 def run(code):
@@ -37,8 +40,11 @@ def run(code):
 
 async def test_a_real_server_from_start_to_death(tmp_path, monkeypatch):
     monkeypatch.setenv("MINIMAX_API_KEY", "sk-ours")
+    network = {"https_proxy": "http://127.0.0.1:1", "NODE_EXTRA_CA_CERTS": "ca.pem"}
+    for name, value in (network | {"MINE": "own"}).items():
+        monkeypatch.setenv(name, value)
     changes = []
-    async with opened(tmp_path, changes.append, test=real(env={"TOKEN": "its-own"})) as box:
+    async with opened(tmp_path, changes.append, test=real(env={"TOKEN": "its-${MINE}"})) as box:
         box.start()
         assert (box.servers[0].state, box.specs(False)) == ("starting", [])
         assert await box.call("add", {"a": 2, "b": 3}) == Outcome("5")
@@ -58,6 +64,8 @@ async def test_a_real_server_from_start_to_death(tmp_path, monkeypatch):
 
         assert await box.call("variable", {"name": "MINIMAX_API_KEY"}) == Outcome("unset")
         assert await box.call("variable", {"name": "TOKEN"}) == Outcome("its-own")
+        for name, value in network.items():
+            assert await box.call("variable", {"name": name}) == Outcome(value)
         refused = await box.call("fail", {"message": "bad key its-own"})
         assert refused.failed and refused.text.endswith("bad key [hidden]")
 
@@ -67,9 +75,8 @@ async def test_a_real_server_from_start_to_death(tmp_path, monkeypatch):
 
         lost = await asyncio.gather(box.call("sleep", {"seconds": 60}), box.call("die", {}))
         assert all(outcome.failed and "was lost" in outcome.text for outcome in lost)
-        assert "test is not available" in (await box.call("add", {"a": 1, "b": 1})).text
-        assert box.specs(False) == []
-    assert [change.state for change in changes] == ["ready", "failed"]
+        assert await box.call("add", {"a": 1, "b": 1}) == Outcome("2")
+    assert [change.state for change in changes] == ["ready", "starting", "ready"]
 
 
 @pytest.mark.parametrize("flags", [[], ["--endless"], ["--strict"], ["--modern"]])
@@ -91,11 +98,10 @@ async def test_names_and_order_do_not_depend_on_who_is_first(tmp_path, late):
     tools[late] += ["--after", tmp_path / "go"]
     async with opened(tmp_path, one=odd(*tools["one"]), two=odd(*tools["two"])) as box:
         await until(lambda: "same" in names(box))
-        box.off.add("same")
+        off = {box.find("same").id}
         (tmp_path / "go").touch()
         await box.ready()
-        assert [name for name in names(box) if "same" in name] == [f"{late}_same"]
-        box.off.clear()
+        assert [name for name in names(box, off) if "same" in name] == [f"{late}_same"]
         assert names(box) == ["one_a_b", "first", "one_same", "two_read_file", "two_same", "second"]
         assert await box.call("two_same", {}) == Outcome("same of second")
         assert await box.call("one_a_b", {}) == Outcome("a.b of first")
@@ -127,6 +133,7 @@ async def test_every_kind_of_content_becomes_text_or_an_image(tmp_path):
     [
         (McpServer("no-such-program"), "no-such-program was not found"),
         (McpServer(sys.executable, ("-c", "pass")), "exited. Run its command by hand"),
+        (odd(env={"REGION": "${NO_SUCH}"}), "NO_SUCH, which the server's env.REGION names"),
         (McpServer(), "either a command or a url"),
     ],
 )
@@ -135,6 +142,84 @@ async def test_a_broken_server_fails_alone(tmp_path, config, says):
         await box.ready()
         assert [one.state for one in box.servers] == ["failed", "ready"]
         assert says in box.servers[0].message
+
+
+@pytest.mark.parametrize(
+    ("texts", "data", "expected"),
+    [
+        (["2 rows found."], {"rows": [1, 2]}, '2 rows found.\n{"rows": [1, 2]}'),
+        (["Found."], {"result": 2}, 'Found.\n{"result": 2}'),
+        (['{ "rows":[1,2] }'], {"rows": [1, 2]}, '{ "rows":[1,2] }'),
+        (["a", "b"], {"result": ["a", "b"]}, "a\nb"),
+    ],
+)
+def test_structured_content_is_added_unless_the_text_repeats_it(texts, data, expected):
+    content = [types.TextContent(text=text) for text in texts]
+    result = types.CallToolResult(content=content, structured_content=data)
+    assert outcome_of(result).text == expected
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ("${A}-${env:A}-${ A }", "a-a-a"),
+        ("${NO_SUCH:-b}${A:-c}${NO_SUCH:-}", "ba"),
+        ("$${NO_SUCH} $A ${1} $$", "${NO_SUCH} $A ${1} $$"),
+    ],
+)
+def test_variables_are_expanded_in_every_field(monkeypatch, written, meant):
+    def config(text):
+        return McpServer(text, (text,), {"E": text}, text, {"H": text})
+
+    monkeypatch.setenv("A", "a")
+    assert config(written).expanded() == config(meant)
+
+
+def test_a_key_from_a_variable_is_hidden_like_a_written_one(monkeypatch):
+    monkeypatch.setenv("WIKI", "wiki-0123456789")
+    McpServer(headers={"Authorization": "Bearer ${WIKI}"}).expanded()
+    assert redact("is wiki-0123456789") == "is [hidden]"
+
+
+async def test_instructions_go_once_with_the_first_tool_that_is_on(tmp_path):
+    async with opened(tmp_path, wiki=odd("a", "b", "c", "--instructions", "Cite pages.")) as box:
+        await box.ready()
+        told = ["Cite pages." in spec.description for spec in box.specs(False, {"wiki/a"})]
+    assert told == [True, False]
+
+
+async def test_a_changed_list_is_known_when_the_call_that_changed_it_ends(tmp_path):
+    async with opened(tmp_path, game=odd("a", "unlock")) as box:
+        await box.call("unlock", {})
+        assert names(box) == ["a", "unlocked"]
+        assert await box.call("unlocked", {}) == Outcome("unlocked of a")
+
+
+@posix
+async def test_a_server_that_keeps_dying_waits_for_the_next_answer(tmp_path, monkeypatch):
+    monkeypatch.setattr(server, "RESTARTS", 1)
+    changes = []
+    async with opened(tmp_path, changes.append, a=odd("a", "--pids", tmp_path / "pids")) as box:
+        for count in (1, 3):
+            await until(lambda count=count: len(changes) == count)
+            os.kill(int((tmp_path / "pids").read_text().split()[0]), 9)
+        await until(lambda: len(changes) == 4)
+        assert "a is not available" in (await box.call("a", {})).text
+        box.revive()
+        assert await box.call("a", {}) == Outcome("a of a")
+    box.revive()
+    assert [change.state for change in changes[2:]] == ["ready", "failed", "starting", "ready"]
+    assert box.servers[0].state == "failed"
+
+
+async def test_a_server_that_never_worked_is_started_again_only_on_request(tmp_path, monkeypatch):
+    async with opened(tmp_path, late=odd("${LATE_TOOL}")) as box:
+        await box.ready()
+        monkeypatch.setenv("LATE_TOOL", "a")
+        box.revive()
+        assert box.servers[0].state == "failed"
+        box.restart("late")
+        assert await box.call("a", {}) == Outcome("a of a")
 
 
 async def test_a_silent_server_is_given_up_on(tmp_path, monkeypatch):
@@ -155,7 +240,8 @@ async def test_closing_at_once_starts_nothing(tmp_path):
 
 
 @posix
-async def test_an_idle_server_is_seen_to_die_and_leaves_a_private_log(tmp_path):
+async def test_an_idle_server_is_seen_to_die_and_leaves_a_private_log(tmp_path, monkeypatch):
+    monkeypatch.setattr(server, "RESTARTS", 0)
     changes = []
     servers = {"../a": odd("a", "--pids", tmp_path / "pids")}
     async with opened(tmp_path, changes.append, tmp_path / "logs", **servers) as box:

@@ -166,7 +166,7 @@ async def test_typing_in_another_dialog_cannot_approve_a_tool(start, gateway, mo
         await user.press("enter", "ctrl+r", "b")
         await user.sees("Run list_files?")
         await user.press("a")
-        assert not user.chat.conversation.allowed_tools
+        assert not user.chat.conversation.approvals
 
 
 async def test_a_queued_message_follows_the_answer_that_it_waited_for(start, gateway):

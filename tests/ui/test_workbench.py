@@ -122,7 +122,9 @@ async def test_export_writes_a_file_and_never_over_another(start, tmp_path):
     assert "one" in json.dumps(json.loads((tmp_path / "chat.json").read_text()))
 
 
-async def test_a_tool_needs_leave_which_typing_cannot_give(start, gateway, tmp_path, monkeypatch):
+async def test_a_tool_needs_approval_which_typing_cannot_give(
+    start, gateway, tmp_path, monkeypatch
+):
     (tmp_path / "notes.txt").write_text("swordfish")
     call = Call("read_file", {"path": "notes.txt"})
     gateway.script(

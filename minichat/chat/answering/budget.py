@@ -36,7 +36,7 @@ class Budget:
         conversation, uploader = self._conversation, Uploader(self._workspace)
         branch = conversation.branch(tip)
         route = within_window(route, branch, conversation.left_out)
-        tools = await self._workspace.tools(route.params.tools)
+        tools = await self._workspace.tools(route.params.tools, conversation.tools_off)
         files = _files(branch, conversation.left_out)
         videos = [file for file in files.values() if file.kind == "video"]
         stubborn: set[str] = set()

@@ -5,9 +5,9 @@ import time
 from collections.abc import Awaitable, Callable
 from typing import Literal
 
-from msgspec import Struct
 from msgspec.structs import replace
 
+from minichat.chat.approvals import Approvals, Approver
 from minichat.chat.saver import Saver
 from minichat.chat.workspace import Workspace
 from minichat.config.credentials import redact
@@ -22,24 +22,17 @@ from minichat.core.turns import Turn
 MOST_ROUNDS = 25
 
 
-class Verdict(Struct, frozen=True):
-    leave: Literal["once", "conversation", "no"]
-    note: str = ""
-
-
-Approver = Callable[[ToolCall], Awaitable[Verdict]]
-
-
 class Rounds:
     def __init__(
         self, workspace: Workspace, conversation: Conversation, saver: Saver, approve: Approver
     ) -> None:
-        self._workspace, self._conversation, self._saver = workspace, conversation, saver
-        self._approve = approve
-        self._one_question = asyncio.Lock()
+        self._workspace, self._saver = workspace, saver
+        self._approvals = Approvals(workspace, conversation, approve)
 
     async def run(self, first: Turn, ask: Callable[[Turn], Awaitable[Turn]]) -> Turn:
         """Returns the last turn, whose status is that of the whole answer."""
+        if self._workspace.settings.preferences.mcp:
+            self._workspace.toolbox.revive()
         turn = first
         for number in range(1, MOST_ROUNDS + 1):
             turn = await ask(turn)
@@ -86,18 +79,24 @@ class Rounds:
         return turn
 
     async def _result(self, call: ToolCall, offered: set[str]) -> ToolResult:
-        if call.name not in offered:
+        tool = self._workspace.toolbox.find(call.name) if call.name in offered else None
+        if tool is None:
+            offered = offered - {call.name}
             choice = (
                 f"Use one of: {', '.join(sorted(offered))}." if offered else "Go on without it."
             )
             return ToolResult(call.id, f"There is no tool named {call.name!r}. {choice}", "failed")
-        if (arguments := parse_arguments(call.arguments)) is None:
+        arguments = parse_arguments(call.arguments)
+        if arguments is None:
             return ToolResult(call.id, "The arguments are not a JSON object. Try again.", "failed")
-        if (verdict := await self._leave(call)).leave == "no":
+        verdict, private = await self._approvals.decide(tool, call, arguments)
+        if verdict.approval == "no":
             note = f" They say: {verdict.note}" if verdict.note else ""
             return ToolResult(call.id, f"The user declined this call.{note}", "declined")
+        if verdict.approval != "once":
+            self._saver.touch()
         began = time.monotonic()
-        outcome = await self._workspace.toolbox.call(call.name, arguments)
+        outcome = await self._workspace.toolbox.call(tool.id, arguments, private=private)
         seconds = round(time.monotonic() - began, 3)
         text, images = redact(outcome.text), []
         for n, data in enumerate(outcome.images, 1):
@@ -107,16 +106,6 @@ class Rounds:
                 text += f"\n{error}"
         state: Literal["failed", "done"] = "failed" if outcome.failed else "done"
         return ToolResult(call.id, text, state, seconds, tuple(images))
-
-    async def _leave(self, call: ToolCall) -> Verdict:
-        async with self._one_question:
-            conversation = self._conversation
-            if call.name in conversation.allowed_tools | self._workspace.allowed_tools:
-                return Verdict("once")
-            verdict = await self._approve(call)
-            if verdict.leave == "conversation":
-                conversation.allowed_tools |= {call.name}
-            return verdict
 
     async def _image(self, name: str, data: bytes) -> Attachment:
         from minichat.media.prepare import prepare_bytes

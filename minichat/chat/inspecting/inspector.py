@@ -101,7 +101,7 @@ async def _recipe(chat: Chat, branch: Sequence[Turn], route: Route) -> Recipe:
     wanted = bool(videos and route.provider.upload_path)
     key = await asyncio.to_thread(workspace.settings.key, route, wanted)
     uploads = await Uploader(workspace).ids(videos, route, key, send=False)
-    tools = await workspace.tools(route.params.tools)
+    tools = await workspace.tools(route.params.tools, conversation.tools_off)
     fixed = conversation.cache_key, conversation.left_out, conversation.stand_ins
     return Recipe(*fixed, uploads, tools)
 

@@ -132,7 +132,7 @@ def without_access(conversation: Conversation) -> Conversation:
                 turn = replace(turn, problem=turn.problem.censored(hide))
         turns[turn.id] = replace(turn, params=turn.params and nowhere(turn.params))
     params = nowhere(conversation.params)
-    return replace(conversation, params=params, allowed_tools=frozenset(), turns=turns)
+    return replace(conversation, params=params, approvals={}, turns=turns)
 
 
 def files_of(conversation: Conversation) -> Iterator[Attachment]:

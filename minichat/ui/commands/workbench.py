@@ -3,7 +3,8 @@
 import asyncio
 from typing import TYPE_CHECKING
 
-from minichat.chat.choices import set_typed, switch_tools
+from minichat.chat.approvals import is_approved, switch_tools, tools_on
+from minichat.chat.choices import set_typed
 from minichat.chat.inspecting.context import context_used, items
 from minichat.core.text import one_line, short_count, short_size
 from minichat.render.sections import Prose
@@ -80,36 +81,44 @@ async def inspect(app: "ChatApp", which: str) -> None:
 
 
 async def tools(app: "ChatApp", switch: str) -> None:
-    from minichat.tools.toolbox import BUILT_IN
     from minichat.ui.screens.picker import Choice, Picker, matching
 
-    chat, toolbox = app.chat, app.workspace.toolbox
+    chat, workspace, toolbox = app.chat, app.workspace, app.workspace.toolbox
+    conversation = chat.conversation
     if switch:
-        return set_typed(chat, "tools", switch)
+        set_typed(chat, "tools", switch)
+        conversation.set_params(conversation.params)
+        chat.changed()
+        return
 
     def choices() -> list[Choice]:
-        on = {spec.name for spec in toolbox.specs(chat.route.params.tools)}
-        allowed = chat.conversation.allowed_tools | app.workspace.allowed_tools
-        groups = [("File tools", "built in", BUILT_IN)]
+        on = tools_on(workspace, conversation)
+        groups = [("", "built in", toolbox.built_in)]
         groups += [(s.name, f"{s.state} {s.message}", s.tools) for s in toolbox.servers]
         rows = []
-        for name, state, specs in groups:
-            names = {spec.name for spec in specs}
-            rows.append(Choice(names, name, state, _BOXES[bool(names & on)]))
-            for spec in specs:
-                note = ("approved · " if spec.name in allowed else "") + one_line(
-                    spec.description, 44
-                )
-                rows.append(Choice({spec.name}, spec.name, note, "    " + _BOXES[spec.name in on]))
+        for server, state, group in groups:
+            ids = {tool.id for tool in group}
+            rows.append(
+                Choice((server, ids), server or "File tools", state, _BOXES[bool(ids & on)])
+            )
+            for tool in group:
+                note = one_line(tool.spec.description, 44)
+                if tool.id in on and is_approved(workspace, conversation, tool):
+                    note = f"approved · {note}"
+                box = "    " + _BOXES[tool.id in on]
+                rows.append(Choice((server, {tool.id}), tool.spec.name, note, box))
         return rows
 
     def toggle(choice: Choice) -> None:
-        switch_tools(chat, choice.value)
+        server, ids = choice.value
+        if ids:
+            switch_tools(workspace, conversation, ids)
+            chat.choose(tools=conversation.params.tools)
+        else:
+            toolbox.restart(server)
 
-    await app.ask(
-        Picker("Tools", matching(choices), [("Enter", "switch")], actions={"enter": toggle})
-    )
-    return None
+    keys = [("Enter", "switch, or start a failed server")]
+    await app.ask(Picker("Tools", matching(choices), keys, actions={"enter": toggle}))
 
 
 async def palette(app: "ChatApp", _: str) -> None:

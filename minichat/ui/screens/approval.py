@@ -1,4 +1,4 @@
-"""Asking the user's leave for one tool call."""
+"""Asking the user to approve one tool call."""
 
 import time
 from collections.abc import Sequence
@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 
-from minichat.chat.answering.rounds import Verdict
+from minichat.chat.approvals import Question, Verdict
 from minichat.core.events import Notice
-from minichat.core.parts import ToolCall
 from minichat.core.text import one_line, visible
 from minichat.render.layout import BLANK
 from minichat.render.rows import Row, Span
@@ -24,17 +23,16 @@ if TYPE_CHECKING:
 
 # A key counts as an answer only when the question has been up a moment and typing has stopped.
 SHOWN_FOR, TYPING_PAUSE = 0.4, 1.5
-_ANSWERS = {"y": "once", "a": "for this conversation", "n": "no", "m": "no, with a note"}
 
 
-async def ask_leave(app: "ChatApp", call: ToolCall) -> Verdict:
-    servers = app.workspace.toolbox.servers
-    server = next((s.name for s in servers if any(t.name == call.name for t in s.tools)), "")
-    match await app.ask(Approval(call, server, app.chat.route.host)):
+async def ask_approval(app: "ChatApp", question: Question) -> Verdict:
+    match await app.ask(Approval(question, app.chat.route.host)):
         case "y":
             return Verdict("once")
         case "a":
-            return Verdict("conversation")
+            return Verdict("tool")
+        case "f":
+            return Verdict("file_tools")
         case "m":
             note = await app.ask(Prompt("A note to the model", "Say why not, or what to do."))
             return Verdict("no", note or "")
@@ -43,12 +41,23 @@ async def ask_leave(app: "ChatApp", call: ToolCall) -> Verdict:
     return Verdict("no")
 
 
+def _answers(question: Question) -> dict[str, str]:
+    answers = {"y": "once"}
+    if not question.private:
+        answers["a"] = "always"
+        if not question.server:
+            answers["f"] = "always, all file tools"
+    return answers | {"n": "no", "m": "no, with a note"}
+
+
 class Approval(Dialog[str]):
     answers_by_letter = True
 
-    def __init__(self, call: ToolCall, server: str, host: str) -> None:
+    def __init__(self, question: Question, host: str) -> None:
+        call, server = question.call, question.server
+        self._private, self._answers = question.private, _answers(question)
         title = f"Run {call.name} on the server {server}?" if server else f"Run {call.name}?"
-        super().__init__(title, [*_ANSWERS.items(), ("Esc", "stop")])
+        super().__init__(title, [*self._answers.items(), ("Esc", "stop")])
         self._host, self._since = host, time.monotonic()
         self._arguments = Prose(visible(pretty_arguments(call.arguments)), plain=True)
         self.pane = self._pane = Pane()
@@ -62,8 +71,13 @@ class Approval(Dialog[str]):
         yield self._pane
 
     def head_rows(self, width: int) -> Sequence[Row]:
-        warning = Span(f"Its result will be sent to {one_line(self._host)}.", "muted")
-        return [*super().head_rows(width), *wrap([warning], width), BLANK]
+        rows = [*super().head_rows(width)]
+        if self._private:
+            rows += wrap([Span(str(self._private), "warning")], width)
+        note = f"Its result will be sent to {one_line(self._host)}."
+        if not self._private:
+            note += " “Always” holds for this chat, in this folder."
+        return [*rows, *wrap([Span(note, "muted")], width), BLANK]
 
     def paste(self, text: str) -> None:
         self.chat_app.main.paste(text)
@@ -71,7 +85,7 @@ class Approval(Dialog[str]):
     async def own_key(self, key: str, text: str) -> bool:
         main, now = self.chat_app.main, time.monotonic()
         ready = now - self._since > SHOWN_FOR and now - self.chat_app.last_typed > TYPING_PAUSE
-        if ready and text.lower() in _ANSWERS:
+        if ready and text.lower() in self._answers:
             self.close(text.lower())
         elif text or key == "backspace":
             await main.edit(key, text)
