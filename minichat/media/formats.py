@@ -9,6 +9,7 @@ UTF16_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 # Refusals that more than one reader gives, after the file's name.
 IS_AUDIO = "is audio, which the model can't hear. Attach a transcript."
+IS_ARCHIVE = "is an archive. Unpack it, and attach what is in it."
 IS_EMPTY = "is empty. Check that it was saved, then attach it again."
 
 # The types that the API takes, under its own names for them.
@@ -34,14 +35,20 @@ VIDEO_EXTENSIONS = {"mp4", "m4v", "mov", "avi", "mkv", "webm", "flv", "wmv", "mp
 VIDEO_EXTENSIONS |= {"ogv", "3gp", "m2ts"}
 AUDIO_EXTENSIONS = {"mp3", "wav", "m4a", "flac", "ogg", "opus", "aac"}
 DOCUMENT_EXTENSIONS = {"pdf", "txt", "md", "rst", "csv", "tsv", "docx", "xlsx", "pptx", "odt"}
+DOCUMENT_EXTENSIONS |= {"ods", "odp", "epub", "xls", "xlsm", "ppt", "rtf", "ipynb", "mhtml"}
 ATTACHED_EXTENSIONS = IMAGE_EXTENSIONS | VIDEO_EXTENSIONS | AUDIO_EXTENSIONS | DOCUMENT_EXTENSIONS
 # Too much like attribute names to mean a file after an @, but plain enough at the end of a URL.
 TEXT_EXTENSIONS = {"html", "htm", "json", "xml", "yaml", "yml", "toml", "log", "py", "js", "doc"}
 
 
+Kind = Literal[
+    "image", "video", "pdf", "office", "notebook", "page", "text", "audio", "archive", "unknown"
+]
+
+
 class Format(NamedTuple):
-    kind: Literal["image", "video", "pdf", "text", "audio", "archive", "unknown"]
-    reader: str = ""  # Pillow's plugin or FFmpeg's demuxer
+    kind: Kind
+    reader: str = ""  # Pillow's plugin, FFmpeg's demuxer, or a document's container
     media_type: str = ""  # empty when the API doesn't take it as it is
 
 
@@ -65,7 +72,16 @@ _SIGNATURES = (
     (rb"\0\0\x01\xba", Format("video", "mpeg")),
     (rb"(?:G.{187}){3}|(?:....G.{187}){3}", Format("video", "mpegts")),
     (rb"ID3|fLaC|RIFF....WAVE|FORM....AIF|caff|#!AMR|\xff[\xe0-\xfd]", Format("audio")),
-    (rb"PK\x03\x04|\xd0\xcf\x11\xe0|\x1f\x8b|7z\xbc\xaf|Rar!", Format("archive")),
+    (rb"PK\x03\x04", Format("office", "zip")),  # or an archive, which only its reader can tell
+    (rb"\xd0\xcf\x11\xe0", Format("office", "ole")),
+    (rb"\x1f\x8b|7z\xbc\xaf|Rar!|\xfd7zXZ|\x28\xb5\x2f\xfd|.{257}ustar", Format("archive")),
+    (rb".{1,1024}?%PDF-[12]\.", Format("pdf")),  # viewers allow a header before it
+)
+_TEXT_SIGNATURES = (
+    (r"\{\\rtf1", Format("office", "rtf")),
+    (r'\{.*"(?:cell_type|nbformat)"\s*:|\{\s*"cells"\s*:', Format("notebook")),
+    (r"(?><\?xml.*?>\s*|<!--.*?-->\s*)*+<(?:!doctype\s+html|html[\s>])", Format("page")),
+    (r"From: <Saved by |MIME-Version:.{,200}multipart/related", Format("page", "mhtml")),
 )
 
 
@@ -74,8 +90,17 @@ def identify(head: bytes) -> Format:
         return Format("pdf")
     # Every format above has a zero byte early on. Asking first keeps "The free…" from being a MOV.
     if head.startswith(UTF16_BOMS) or b"\0" not in head:
-        return Format("text")
+        return _kind_of_text(head)
     for signature, found in _SIGNATURES:
         if re.match(signature, head, re.DOTALL):
             return found
     return Format("unknown")
+
+
+def _kind_of_text(head: bytes) -> Format:
+    # The signatures are ASCII, so any encoding shows them once its zeros and its mark are gone.
+    start = head.replace(b"\0", b"").decode("ascii", "ignore").lstrip()
+    for signature, found in _TEXT_SIGNATURES:
+        if re.match(signature, start, re.DOTALL | re.IGNORECASE):
+            return found
+    return Format("text")

@@ -18,7 +18,7 @@ from minichat.core.parts import Attachment, Original
 from minichat.core.text import well_formed
 from minichat.media import formats
 from minichat.media.reading import Reader, Reading, Target
-from minichat.media.source import WEB_URL, Clip, Source, display_name
+from minichat.media.source import WEB_URL, Clip, Lines, Source, display_name
 from minichat.media.work import Work
 from minichat.store.blobs import Blobs
 
@@ -26,14 +26,15 @@ from minichat.store.blobs import Blobs
 READERS = {
     "image": ("image", "read_image"),
     "video": ("video", "read_video"),
-    "pdf": ("document", "read_pdf"),
-    "text": ("document", "read_text"),
+    "pdf": ("documents.pdf", "read_pdf"),
+    "office": ("documents.office", "read_office"),
+    "notebook": ("documents.notebook", "read_notebook"),
+    "page": ("documents.web_page", "read_web_page"),
+    "text": ("documents.text", "read_text"),
+    "unknown": ("documents.text", "read_text"),  # UTF-16 without a mark, or else refused there
 }
-_REFUSALS = {
-    "audio": formats.IS_AUDIO,
-    "archive": "is an archive or an office document. Unpack it, or export it as PDF or text.",
-    "unknown": "holds binary data and isn't an image, a video or a PDF. Convert it to one of them.",
-}
+_REFUSALS = {"audio": formats.IS_AUDIO, "archive": formats.IS_ARCHIVE}
+_HAS_LINES = {"text", "page", "notebook", "unknown"}
 
 
 def prepare(source: Source, target: Target, blobs: Blobs, work: Work) -> Attachment:
@@ -41,7 +42,9 @@ def prepare(source: Source, target: Target, blobs: Blobs, work: Work) -> Attachm
         return _linked(source, source.location, target.options)
     try:
         with _open(source.location, source.name) as file:
-            attachment = prepare_file(source.name, file, target, blobs, work, source.clip)
+            attachment = prepare_file(
+                source.name, file, target, blobs, work, source.clip, source.lines
+            )
             facts = os.fstat(file.fileno())
     except FileNotFoundError as error:
         raise AttachmentError(f"{source.name} is no longer there. Attach it again.") from error
@@ -61,7 +64,13 @@ def prepare_bytes(name: str, data: bytes, target: Target, blobs: Blobs, work: Wo
 
 
 def prepare_file(
-    name: str, file: BinaryIO, target: Target, blobs: Blobs, work: Work, clip: Clip | None = None
+    name: str,
+    file: BinaryIO,
+    target: Target,
+    blobs: Blobs,
+    work: Work,
+    clip: Clip | None = None,
+    lines: Lines | None = None,
 ) -> Attachment:
     """All the parts that the file's reader makes of it, as one attachment."""
     work.report(f"Reading {name}", None)
@@ -72,11 +81,15 @@ def prepare_file(
     found = formats.identify(head)
     if found.kind in _REFUSALS:
         raise AttachmentError(f"{name} {_REFUSALS[found.kind]}")
-    if clip and found.kind != "video":
-        raise AttachmentError(f"{name} isn't a video, so it has no time range. Remove the #range.")
-    module, function = READERS[found.kind]
+    if clip and found.kind not in ("video", "pdf") and found.reader != "TIFF":
+        raise AttachmentError(
+            f"{name} isn't a video, a PDF or a TIFF, so it has no range. Remove the #range."
+        )
+    if lines and found.kind not in _HAS_LINES:
+        raise AttachmentError(f"{name} isn't a text file, so it has no lines. Remove the :range.")
+    module, function = READERS["text" if lines else found.kind]
     reader: Reader = getattr(import_module(f"minichat.media.{module}"), function)
-    first, *more = reader(Reading(name, file, found, target, blobs, work, clip))
+    first, *more = reader(Reading(name, file, found, target, blobs, work, clip, lines))
     return replace(first, more=tuple(more))
 
 
@@ -105,7 +118,7 @@ def _linked(source: Source, url: str, options: MediaOptions) -> Attachment:
         cause = "only images and videos attach by URL"
     elif extension in formats.ATTACHED_EXTENSIONS and not media_type:
         cause = f"the API doesn't read {extension.upper()}, and a URL can't be converted"
-    elif source.clip:
+    elif source.clip or source.lines:
         cause = "a range can't be cut from a URL"
     elif extension in formats.VIDEO_EXTENSIONS:
         return Attachment("video", name, media_type, url=url, options=options)

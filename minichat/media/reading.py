@@ -7,10 +7,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from minichat.config.sight import Sight
+from minichat.core.errors import AttachmentError
 from minichat.core.params import MediaOptions
 from minichat.core.parts import Attachment
 from minichat.media.formats import Format
-from minichat.media.source import Clip
+from minichat.media.source import Clip, Lines
 from minichat.media.work import Work
 from minichat.store.blobs import Blobs
 
@@ -40,6 +41,18 @@ class Reading(Struct, frozen=True):
     blobs: Blobs
     work: Work
     clip: Clip | None = None  # the seconds of a video, or the pages of a document, that are wanted
+    lines: Lines | None = None  # of a text file
+
+    def pages(self, count: int) -> range:
+        """The numbers, from 1, of the pages that are wanted out of this many."""
+        start, end = self.clip or (1, None)
+        first = max(start, 1)  # "#-5" starts at 0
+        last = count if end is None else min(end, count)
+        if first > last or first % 1 or last % 1:
+            raise AttachmentError(
+                f"{self.name} has no such pages. Give whole numbers within #1-{count}."
+            )
+        return range(int(first), int(last) + 1)
 
     def keep(self, part: Attachment, content: BinaryIO) -> Attachment:
         """Store the bytes of one part, and return the part with their hash and size."""

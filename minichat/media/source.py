@@ -1,4 +1,4 @@
-"""What one word names: a file, a range of a video, a URL, or the files that match a glob."""
+"""What one word names: a file, a range of one, a URL, or the files that match a glob."""
 
 import glob
 import os
@@ -16,8 +16,10 @@ from minichat.core.text import one_line, well_formed
 MAX_GLOB_FILES = 50
 GLOB_SECONDS = 2.0
 _MAX_PATTERN = 512  # compiling a glob is quadratic, and matching it recurses for each folder
+_PAGED = {".pdf", ".tif", ".tiff"}  # where #3 is that page alone, while a video plays on from it
 
 Clip = tuple[float, float | None]
+Lines = tuple[int, int | None]  # the first and the last, counted from 1; None is the end
 
 _TIME = r"[0-9]{1,6}(?::[0-9]{1,2}){0,2}(?:\.[0-9]{1,6})?"
 CLIP = re.compile(rf"#(?=-?[0-9])({_TIME})?(?:[-–]({_TIME})?)?")
@@ -28,7 +30,8 @@ _FILE_URL = re.compile(r"file:(?://(?P<host>[^/]*))?(?P<path>/.*)", re.IGNORECAS
 @dataclass(frozen=True)
 class Source:
     location: Path | str  # a str is an http(s) URL
-    clip: Clip | None = None  # start and end in seconds
+    clip: Clip | None = None  # start and end, in seconds or in pages
+    lines: Lines | None = None
 
     @property
     def name(self) -> str:
@@ -54,7 +57,8 @@ def find(word: str, cwd: Path) -> Source | None:
     if path := existing(word, cwd):
         return Source(path)
     if clip and (path := existing(stem, cwd)):
-        return Source(path, clip)
+        is_one_page = path.suffix.lower() in _PAGED and fragment.isdigit()
+        return Source(path, (clip[0], clip[0]) if is_one_page else clip)
     return None
 
 

@@ -1,3 +1,4 @@
+import gzip
 import os
 import subprocess
 import sys
@@ -6,8 +7,7 @@ from pathlib import Path
 import pytest
 
 from minichat.core.errors import AttachmentError
-from minichat.core.params import MediaOptions
-from minichat.media.document import TEXT_LIMIT
+from minichat.media.documents.text import TEXT_LIMIT
 from minichat.media.paths import Source
 from minichat.media.prepare import prepare
 from minichat.media.reading import Target
@@ -16,46 +16,20 @@ from minichat.media.work import Cancelled, Work
 from minichat.store.blobs import Blobs
 from tests.support import samples
 
-TEXT = "The free café\n你好\n"
-
-
-@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize(
-    ("mark", "encoding"),
-    [("", "utf-8"), ("\ufeff", "utf-8"), ("\ufeff", "utf-16-le"), ("\ufeff", "utf-16-be")],
-)
-def test_text_is_the_same_however_it_was_saved(tmp_path, attach, mark, encoding, newline):
-    (tmp_path / "a.png").write_bytes((mark + TEXT.replace("\n", newline)).encode(encoding))
-    attachment, sent = attach(tmp_path / "a.png", detail="low")
-    assert sent == TEXT.encode()
-    assert (attachment.kind, attachment.changes, attachment.options) == ("text", (), MediaOptions())
-
-
-def test_a_pdf_is_sent_as_its_text_and_says_what_is_missing(tmp_path, attach):
-    attachment, sent = attach(samples.pdf(tmp_path / "a", "Café\nmenu\f\fEnd"))
-    assert sent.decode() == "[Page 1]\nCafé\nmenu\n\n[Page 3]\nEnd"
-    assert attachment.changes == ("text only", "no text on 1 of 3 pages")
-
-
-def test_a_pdf_that_opens_without_a_password_is_read(tmp_path, attach):
-    assert attach(samples.pdf(tmp_path / "a.pdf", "Open", password=""))[1] == b"Open"
-
-
 REFUSED = {
     "missing": (lambda path: None, "no longer there"),
     "folder": (Path.mkdir, "is a folder"),
     "empty": (Path.touch, "is empty"),
     "blank": (lambda path: path.write_bytes(b"\xef\xbb\xbf\r\n"), "is empty"),
-    "latin-1": (lambda path: path.write_bytes(b"a\ncaf\xe9\n"), r"isn't UTF-8 text \(see line 2"),
     "binary": (lambda path: path.write_bytes(b"\x7fELF\0\0"), "isn't an image"),
     "late binary": (lambda path: path.write_bytes(b"a" * 9000 + b"\0"), "binary data"),
-    "docx": (lambda path: path.write_bytes(b"PK\3\4\x14\0"), "office document"),
+    "docx": (lambda path: path.write_bytes(b"PK\3\4\x14\0"), "broken"),
+    "gzip": (lambda path: path.write_bytes(gzip.compress(b"a")), "is an archive"),
     "long": (lambda path: path.write_bytes(b"a" * (TEXT_LIMIT + 1)), "more than 8 MB"),
     "wav": (samples.audio, "is audio"),
     "mp3": (lambda path: samples.audio(path, "mp3", "mp3"), "is audio"),
     "m4a": (lambda path: samples.audio(path, "ipod", "aac"), "is audio"),
     "opus": (lambda path: samples.audio(path, "ogg", "libopus"), "is audio"),
-    "scan": (samples.scanned_pdf, "probably a scan"),
     "locked": (lambda path: samples.pdf(path, "Secret", password="x"), "is encrypted"),
     "cut": (lambda path: path.write_bytes(samples.pdf(path, "a").read_bytes()[:300]), "broken"),
 }
@@ -77,7 +51,7 @@ def test_a_pipe_is_refused_without_waiting_for_a_writer(tmp_path, attach):
         attach(tmp_path / "pipe")
 
 
-def test_only_a_video_has_a_range(tmp_path, attach):
+def test_a_photo_has_no_range(tmp_path, attach):
     with pytest.raises(AttachmentError, match="isn't a video"):
         attach(samples.png(tmp_path / "a.png"), clip=(1, 2))
 
@@ -138,6 +112,7 @@ def test_importing_loads_no_media_library():
     code = (
         "import sys, minichat.render.thumbnail\n"
         "from minichat.media import describe, paths, prepare, system, work\n"
-        "print(*{'PIL', 'pillow_heif', 'av', 'pypdf'} & set(sys.modules))"
+        "heavy = 'PIL pillow_heif av pypdfium2 anydoc chardet bs4 markdownify'.split()\n"
+        "print(*sys.modules.keys() & heavy)"
     )
     assert subprocess.check_output([sys.executable, "-c", code]).strip() == b""

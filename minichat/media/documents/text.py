@@ -1,0 +1,65 @@
+"""Text and source files, whole or by line range. They are sent as UTF-8."""
+
+from minichat.core.errors import AttachmentError
+from minichat.core.parts import Attachment
+from minichat.core.text import short_size
+from minichat.media.documents.encoding import Decoded, decode
+from minichat.media.documents.parts import check_size, text_part
+from minichat.media.documents.wording import counted, numbered
+from minichat.media.formats import HEAD_BYTES, IS_EMPTY
+from minichat.media.reading import Reading
+from minichat.media.source import Lines
+
+TEXT_LIMIT = 8_000_000  # as it is sent
+FILE_LIMIT = 64_000_000  # as it is saved, of which a line range may take a part
+
+
+def read_text(reading: Reading) -> list[Attachment]:
+    text, changes = decoded(reading)
+    note = ""
+    if reading.lines:
+        text, note = _numbered_lines(reading.name, text, reading.lines)
+        changes = (note, *changes)
+    data = text.encode()
+    if len(data) > TEXT_LIMIT:
+        raise AttachmentError(
+            f"{reading.name} has more than {short_size(TEXT_LIMIT)} of text. "
+            f"Attach the lines that matter, as in {reading.name}:1-5000."
+        )
+    return [text_part(reading, data, changes, note)]
+
+
+def decoded(reading: Reading) -> Decoded:
+    """The whole file as text. One that is binary, blank or too large is refused."""
+    name, file = reading.name, reading.file
+    file.seek(0)
+    if reading.format.kind == "unknown" and decode(file.read(HEAD_BYTES)).is_binary:
+        raise _binary(name)
+    check_size(reading, FILE_LIMIT, "Save the part that matters to a file, and attach that.")
+    result = decode(file.read(FILE_LIMIT))
+    if result.is_binary:
+        raise _binary(name)
+    if not result.text or result.text.isspace():
+        raise AttachmentError(f"{name} {IS_EMPTY}")
+    return result
+
+
+def _numbered_lines(name: str, text: str, wanted: Lines) -> tuple[str, str]:
+    """The lines, and a phrase that says which they are."""
+    lines = text.removesuffix("\n").split("\n")  # as editors count: a form feed ends no line
+    first, last = wanted[0], len(lines) if wanted[1] is None else min(wanted[1], len(lines))
+    if not 1 <= first <= last:
+        raise AttachmentError(
+            f"{name} has {counted(len(lines), 'line')}, and that range holds none of them. "
+            f"Give one within :1-{len(lines)}."
+        )
+    numbers = range(first, last + 1)
+    shown = "".join(f"{number}\t{lines[number - 1]}\n" for number in numbers)
+    return shown, f"{numbered('line', numbers)} of {len(lines)}"
+
+
+def _binary(name: str) -> AttachmentError:
+    return AttachmentError(
+        f"{name} holds binary data and isn't an image, a video or a document. "
+        "Convert it to one of them."
+    )
