@@ -6,7 +6,7 @@ from functools import partial
 from msgspec import Struct
 
 from minichat.chat.chat import Chat
-from minichat.chat.inspecting.context import Item, items
+from minichat.chat.context import Item, items
 from minichat.core.draft import Draft
 from minichat.core.problems import Problem
 from minichat.core.text import one_line, short_count

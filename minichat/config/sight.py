@@ -76,10 +76,10 @@ class Sight(Struct, frozen=True):
         self, size: tuple[int, int], seconds: float, frames: int, options: MediaOptions
     ) -> Fault | None:
         # The frame rule is known only at the default rate, so a lower rate earns no slack.
-        asked = max(samples(seconds, options), samples(seconds, MediaOptions()))
+        asked = samples(seconds, options), samples(seconds, MediaOptions())
         if seconds > self.most_seconds:
             return "too_long"
-        if not samples(seconds, options) or frames < self.frames_per_sample * asked:
+        if not all(asked) or frames < self.frames_per_sample * max(asked):
             return "too_few_frames"
         if self.video_tokens(size, seconds, options) > self.most_video_tokens:
             return "too_many_pixels"

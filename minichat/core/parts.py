@@ -4,10 +4,12 @@
 `reasoning_details`). Only the protocol that wrote it reads it.
 """
 
+from collections.abc import Mapping
 from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from minichat.core.params import MediaOptions
 
@@ -55,6 +57,7 @@ class Original(Struct, frozen=True):
     path: str
     size: int
     modified: int  # in nanoseconds
+    clip: tuple[float, float | None] | None = None  # the seconds or pages that were picked
 
 
 class Attachment(_Part, frozen=True, tag="attachment"):
@@ -82,6 +85,21 @@ class Attachment(_Part, frozen=True, tag="attachment"):
     @property
     def parts(self) -> "tuple[Attachment, ...]":
         return (self, *self.more)
+
+    @property
+    def stand_in_key(self) -> str:
+        """The same bytes may pass under some options, and need a stand-in under others."""
+        options = self.options
+        chosen = f"/{options.detail}/{options.fps}/{options.max_side}"
+        return self.sha256 + (chosen if options != MediaOptions() else "")
+
+    def as_sent(self, stand_ins: "Mapping[str, Attachment]") -> "list[Attachment]":
+        """Its parts, with each that has a stand-in replaced by the parts of that."""
+        sent: list[Attachment] = []
+        for part in self.parts:
+            stand_in = stand_ins.get(part.stand_in_key) if stand_ins else None
+            sent += stand_in.parts if stand_in else [part]
+        return [replace(part, more=()) if part.more else part for part in sent]
 
 
 class ToolResult(_Part, frozen=True, tag="tool_result"):

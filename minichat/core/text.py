@@ -40,6 +40,13 @@ def short_time(seconds: float) -> str:
     return f"{int(seconds // 60)}:{int(seconds % 60):02}"
 
 
+def clock(seconds: float) -> str:
+    """A time as it is written in a range, such as 1:10, 0:02.5 or 1:02:10."""
+    minutes, tenths = divmod(round(seconds * 10), 600)
+    head = f"{minutes // 60}:{minutes % 60:02}" if minutes >= 60 else str(minutes)
+    return f"{head}:{tenths / 10:04.1f}".removesuffix(".0")
+
+
 def short_cost(dollars: float) -> str:
     return f"${dollars:.2f}" if dollars >= 1 else f"${dollars:.4f}"
 

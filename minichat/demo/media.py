@@ -1,17 +1,19 @@
-"""The types, sizes and options of images and videos."""
+"""The types, sizes and options of images and videos, and what a model's server refuses in them."""
 
 import base64
+import io
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from minichat.config.sight import Sight
+from minichat.config.sight import Fault, Picture, Sight
+from minichat.core.params import DETAILS, MediaOptions
 from minichat.core.parts import Json
 from minichat.demo.checks import Invalid, optional, require, required
 
 OPTIONS = frozenset({"detail", "fps", "max_long_side_pixel"})
 SIZE_LIMITS = {"image": 10_000_000, "video": 50_000_000}
-FRAME_TOKENS = {"low": 400, "default": 1500, "high": 5000}
+UNSEEN_TOKENS = {"image": 1500, "video": 6000}  # behind a URL, or for a model with no known sight
 MAGIC = {
     "image/jpeg": rb"\xff\xd8\xff",
     "image/png": rb"\x89PNG\r\n\x1a\n",
@@ -21,6 +23,14 @@ MAGIC = {
     "video/mov": rb"....(ftypqt  |moov|mdat|wide|free)",
     "video/avi": rb"RIFF....AVI ",
     "video/x-matroska": rb"\x1a\x45\xdf\xa3",
+}
+# The server's words where they are known. For two faults it gives only a number.
+_COMPLAINTS: dict[Fault, str] = {
+    "too_few_frames": "400",
+    "tiny": "410",
+    "too_long": "video's duration is bigger than 1800 seconds",
+    "sliver": "image's aspect ratio exceeds 200:1",
+    "too_many_pixels": "video's total pixels exceed the limit",
 }
 
 
@@ -39,39 +49,48 @@ def read_media(
     kind: str, source: Json, uploads: Mapping[str, bytes], sight: Sight | None = None
 ) -> Media:
     """`source` is the object that holds the URL, or the Messages `data`, and the options."""
-    tokens = _check_options(kind, source)
+    picture: Picture = "video" if kind == "video" else "image"
+    options = _read_options(picture, source, sight)
+    label, data = _content(kind, source, uploads)
+    if data is None or sight is None:
+        return Media(label, None if data is None else len(data), UNSEEN_TOKENS[kind])
+    look = _look_at_video if kind == "video" else _look_at_image
+    fault, tokens = look(data, options, sight)
+    if fault:
+        raise Invalid(_COMPLAINTS[fault])
+    return Media(label, len(data), tokens)
+
+
+def _content(kind: str, source: Json, uploads: Mapping[str, bytes]) -> tuple[str, bytes | None]:
     if source.get("type") == "base64":
         media_type, encoded = required(source, "media_type", str), required(source, "data", str)
-        return Media(media_type, _check_inline(kind, media_type, encoded), tokens)
+        return media_type, _inline(kind, media_type, encoded)
     url = required(source, "url", str)
     if head := re.match(r"data:([^;,]*);base64,", url):
-        return Media(head[1], _check_inline(kind, head[1], url[head.end() :]), tokens)
+        return head[1], _inline(kind, head[1], url[head.end() :])
     if kind == "video" and url.startswith("mm_file://"):
         file_id = url.removeprefix("mm_file://")
         require(file_id in uploads, f"file {file_id} was not found or has expired")
-        return Media("uploaded video", len(uploads[file_id]), tokens)
+        return "uploaded video", uploads[file_id]
     require(re.match(r"https?://\S", url), f"{kind} url must be http(s) or a base64 data URL")
-    return Media(f"{kind} by URL", None, tokens)
+    return f"{kind} by URL", None
 
 
-def _check_options(kind: str, source: Json) -> int:
-    detail = optional(source, "detail", str) or "default"
+def _read_options(kind: Picture, source: Json, sight: Sight | None) -> MediaOptions:
+    detail = optional(source, "detail", str)
     fps = optional(source, "fps", int, float)
     side = optional(source, "max_long_side_pixel", int)
-    require(detail in FRAME_TOKENS, "detail must be low, default or high")
-    if kind == "image":
-        require(fps is None, "fps applies only to video")
-        require(side is None or side >= 1, "max_long_side_pixel must be at least 1")
-        return FRAME_TOKENS[detail]
+    require(detail in (None, *DETAILS), "detail must be low, default or high")
+    require(fps is None or kind == "video", "fps applies only to video")
     require(fps is None or 0.2 <= fps <= 5, "fps must be in [0.2, 5]")
     require(
-        side is None or (150 <= side <= 3584 and side % 28 == 0),
-        "max_long_side_pixel of a video must be a multiple of 28 in [150, 3584]",
+        not sight or side == sight.side_option(kind, side),
+        "max_long_side_pixel must be a multiple of 28, and for a video in [168, 3584]",
     )
-    return int(FRAME_TOKENS[detail] * 4 * (fps or 1))
+    return MediaOptions(detail, fps, side)
 
 
-def _check_inline(kind: str, media_type: str, encoded: str) -> int:
+def _inline(kind: str, media_type: str, encoded: str) -> bytes:
     supported = media_type in MAGIC and media_type.startswith(kind)
     require(supported, f"{kind} type {media_type} is not supported")
     try:
@@ -80,4 +99,35 @@ def _check_inline(kind: str, media_type: str, encoded: str) -> int:
         raise Invalid(f"{kind} data is not valid base64") from None
     require(sniff(data) == media_type, f"{kind} data is not {media_type}")
     require(len(data) <= SIZE_LIMITS[kind], f"{kind} exceeds {SIZE_LIMITS[kind] // 10**6} MB")
-    return len(data)
+    return data
+
+
+def _look_at_image(data: bytes, options: MediaOptions, sight: Sight) -> tuple[Fault | None, int]:
+    from PIL import Image
+
+    try:
+        image = Image.open(io.BytesIO(data))
+        size = image.size
+        image.draft(None, (8, 8))
+        image.load()
+    except (OSError, ValueError, SyntaxError) as error:
+        raise Invalid(f"invalid image content: {type(error).__name__}") from None
+    return sight.image_fault(size), sight.picture_tokens("image", size, options)
+
+
+def _look_at_video(data: bytes, options: MediaOptions, sight: Sight) -> tuple[Fault | None, int]:
+    import av
+
+    demuxer = {"video/avi": "avi", "video/x-matroska": "matroska"}.get(sniff(data), "mov")
+    try:
+        with av.open(io.BytesIO(data), "r", demuxer) as container:
+            stream = container.streams.video[0]
+            first = next(container.decode(stream))
+            container.seek(0)
+            frames = sum(packet.size > 0 for packet in container.demux(stream))
+            seconds = (container.duration or 0) / av.time_base
+    except (av.FFmpegError, IndexError, StopIteration, UnicodeDecodeError) as error:
+        raise Invalid(f"invalid video content: {type(error).__name__}") from None
+    size = first.width, first.height
+    fault = sight.video_fault(size, seconds, frames, options)
+    return fault, sight.video_tokens(size, seconds, options)

@@ -1,64 +1,63 @@
 """What the user is told about an attachment. Reads no media."""
 
 import math
+from collections import Counter
 
+from minichat.config.route import Route
+from minichat.config.sight import DEFAULT_FPS, MINIMAX_SIGHT, Sight
 from minichat.core.parts import Attachment
-from minichat.core.text import one_line, short_size, short_time
+from minichat.core.text import clock, one_line, short_cost, short_count, short_size, short_time
+from minichat.core.turns import Usage
 
-DEFAULT_FPS = 1.0
-
-# The API reference gives only ranges for an image, and nothing for a video frame. A token for
-# each square of 28 pixels, the step of its sizes, lands within them.
-_PATCH = 28
-_MOST_TOKENS = {"low": 600, "default": 5_000, "high": 15_000}
-_USUAL_TOKENS = {"low": 400, "default": 2_000, "high": 5_000}
-_ASSUMED_SECONDS = 30  # of a video behind a URL
+_ASSUMED_SIZE, _ASSUMED_SECONDS = (1600, 900), 30  # behind a URL
 _BYTES_PER_TOKEN = 3.6
+
+
+def facts(attachment: Attachment) -> list[str]:
+    """All that is known of it but its name, such as "1280×720" and "214 KB"."""
+    options, parts, found = attachment.options, attachment.parts, []
+    if attachment.width and attachment.height:
+        found.append(f"{attachment.width}×{attachment.height}")
+    if seconds := sum(part.duration for part in parts):
+        found.append(short_time(seconds) if seconds < 60 else clock(round(seconds)))
+    others = Counter(part.kind for part in attachment.more)
+    if others["image"]:
+        images = others["image"] + (attachment.kind == "image")
+        found.append(f"{images} image{'s' * (images != 1)}")
+    size = short_size(sum(part.size for part in parts))
+    found.append(f"{attachment.kind} URL" if attachment.url else size)
+    if options.detail not in (None, "default"):
+        found.append(f"detail {options.detail}")
+    if attachment.kind == "video" and options.fps not in (None, DEFAULT_FPS):
+        found.append(f"{options.fps:g} fps")
+    if options.max_side:
+        found.append(f"max {options.max_side} px")
+    if attachment.changes:
+        found.append(one_line(", ".join(attachment.changes), 400))
+    return found
 
 
 def describe(attachment: Attachment) -> str:
     """One line, such as "chart.png · 1280×720 · 214 KB"."""
-    options = attachment.options
-    facts = [one_line(attachment.name, 255)]
-    if attachment.width and attachment.height:
-        facts.append(f"{attachment.width}×{attachment.height}")
-    if attachment.duration:
-        facts.append(short_time(attachment.duration))
-    facts.append(f"{attachment.kind} URL" if attachment.url else short_size(attachment.size))
-    if options.detail not in (None, "default"):
-        facts.append(f"detail {options.detail}")
-    if attachment.kind == "video" and options.fps not in (None, DEFAULT_FPS):
-        facts.append(f"{options.fps:g} fps")
-    if options.max_side:
-        facts.append(f"max {options.max_side} px")
-    if attachment.changes:
-        facts.append(one_line(", ".join(attachment.changes), 400))
-    return " · ".join(facts)
+    return " · ".join([one_line(attachment.name, 255), *facts(attachment)])
 
 
-def estimate_tokens(attachment: Attachment) -> int:
-    """A rough figure: only the server's usage is exact."""
-    if attachment.kind == "text":
-        return math.ceil(attachment.size / _BYTES_PER_TOKEN)
-    tokens = _picture_tokens(attachment)
-    if attachment.kind == "image":
-        return tokens
-    seconds = attachment.duration or _ASSUMED_SECONDS
-    return tokens * max(1, round(seconds * (attachment.options.fps or DEFAULT_FPS)))
+def price(attachment: Attachment, route: Route) -> str:
+    """Its tokens and, where the route has prices, what it costs to send them once."""
+    tokens = estimate_tokens(attachment, route.family.sight)
+    cost = route.cost(Usage(input=tokens))
+    return f"~{short_count(tokens)} tokens" + ("" if cost is None else f" · {short_cost(cost)}")
 
 
-def clock(seconds: float) -> str:
-    """A time as it is written in a range, such as 1:10 or 0:02.5."""
-    minutes, tenths = divmod(round(seconds * 10), 600)
-    return f"{minutes}:{tenths / 10:04.1f}".removesuffix(".0")
+def estimate_tokens(attachment: Attachment, sight: Sight | None = None) -> int:
+    """Of all its parts. An unknown model is taken to see as MiniMax's do."""
+    return sum(_part_tokens(part, sight or MINIMAX_SIGHT) for part in attachment.parts)
 
 
-def _picture_tokens(attachment: Attachment) -> int:
-    detail, max_side = attachment.options.detail or "default", attachment.options.max_side
-    width, height = attachment.width, attachment.height
-    if not (width and height):
-        usual = _USUAL_TOKENS[detail]
-        return min(usual, math.ceil(max_side / _PATCH) ** 2) if max_side else usual
-    scale = min(1, max_side / max(width, height)) if max_side else 1
-    patches = math.ceil(width * scale / _PATCH) * math.ceil(height * scale / _PATCH)
-    return min(patches, _MOST_TOKENS[detail])
+def _part_tokens(part: Attachment, sight: Sight) -> int:
+    if part.kind == "text":
+        return math.ceil(part.size / _BYTES_PER_TOKEN)
+    size = (part.width, part.height) if part.width and part.height else _ASSUMED_SIZE
+    if part.kind == "image":
+        return sight.picture_tokens("image", size, part.options)
+    return sight.video_tokens(size, part.duration or _ASSUMED_SECONDS, part.options)

@@ -4,8 +4,9 @@ import io
 import os
 import re
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain
 from typing import Any, BinaryIO
 
 import av
@@ -17,25 +18,26 @@ from PIL import Image
 from minichat.core.errors import AttachmentError
 from minichat.core.parts import Preview
 from minichat.media.formats import IS_AUDIO
-from minichat.media.location import xmp_has_location
 from minichat.media.preview import preview
 from minichat.media.work import Work
 
 MAX_FRAME_PIXELS = 8192 * 8192
-# One core stays free for the UI, and each decoding thread holds frames of its own.
-THREADS = max(1, min((os.cpu_count() or 1) - 1, 4))
+THREADS = min(os.cpu_count() or 1, 4)  # each decoding thread holds frames of its own
+STRIP_FRAMES = 4
 
-_STRIP_FRAMES = 4
 _PIXELS_PER_TILE = 20_000_000  # how far to decode past a key frame for one picture of the strip
 _MAX_BAD_PACKETS = 100  # a capture may begin between key frames
 # Before 19, PyAV has to be told not to fail on a tag that isn't UTF-8.
 _LENIENT_TAGS: dict[str, Any] = (
     {"metadata_errors": "replace"} if int(av.__version__.partition(".")[0]) < 19 else {}
 )
-_LOCATION_KEY = re.compile(r"location|gps|xyz|latitude", re.IGNORECASE)
-_TELEMETRY_TRACK = re.compile(r"gopro met|camm|cameramet|dji|gps", re.IGNORECASE)
-# A pair of coordinates as text, an NMEA sentence, or GoPro's record.
-_POSITION = re.compile(rb"\d\.\d{4,12}\D{1,24}\d{1,5}\.\d{4}|\$G[PN](?:RMC|GGA)|GPS[59]")
+
+# Picks the packets to decode. None among them marks a jump to a key frame.
+Chooser = Callable[[Iterable["av.Packet[Any]"]], Iterable["av.Packet[Any] | None"]]
+
+
+class UndecodableKey(Exception):
+    """A frame that is marked as a key needs others after all, as with gradual refresh."""
 
 
 class Footage:
@@ -62,53 +64,66 @@ class Footage:
         self.duration = self._duration()
 
     @property
-    def has_location(self) -> bool:
-        tags = [self.container.metadata, *(stream.metadata for stream in self.container.streams)]
-        tracks = (stream.metadata.get("handler_name", "") for stream in self.container.streams.data)
-        return (
-            any(_LOCATION_KEY.search(key) for metadata in tags for key in metadata)
-            or any(map(_TELEMETRY_TRACK.search, tracks))
-            or xmp_has_location(self.container.metadata.get("xmp", "").encode(errors="replace"))
-        )
+    def has_true_times(self) -> bool:
+        """AVI stores no presentation times, and those that FFmpeg guesses are out of order."""
+        return self.container.format.name not in ("avi", "mpeg", "asf")
 
-    def has_location_track(self) -> bool:
-        """Drones and dashcams log positions as subtitles or data. This reads the whole file."""
-        tracks = [s for s in self.container.streams if s.type in ("subtitle", "data")]
-        if not tracks:
-            return False
+    def time_of(self, packet: "av.Packet[Any]") -> float:
+        stamp = packet.dts if packet.pts is None else packet.pts
+        return ((stamp or 0) - self._origin) * self._tick
+
+    def count_frames(self) -> int:
         self._seek(0)
-        for packet in packets(self.container, tracks):
-            self._work.report(f"Reading {self.name}", None)
-            if packet.size and _POSITION.search(bytes(packet)):
-                return True
-        return False
+        return sum(packet.size > 0 for packet in self._packets())
 
-    def frames(self, start: float) -> Iterator[tuple[float, av.VideoFrame]]:
+    def frames(
+        self, start: float, choose: Chooser | None = None
+    ) -> Iterator[tuple[float, av.VideoFrame]]:
         """Frames and their times, from the key frame before `start`. There is at least one."""
         self._seek(start)
-        time, decoded, bad = 0.0, False, 0
+        is_avi = self.container.format.name == "avi"
+        time, decoded = 0.0, False
+        for frame in self._decoded(choose(self._packets()) if choose else self._packets()):
+            stamp = frame.dts if is_avi or frame.pts is None else frame.pts
+            if stamp is not None:
+                time = (stamp - self._origin) * self._tick
+            elif decoded:
+                time += 1 / float(self.stream.guessed_rate or 25)
+            decoded = True
+            yield time, frame
+        if not decoded:
+            if start <= 0 and not choose:
+                raise broken(self.name)
+            yield from self.frames(0)
+
+    def _packets(self) -> Iterator["av.Packet[Any]"]:
         for packet in packets(self.container, [self.stream]):
+            self._work.check()
+            if packet.size:
+                yield packet
+
+    def _decoded(self, chosen: Iterable["av.Packet[Any] | None"]) -> Iterator[av.VideoFrame]:
+        codec = self.stream.codec_context
+        bad, jumped = 0, False
+        key: av.Packet[Any] | None = None  # that was jumped to, until its frame has come
+        for packet in chain(chosen, [None]):
+            if jumped:
+                key = packet
             try:
-                frames = self.stream.decode(packet)
+                frames = codec.decode(packet)  # None gives the frames that it was holding back
             except av.InvalidDataError:
                 bad += 1
                 if bad > _MAX_BAD_PACKETS:
                     raise
-                continue
-            for frame in frames:
-                # AVI stores no presentation times, and those that FFmpeg guesses are out of order.
-                is_avi = self.container.format.name == "avi"
-                stamp = frame.dts if is_avi or frame.pts is None else frame.pts
-                if stamp is not None:
-                    time = (stamp - self._origin) * self._tick
-                elif decoded:
-                    time += 1 / float(self.stream.guessed_rate or 25)
-                decoded = True
-                yield time, frame
-        if not decoded:
-            if start <= 0:
-                raise broken(self.name)
-            yield from self.frames(0)
+                frames = []
+            jumped = packet is None
+            if key is not None and (frames or jumped):
+                if not frames or (frames[0].pts or 0) > (key.pts or key.dts or 0):
+                    raise UndecodableKey
+                key = None
+            yield from frames
+            if jumped:
+                codec.flush_buffers()
 
     def skip_minor_frames(self) -> None:
         """Halve the work of sampling. Only at a steady rate: else one frame may last minutes."""
@@ -127,8 +142,8 @@ class Footage:
         width, height = max(1, round(self.width * scale)), max(1, round(self.height * scale))
         most_frames = _PIXELS_PER_TILE // (self.width * self.height)
         pictures = []
-        for index in range(_STRIP_FRAMES):
-            wanted = self.duration * (index + 0.5) / _STRIP_FRAMES
+        for index in range(STRIP_FRAMES):
+            wanted = self.duration * (index + 0.5) / STRIP_FRAMES
             for count, (time, frame) in enumerate(self.frames(wanted)):
                 self._work.report(f"Reading {self.name}", None)
                 if time <= wanted or not count:
@@ -160,8 +175,7 @@ class Footage:
                 return self.container.duration / av.time_base
         self._seek(0)
         end = self._origin + 1
-        for packet in packets(self.container, [self.stream]):
-            self._work.report(f"Reading {self.name}", None)
+        for packet in self._packets():
             end = max(end, (packet.pts or 0) + (packet.duration or 0))
         return (end - self._origin) * self._tick
 
@@ -176,14 +190,13 @@ def open_footage(name: str, file: BinaryIO, demuxer: str, work: Work) -> Iterato
 
 def open_container(file: BinaryIO, demuxer: str) -> InputContainer:
     file.seek(0)
-    xmp = {"export_xmp": "1"} if demuxer == "mov" else {}  # PyAV warns of an unused option
     # With the demuxer named and no protocol allowed, no content can lead to another file or a URL.
     container: InputContainer = av.open(
         file,
         "r",
         format=demuxer,
         options={"max_pixels": str(MAX_FRAME_PIXELS)},
-        container_options={"protocol_whitelist": "none", **xmp},
+        container_options={"protocol_whitelist": "none"},
         buffer_size=1 << 18,
         **_LENIENT_TAGS,
     )

@@ -56,7 +56,9 @@ def prepare(source: Source, target: Target, blobs: Blobs, work: Work) -> Attachm
     path = os.path.abspath(source.location)
     if attachment.kind == "text" or path != well_formed(path):
         return attachment
-    return replace(attachment, original=Original(path, facts.st_size, facts.st_mtime_ns))
+    return replace(
+        attachment, original=Original(path, facts.st_size, facts.st_mtime_ns, source.clip)
+    )
 
 
 def prepare_bytes(name: str, data: bytes, target: Target, blobs: Blobs, work: Work) -> Attachment:

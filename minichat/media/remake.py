@@ -1,27 +1,110 @@
-"""Making a stored attachment again, for another target."""
+"""Making a stored attachment again: smaller, acceptable to the server, or with other options."""
+
+import os
+from pathlib import Path
 
 from msgspec.structs import replace
 
+from minichat.config.sight import Sight
 from minichat.core.errors import AttachmentError
+from minichat.core.params import MediaOptions
 from minichat.core.parts import Attachment
-from minichat.core.text import short_size
-from minichat.media.prepare import prepare_file
-from minichat.media.reading import Target
+from minichat.media.formats import Format
+from minichat.media.prepare import prepare, prepare_file
+from minichat.media.reading import Reading, Target
+from minichat.media.source import Source
 from minichat.media.work import Work
 from minichat.store.blobs import Blobs
 
+_NO_ORIGINAL = "no sharper than before, since its original is gone or changed"
 
-def shrink(attachment: Attachment, max_bytes: int, blobs: Blobs, work: Work) -> Attachment:
-    """The same image or video in at most max_bytes. One that is small enough comes back as is."""
-    if attachment.size <= max_bytes:
-        return attachment
-    name = attachment.name
-    if attachment.kind == "text" or attachment.url:
-        raise AttachmentError(f"{name} can't be made smaller. Leave it out, or attach a part.")
-    target = Target(options=attachment.options, image_bytes=max_bytes, video_bytes=max_bytes)
-    with blobs.open(attachment.sha256) as file:
-        smaller = prepare_file(name, file, target, blobs, work)
-    changes = (*attachment.changes, f"shrunk from {short_size(attachment.size)}", *smaller.changes)
-    # After two rounds the first "scaled from" is the one that describes the user's file.
-    firsts = {change.partition(" from ")[0]: change for change in reversed(changes)}
-    return replace(smaller, changes=tuple(sorted(firsts.values(), key=changes.index)))
+
+def may_be_refused(part: Attachment, sight: Sight) -> bool:
+    """Reads no media. A video whose frames were never counted is in doubt."""
+    size = part.width, part.height
+    if part.kind == "text" or part.url:
+        return False
+    if part.kind == "image":
+        return all(size) and sight.image_fault(size) is not None
+    return not part.frames or bool(
+        sight.video_fault(size, part.duration, part.frames, part.options)
+    )
+
+
+def mend(part: Attachment, target: Target, blobs: Blobs, work: Work) -> Attachment:
+    """What goes in the place of one part that `may_be_refused`. It may have the same bytes."""
+    assert target.sight
+    if part.kind == "video" and not part.frames:
+        from minichat.media.video import measure
+
+        with blobs.open(part.sha256) as file:
+            reading = Reading(part.name, file, Format("video"), target, blobs, work)
+            found = measure(file, part.media_type, reading)
+        # Such a clip has no span: only its list of changes says which range it is.
+        facts = {"frames": found.frames, "note": ", ".join(part.changes)}
+        part = replace(part, width=found.width, height=found.height, **facts)
+        part = replace(part, duration=found.duration)
+        if not may_be_refused(part, target.sight):
+            return replace(part, preview=None, more=())
+    return _from_stored(part, replace(target, original=True), blobs, work)
+
+
+def shrink(
+    part: Attachment, max_bytes: int, blobs: Blobs, work: Work, sight: Sight | None = None
+) -> Attachment:
+    """One image or video in at most max_bytes. One that is small enough comes back as it is."""
+    if part.size <= max_bytes:
+        return part
+    if part.kind == "text" or part.url:
+        raise AttachmentError(f"{part.name} can't be made smaller. Leave it out, or attach a part.")
+    target = Target(sight, image_bytes=max_bytes, video_bytes=max_bytes)
+    smaller = _from_stored(part, target, blobs, work)
+    return replace(smaller, changes=tuple(dict.fromkeys((*part.changes, *smaller.changes))))
+
+
+def with_options(chip: Attachment, target: Target, blobs: Blobs, work: Work) -> Attachment:
+    """A chip under the target's options, from the user's own file where that is unchanged."""
+    if path := original_of(chip):
+        assert chip.original
+        remade = prepare(Source(path, chip.original.clip), target, blobs, work)
+        return replace(remade, name=chip.name)
+    parts = [_optioned(part, target.options) for part in chip.parts]
+    lost = chip.changes and not chip.url and _NO_ORIGINAL not in chip.changes
+    changes = (*chip.changes, _NO_ORIGINAL) if lost else chip.changes
+    return replace(parts[0], changes=changes, more=tuple(parts[1:]))
+
+
+def original_of(chip: Attachment) -> Path | None:
+    if not chip.original:
+        return None
+    try:
+        facts = os.stat(chip.original.path)
+    except (OSError, ValueError):
+        return None
+    unchanged = (facts.st_size, facts.st_mtime_ns) == (chip.original.size, chip.original.modified)
+    return Path(chip.original.path) if unchanged else None
+
+
+def _optioned(part: Attachment, options: MediaOptions) -> Attachment:
+    if part.kind == "text":
+        return part
+    sent = options if part.kind == "video" else replace(options, fps=None)
+    return replace(part, options=sent, asked=None)
+
+
+def _from_stored(part: Attachment, target: Target, blobs: Blobs, work: Work) -> Attachment:
+    """The new parts keep the name, the note and the place in the user's file of the old one."""
+    with blobs.open(part.sha256) as file:
+        made = prepare_file(part.name, file, replace(target, options=part.options), blobs, work)
+    start = part.span[0] if part.span else 0
+    parts = [
+        replace(
+            new,
+            note=part.note or new.note,
+            span=(start + new.span[0], start + new.span[1]) if new.span else part.span,
+            preview=None,
+            more=(),
+        )
+        for new in made.parts
+    ]
+    return replace(parts[0], more=tuple(parts[1:]))

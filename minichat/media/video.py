@@ -1,24 +1,27 @@
-"""Videos: sent as they are when the API takes them, else repacked, else encoded anew."""
+"""Videos: as they are where that passes and is small, and otherwise what the model will see."""
 
 import io
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
 import av
 from msgspec.structs import replace
 
+from minichat.config.sight import DEFAULT_FPS
 from minichat.core.errors import AttachmentError
-from minichat.core.params import MediaOptions
 from minichat.core.parts import Attachment
-from minichat.core.text import short_size
-from minichat.media.describe import clock
+from minichat.core.text import clock, short_size
+from minichat.media import repack
 from minichat.media.footage import Footage, broken, open_container, open_footage
-from minichat.media.formats import EXTENSION_OF_TYPE, Format
+from minichat.media.formats import EXTENSION_OF_TYPE
 from minichat.media.reading import Reading
 from minichat.media.source import Clip
-from minichat.media.transcode import encode, remux
-from minichat.media.work import Work
+from minichat.media.transcode import Encoder
+from minichat.media.video_plan import Plan, Span, plan_video, within_bytes
 
+REDUCE_ABOVE = 8_000_000
+_AIM_BYTES = 30_000_000  # as base64, this leaves a third of the request for later turns
 # Codecs that any server decodes, and a container of the API's that can hold them.
 _TYPE_FOR_CODEC = {
     "h264": "video/mp4",
@@ -26,67 +29,51 @@ _TYPE_FOR_CODEC = {
     "vp8": "video/x-matroska",
     "vp9": "video/x-matroska",
 }
+_DEMUXERS = {"video/x-matroska": "matroska", "video/avi": "avi"}
 
 
 def read_video(reading: Reading) -> list[Attachment]:
     target = reading.target
-    part, content = _fit(
-        reading.name,
-        reading.file,
-        reading.format,
-        reading.clip,
-        target.options,
-        target.video_bytes,
-        reading.work,
-    )
-    return [reading.keep(replace(part, options=target.options), content)]
-
-
-def _fit(
-    name: str,
-    file: BinaryIO,
-    found: Format,
-    clip: Clip | None,
-    options: MediaOptions,
-    limit: int,
-    work: Work,
-) -> tuple[Attachment, BinaryIO]:
-    size = file.seek(0, io.SEEK_END)
-    try:
-        with open_footage(name, file, found.reader, work) as footage:
-            start, end = _range(footage, clip)
-            silenced = ("no audio",) if footage.container.streams.audio else ()
-            copy_type = found.media_type or _TYPE_FOR_CODEC.get(footage.stream.codec_context.name)
-            can_copy = size <= limit and (start, end) == (0, footage.duration)
-            located = footage.has_location or (can_copy and footage.has_location_track())
-            notes = ("location removed",) if located else ()
-            if can_copy and found.media_type and not notes:
-                return _attachment(footage, found.media_type, ()), file
-
-        if can_copy and copy_type:
+    size = reading.file.seek(0, io.SEEK_END)
+    with opened(reading) as footage:
+        span = _range(footage, reading.clip)
+        plan = plan_video(reading.name, (footage.width, footage.height), span, target)
+        reduces = target.sight and not target.original
+        whole = plan.spans == ((0, footage.duration),) and not plan.smaller
+        if whole and size <= min(target.video_bytes, REDUCE_ABOVE if reduces else size):
             # Odd timestamps or an odd sound track can't be copied, but can be encoded.
-            with suppress(av.FFmpegError, ValueError):
-                with open_container(file, found.reader) as container:
-                    copy = remux(name, container, copy_type, bool(found.media_type), work)
-                if copy.seek(0, io.SEEK_END) <= limit:
-                    repacked = (f"repacked as {EXTENSION_OF_TYPE[copy_type].upper()}", *silenced)
-                    changes = notes if found.media_type else (*repacked, *notes)
-                    return _read_back(name, copy, copy_type, changes, work)
+            with suppress(av.FFmpegError, ValueError), reading.blobs.scratch() as scratch:
+                if copy := _copied(reading, footage, plan, scratch):
+                    return [copy]
+    return _encoded(reading, plan, size)
 
-        with open_footage(name, file, found.reader, work) as footage:
-            result, (width, height), fps = encode(footage, start, end, options, limit, work)
-            steps = [f"{clock(start)}–{clock(end)} only"] if end - start < footage.duration else []
-            if size > limit and not steps:
-                steps.append(f"shrunk from {short_size(size)}")
-            steps.append(f"re-encoded at {fps:g} fps")
-            if max(width, height) < max(footage.width, footage.height) - 1:
-                steps.append(f"scaled from {footage.width}×{footage.height}")
-        return _read_back(name, result, "video/mp4", (*steps, *silenced, *notes), work)
+
+def measure(file: BinaryIO, media_type: str, reading: Reading) -> Attachment:
+    """The facts of a video that is ready to send. Reading them also proves that it plays."""
+    demuxer = _DEMUXERS.get(media_type, "mov")
+    with open_footage(reading.name, file, demuxer, reading.work) as footage:
+        return Attachment(
+            "video",
+            reading.name,
+            media_type,
+            width=footage.width,
+            height=footage.height,
+            duration=round(footage.duration, 3),
+            frames=footage.count_frames(),
+            preview=footage.strip(),
+        )
+
+
+@contextmanager
+def opened(reading: Reading) -> Iterator[Footage]:
+    try:
+        with open_footage(reading.name, reading.file, reading.format.reader, reading.work) as found:
+            yield found
     except (av.FFmpegError, OSError, ValueError) as error:  # a bad offset fails in file.seek
-        raise broken(name) from error
+        raise broken(reading.name) from error
 
 
-def _range(footage: Footage, clip: Clip | None) -> tuple[float, float]:
+def _range(footage: Footage, clip: Clip | None) -> Span:
     start, end = clip or (0, None)
     if end is not None and end <= start:
         raise AttachmentError(
@@ -100,23 +87,115 @@ def _range(footage: Footage, clip: Clip | None) -> tuple[float, float]:
     return start, min(end or footage.duration, footage.duration)
 
 
-def _read_back(
-    name: str, content: BinaryIO, media_type: str, changes: tuple[str, ...], work: Work
-) -> tuple[Attachment, BinaryIO]:
-    """Describe what will be sent, which also proves that it plays."""
-    demuxer = {"video/x-matroska": "matroska", "video/avi": "avi"}.get(media_type, "mov")
-    with open_footage(name, content, demuxer, work) as footage:
-        return _attachment(footage, media_type, changes), content
+def _copied(reading: Reading, footage: Footage, plan: Plan, scratch: BinaryIO) -> Attachment | None:
+    """The file's own frames, if the server takes them."""
+    name, file, target = reading.name, reading.file, reading.target
+    own_type, demuxer = reading.format.media_type, reading.format.reader
+    media_type = own_type or _TYPE_FOR_CODEC.get(footage.stream.codec_context.name)
+    if not media_type:
+        return None
+    with_sound = bool(own_type) and (target.original or not target.sight or target.sight.hears)
+    changes = [] if own_type else [f"repacked as {EXTENSION_OF_TYPE[media_type].upper()}"]
+    changes += _sound(reading, footage, kept=with_sound)
+    with open_container(file, demuxer) as container:
+        has_metadata = repack.has_metadata(name, container, file, reading.work)
+    if has_metadata:
+        changes.append(_location(footage) or "metadata removed")
+    content = file
+    if has_metadata or not own_type or (footage.container.streams.audio and not with_sound):
+        with open_container(file, demuxer) as container:
+            repack.repack(name, container, scratch, media_type, with_sound, reading.work)
+        content = scratch
+    part = measure(content, media_type, reading)
+    size = part.width, part.height
+    if content.seek(0, io.SEEK_END) > target.video_bytes or (
+        target.sight and target.sight.video_fault(size, part.duration, part.frames, plan.options)
+    ):
+        return None
+    part = replace(part, changes=(*_lowered(reading, plan), *changes))
+    return reading.keep(_with_options(part, reading, plan), content)
 
 
-def _attachment(footage: Footage, media_type: str, changes: tuple[str, ...]) -> Attachment:
-    return Attachment(
-        "video",
-        footage.name,
-        media_type,
-        width=footage.width,
-        height=footage.height,
-        duration=round(footage.duration, 3),
-        changes=changes,
-        preview=footage.strip(),
-    )
+def _encoded(reading: Reading, plan: Plan, size: int) -> list[Attachment]:
+    target = reading.target
+    allowed = limit = min(target.video_bytes, _AIM_BYTES) if target.sight else target.video_bytes
+    while True:
+        plan = within_bytes(reading.name, plan, allowed, target.sight)
+        with opened(reading) as footage:
+            encoder = Encoder(footage, plan, allowed, reading.work)
+            contents = list(encoder.parts())
+            changes = _changes(reading, footage, plan, size)
+            in_pieces = plan.spans != ((0, footage.duration),)
+        written = sum(content.seek(0, io.SEEK_END) for content in contents)
+        if written <= limit:
+            break
+        allowed = int(allowed * 0.85 * limit / written)
+    parts = []
+    for span, content in zip(plan.spans, contents, strict=True):
+        part = Attachment(
+            "video",
+            reading.name,
+            "video/mp4",
+            width=plan.canvas[0],
+            height=plan.canvas[1],
+            duration=round(plan.frames(span) / plan.rate, 3),
+            frames=plan.frames(span),
+            span=(round(span[0], 3), round(span[1], 3)) if in_pieces else None,
+            note=f"It lasts {span[1] - span[0]:.1f} s; then its last picture is held"
+            if _is_held(plan, span)
+            else "",
+        )
+        parts.append(reading.keep(_with_options(part, reading, plan), content))
+    return [replace(parts[0], changes=changes, preview=encoder.strip), *parts[1:]]
+
+
+def _with_options(part: Attachment, reading: Reading, plan: Plan) -> Attachment:
+    asked = reading.target.options
+    return replace(part, options=plan.options, asked=None if asked == plan.options else asked)
+
+
+def _changes(reading: Reading, footage: Footage, plan: Plan, size: int) -> tuple[str, ...]:
+    start, end = plan.spans[0][0], plan.spans[-1][1]
+    if end - start < footage.duration:
+        changes = [f"{clock(start)}–{clock(end)} only"]
+    elif size > min(REDUCE_ABOVE, reading.target.video_bytes):
+        changes = [f"reduced from {short_size(size)}"]
+    else:
+        changes = ["re-encoded"]
+    if max(plan.size) < max(footage.width, footage.height) - 1:
+        changes.append(f"scaled from {footage.width}×{footage.height}")
+    changes += _lowered(reading, plan)
+    if plan.canvas != plan.size:
+        changes.append("padded")
+    if _is_held(plan, plan.spans[0]):
+        changes.append("last picture held")
+    if len(plan.spans) > 1:
+        changes.append(f"split into {len(plan.spans)} parts")
+    changes += _sound(reading, footage, kept=False)
+    return (*changes, *filter(None, [_location(footage)]))
+
+
+def _lowered(reading: Reading, plan: Plan) -> list[str]:
+    asked, changes = reading.target.options, []
+    if plan.fps != (asked.fps or DEFAULT_FPS):
+        changes.append(f"fps lowered from {asked.fps or DEFAULT_FPS:g} to fit the context")
+    if plan.smaller:
+        changes.append(f"longest side lowered to {max(plan.size)} to fit")
+    return changes
+
+
+def _is_held(plan: Plan, span: Span) -> bool:
+    return span[1] - span[0] < max(1, 1 / plan.fps) - 0.05
+
+
+def _sound(reading: Reading, footage: Footage, kept: bool) -> list[str]:
+    sight = reading.target.sight
+    if not footage.container.streams.audio:
+        return []
+    if sight and not sight.hears:
+        return ["the model won't hear its sound"]
+    return [] if kept else ["sound removed"]
+
+
+def _location(footage: Footage) -> str:
+    return "location removed" if repack.has_location(footage.container) else ""

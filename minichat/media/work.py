@@ -24,10 +24,13 @@ class Work:
         """Safe from any thread. The work stops at its next report."""
         self._cancelled.set()
 
-    def report(self, label: str, fraction: float | None = None) -> None:
-        """Cheap enough to call for every frame. A fraction of None means that it isn't known."""
+    def check(self) -> None:
         if self._cancelled.is_set():
             raise Cancelled("Cancelled.")
+
+    def report(self, label: str, fraction: float | None = None) -> None:
+        """Cheap enough to call for every frame. A fraction of None means that it isn't known."""
+        self.check()
         now = time.monotonic()
         if self._on_progress and (label != self._label or now >= self._next_report):
             self._label, self._next_report = label, now + _REPORT_SECONDS

@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from minichat.core.params import MediaOptions
+from minichat.config.route import Route
+from minichat.config.sight import MINIMAX_SIGHT, Picture
 from minichat.core.parts import (
     Attachment,
     Json,
@@ -19,13 +20,13 @@ from minichat.core.parts import (
     ToolResult,
     parse_arguments,
 )
-from minichat.core.turns import Origin, Recipe, Role, Turn
+from minichat.core.turns import Recipe, Role, Turn
 from minichat.store.blobs import Blobs
 from minichat.wire.body import Inlined
+from minichat.wire.labels import media_label, wrapped
 from minichat.wire.loose import loads, present
 
 _NO_RESULT = "The call was interrupted before it gave a result."
-_VIDEO_SIDE_STEP, _VIDEO_SIDES = 28, (168, 3584)
 
 
 class Media(Struct, frozen=True):
@@ -58,8 +59,9 @@ class ReadyTurn(Struct, frozen=True):
 
 
 class Replay:
-    def __init__(self, branch: Sequence[Turn], target: Origin, recipe: Recipe, blobs: Blobs):
-        self._target, self._recipe, self._blobs = target, recipe, blobs
+    def __init__(self, branch: Sequence[Turn], route: Route, recipe: Recipe, blobs: Blobs):
+        self._target, self._recipe, self._blobs = route.origin, recipe, blobs
+        self._sight = route.family.sight or MINIMAX_SIGHT
         self._call_ids: set[str] = set()
         self.inlined = Inlined()
         self.notes: Counter[str] = Counter()  # what was done, for the inspector
@@ -78,7 +80,7 @@ class Replay:
         parts: list[Sendable] = []
         for part in turn.parts:
             if isinstance(part, Attachment):
-                parts.append(self._attachment(turn, part))
+                parts += self._attachment(turn, part)
             elif isinstance(part, Text) and part.text.strip():
                 parts.append(Text(part.text))
         if parts:
@@ -136,39 +138,40 @@ class Replay:
             return Result(call_id, _NO_RESULT, failed=True)
         if turn.id in self._recipe.left_out:
             return Result(call_id, "[The result was left out.]", failed=False)
-        shown = [self._attachment(turn, image) for image in result.images]
+        shown = [part for image in result.images for part in self._attachment(turn, image)]
         lines = [result.text, *(part.text for part in shown if isinstance(part, Text))]
         text = "\n".join(lines) if any(map(str.strip, lines)) else "(no output)"
         images = tuple(part for part in shown if isinstance(part, Media))
         return Result(call_id, text, result.state != "done", images)
 
-    def _attachment(self, turn: Turn, attachment: Attachment) -> Text | Media:
+    def _attachment(self, turn: Turn, attachment: Attachment) -> Iterator[Text | Media]:
         if turn.item(attachment) in self._recipe.left_out:
             self.notes["attachments left out by you"] += 1
-            return Text(f"[{attachment.name} was left out.]")
-        if attachment.kind == "text":
-            content = self._blobs.read(attachment.sha256).decode(errors="replace")
-            return Text(f'<file name="{attachment.name}">\n{content}\n</file>')
-        options = _options(attachment.options, attachment.kind == "video")
-        link = attachment.url
-        if file_id := self._recipe.uploads.get(attachment.sha256):
-            link = f"mm_file://{file_id}"
-        sent = attachment if link else self._recipe.stand_ins.get(attachment.sha256, attachment)
-        self.notes["attachments sent as a smaller copy"] += sent is not attachment
-        data = "" if link else self.inlined.mark(sent)
-        return Media(attachment.kind, sent.media_type, data, link, options)
+            yield Text(f"[{attachment.name} was left out.]")
+            return
+        own = {part.sha256 for part in attachment.parts}
+        for part in attachment.as_sent(self._recipe.stand_ins):
+            if part.kind == "text":
+                yield Text(wrapped(part, self._blobs.read(part.sha256).decode(errors="replace")))
+                continue
+            self.notes["images and videos sent as a converted copy"] += part.sha256 not in own
+            if turn.role == "user":  # a tool's result speaks for its own images
+                yield Text(media_label(part))
+            yield self._media(part.kind, part)
+
+    def _media(self, kind: Picture, part: Attachment) -> Media:
+        options = {
+            "detail": part.options.detail,
+            "fps": part.options.fps if kind == "video" else None,
+            "max_long_side_pixel": self._sight.side_option(kind, part.options.max_side),
+        }
+        file_id = self._recipe.uploads.get(part.sha256)
+        link = f"mm_file://{file_id}" if file_id else part.url
+        data = "" if link else self.inlined.mark(part)
+        return Media(kind, part.media_type, data, link, present(options))
 
 
 def _take(results: list[ToolResult], call_id: str) -> ToolResult | None:
     """Results answer calls with the same id in order."""
     found = next((n for n, result in enumerate(results) if result.call_id == call_id), None)
     return None if found is None else results.pop(found)
-
-
-def _options(options: MediaOptions, video: bool) -> Json:
-    side = options.max_side
-    if side and video:
-        low, high = _VIDEO_SIDES
-        side = min(max(round(side / _VIDEO_SIDE_STEP) * _VIDEO_SIDE_STEP, low), high)
-    fps = options.fps if video else None
-    return present({"detail": options.detail, "fps": fps, "max_long_side_pixel": side})

@@ -24,7 +24,7 @@ class Request:
     def __init__(self, branch: Sequence[Turn], route: Route, recipe: Recipe, blobs: Blobs) -> None:
         self.route, self.recipe, self.codec = route, recipe, CODECS[route.protocol]
         self._blobs = blobs
-        self._replay = Replay(branch, route.origin, recipe, blobs)
+        self._replay = Replay(branch, route, recipe, blobs)
         self.notes = +self._replay.notes
         self._fields = self.codec.encode(self._replay.messages, route, recipe) | route.provider.body
         self.body = Body(self._fields, self._replay.inlined, blobs)

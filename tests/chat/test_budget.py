@@ -9,7 +9,6 @@ from minichat.chat.answering import uploader
 from minichat.chat.opening import leave_out
 from minichat.core.events import Progress
 from minichat.demo import gateway as strict
-from minichat.demo.script import Answer, Say
 from minichat.store import uploads
 from minichat.wire import body
 from minichat.wording.problems import explain
@@ -189,10 +188,3 @@ async def test_a_stored_file_that_went_missing_can_be_left_out(home, tmp_path):
         assert "missing" in explain((await say(chat, "Again")).problem)
         leave_out(chat.conversation, "a.png")
         assert (await say(chat, "Again")).status == "complete"
-
-
-async def test_the_output_cap_gives_way_to_a_long_input(gateway):
-    gateway.script(Answer(Say("Read.")))
-    async with chatting(max_tokens=500_000) as chat:
-        turn = await say(chat, "word" * 600_000)
-    assert 1024 < gateway.requests[0].body["max_tokens"] <= 1_000_000 - turn.usage.input

@@ -45,7 +45,7 @@ def changed(*changes):
 @pytest.mark.parametrize(
     ("path", "value", "message"),
     [
-        (("version",), 2, "format 2, from a newer release"),
+        (("version",), 3, "format 3, from a newer release"),
         (("version",), None, "format version"),
         (("turns", 0, "role"), "king", r"\$.turns\[0\].role"),
         (("turns", 0, "parent"), json.loads(EXPORT)["turns"][1]["id"], "parent"),

@@ -9,6 +9,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from minichat.chat.transfer import html_markup
+from minichat.chat.transfer.archive import without_access
 from minichat.chat.transfer.files import FORMATS, export_text, export_to, import_file
 from minichat.core.conversation import Conversation
 from minichat.core.errors import UsageError
@@ -80,7 +81,8 @@ async def test_an_import_replays_to_the_same_bytes(gateway, protocol, tmp_path, 
         await chat.idle()
         chat.step_branch(chat.branch[1].id, 1)
         export_to(chat.conversation, chat.workspace.blobs, file, None)
-        old_id, turns = chat.conversation.id, dict(chat.conversation.turns)
+        old_id, turns = chat.conversation.id, without_access(chat.conversation).turns
+        assert str(tmp_path) not in file.read_text()
         await say(chat, "Next")
     monkeypatch.setenv("MINICHAT_HOME", str(tmp_path / "elsewhere"))
     configure(gateway)

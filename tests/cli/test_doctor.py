@@ -11,7 +11,7 @@ from minichat.demo.script import Answer, Raw, Refuse, Say, Think
 from tests.conftest import KEY
 from tests.support.running import chatting, configure, files_in, run
 
-GOOD = Answer(Think("Easy."), Say("Red, 42."))
+GOOD = Answer(Think("Easy."), Say("9 Red, 42."))
 
 
 @pytest.fixture
@@ -76,21 +76,23 @@ def test_broken_files_are_all_named_and_the_rest_is_still_shown(doctor, gateway,
 
 
 def test_live_tries_every_protocol_and_saves_nothing(doctor, gateway, home):
-    gateway.script(*[GOOD] * 15)
+    gateway.script(*[GOOD] * 27)
     before = files_in(home)
     status, report = doctor("--live")
     assert (status, files_in(home)) == (0, before)
     for protocol in ("chat", "responses", "messages"):
         for check in ("plain reply", "streaming", "replayed reasoning", "image"):
             assert f"{protocol} {check} ok" in report
+        for check in ("converted clip", "split video"):
+            assert re.search(rf"{protocol} {check} ok 1,0\d\d tokens against .* of 1,008", report)
     assert "reasoning field ok counts content and summary" in report
-    assert [request.status for request in gateway.requests] == [200] * 15
+    assert [request.status for request in gateway.requests] == [200] * 27
     assert b'"signature"' in gateway.requests[2].raw
-    assert max(len(request.raw) for request in gateway.requests) < 2000
+    assert max(len(request.raw) for request in gateway.requests) < 20_000
 
 
 def test_live_tells_which_reasoning_field_is_counted(doctor, gateway):
-    gateway.script(*[GOOD] * 12, counted(20), Refuse(400, 2013), counted(170))
+    gateway.script(*[GOOD] * 24, counted(20), Refuse(400, 2013), counted(170))
     assert "counts summary (content refused, summary +150 tokens)" in doctor("--live")[1]
 
 

@@ -5,14 +5,15 @@ import httpx
 
 from minichat.core.params import EFFORTS
 from minichat.demo.transport import transport
+from tests.support import samples
 
 TOOLS = [{"name": "list_files", "input_schema": {"type": "object"}}]
 
 
-def test_tour_comes_once_and_the_report_every_turn(post):
+def test_tour_comes_once_and_the_report_every_turn(post, tmp_path):
     first = post("messages").json()["content"]
     assert "scripted" in first[1]["text"] and "Ctrl+O" in first[1]["text"]
-    data = base64.b64encode(b"GIF89a".ljust(2000)).decode()
+    data = base64.b64encode(samples.image(tmp_path / "a", "GIF").read_bytes().ljust(2000)).decode()
     image = {"type": "image", "source": {"type": "base64", "media_type": "image/gif", "data": data}}
     turns = [
         {"role": "user", "content": "Hello"},

@@ -1,17 +1,25 @@
 import base64
+import tempfile
+from pathlib import Path
 
 import pytest
 
 from minichat.demo import gateway as gateway_module
 from minichat.demo import media
 from minichat.demo.messages import sign
+from tests.support import samples
 
 FLASH, M3 = "MiniMax-M3.1-Flash", "MiniMax-M3"
 USER = {"role": "user", "content": "Hello"}
-PNG = b"\x89PNG\r\n\x1a\n" + bytes(8)
-MP4 = b"\0\0\0\x14ftypisom" + bytes(8)
-MOV = b"\0\0\0\x14ftypqt  " + bytes(8)
 CAPS = {"chat": "max_completion_tokens", "responses": "max_output_tokens", "messages": "max_tokens"}
+
+
+def written(make, *arguments, **options):
+    with tempfile.TemporaryDirectory() as folder:
+        return make(Path(folder, "sample"), *arguments, **options).read_bytes()
+
+
+PNG, MP4, MOV = written(samples.png), written(samples.mp4, 5), written(samples.video, "mov")
 
 
 def complaint(response):
@@ -190,11 +198,39 @@ def test_media(post, protocol):
     ]:
         turns = showing(protocol, media_type, data, **options)
         assert words in complaint(post(protocol, turns=turns))
-    sized = post(protocol, turns=showing(protocol, "image/png", PNG, max_long_side_pixel=99))
+    sized = post(protocol, turns=showing(protocol, "image/png", PNG, max_long_side_pixel=112))
     assert sized.is_success == (protocol != "responses")
     turns = showing(protocol, "image/png", PNG)
     turns[0]["content"][0]["detail"] = "low"
     assert "belongs beside" in complaint(post(protocol, turns=turns))
+
+
+@pytest.mark.parametrize(
+    ("words", "video", "options"),
+    [
+        ("params, 400", {"seconds": 4, "fps": 1}, {}),
+        ("params, 400", {"seconds": 4, "fps": 1}, {"fps": 0.5}),
+        ("params, 400", {"seconds": 1.5, "fps": 2}, {}),
+        ("params, 400", {"seconds": 0.5}, {}),
+        ("params, 400", {"seconds": 2, "fps": 5}, {"fps": 3}),
+        ("aspect ratio", {"size": (2020, 10)}, {}),
+        ("1800 seconds", {"times": [0, 1801], "fps": 1}, {}),
+    ],
+)
+def test_videos_that_the_server_cannot_sample(post, words, video, options):
+    turns = showing("chat", "video/mp4", written(samples.video, **video), **options)
+    assert words in complaint(post("chat", turns=turns))
+    assert post("chat", turns=turns, model="another-model").is_success
+
+
+def test_images_that_the_server_cannot_see(post):
+    for words, data in [
+        ("params, 410", written(samples.png, (4, 40))),
+        ("aspect ratio", written(samples.png, (2020, 10))),
+        ("invalid image content", PNG[:60]),
+    ]:
+        assert words in complaint(post("chat", turns=showing("chat", "image/png", data)))
+    assert "invalid video" in complaint(post("chat", turns=showing("chat", "video/mp4", MP4[:60])))
 
 
 def test_sizes(post, monkeypatch):

@@ -1,3 +1,5 @@
+import pytest
+
 from minichat.core.params import MediaOptions
 from minichat.core.parts import Attachment
 from minichat.media.describe import describe, estimate_tokens
@@ -28,15 +30,17 @@ def tokens(kind="image", size=(4000, 3000), duration=0, **options):
     )
 
 
-def test_estimates_lie_in_the_documented_ranges():
-    assert tokens(detail="low") <= 600 < tokens() <= 5000 < tokens(detail="high") <= 16_000
-    assert 1000 <= tokens(size=(1280, 720)) <= 3000
+def test_a_picture_costs_a_token_for_each_square_that_is_seen():
+    assert [tokens(detail=d) for d in ("low", "default", "high")] == [24 * 18, 72 * 54, 128 * 96]
+    assert tokens(size=(1280, 720)) == 46 * 26
     assert 1000 <= tokens(size=(0, 0)) <= 3000
-    assert tokens(max_side=400) == tokens(size=(400, 300))
+    assert tokens(max_side=400) == 14 * 11
 
 
-def test_a_video_costs_each_frame_that_is_sampled():
-    assert tokens("video", duration=10, fps=2) == 2 * tokens("video", duration=10) == 20 * tokens()
+@pytest.mark.parametrize("size", [(1280, 720), (1920, 1080), (3840, 2160)])
+def test_a_video_costs_the_same_whatever_its_resolution(size):
+    assert tokens("video", size, duration=300) == 300 * 336
+    assert tokens("video", size, duration=300, fps=0.5) == 150 * 336
 
 
 def test_text_costs_by_its_size():

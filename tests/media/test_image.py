@@ -152,7 +152,7 @@ def test_shrinking_scales_down_until_the_image_would_be_useless(tmp_path, attach
     smaller = shrink(shrink(original, 300_000, blobs, Work()), 120_000, blobs, Work())
     assert len(blobs.read(smaller.sha256)) == smaller.size <= 120_000
     assert opened(blobs.read(smaller.sha256)).size == (smaller.width, smaller.height)
-    assert smaller.changes[::2] == ("location removed", "scaled from 1200×900")
+    assert {"location removed", "scaled from 1200×900"} <= set(smaller.changes)
     for too_few in (5_000, 0):
         with pytest.raises(AttachmentError, match=r"a\.jpg would be unreadable"):
             shrink(smaller, too_few, blobs, Work())

@@ -1,16 +1,24 @@
 import io
+import math
+from functools import partial
 
 import av
 import pytest
 
+from minichat.config.sight import MINIMAX_SIGHT
 from minichat.core.errors import AttachmentError
 from minichat.core.params import MediaOptions
-from minichat.media.remake import shrink
+from minichat.media.footage import open_footage
+from minichat.media.reading import Target
+from minichat.media.remake import shrink, with_options
+from minichat.media.sampling import sampled
 from minichat.media.work import Cancelled, Work
 from tests.support import samples
-from tests.support.samples import BLUE, COLOURS, GREEN, RED, YELLOW
+from tests.support.samples import BLUE, COLOURS, GREEN, RED
 
 PLACE = {"location": "+48.8580+002.2944/"}
+SECRET = b"at 48 deg 51 min north"
+KNOWN = Target(MINIMAX_SIGHT)
 
 
 def nearest(colour):
@@ -23,8 +31,12 @@ def frames(data):
         return list(container.decode(video=0))
 
 
-def colours(data):
-    return [nearest(frame.to_image().getpixel((100, 100))) for frame in frames(data)]
+def colours(data, fps=1):
+    """What the server samples."""
+    shown = frames(data)
+    count = round(len(shown) * shown[1].time * fps)
+    picked = (shown[int((n + 0.5) * len(shown) / count)] for n in range(count))
+    return [nearest(frame.to_image().getpixel((-9, -9))) for frame in picked]
 
 
 def tracks(data):
@@ -41,7 +53,6 @@ def pixels(data):
     [
         ("mp4", "video/mp4"),
         ("mov", "video/mov"),
-        ("avi", "video/avi"),
         ("matroska", "video/x-matroska"),
     ],
 )
@@ -87,7 +98,7 @@ def test_location_is_removed_losslessly(tmp_path, attach, form, metadata, settin
 def test_a_tag_that_is_not_utf_8_does_no_harm(tmp_path, attach):
     path = samples.mp4(tmp_path / "a.mp4", metadata={"title": "cafe"})
     path.write_bytes(path.read_bytes().replace(b"cafe", b"caf\xe9"))
-    assert attach(path)[1] == path.read_bytes()
+    assert b"caf" not in attach(path)[1]
 
 
 def subtitled(folder, *lines):
@@ -108,25 +119,109 @@ def subtitled(folder, *lines):
     return folder / "a.mkv"
 
 
+def box(kind, content):
+    return (8 + len(content)).to_bytes(4) + kind + content
+
+
+def with_a_message_between_frames(folder):
+    """H.264 with user data in an SEI unit, where camcorders log their position."""
+    message = bytes(range(1, 17)) + SECRET
+    unit = b"\x06\x05" + bytes([len(message)]) + message + b"\x80"
+    with av.open(samples.mp4(folder / "a.mp4")) as plain, av.open(folder / "b.mp4", "w") as output:
+        copy = output.add_stream_from_template(plain.streams[0])
+        for packet in plain.demux():
+            if packet.size:
+                marked = av.Packet(len(unit).to_bytes(4) + unit + bytes(packet))
+                marked.pts, marked.dts, marked.time_base = packet.pts, packet.dts, packet.time_base
+                marked.is_keyframe, marked.stream = packet.is_keyframe, copy
+                output.mux(marked)
+    return folder / "b.mp4"
+
+
+def with_a_box(kind, folder):
+    path = samples.mp4(folder / "a.mp4")
+    path.write_bytes(path.read_bytes() + box(kind, SECRET))
+    return path
+
+
+@pytest.mark.parametrize("target", [Target(), KNOWN, Target(MINIMAX_SIGHT, original=True)])
 @pytest.mark.parametrize(
-    "line",
+    "make",
     [
-        "[latitude: 48.858012] [longitude: 2.294481]",
-        "GPS(2.2944,48.8580,19)",
-        "$GPRMC,120000,A,4851.48,N,00217.66,E",
+        lambda folder: subtitled(folder, "No fix", SECRET.decode()),
+        lambda folder: samples.video(folder / "a", "avi", metadata={"comment": SECRET.decode()}),
+        lambda folder: samples.mp4(folder / "a.mp4", metadata={"comment": SECRET.decode()}),
+        partial(with_a_box, b"free"),
+        partial(with_a_box, b"uuid"),
+        with_a_message_between_frames,
     ],
 )
-def test_subtitles_that_log_a_position_are_removed(tmp_path, attach, line):
-    path = subtitled(tmp_path, "No fix", "No fix", line)
-    attachment, sent = attach(path)
-    assert attachment.changes == ("location removed",)
-    assert tracks(sent) == ["video"]
+def test_only_the_picture_goes_wherever_a_camera_logs(tmp_path, attach, make, target):
+    path = make(tmp_path)
+    assert SECRET in path.read_bytes()
+    attachment, sent = attach(path, target=target)
+    assert SECRET not in sent and tracks(sent) == ["video"]
+    assert attachment.changes == ("metadata removed",)
     assert pixels(sent) == pixels(path.read_bytes())
 
 
-def test_other_subtitles_stay(tmp_path, attach):
-    path = subtitled(tmp_path, "The GPS is broken.", "Pi is 3.14159.")
-    assert attach(path)[1] == path.read_bytes()
+def test_sound_goes_only_to_a_model_that_may_hear_or_with_original(tmp_path, attach):
+    path = samples.mp4(tmp_path / "a.mp4", audio="aac")
+    attachment, sent = attach(path, target=KNOWN)
+    assert tracks(sent) == ["video"] and attachment.changes == ("the model won't hear its sound",)
+    for target in (Target(), Target(MINIMAX_SIGHT, original=True)):
+        assert attach(path, target=target)[1] == path.read_bytes()
+
+
+def test_a_large_video_is_reduced_to_what_a_known_model_sees(tmp_path, attach, monkeypatch):
+    monkeypatch.setattr("minichat.media.video.REDUCE_ABOVE", 1000)
+    path = samples.mp4(tmp_path / "a.mp4", 2, size=(1280, 720))
+    attachment, sent = attach(path, target=KNOWN)
+    assert {(frame.width, frame.height) for frame in frames(sent)} == {(672, 378)}
+    assert colours(sent) == [RED, GREEN] and attachment.changes[0].startswith("reduced from")
+    for target in (Target(), Target(MINIMAX_SIGHT, original=True)):
+        assert attach(path, target=target)[1] == path.read_bytes()
+
+
+def test_raising_the_detail_goes_back_to_the_original(tmp_path, attach, blobs):
+    path = samples.mp4(tmp_path / "a.mp4", 3, size=(1280, 720))
+    chip, _ = attach(path, clip=(1, 3), target=KNOWN)
+    high = Target(MINIMAX_SIGHT, MediaOptions("high"))
+    sharper = with_options(chip, high, blobs, Work())
+    assert (chip.width, sharper.width, sharper.span) == (672, 1280, (1, 3))
+    samples.mp4(path, 1)
+    stale = with_options(chip, high, blobs, Work())
+    assert (stale.sha256, stale.options.detail) == (chip.sha256, "high")
+    assert "original is gone" in stale.changes[-1]
+
+
+@pytest.mark.parametrize("fps", [0.2, 0.5, 1, 3])
+@pytest.mark.parametrize(
+    ("codec", "options"),
+    [
+        ("libx264", {"g": "10"}),
+        ("libx264", {"g": "47", "sc_threshold": "0"}),
+        ("libx264", {"g": "1000", "sc_threshold": "0"}),
+        ("libx264", {"g": "20", "x264-params": "open-gop=1:scenecut=0"}),
+        ("libx264", {"g": "20", "x264-params": "intra-refresh=1:scenecut=0"}),
+        ("libx265", {"g": "20", "x265-params": "log-level=none:scenecut=0"}),
+    ],
+)
+def test_each_sample_is_from_its_own_interval(tmp_path, codec, options, fps):
+    """Each frame's grey level is its number."""
+    with av.open(tmp_path / "a.mp4", "w") as container:
+        stream = container.add_stream(codec, 20, options | {"qp": "4"}, width=64, height=64)
+        for n in range(200):
+            frame = av.VideoFrame(64, 64, "yuv420p")
+            for plane in frame.planes:
+                plane.update(bytes([n + 20]) * plane.buffer_size)
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode(None))
+    with (tmp_path / "a.mp4").open("rb") as file, open_footage("a", file, "mov", Work()) as footage:
+        times = [(bytes(f.planes[0])[0] - 20) / 20 for f in sampled(footage, 1.5, 10, fps)]
+    assert len(times) == math.ceil(8.5 * fps)
+    for n, time in enumerate(times):
+        assert n / fps - 0.11 <= time - 1.5 < (n + 1) / fps + 0.06
 
 
 @pytest.mark.parametrize(
@@ -150,7 +245,7 @@ def test_other_containers_are_repacked(tmp_path, attach, form, codec, media_type
 @pytest.mark.parametrize(("form", "codec"), [("asf", "wmv2"), ("mpeg", "mpeg2video")])
 def test_old_codecs_are_encoded_anew(tmp_path, attach, form, codec):
     attachment, sent = attach(samples.video(tmp_path / "a", form, codec, seconds=3, fps=25))
-    assert (attachment.media_type, attachment.changes) == ("video/mp4", ("re-encoded at 1 fps",))
+    assert (attachment.media_type, attachment.changes) == ("video/mp4", ("re-encoded",))
     assert colours(sent) == [RED, GREEN, BLUE]
 
 
@@ -158,9 +253,10 @@ def test_old_codecs_are_encoded_anew(tmp_path, attach, form, codec):
 def test_only_the_range_is_sent(tmp_path, attach, form):
     path = samples.video(tmp_path / "a", form, seconds=5, fps=25)
     attachment, sent = attach(path, clip=(1.4, 3.4), fps=2)
-    assert colours(sent) == [GREEN, GREEN, BLUE, BLUE]
+    first, _, third, _ = colours(sent, fps=2)  # the others' intervals hold two colours
+    assert (first, third, attachment.span) == (GREEN, BLUE, (1.4, 3.4))
     assert (attachment.duration, attachment.changes[0]) == (2, "0:01.4–0:03.4 only")
-    assert colours(attach(path, clip=(3.4, 99))[1]) == [YELLOW, RED]
+    assert colours(attach(path, clip=(3.2, 99))[1])[1:] == [RED]
 
 
 def test_a_still_screen_is_held_until_it_changes(tmp_path, attach):
@@ -178,12 +274,11 @@ def test_a_large_video_is_encoded_toward_what_the_model_sees(tmp_path, attach):
     path = samples.mp4(tmp_path / "a.mp4", 2, noisy=True, audio="aac", metadata=PLACE)
     attachment, sent = attach(path, limit=30_000, fps=3, max_side=112)
     assert len(sent) <= 30_000
-    assert [(frame.width, frame.height) for frame in frames(sent)] == [(112, 84)] * 6
+    assert [(frame.width, frame.height) for frame in frames(sent)] == [(112, 84)] * 16
     assert tracks(sent) == ["video"] and b"loci" not in sent
     assert attachment.changes[1:] == (
-        "re-encoded at 3 fps",
         "scaled from 160×120",
-        "no audio",
+        "sound removed",
         "location removed",
     )
 
@@ -191,7 +286,7 @@ def test_a_large_video_is_encoded_toward_what_the_model_sees(tmp_path, attach):
 @pytest.mark.parametrize(("rotation", "corner"), [(90, (5, -5)), (-90, (-5, 5)), (180, (-5, -5))])
 def test_encoding_turns_the_picture_upright(tmp_path, attach, rotation, corner):
     _, sent = attach(samples.mp4(tmp_path / "a.mp4", rotation=rotation), clip=(0, 0.5))
-    (frame,) = frames(sent)
+    frame = frames(sent)[0]
     assert frame.rotation == 0
     assert frame.width == (160 if rotation == 180 else 120)
     assert nearest(frame.to_image().getpixel(corner)) == (255, 255, 255)
@@ -202,8 +297,8 @@ def test_shrinking_stops_before_the_video_is_useless(tmp_path, attach, blobs):
     original, _ = attach(samples.mp4(tmp_path / "a.mp4", 1, True, size=(640, 480), fps=5), fps=5)
     smaller = shrink(original, 20_000, blobs, Work())
     assert smaller.size <= 20_000 and 336 <= smaller.width < 640
-    assert len(frames(blobs.read(smaller.sha256))) == 5
-    assert [change.split()[0] for change in smaller.changes] == ["shrunk", "re-encoded", "scaled"]
+    assert len(frames(blobs.read(smaller.sha256))) == 13
+    assert smaller.changes[0].startswith("reduced from")
     with pytest.raises(AttachmentError, match=r"a\.mp4 is too long"):
         shrink(original, 2_000, blobs, Work())
 

@@ -60,7 +60,7 @@ async def test_chips_can_be_adjusted_and_removed(start, gateway, tmp_path):
         await user.sees("low, default or high")
         await user.enter("High")
         await user.say("look")
-    image, _ = sent(gateway)[0].body["messages"][0]["content"]
+    _, image, _ = sent(gateway)[0].body["messages"][0]["content"]
     assert image["image_url"]["detail"] == "high"
     assert image["image_url"]["url"].startswith("data:image/jpeg")
 

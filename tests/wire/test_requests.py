@@ -140,8 +140,11 @@ def test_media_options_are_sent_only_where_they_are_documented(protocol):
     image = Attachment("image", "a.png", url="https://media.test/a.png", options=options)
     video = Attachment("video", "b.mp4", url="https://media.test/b.mp4", options=options)
     (message,) = accepted([Turn("user", (image, video, Text("Look")))], route_for(protocol))
-    sent = [b.get("source") or b.get("image_url") or b.get("video_url") for b in message["content"]]
-    assert sent[0].get("max_long_side_pixel") == (None if protocol == "responses" else 500)
+    sent = [
+        b.get("source") or b.get("image_url") or b.get("video_url")
+        for b in message["content"][1::2]
+    ]
+    assert sent[0].get("max_long_side_pixel") == (None if protocol == "responses" else 504)
     assert "fps" not in sent[0]
     assert (sent[1]["detail"], sent[1]["fps"], sent[1]["max_long_side_pixel"]) == ("high", 2, 504)
 

@@ -1,28 +1,30 @@
-"""Making a whole request fit, history included: the body limit, and the context window."""
+"""Making a whole request fit, history included: the server's rules, the body and the window."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 
 from msgspec.structs import replace
 
+from minichat.chat.answering.cap import cap_for, with_cap
+from minichat.chat.answering.stand_ins import StandIns
 from minichat.chat.answering.uploader import Uploader
-from minichat.chat.inspecting.context import context_used
+from minichat.chat.context import Used, context_used, sent_files
 from minichat.chat.saver import Saver
 from minichat.chat.workspace import Workspace
 from minichat.config.credentials import Key
 from minichat.config.route import Route
 from minichat.core.conversation import Conversation
-from minichat.core.errors import AttachmentError, ProblemError
+from minichat.core.errors import MinichatError, ProblemError
 from minichat.core.events import Notice
 from minichat.core.parts import Attachment
 from minichat.core.problems import Culprit, Problem
-from minichat.core.text import short_size
-from minichat.core.turns import Recipe, Turn
+from minichat.core.text import short_count
+from minichat.core.turns import Recipe
+from minichat.media.describe import estimate_tokens
 from minichat.wire import body
 from minichat.wire.request import Request
-
-# Shrinking goes further than it must, so that the next few turns keep the same cached prefix.
-_FILL = 0.85
-_SMALLEST_CAP = 1024
 
 
 class Budget:
@@ -32,95 +34,93 @@ class Budget:
     async def fit(
         self, tip: str | None, route: Route, key: Key, upload_again: bool = False, send: bool = True
     ) -> Request:
-        """With `send` off nothing is uploaded."""
-        conversation, uploader = self._conversation, Uploader(self._workspace)
-        branch = conversation.branch(tip)
-        route = within_window(route, branch, conversation.left_out)
-        tools = await self._workspace.tools(route.params.tools, conversation.tools_off)
-        files = _files(branch, conversation.left_out)
-        videos = [file for file in files.values() if file.kind == "video"]
-        stubborn: set[str] = set()
+        """With `send` off nothing is uploaded, and the server is not asked to count."""
+        conversation, workspace = self._conversation, self._workspace
+        branch, tools = (
+            conversation.branch(tip),
+            await workspace.tools(route.params.tools, conversation.tools_off),
+        )
+        stand_ins = StandIns(workspace, conversation, self._saver, tip)
+        uploader = Uploader(workspace)
         # The lanes of a comparison would otherwise each convert and upload the same file.
-        async with self._workspace.media_lock:
-            uploads = await uploader.ids(videos, route, key, send, upload_again)
+        async with workspace.media_lock:
+            await stand_ins.mend(route)
+            self._check_counts(tip, route)
+            uploads = await uploader.ids(stand_ins.videos, route, key, send, upload_again)
             while True:
-                stand_ins = {k: v for k, v in conversation.stand_ins.items() if k in files}
                 fixed = conversation.cache_key, conversation.left_out
-                recipe = Recipe(*fixed, stand_ins, uploads, tools)
-                request = Request(branch, route, recipe, self._workspace.blobs)
+                recipe = Recipe(*fixed, stand_ins.in_use, uploads, tools)
+                request = Request(branch, route, recipe, workspace.blobs)
                 if request.body.size <= body.BODY_LIMIT:
-                    return request
-                inline = [video for video in videos if video.sha256 not in uploads]
+                    break
+                inline = [video for video in stand_ins.videos if video.sha256 not in uploads]
                 if more := await uploader.ids(inline, route, key, send, every=True):
                     uploads = uploads | more
-                else:
-                    await self._shrink(request, files, stubborn)
+                elif not await stand_ins.shrink(request):
+                    problem = Problem("size", amount=request.body.size, limit=body.BODY_LIMIT)
+                    raise self._blame(problem, tip, lambda part: part.size)
+        return await self._within_window(tip, request, key if send else None)
 
-    async def _shrink(
-        self, request: Request, files: dict[str, Attachment], stubborn: set[str]
-    ) -> None:
-        """Shrink the largest file to the level at which all of them would fit."""
-        from minichat.media.remake import shrink
+    async def count(self, tip: str | None, request: Request, key: Key) -> int | None:
+        """By the server. Any protocol's counting endpoint will do, since Chat has none."""
+        route, workspace = request.route, self._workspace
+        paths = route.provider.count_paths
+        if not paths:
+            return None
+        if route.protocol not in paths:
+            route = workspace.settings.route(replace(route.params, protocol=next(iter(paths))))
+            branch = self._conversation.branch(tip)
+            request = Request(branch, route, request.recipe, workspace.blobs)
+        with suppress(MinichatError):  # the estimate stands
+            return await workspace.client.count_tokens(request, key)
+        return None
 
-        conversation, blobs = self._conversation, self._workspace.blobs
-        originals = files | {new.sha256: files[k] for k, new in request.recipe.stand_ins.items()}
-        pliable = [f for f in request.body.media if originals[f.sha256].sha256 not in stubborn]
-        fixed = request.body.size - sum(body.base64_size(file.size) for file in pliable)
-        room = (body.BODY_LIMIT - fixed) * 3 // 4
-        if not pliable or room <= 0:
-            raise ProblemError(_too_large(request, files))
-        largest = max(pliable, key=lambda file: file.size)
-        original = originals[largest.sha256]
-        target = _level([file.size for file in pliable], int(room * _FILL))
-        try:
-            smaller = await self._workspace.in_thread(lambda w: shrink(original, target, blobs, w))
-        except AttachmentError:
-            smaller = largest
-        if smaller.size >= largest.size:
-            stubborn.add(original.sha256)
-            return
-        conversation.stand_ins = conversation.stand_ins | {
-            original.sha256: replace(smaller, preview=None)
-        }
-        self._saver.touch()
+    async def _within_window(self, tip: str | None, request: Request, key: Key | None) -> Request:
+        route, wanted = request.route, request.route.params.max_tokens
+        used = context_used(self._conversation, tip, route)
+        if cap_for(route, used) == wanted and used.tokens < (route.window or used.tokens + 1):
+            return request
+        if key is not None and used.estimated:
+            counted = await self.count(tip, request, key)
+            used = Used(counted, 0) if counted else used
+        cap = cap_for(route, used)
+        if not (cap and wanted and route.window) or cap == wanted:
+            return request
+        if not used.estimated and used.tokens + cap > route.window:
+            problem = Problem("context", amount=used.tokens, limit=route.window)
+            raise self._blame(problem, tip, partial(estimate_tokens, sight=route.family.sight))
+        taken = ("about " if used.estimated else "") + short_count(used.tokens)
         message = (
-            f"{original.name} now goes as {short_size(smaller.size)}, not "
-            f"{short_size(largest.size)}, to keep the request under {short_size(body.BODY_LIMIT)}."
+            f"The output cap goes as {short_count(cap)}, not {short_count(wanted)}: "
+            f"the input takes {taken} of the model's {short_count(route.window)} tokens."
         )
-        self._workspace.emit(Notice(message))
+        self._workspace.emit(Notice(message, "warning"))
+        branch = self._conversation.branch(tip)
+        return Request(branch, with_cap(route, cap), request.recipe, self._workspace.blobs)
+
+    def _check_counts(self, tip: str | None, route: Route) -> None:
+        files, stand_ins = (
+            sent_files(self._conversation, tip).values(),
+            self._conversation.stand_ins,
+        )
+        counts = Counter(part.kind for file in files for part in file.as_sent(stand_ins))
+        for kind, most in route.family.sight.most_items.items() if route.family.sight else ():
+            if counts[kind] > most:
+                problem = Problem("count", kind=kind, amount=counts[kind], limit=most)
+                raise self._blame(problem, tip, partial(_is, kind))
+
+    def _blame(
+        self, problem: Problem, tip: str | None, share: Callable[[Attachment], int]
+    ) -> ProblemError:
+        """Name the three attachments with the largest share in a problem."""
+        conversation = self._conversation
+        culprits = [
+            Culprit(file.name, sum(map(share, file.as_sent(conversation.stand_ins))), key)
+            for key, file in sent_files(conversation, tip).items()
+        ]
+        largest = sorted(culprits, key=lambda culprit: -culprit.amount)[:3]
+        return ProblemError(replace(problem, items=tuple(c for c in largest if c.amount)))
 
 
-def within_window(route: Route, branch: Sequence[Turn], left_out: frozenset[str]) -> Route:
-    """The window holds input and output together, so the cap gives way as the input grows."""
-    if not (route.window and (cap := route.params.max_tokens)):
-        return route
-    used = context_used(branch, left_out, route.params.system)
-    room = route.window - used.tokens - used.estimated // 4 - _SMALLEST_CAP
-    fitted = min(cap, max(room, _SMALLEST_CAP))
-    return replace(route, params=replace(route.params, max_tokens=fitted))
-
-
-def _files(branch: Sequence[Turn], left_out: frozenset[str]) -> dict[str, Attachment]:
-    return {
-        file.sha256: file
-        for turn in branch
-        if turn.role != "assistant" and turn.id not in left_out
-        for file in turn.attachments
-        if file.sha256 and turn.item(file) not in left_out
-    }
-
-
-def _level(sizes: list[int], room: int) -> int:
-    """The size to which the largest must come down for the sum to be `room`."""
-    for n, size in enumerate(sorted(sizes)):
-        if size > (share := room // (len(sizes) - n)):
-            return share
-        room -= size
-    return max(sizes)
-
-
-def _too_large(request: Request, files: dict[str, Attachment]) -> Problem:
-    texts = [file for file in files.values() if file.kind == "text"]
-    largest = sorted(request.body.media + texts, key=lambda file: -file.size)[:3]
-    items = tuple(Culprit(file.name, file.size) for file in largest)
-    return Problem("size", amount=request.body.size, limit=body.BODY_LIMIT, items=items)
+def _is(kind: str, part: Attachment) -> bool:
+    return part.kind == kind

@@ -1,43 +1,46 @@
 """Files on their way to becoming attachments, each as a task named after its file."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
 from minichat.chat.workspace import Workspace
-from minichat.config.route import Route
 from minichat.core.parts import Attachment
 from minichat.media.work import Work
 
 if TYPE_CHECKING:
+    from minichat.media.reading import Target
     from minichat.media.source import Source
+    from minichat.store.blobs import Blobs
 
 Job = asyncio.Task[Attachment]
 
 
-def convert(workspace: Workspace, source: "Source", route: Route) -> Job:
+def convert(
+    workspace: Workspace, source: "Source", target: Callable[[], "Target"], after: Sequence[Job]
+) -> Job:
+    from minichat.media.formats import IMAGE_EXTENSIONS
     from minichat.media.prepare import prepare
-    from minichat.media.reading import INLINE_VIDEO_LIMIT, UPLOAD_VIDEO_LIMIT, Target
 
-    limit = UPLOAD_VIDEO_LIMIT if route.provider.upload_path else INLINE_VIDEO_LIMIT
-    work = partial(
-        prepare, source, Target(options=route.params.media, video_bytes=limit), workspace.blobs
+    # A file that may take much of the context must know what the earlier ones took.
+    is_small = source.name.rpartition(".")[2].lower() in IMAGE_EXTENSIONS
+    return start(
+        workspace, source.name, partial(prepare, source), target, [] if is_small else after
     )
-    return _start(workspace, source.name, work)
 
 
-def convert_bytes(workspace: Workspace, name: str, data: bytes, route: Route) -> Job:
-    from minichat.media.prepare import prepare_bytes
-    from minichat.media.reading import Target
-
-    work = partial(prepare_bytes, name, data, Target(options=route.params.media), workspace.blobs)
-    return _start(workspace, name, work)
-
-
-def _start(workspace: Workspace, name: str, work: Callable[[Work], Attachment]) -> Job:
+def start(
+    workspace: Workspace,
+    name: str,
+    make: "Callable[[Target, Blobs, Work], Attachment]",
+    target: Callable[[], "Target"],
+    after: Sequence[Job] = (),
+) -> Job:
     async def run() -> Attachment:
+        if after:
+            await asyncio.wait(after)
         async with workspace.converters:
-            return await workspace.in_thread(work)
+            return await workspace.in_thread(partial(make, target(), workspace.blobs))
 
     return asyncio.create_task(run(), name=name)

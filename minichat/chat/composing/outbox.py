@@ -2,13 +2,14 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from minichat.chat.composing.conversions import Job, convert, convert_bytes
+from minichat.chat.composing.conversions import Job, convert, start
 from minichat.chat.saver import Saver
 from minichat.chat.workspace import Workspace
 from minichat.config.route import Route
@@ -22,6 +23,7 @@ from minichat.core.turns import Turn
 from minichat.store import drafts
 
 if TYPE_CHECKING:
+    from minichat.media.reading import Target
     from minichat.media.source import Source
 
 TEXT_LIMIT = 16_000_000  # characters of one paste or of stdin: four times the largest window
@@ -106,10 +108,28 @@ class Outbox:
 
     def attach(self, sources: Sequence["Source"], route: Route) -> None:
         for source in sources:
-            self._expect(convert(self._workspace, source, route))
+            self._expect(convert(self._workspace, source, self._target(route), list(self.jobs)))
 
     def attach_bytes(self, name: str, data: bytes, route: Route) -> None:
-        self._expect(convert_bytes(self._workspace, name, data, route))
+        from minichat.media.prepare import prepare_bytes
+
+        make = partial(prepare_bytes, name, data)
+        self._expect(start(self._workspace, name, make, self._target(route)))
+
+    def _target(self, route: Route) -> "Callable[[], Target]":
+        from minichat.chat.room import target_for
+
+        jobs, chips, conversation = (
+            list(self.jobs),
+            self.draft.attachments,
+            self._saver.conversation,
+        )
+
+        def target() -> "Target":
+            ready = [job.result() for job in jobs if job.done() and not _failed(job)]
+            return target_for(conversation, conversation.tip, route, [*chips, *ready])
+
+        return target
 
     def remove(self, chip: Attachment | Paste) -> None:
         attachments = tuple(file for file in self.draft.attachments if file is not chip)

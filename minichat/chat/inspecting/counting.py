@@ -10,10 +10,10 @@ from minichat.core.errors import MinichatError
 
 async def count_on_server(chat: Chat) -> int | None:
     workspace, route = chat.workspace, chat.route
-    if chat.conversation.tip and route.protocol in route.provider.count_paths:
+    tip = chat.conversation.tip
+    if tip and route.provider.count_paths:
         with suppress(MinichatError):  # the estimate stands
             key = await asyncio.to_thread(workspace.settings.key, route)
             budget = Budget(workspace, chat.conversation, chat.saver)
-            request = await budget.fit(chat.conversation.tip, route, key, send=False)
-            return await workspace.client.count_tokens(request, key)
+            return await budget.count(tip, await budget.fit(tip, route, key, send=False), key)
     return None

@@ -9,15 +9,17 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from minichat.chat.answering.budget import within_window
+from minichat.chat.answering.cap import cap_for, with_cap
 from minichat.chat.answering.uploader import UPLOAD_ABOVE, Uploader
 from minichat.chat.chat import Chat
+from minichat.chat.context import context_used
 from minichat.chat.inspecting.curl import curl_command, shown_headers
 from minichat.chat.inspecting.prefix import prefix_change
 from minichat.config.credentials import redact
 from minichat.config.known_secrets import learn_keys
 from minichat.config.route import Route
 from minichat.core.errors import MinichatError, UsageError
+from minichat.core.parts import Attachment
 from minichat.core.text import printable, short_cost, short_size, short_time
 from minichat.core.turns import Recipe, Turn
 from minichat.wire import body
@@ -66,12 +68,14 @@ async def inspect(chat: Chat, turn_id: str | None) -> Inspection:
 
 
 async def _next(chat: Chat) -> Inspection:
-    conversation, outbox = chat.conversation, chat.outbox
+    conversation, outbox = chat.conversation.snapshot(), chat.outbox
     edited = conversation.turns.get(outbox.draft.replaces)
-    branch = conversation.branch(edited.parent if edited else conversation.tip)
+    tip = edited.parent if edited else conversation.tip
     if outbox.draft:
-        branch.append(Turn("user", outbox.draft.parts()))
-    route = within_window(chat.route, branch, conversation.left_out)
+        conversation.add(prompt := Turn("user", outbox.draft.parts(), tip))
+        tip = prompt.id
+    branch = conversation.branch(tip)
+    route = with_cap(chat.route, cap_for(chat.route, context_used(conversation, tip, chat.route)))
     recipe = await _recipe(chat, branch, route)
     events = _events(chat, chat.last_reply.turn.id if chat.last_reply else "")
     notes = ["Not sent. " + ("It has the draft." if outbox.draft else "The draft is empty.")]
@@ -79,7 +83,7 @@ async def _next(chat: Chat) -> Inspection:
         notes.append("Files that are still converting, or named with @, are added on sending.")
     if chat.busy:
         notes.append("The reply that is coming and queued messages will be added.")
-    videos = (file for turn in branch for file in turn.attachments if file.kind == "video")
+    videos = _videos(chat, branch)
     waiting = any(v.size > UPLOAD_ABOVE and v.sha256 not in recipe.uploads for v in videos)
     if waiting and route.provider.upload_path:
         notes.append("Large videos will be uploaded first, and sent by their id.")
@@ -94,9 +98,15 @@ async def _next(chat: Chat) -> Inspection:
     return await asyncio.to_thread(build)
 
 
+def _videos(chat: Chat, branch: Sequence[Turn]) -> list[Attachment]:
+    files = (file for turn in branch for file in turn.attachments)
+    sent = (part for file in files for part in file.as_sent(chat.conversation.stand_ins))
+    return [part for part in sent if part.kind == "video"]
+
+
 async def _recipe(chat: Chat, branch: Sequence[Turn], route: Route) -> Recipe:
     workspace, conversation = chat.workspace, chat.conversation
-    videos = [file for turn in branch for file in turn.attachments if file.kind == "video"]
+    videos = _videos(chat, branch)
     # Uploads are filed under the key, so a video is the one reason to ask a password manager.
     wanted = bool(videos and route.provider.upload_path)
     key = await asyncio.to_thread(workspace.settings.key, route, wanted)

@@ -1,9 +1,9 @@
 """Tiny requests that show what a provider really does. None is retried, and nothing is saved."""
 
 import asyncio
-import io
 import re
 from collections.abc import AsyncIterator, Awaitable, Sequence
+from functools import partial
 from typing import Literal
 
 from msgspec import Struct
@@ -19,7 +19,7 @@ from minichat.core.problems import Problem
 from minichat.core.text import one_line, short_time
 from minichat.core.tokens import estimate_tokens
 from minichat.core.turns import Recipe, Timing, Turn
-from minichat.media.work import Work
+from minichat.media import describe
 from minichat.store.blobs import Blobs
 from minichat.wire.errors import WireError
 from minichat.wire.request import Request
@@ -28,6 +28,7 @@ from minichat.wording.problems import explain
 
 PATIENCE = 90.0
 _SMALLEST_CAP, _CAP = 16, 1024
+_VIDEO_TOLERANCE = 0.25  # labels and timestamps add to so short a clip
 _QUESTION, _FOLLOW_UP = "What is 17 + 25? Give only the number.", "Add 1. Give only the number."
 _THOUGHT = "Seventeen and twenty-five: the tens give thirty, and the ones give twelve. " * 8
 
@@ -57,6 +58,9 @@ async def survey(workspace: Workspace, params: Params, key: Key) -> AsyncIterato
             "replayed reasoning": probe.replay,
             "image": probe.image,
         }
+        if workspace.settings.route(params).family.sight:
+            checks["converted clip"] = partial(probe.video, split=False)
+            checks["split video"] = partial(probe.video, split=True)
         if protocol == "responses":
             checks["reasoning field"] = probe.reasoning_field
         for number, (name, check) in enumerate(checks.items()):
@@ -144,19 +148,34 @@ class _Probe:
         return _answered(second, f"accepted, {signed}")
 
     async def image(self) -> _Verdict:
-        from PIL import Image
+        from minichat.chat.providers.probe_media import red_square
 
-        from minichat.media.prepare import prepare_bytes
-        from minichat.media.reading import Target
-
-        png = io.BytesIO()
-        Image.new("RGB", (168, 168), "red").save(png, "PNG")
-        square = prepare_bytes("square.png", png.getvalue(), Target(), self._blobs, Work())
+        square = red_square(self._route.family.sight, self._blobs)
         question = Text("What colour is this image? Give one English word.")
         answer = await self.ask([_user(square, question)])
         if re.search(r"\bred\b", answer.text, re.IGNORECASE):
             return True, "The model saw a red square."
         return False, f"Accepted, but the answer is not red: “{one_line(answer.text, 24)}”"
+
+    async def video(self, split: bool) -> _Verdict:
+        """The count is what the same question costs with the video, less what it costs without."""
+        from minichat.chat.providers.probe_media import TURNS_BLUE_AT, red_then_blue
+
+        sight = self._route.family.sight
+        assert sight
+        clip = red_then_blue(sight, self._blobs, split)
+        question = Text("At which second of the file does it turn blue? Give only the number.")
+        answer = await self.ask([_user(clip, question)])
+        bare = await self.ask([_user(question)], max_tokens=_SMALLEST_CAP)
+        seconds = re.findall(r"\d+", answer.text)
+        saw = any(abs(int(second) - TURNS_BLUE_AT) <= 1 for second in seconds[:2])
+        words = "it kept the file's time" if saw else f"it answered “{one_line(answer.text, 24)}”"
+        if not (answer.usage and bare.usage):
+            return False, f"Accepted, and {words}. The server reports no usage."
+        counted = answer.usage.input - bare.usage.input
+        estimate = describe.estimate_tokens(clip, sight)
+        close = abs(counted - estimate) <= estimate * _VIDEO_TOLERANCE
+        return saw and close, f"{counted:,} tokens against our estimate of {estimate:,}; {words}"
 
     async def reasoning_field(self) -> _Verdict:
         """The same history three times: the input count shows which field the server reads."""

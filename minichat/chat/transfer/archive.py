@@ -23,7 +23,7 @@ from minichat.core.problems import Problem
 from minichat.core.turns import Turn
 from minichat.store.blobs import Blobs
 
-FORMAT, VERSION = "minichat", 1
+FORMAT, VERSION = "minichat", 2
 DEEPEST = 200
 _CHUNK = 3 * 2**18  # a multiple of three, so that chunks of base64 join without padding
 _UNFINISHED = Problem("stopped", reason="exported")
@@ -54,13 +54,7 @@ class Shareable:
             if conversation.title == title_from(first):
                 self.conversation.title = title_from(self.conversation.turns[first.id])
         for turn in self.conversation.turns.values() if self._rewritten else ():
-            parts = tuple(
-                replace(part, size=len(self._rewritten[part.sha256]))
-                if isinstance(part, Attachment) and part.sha256 in self._rewritten
-                else part
-                for part in turn.parts
-            )
-            self.conversation.turns[turn.id] = replace(turn, parts=parts)
+            self.conversation.turns[turn.id] = _with_files(turn, self._resized)
 
     def open(self, file: Attachment) -> BinaryIO:
         if file.sha256 in self._rewritten:
@@ -82,6 +76,10 @@ class Shareable:
         with self.open(file) as content:
             while chunk := content.read(_CHUNK):
                 yield base64.b64encode(chunk).decode()
+
+    def _resized(self, file: Attachment) -> Attachment:
+        size = len(self._rewritten[file.sha256]) if file.sha256 in self._rewritten else file.size
+        return replace(file, size=size, more=tuple(map(self._resized, file.more)))
 
     def _redact_file(self, sha256: str) -> None:
         text = self._blobs.read(sha256).decode(errors="replace")
@@ -130,18 +128,24 @@ def without_access(conversation: Conversation) -> Conversation:
             if address and turn.problem:  # a server's error may quote the URL
                 hide = partial(re.compile(rf"\b{re.escape(address)}(?!\w)").sub, "[hidden]")
                 turn = replace(turn, problem=turn.problem.censored(hide))
+        turn = _with_files(turn, lambda file: replace(file, original=None))
         turns[turn.id] = replace(turn, params=turn.params and nowhere(turn.params))
     params = nowhere(conversation.params)
     return replace(conversation, params=params, approvals={}, turns=turns)
 
 
 def files_of(conversation: Conversation) -> Iterator[Attachment]:
-    """Every attachment that a past or a future request names."""
+    """Every part of every attachment that a past or a future request names."""
+    files = list(conversation.stand_ins.values())
     for turn in conversation.turns.values():
-        yield from turn.attachments
-        if turn.exchange:
-            yield from turn.exchange.recipe.stand_ins.values()
-    yield from conversation.stand_ins.values()
+        files += turn.attachments
+        files += turn.exchange.recipe.stand_ins.values() if turn.exchange else ()
+    return (part for file in files for part in file.parts)
+
+
+def _with_files(turn: Turn, change: Callable[[Attachment], Attachment]) -> Turn:
+    parts = (change(part) if isinstance(part, Attachment) else part for part in turn.parts)
+    return replace(turn, parts=tuple(parts))
 
 
 def map_strings(value: Any, change: Callable[[str], str], depth: int = 0) -> Any:

@@ -9,7 +9,7 @@ from msgspec import Struct
 from minichat.config.catalog import family_of
 from minichat.core.conversation import Conversation
 from minichat.core.parts import Attachment, ToolCall, ToolResult, parse_arguments
-from minichat.core.text import one_line, printable, short_cost, short_count, short_time
+from minichat.core.text import clock, one_line, printable, short_cost, short_count, short_time
 from minichat.core.turns import Role, Turn
 from minichat.media.describe import describe
 
@@ -77,12 +77,18 @@ def outline(conversation: Conversation) -> Iterator[Entry]:
             printable(turn.text),
             [*map(_call, turn.calls), *(_result(result, names) for result in turn.results)],
             [
-                (file, describe(file) + (" · left out" if turn.item(file) in left_out else ""))
+                (part, _caption(part) + (" · left out" if turn.item(file) in left_out else ""))
                 for file in turn.attachments
+                for part in file.parts
             ],
             f"This turn is incomplete: {ending}." if ending else "",
         )
         before = turn
+
+
+def _caption(part: Attachment) -> str:
+    span = "–".join(map(clock, part.span or ()))
+    return " · ".join(filter(None, (describe(part), span, one_line(part.note))))
 
 
 def _speaker(turn: Turn) -> str:

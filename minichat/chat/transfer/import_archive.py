@@ -37,7 +37,7 @@ def read_archive(document: Json) -> tuple[Conversation, dict[str, bytes]]:
             f"format {VERSION}. Upgrade minichat."
         )
     try:
-        _require(version == VERSION, f"the format version is not {VERSION}")
+        _require(version in range(1, VERSION + 1), f"the format version is not 1 to {VERSION}")
         archive = msgspec.convert(document, Archive)
         conversation = replace(archive.conversation, turns=_tree(archive.turns))
         check_conversation(conversation, archive.attachments)
@@ -92,7 +92,7 @@ def _check_turn(turn: Turn) -> None:
     if turn.params:
         _check_params(turn.params, f"{where}: ")
     for result in turn.results:
-        only_images = all(image.kind == "image" for image in result.images)
+        only_images = all(image.kind == "image" and not image.original for image in result.images)
         _require(only_images, f"an image in {where} is not of the kind image")
 
 
@@ -108,8 +108,12 @@ def _check_file(file: Attachment, contents: Mapping[str, bytes]) -> None:
         _require(len(contents[file.sha256]) == file.size, f"{where} has the wrong size")
     known = file.media_type in EXTENSION_OF_TYPE and file.media_type.startswith(file.kind)
     _require(known or (file.url and not file.media_type), f"{where} has an unknown media type")
-    _check_numbers(where, file.size, file.width, file.height, file.duration)
-    _check_params(file.options, f"{where}: ")
+    _check_numbers(where, file.size, file.width, file.height, file.duration, file.frames)
+    _check_numbers(where, *(file.span or ()))
+    _require(not any(part.more for part in file.more), f"{where} has parts within its parts")
+    _require(not any(part.original for part in file.more), f"{where} names a file on a disk")
+    for options in filter(None, (file.options, file.asked)):
+        _check_params(options, f"{where}: ")
     if preview := file.preview:
         small = all(0 < side <= _LARGEST_PREVIEW for side in (preview.width, preview.height))
         whole = len(preview.rgb) == 3 * preview.width * preview.height

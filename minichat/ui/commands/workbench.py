@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from minichat.chat.approvals import is_approved, switch_tools, tools_on
 from minichat.chat.choices import set_typed
-from minichat.chat.inspecting.context import context_used, items
+from minichat.chat.context import context_used, items
 from minichat.core.text import one_line, short_count, short_size
 from minichat.render.sections import Prose
 from minichat.ui.commands.reading import copy_text
@@ -29,7 +29,7 @@ async def context(app: "ChatApp", _: str) -> None:
         picker.head.update()
 
     async def count() -> None:
-        used = context_used(chat.branch, chat.conversation.left_out, chat.route.params.system)
+        used = context_used(chat.conversation, chat.conversation.tip, chat.route)
         retitle(f"about {used.tokens:,} tokens")
         if counted := await count_on_server(chat):
             retitle(f"{counted:,} tokens by the server's count")

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from textual import events
 
 from minichat.chat.choices import cycle, depth_name, options, shown
-from minichat.chat.inspecting.context import context_used, part_tokens, total_cost
+from minichat.chat.context import context_used, part_tokens, total_cost
 from minichat.core.text import one_line, short_cost, short_count
 from minichat.render.layout import BLANK, indented, spread
 from minichat.render.rows import Row, Span
@@ -133,8 +133,8 @@ class Sidebar(RowsWidget):
     def _context_rows(self, width: int) -> Iterator[Row]:
         chat = self.chat_app.chat
         route = chat.route
-        used = context_used(chat.branch, chat.conversation.left_out, route.params.system)
-        new = part_tokens(chat.outbox.draft.parts())
+        used = context_used(chat.conversation, chat.conversation.tip, route)
+        new = part_tokens(chat.outbox.draft.parts(), route.family.sight)
         tokens = used.tokens + new
         amount = ("~" if used.estimated or new else "") + short_count(tokens)
         if route.window:

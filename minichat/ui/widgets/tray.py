@@ -10,8 +10,8 @@ from textual import events
 from minichat.core.draft import Paste
 from minichat.core.events import Notice, Progress
 from minichat.core.parts import Attachment
-from minichat.core.text import one_line, progress_bar, short_count, short_size
-from minichat.media.describe import estimate_tokens
+from minichat.core.text import one_line, progress_bar, short_size
+from minichat.media.describe import price
 from minichat.render.layout import BLANK, beside, hints, indented, padded, spread
 from minichat.render.rows import Row, Span
 from minichat.render.thumbnail import thumbnail
@@ -123,7 +123,7 @@ class Tray(RowsWidget):
             if isinstance(chip, Paste):
                 rows = wrap([Span("▤ ", "accent"), Span(paste_label(chip))], width - 3)
             else:
-                tokens = f" · ~{short_count(estimate_tokens(chip))} tokens"
+                tokens = f" · {price(chip, app.chat.route)}"
                 rows = attachment_rows(chip, width - 3, height, Span(tokens, "muted"))
             rows[0] = Row((*padded(rows[0], width - 1).spans, Span("×", "muted")))
             yield from ((row, partial(self._chip_clicked, chip, number)) for row in rows)

@@ -1,0 +1,120 @@
+"""Stand-ins: converted copies that are sent in the place of what a turn holds.
+
+They are stored with the conversation, so that every later request has the same bytes.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+
+from msgspec.structs import replace
+
+from minichat.chat.context import part_tokens, sent_files
+from minichat.chat.room import target_for
+from minichat.chat.saver import Saver
+from minichat.chat.workspace import Workspace
+from minichat.config.route import Route
+from minichat.core.conversation import Conversation
+from minichat.core.errors import AttachmentError
+from minichat.core.events import Notice
+from minichat.core.parts import Attachment
+from minichat.core.text import short_size
+from minichat.wire import body
+from minichat.wire.request import Request
+
+# Shrinking goes further than it must, so that the next few turns keep the same cached prefix.
+_FILL = 0.85
+
+
+class StandIns:
+    def __init__(
+        self, workspace: Workspace, conversation: Conversation, saver: Saver, tip: str | None
+    ) -> None:
+        self._workspace, self._conversation, self._saver = workspace, conversation, saver
+        self._tip = tip
+        files = sent_files(conversation, tip).values()
+        parts = (part for file in files for part in file.as_sent({}) if part.kind != "text")
+        self._parts = {part.stand_in_key: part for part in parts if part.sha256}
+        self._smallest: set[str] = set()  # those that can't be shrunk further
+
+    @property
+    def in_use(self) -> dict[str, Attachment]:
+        return {key: new for key, new in self._conversation.stand_ins.items() if key in self._parts}
+
+    @property
+    def videos(self) -> list[Attachment]:
+        sent = (each for part in self._parts.values() for each in self._sent(part))
+        return list({each.sha256: each for each in sent if each.kind == "video"}.values())
+
+    async def mend(self, route: Route) -> None:
+        """Convert what this model's server would refuse, as a file made for another model."""
+        sight, workspace = route.family.sight, self._workspace
+        if not (sight and self._parts):
+            return
+        from minichat.media.remake import may_be_refused, mend
+
+        for part in self._parts.values():
+            sent = self._sent(part)
+            if not any(may_be_refused(each, sight) for each in sent):
+                continue
+            room = target_for(self._conversation, self._tip, route)
+            target = replace(
+                room,
+                tokens=room.tokens + part_tokens(sent, sight) // 2,  # its own share is free again
+                videos=sight.most_items["video"],  # the whole request is counted afterwards
+            )
+            mended = await workspace.in_thread(partial(mend, part, target, workspace.blobs))
+            self._use(part, mended)
+            if mended.sha256 != part.sha256:
+                how = ", ".join(mended.changes)
+                workspace.emit(Notice(f"{part.name} was converted for this model: {how}."))
+
+    async def shrink(self, request: Request) -> bool:
+        """Bring the largest file down to where all would fit. False if none can give way."""
+        from minichat.media.remake import shrink
+
+        inline = [each.sha256 for each in request.body.media]
+        sizes = {
+            key: sum(each.size for each in self._sent(part) if each.sha256 in inline)
+            for key, part in self._parts.items()
+            if key not in self._smallest
+        }
+        # A file that is attached twice is sent twice.
+        copies = {key: inline.count(self._sent(self._parts[key])[0].sha256) for key in sizes}
+        pliable = [size for key, size in sizes.items() for _ in range(copies[key])]
+        room = (body.BODY_LIMIT - request.body.size + sum(map(body.base64_size, pliable))) * 3 // 4
+        if not pliable or room <= 0:
+            return False
+        key = max(sizes, key=sizes.__getitem__)
+        part, workspace = self._parts[key], self._workspace
+        job = partial(shrink, part, _level(pliable, int(room * _FILL)), workspace.blobs)
+        try:
+            smaller = await workspace.in_thread(partial(job, sight=request.route.family.sight))
+        except AttachmentError:
+            smaller = None
+        if not smaller or (size := sum(each.size for each in smaller.parts)) >= sizes[key]:
+            self._smallest.add(key)
+            return True
+        self._use(part, smaller)
+        message = (
+            f"{part.name} now goes as {short_size(size)}, not {short_size(sizes[key])}, "
+            f"to keep the request under {short_size(body.BODY_LIMIT)}."
+        )
+        workspace.emit(Notice(message))
+        return True
+
+    def _sent(self, part: Attachment) -> list[Attachment]:
+        return part.as_sent(self._conversation.stand_ins)
+
+    def _use(self, part: Attachment, stand_in: Attachment) -> None:
+        stand_in = replace(stand_in, original=None)
+        self._conversation.stand_ins = self._conversation.stand_ins | {part.stand_in_key: stand_in}
+        self._saver.touch()
+
+
+def _level(sizes: Sequence[int], room: int) -> int:
+    """The size to which the largest must come down for the sum to be `room`."""
+    for n, size in enumerate(sorted(sizes)):
+        if size > (share := room // (len(sizes) - n)):
+            return share
+        room -= size
+    return max(sizes)

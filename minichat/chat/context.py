@@ -1,0 +1,120 @@
+"""What the next request holds, by tokens and bytes, and what the conversation has cost."""
+
+from collections.abc import Iterable, Sequence
+
+from msgspec import Struct
+
+from minichat.config.route import Route
+from minichat.config.sight import Sight
+from minichat.core.conversation import Conversation
+from minichat.core.parts import Attachment, Opaque, Part, ToolCall
+from minichat.core.text import one_line
+from minichat.core.tokens import estimate_tokens
+from minichat.core.turns import Recipe, Turn
+from minichat.media import describe
+
+_SPEAKERS = {"user": "You", "assistant": "Model", "tool": "Tool results"}
+
+
+class Used(Struct, frozen=True):
+    tokens: int
+    estimated: int  # the share of `tokens` that no server has counted
+
+
+class Item(Struct, frozen=True):
+    """A turn without its attachments, or one attachment."""
+
+    key: str
+    label: str
+    tokens: int
+    size: int
+    left_out: bool
+    attachment: Attachment | None = None
+
+
+def part_tokens(parts: Iterable[Part], sight: Sight | None) -> int:
+    return sum(
+        describe.estimate_tokens(part, sight)
+        if isinstance(part, Attachment)
+        else estimate_tokens(_words(part))
+        for part in parts
+    )
+
+
+def sent_files(conversation: Conversation, tip: str | None) -> dict[str, Attachment]:
+    """The attachments on a branch that are not left out, by the key that would leave each out."""
+    branch = conversation.branch(tip)
+    return {turn.item(file): file for turn in branch for file in _files(turn, conversation)}
+
+
+def context_used(conversation: Conversation, tip: str | None, route: Route) -> Used:
+    """The server's last count, corrected by an estimate of what has changed since."""
+    branch, sight = conversation.branch(tip), route.family.sight
+    # Any answer counts all that came before it, even one that was stopped or is on another branch.
+    answers = {t.parent: t for t in conversation.turns.values() if _has_count(t)}
+    answers |= {turn.parent: turn for turn in branch if _has_count(turn)}
+    for end in range(len(branch), 0, -1):
+        answer = answers.get(branch[end - 1].id)
+        if not (answer and answer.usage and answer.exchange):
+            continue
+        counted, then = answer.usage.input, answer.exchange.recipe
+        if branch[end : end + 1] == [answer] and answer.status == "complete":
+            counted, end = counted + answer.usage.output, end + 1
+        change = _estimate(branch[end:], conversation, sight)
+        if (then.left_out, then.stand_ins) != (conversation.left_out, conversation.stand_ins):
+            before = branch[:end]
+            change += _estimate(before, conversation, sight) - _estimate(before, then, sight)
+        return Used(max(counted + change, 0), abs(change))
+    estimate = _estimate(branch, conversation, sight) + estimate_tokens(route.params.system)
+    return Used(estimate, estimate)
+
+
+def items(conversation: Conversation) -> list[Item]:
+    found, left_out = [], conversation.left_out
+    for turn in conversation.branch(conversation.tip):
+        if _is_unsent(turn):
+            continue
+        words = "".join(map(_words, turn.parts))
+        gist = turn.text or " ".join(call.name for call in turn.calls) or words
+        label = f"{_SPEAKERS[turn.role]}: {one_line(gist, 100)}"
+        out = turn.id in left_out
+        found.append(Item(turn.id, label, estimate_tokens(words), len(words.encode()), out))
+        for file in turn.attachments:
+            key, sent = turn.item(file), file.as_sent(conversation.stand_ins)
+            tokens, size = part_tokens(sent, None), sum(part.size for part in sent)
+            found.append(Item(key, file.name, tokens, size, out or key in left_out, file))
+    return found
+
+
+def total_cost(conversation: Conversation) -> float | None:
+    """Of all branches, since each was paid for."""
+    costs = [turn.cost for turn in conversation.turns.values() if turn.cost is not None]
+    return sum(costs) if costs else None
+
+
+def _has_count(turn: Turn) -> bool:
+    return bool(turn.usage and turn.usage.input and turn.exchange)
+
+
+def _files(turn: Turn, sending: Conversation | Recipe) -> list[Attachment]:
+    files = [] if turn.id in sending.left_out else turn.attachments
+    return [file for file in files if turn.item(file) not in sending.left_out]
+
+
+def _estimate(turns: Sequence[Turn], sending: Conversation | Recipe, sight: Sight | None) -> int:
+    parts: list[Part] = []
+    for turn in turns:
+        if turn.id not in sending.left_out and not _is_unsent(turn):
+            parts += [part for part in turn.parts if not isinstance(part, Attachment)]
+            parts += [p for file in _files(turn, sending) for p in file.as_sent(sending.stand_ins)]
+    return part_tokens(parts, sight)
+
+
+def _is_unsent(turn: Turn) -> bool:
+    return turn.role == "assistant" and not (turn.calls or turn.text.strip())
+
+
+def _words(part: Part) -> str:
+    if isinstance(part, ToolCall):
+        return part.name + part.arguments
+    return "" if isinstance(part, Attachment | Opaque) else part.text
