@@ -51,14 +51,11 @@ class Chat:
     def choose(self, **choices: Any) -> None:
         """Change parameters for the next turn. What the user chose is kept, even if not sent."""
         params, settings = self.params_with(choices), self.workspace.settings
-        self.workspace.chosen_hosts |= {self.route.host} - settings.unchosen_hosts
         earlier, self.route = self.route, settings.route(params)
         for name in ("protocol", "temperature", "top_p", "max_tokens"):
             if name in self.route.adjusted and name not in earlier.adjusted:
                 sent = f"{name.replace('_', ' ')} goes as {getattr(self.route.params, name)}"
                 self.workspace.emit(Notice(f"For now, {sent}: {self.route.adjusted[name]}."))
-        if "provider" in choices:
-            settings.unchosen_hosts.discard(self.route.host)
         self.conversation.params = params
         self.changed()
 
@@ -73,6 +70,11 @@ class Chat:
         route.require_complete()
         check_key(route, settings.key(route, run_command=False))
         return route
+
+    async def learn_window(self) -> None:
+        """Make `route.window` a self-hosted server's own. Other providers are not asked."""
+        await self.workspace.with_served_window(self.route)
+        self.route = self.workspace.settings.route(self.conversation.params)
 
     def changed(self) -> None:
         self.saver.touch()
@@ -146,6 +148,9 @@ class Chat:
             finally:
                 del self.replies[turn.id]
 
+        if route.params.max_tokens:  # vLLM refuses a cap that doesn't fit in its window
+            route = await self.workspace.with_served_window(route)
+            self.route = self.workspace.settings.route(self.conversation.params)
         if follow:
             self.conversation.tip = first.parent
         return await self._rounds.run(first, ask)

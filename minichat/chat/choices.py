@@ -20,7 +20,7 @@ def options(route: Route, name: str) -> Sequence[Any]:
             return EFFORTS if route.family.default_effort else (None, *EFFORTS)
         case "detail":
             return DETAILS
-        case "thinking" | "stream" | "tools":
+        case "thinking" | "stream" | "tools" | "original":
             return (True, False)
     return ()
 
@@ -71,6 +71,9 @@ def model_named(route: Route, word: str, others: Sequence[str] = ()) -> str:
             names |= {label: model, label.rpartition("-")[2]: model}
     if word.lower() in names:
         return names[word.lower()]
-    if route.provider.open_ended:
-        return word
+    own = route.provider.own_id(word)
+    family = family_of(own)
+    is_newer = family.known and not family.label
+    if route.provider.open_ended or own in route.provider.models or is_newer:
+        return own
     raise UsageError(not_one_of(word, [*others, *route.provider.models]))

@@ -15,15 +15,11 @@ from minichat.store import history
 
 async def switch(chat: Chat, conversation_id: str | None) -> Chat:
     """To a stored conversation or a new one. A reply that is coming is stopped and kept."""
-    workspace, settings = chat.workspace, chat.workspace.settings
+    workspace = chat.workspace
     conversation = Conversation(params=chat.conversation.params)
     if conversation_id:
         conversation = await asyncio.to_thread(open_conversation, workspace, conversation_id, {})
-    following = await chat.succeeded_by(conversation)
-    # Opening an old chat doesn't choose its host for a key that names no provider.
-    workspace.chosen_hosts |= {chat.route.host} - settings.unchosen_hosts
-    settings.unchosen_hosts |= {following.route.host} - workspace.chosen_hosts
-    return following
+    return await chat.succeeded_by(conversation)
 
 
 async def rename(chat: Chat, conversation_id: str, title: str) -> None:

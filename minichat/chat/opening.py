@@ -21,10 +21,16 @@ def open_conversation(
         # Another process may have gone on from the turn that was saved last.
         conversation.tip = conversation.newest_leaf(conversation.tip)
     remembered = conversation.params if wanted else None
-    conversation.params = settings.params(
-        under(flags, settings.preset(preset) if preset else {}), remembered
-    )
-    settings.route(conversation.params).refuse_adjusted(flags)
+    choices = under(settings.with_pasted_url(flags), settings.preset(preset) if preset else {})
+    conversation.params = settings.params(choices, remembered)
+    route = settings.route(conversation.params)
+    route.refuse_adjusted(flags)
+    # An imported chat has no provider of its own, so like a new one it goes to the user's.
+    brings_host = remembered and remembered.provider in settings.providers
+    if brings_host and not settings.names_host(choices, route):
+        settings.key_hosts.resume(route.base)
+    else:
+        settings.key_hosts.choose(route.base)
     return conversation
 
 

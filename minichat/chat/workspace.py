@@ -7,7 +7,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from minichat.config.credentials import Key
+from minichat.config.route import Route
 from minichat.config.settings import Settings
+from minichat.core.errors import UsageError
 from minichat.core.events import Changed, Emit, Event, Notice, Progress
 from minichat.core.parts import ToolSpec
 from minichat.media.work import Work
@@ -20,16 +23,17 @@ if TYPE_CHECKING:
     from minichat.wire.client import Client
 
 T = TypeVar("T")
+_LISTING_SECONDS = 5
 
 
 class Workspace:
     def __init__(self, settings: Settings, save: bool = True, cwd: Path | None = None) -> None:
         self.settings, self.save, self.cwd = settings, save, cwd or Path.cwd()
+        settings.key_hosts.save = save
         self.database = Database(settings.home.database, save)
         self.blobs = Blobs(settings.home.attachments, save, self.database)
         self.allowed_tools = set(settings.preferences.allow_tools)
         self.listeners: list[Emit] = []
-        self.chosen_hosts: set[str] = set()
         self.converters = asyncio.Semaphore(2)
         self.media_lock = asyncio.Lock()
         self.uploads: dict[tuple[str, str], str | None] = {}  # None where one was refused
@@ -67,6 +71,36 @@ class Workspace:
         from minichat.wire.client import Client
 
         return Client(self.settings.preferences)
+
+    async def served_models(self, route: Route, key: Key | None = None) -> list[str]:
+        """The ids that the server lists, if it says quickly. Later routes know their windows."""
+        from minichat.wire.errors import WireError
+
+        if not (route.base and route.provider.models_path):
+            return []
+        try:
+            if key is None:
+                key = await asyncio.to_thread(self.settings.key, route)
+            listed = await asyncio.wait_for(self.client.models(route, key), _LISTING_SECONDS)
+        except WireError as error:
+            if error.cause in ("network", "key"):
+                return []  # it may tell next time
+            listed = {}
+        except UsageError:
+            return []
+        except TimeoutError:
+            listed = {}
+        self.settings.served[route.base] = listed
+        return list(listed)
+
+    async def with_served_window(self, route: Route) -> Route:
+        """A self-hosted server may have a smaller window than its model. It is asked once."""
+        provider, served = route.provider, self.settings.served
+        if not provider.open_ended or provider.window:
+            return route
+        if route.base not in served:
+            await self.served_models(route)
+        return route.within(served.get(route.base, {}).get(route.params.model))
 
     @cached_property
     def toolbox(self) -> "Toolbox":

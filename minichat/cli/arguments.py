@@ -16,11 +16,11 @@ _EXAMPLES = """examples:
 # The parameter, its placeholder, and its help.
 _PARAMETERS = (
     ("provider", "NAME", "minimax, minimax-cn, cloudsway, modelsite, custom, demo, or your own"),
-    ("base_url", "URL", "for custom, the whole base; for others, another host"),
+    ("base_url", "URL", "from a provider's page, or your own server's with its /v1"),
     ("endpoint", "NAME", "your Cloudsway endpoint"),
     ("model", "ID", "the model's id"),
     ("protocol", "chat|responses|messages", "the API to speak"),
-    ("effort", "low|medium|high|xhigh|max", "how hard M3.1-Flash thinks"),
+    ("effort", "low|medium|high|xhigh|max", "how hard M3.1-Flash or M4 thinks"),
     ("thinking", "on|off", "whether M3 thinks"),
     ("system", "TEXT", "the system prompt"),
     ("temperature", "X", "0 to 2; on Responses above 0 and up to 1"),
@@ -47,7 +47,7 @@ def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "minichat",
         usage="minichat [OPTIONS] [COMMAND]",
-        description="Chat with MiniMax M3.1-Flash and M3. With no command, it opens the chat.",
+        description="Chat with MiniMax models. With no command, it opens the chat.",
         epilog=_EXAMPLES,
         **layout,
     )

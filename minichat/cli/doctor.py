@@ -88,6 +88,7 @@ def _paths(home: Home) -> Iterator[Row]:
         "themes": home.themes,
         "history": home.database,
         "attachments": home.attachments,
+        "hosts of keys": home.key_hosts,
         "logs": home.logs,
     }
     for label, path in places.items():

@@ -37,6 +37,8 @@ def setting_rows(
     for name, value in sent.items():
         if value not in (None, "") or name in route.adjusted:
             source = _source(name, settings, conversation, arguments)
+            if name in route.fixed_params:
+                source += f"; the provider fixes it at {route.fixed_params[name]:g}"
             yield name, _sourced(value, route.adjusted.get(name, source))
     for name in _PREFERENCES:
         if (value := getattr(settings.preferences, name)) != "":
@@ -83,6 +85,9 @@ def _source(name: str, settings: Settings, conversation: Conversation, arguments
     if name in vars(arguments):
         return _FLAGS.get(name, f"--{name.replace('_', '-')}")
     if value not in (None, ""):
+        url = getattr(arguments, "base_url", "")
+        if url and name in settings.with_pasted_url({"base_url": url}):
+            return "--base-url"
         if arguments.preset and name in settings.preset(arguments.preset):
             return f"preset {arguments.preset}"
         if conversation.turns:

@@ -1,6 +1,8 @@
 """The provider and model table. Nothing outside it knows a provider by name or by URL."""
 
 import re
+from functools import lru_cache
+from itertools import takewhile
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -11,6 +13,7 @@ from minichat.core.params import Effort, Protocol
 from minichat.core.turns import Usage
 
 ReasoningField = Literal["both", "content", "summary"]
+CapField = Literal["max_completion_tokens", "max_tokens"]
 
 
 class Prices(Struct, frozen=True, forbid_unknown_fields=True):
@@ -29,11 +32,13 @@ class Prices(Struct, frozen=True, forbid_unknown_fields=True):
 class Family(Struct, frozen=True):
     """What a model accepts. The defaults describe one that we don't know."""
 
-    label: str = ""
-    pattern: str = ""
+    label: str = ""  # empty for a model that is shown under its own id
+    version: float = 0
+    variant: str = ""
     has_effort: bool = True
     default_effort: Effort | None = None
     has_switch: bool = False  # thinking can be turned off
+    template_thinking_off: dict[str, str] = {}  # the same, in its chat template's words
     window: int | None = None
     default_cap: int | None = None
     largest_cap: int | None = None
@@ -43,13 +48,26 @@ class Family(Struct, frozen=True):
 
     @property
     def known(self) -> bool:
-        return bool(self.pattern)
+        """Whether MiniMax's rules and request fields apply."""
+        return bool(self.version)
 
+
+_M4 = Family(
+    "M4",
+    4,
+    default_effort="max",
+    window=1_000_000,
+    default_cap=131_072,
+    largest_cap=262_144,
+    list_prices=Prices(0.80, 3.10, 0.05),
+    sight=MINIMAX_SIGHT,
+)
 
 FAMILIES = (
     Family(
         "M3.1-Flash",
-        "minimaxm31flash",
+        3.1,
+        "flash",
         default_effort="max",
         window=1_000_000,
         default_cap=131_072,
@@ -57,23 +75,63 @@ FAMILIES = (
         list_prices=Prices(0.15, 0.60, 0.015),
         sight=MINIMAX_SIGHT,
     ),
+    _M4,
+    replace(_M4, label="M4-Highspeed", variant="highspeed", list_prices=None),
     Family(
         "M3",
-        r"minimaxm3(\d{4}|\d{6}|\d{8})?(?!\d)",  # not M3.5, though a date may follow
+        3,
         has_effort=False,
         has_switch=True,
+        template_thinking_off={"thinking_mode": "disabled"},
         window=1_000_000,
         default_cap=131_072,
+        largest_cap=524_288,
         doubles_above=512_000,
         list_prices=Prices(0.30, 1.20, 0.06),
         sight=MINIMAX_SIGHT,
     ),
 )
 
+# The minor version is the 1 of M3.1, M31 and M3-1, but not the 4 of M3-4bit, nor part of a date.
+_ID = re.compile(
+    r"minimax[\W_]*m(?P<major>\d)(?P<minor>\.?\d(?!\d)|[-_ ]\d(?![a-z\d]|.bit))?(?P<rest>.*)"
+)
+# Words that say how a model is packed or sold, and not which model it is.
+_PACKAGING = {"awq", "gguf", "gptq", "mlx", "ud", "free", "cloud", "latest", "preview"}
 
+
+@lru_cache(256)
 def family_of(model: str) -> Family:
-    letters = re.sub(r"[^a-z0-9]", "", model.lower())
-    return next((family for family in FAMILIES if re.search(family.pattern, letters)), Family())
+    """A MiniMax id newer than the table gets the nearest row's rules, but no label or price."""
+    found = _ID.search(model.lower())
+    if not found:
+        return Family()
+    version = float(f"{found['major']}.{(found['minor'] or '0')[-1]}")
+    words = takewhile(_is_variant, re.findall(r"[a-z\d]+", found["rest"]))
+    variant = "".join(words)
+    earlier = [family for family in FAMILIES if family.version <= version]
+    if not earlier:
+        return Family()
+    nearest = max(earlier, key=lambda family: (family.version, family.variant == variant))
+    if (nearest.version, nearest.variant) == (version, variant):
+        return nearest
+    return replace(
+        nearest, label="", version=version, variant=variant, list_prices=None, doubles_above=None
+    )
+
+
+def answering_model(asked: str, named: str) -> str:
+    """The id that a reply names if it is another MiniMax model, and else the one asked for."""
+    family = family_of(named)
+    return named if family.known and family != family_of(asked) else asked
+
+
+def _is_variant(word: str) -> bool:
+    return word.isalpha() and word not in _PACKAGING
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[^a-z0-9]", "", name.lower())
 
 
 class Provider(Struct, frozen=True):
@@ -81,6 +139,7 @@ class Provider(Struct, frozen=True):
     base: str
     paths: dict[Protocol, str]  # the default protocol first
     models: tuple[str, ...] = ()  # the default model first
+    hosts: tuple[str, ...] = ()  # all that its own pages name
     open_ended: bool = False  # any base URL, any model, and perhaps no key
     key_variable: str = ""
     key_command: tuple[str, ...] = ()
@@ -88,6 +147,10 @@ class Provider(Struct, frozen=True):
     endpoint_variable: str = ""
     count_paths: dict[Protocol, str] = {}
     upload_path: str = ""
+    models_path: str = ""
+    fixed_params: dict[str, float] = {}  # what it uses, whatever a request says
+    cap_field: CapField = "max_completion_tokens"  # on Chat
+    takes_template_kwargs: bool = False
     says_thinking_on: bool = True  # False where on is asked for by leaving the switch out
     responses_reasoning: ReasoningField = "both"
     has_list_prices: bool = False
@@ -102,6 +165,14 @@ class Provider(Struct, frozen=True):
     def needs_key(self) -> bool:
         return not (self.open_ended or self.scripted)
 
+    def own_id(self, model: str) -> str:
+        """This provider's id for a family's usual name, such as MiniMax-M3. Others stay."""
+        if model in self.models:
+            return model
+        name = _letters(model).removeprefix("minimax")
+        alike = (each for each in self.models if name == _letters(family_of(each).label))
+        return next(alike, model) if name else model
+
     @property
     def needs_endpoint(self) -> bool:
         return any("{endpoint}" in path for path in self.paths.values())
@@ -115,13 +186,16 @@ _MINIMAX = Provider(
         "chat": "/v1/chat/completions",
         "responses": "/v1/responses",
     },
-    ("MiniMax-M3.1-Flash", "MiniMax-M3"),
+    ("MiniMax-M3.1-Flash", "MiniMax-M4", "MiniMax-M4-Highspeed", "MiniMax-M3"),
+    hosts=("api.minimax.io", "api-us.minimax.io"),
     key_variable="MINIMAX_API_KEY",
     count_paths={
         "messages": "/anthropic/v1/messages/count_tokens",
         "responses": "/v1/responses/input_tokens",
     },
     upload_path="/v1/files/upload",
+    models_path="/v1/models",
+    fixed_params={"temperature": 1, "top_p": 0.95},
     has_list_prices=True,
 )
 
@@ -130,6 +204,9 @@ CUSTOM = Provider(
     "",
     {"chat": "/chat/completions", "responses": "/responses", "messages": "/messages"},
     open_ended=True,
+    models_path="/models",
+    cap_field="max_tokens",  # the only one that Ollama reads
+    takes_template_kwargs=True,  # how SGLang and vLLM turn thinking off
 )
 
 PROVIDERS: dict[str, Provider] = {
@@ -138,6 +215,7 @@ PROVIDERS: dict[str, Provider] = {
         _MINIMAX,
         label="MiniMax China",
         base="https://api.minimaxi.com",
+        hosts=("api.minimaxi.com", "api.minimax.cn"),
         key_variable="MINIMAX_CN_API_KEY",
     ),
     "cloudsway": Provider(
@@ -149,6 +227,7 @@ PROVIDERS: dict[str, Provider] = {
             "messages": "/{endpoint}/v1/messages",
         },
         ("MaaS_Minimax_M3.1_flash_20261019",),
+        hosts=("genaiapi.cloudsway.net",),
         key_variable="CLOUDSWAY_API_KEY",
         endpoint_variable="CLOUDSWAY_ENDPOINT",
     ),
@@ -157,6 +236,7 @@ PROVIDERS: dict[str, Provider] = {
         "https://api.modelsite.ai",
         {"chat": "/v1/chat/completions", "messages": "/v1/messages"},
         ("minimax-m3",),
+        hosts=("api.modelsite.ai",),
         key_variable="MODELSITE_API_KEY",
         count_paths={"messages": "/v1/messages/count_tokens"},
         says_thinking_on=False,
@@ -166,8 +246,10 @@ PROVIDERS: dict[str, Provider] = {
         _MINIMAX,
         label="Demo (scripted)",
         base="http://demo.invalid",
+        hosts=(),
         key_variable="",
         upload_path="",
+        fixed_params={},
         has_list_prices=False,
         scripted=True,
     ),

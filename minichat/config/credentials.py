@@ -4,11 +4,13 @@ import os
 import re
 from collections.abc import Sequence
 from functools import cache
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from msgspec import Struct
 
+from minichat.config.addresses import is_own_host
 from minichat.config.home import Home, read_toml, write_toml
+from minichat.config.key_hosts import KeyHosts
 from minichat.config.route import Route, is_loopback
 from minichat.config.values import read_value
 from minichat.core.errors import UsageError
@@ -24,8 +26,9 @@ _secrets: set[str] = set()
 class Key:
     """It has no repr of its value, so that no traceback or log can show it."""
 
-    def __init__(self, value: str = "", source: str = "") -> None:
+    def __init__(self, value: str = "", source: str = "", withheld: str = "") -> None:
         self.value, self.source = value.strip(), source
+        self.withheld = withheld  # the variable whose key this host may not have
         if not (self.value.isascii() and self.value.isprintable()) or " " in self.value:
             raise UsageError(
                 f"The key from {source} has a space, a line break or a character outside ASCII "
@@ -55,6 +58,14 @@ def keep_secret(value: str) -> None:
         _secrets.add(value)
 
 
+def keep_query_secret(url: str) -> None:
+    query = urlsplit(url).query
+    keep_secret(query)
+    for name, value in parse_qsl(query):
+        if SECRET_NAME.search(name):
+            keep_secret(value)
+
+
 def redact(text: str) -> str:
     for secret in sorted(_secrets, key=len, reverse=True):
         text = text.replace(secret, "[hidden]")
@@ -80,29 +91,43 @@ def same_host(one: str, other: str) -> bool:
     return urlsplit(one.lower())[:2] == urlsplit(other.lower())[:2]
 
 
-def find_key(
-    route: Route, account: Account | None, run_command: bool = True, chosen: bool = True
-) -> Key:
-    """The route's key, which is empty where there is none. `chosen` admits the general key."""
+def find_key(route: Route, account: Account | None, hosts: KeyHosts, run_command: bool) -> Key:
+    """The route's key, which is empty where there is none."""
     provider = route.provider
     if provider.scripted:
         return Key()
-    for variable in (ANY_PROVIDER if chosen else "", provider.key_variable):
-        if key := Key(os.environ.get(variable, ""), variable):
+    at_home = same_host(provider.base, route.base)
+    withheld = ""
+    for variable in (ANY_PROVIDER, provider.key_variable):
+        key = Key(os.environ.get(variable, ""), variable)
+        if not key:
+            continue
+        meant_for_it = variable != ANY_PROVIDER and (at_home or is_own_host(route.base, provider))
+        if meant_for_it or hosts.allows(route.base, key.value):
             return key
-    if provider.key_command and same_host(provider.base, route.base):
+        withheld = withheld or variable
+    if provider.key_command and at_home:
         return Key(_run(provider.key_command) if run_command else "unread", "key_command")
     if account and same_host(account.base, route.base):
         return Key(account.key, "keys.toml")
-    return Key()
+    if not provider.needs_key and hosts.allows(route.base, ""):
+        return Key()
+    return Key(withheld=withheld)
 
 
 def check_key(route: Route, key: Key) -> None:
     provider, name = route.provider, route.params.provider
+    if key.withheld:
+        flag = f"--base-url {redact(route.base)}" if route.params.base_url else f"--provider {name}"
+        raise UsageError(
+            f"Nothing was sent: this chat goes to {route.host}, and there is no record that the "
+            f"key in {key.withheld} is meant for it. If it is, give {flag} once, or pick the "
+            "model with /model in the chat. If not, set that host's key or give another --provider."
+        )
     if provider.needs_key and not key:
         raise UsageError(
-            f"No key for {name} at {route.host}. Set {provider.key_variable}, or save one with "
-            "/setup in the chat. To look around without a key, use --provider demo."
+            f"No key for {name} at {route.host}. Set {provider.key_variable or ANY_PROVIDER}, or "
+            "save one with /setup in the chat. To look around without a key, use --provider demo."
         )
     exposed = route.base.startswith("http:") and not is_loopback(route.base)
     if (key or provider.headers) and exposed and not (provider.allow_http or provider.scripted):

@@ -38,6 +38,10 @@ class Home(Struct, frozen=True):
         return self.data / "attachments"
 
     @property
+    def key_hosts(self) -> Path:
+        return self.data / "key-hosts.json"
+
+    @property
     def logs(self) -> Path:
         return self.data / "logs"
 
@@ -71,14 +75,18 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def write_toml(path: Path, table: dict[str, Any]) -> None:
-    """Replace the file in one step, readable by the user alone."""
     import tomli_w
 
+    write_private(path, tomli_w.dumps(table))
+
+
+def write_private(path: Path, text: str) -> None:
+    """Replace the file in one step, readable by the user alone."""
     partial = path.with_suffix(f".{os.getpid()}.partial")
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         partial.touch(mode=0o600)
-        partial.write_text(tomli_w.dumps(table), encoding="utf-8")
+        partial.write_text(text, encoding="utf-8")
         partial.replace(path)
     except OSError as error:
         raise UsageError(

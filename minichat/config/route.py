@@ -9,7 +9,8 @@ from urllib.parse import quote, urlsplit
 from msgspec import Struct
 from msgspec.structs import replace
 
-from minichat.config.catalog import CUSTOM, Family, Provider, family_of
+from minichat.config.addresses import clean_base
+from minichat.config.catalog import Family, Provider, answering_model, family_of
 from minichat.config.values import not_one_of
 from minichat.core.errors import UsageError
 from minichat.core.params import Params, Protocol
@@ -19,6 +20,9 @@ from minichat.core.turns import Origin, Usage
 _MESSAGES_CAP = 8192
 _ABOVE_ZERO = 0.01
 
+# What servers have listed: by base URL, each model's id with its window where that was told.
+Served = Mapping[str, Mapping[str, int | None]]
+
 
 class Route(Struct, frozen=True):
     provider: Provider
@@ -27,6 +31,8 @@ class Route(Struct, frozen=True):
     protocol: Protocol
     base: str
     adjusted: dict[str, str]  # why a value differs from the user's, by parameter
+    window: int | None = None  # tokens of input and output together
+    cap_is_chosen: bool = False  # by the user
 
     @property
     def host(self) -> str:
@@ -37,21 +43,28 @@ class Route(Struct, frozen=True):
         return Origin(self.protocol, self.host, self.params.model)
 
     @property
-    def window(self) -> int | None:
-        return self.provider.window or self.family.window
+    def fixed_params(self) -> dict[str, float]:
+        """The values that the provider uses, whatever is sent."""
+        return self.provider.fixed_params if self.family.known else {}
 
     def url(self, path: str = "") -> str:
         path = path or self.provider.paths[self.protocol]
-        return self.base + path.replace("{endpoint}", quote(self.params.endpoint, safe=""))
+        path = path.replace("{endpoint}", quote(self.params.endpoint, safe=""))
+        root, mark, query = self.base.partition("?")
+        return root + path + mark + query
 
-    def other_model(self, answered: str | None) -> str:
-        """The id that a reply names, if it is a known model and not the one asked for, else ""."""
-        family = family_of(answered or "")
-        return answered if answered and family.known and family.label != self.family.label else ""
+    def within(self, window: int | None) -> "Route":
+        """With the window that a server has, where that is known."""
+        if not window:
+            return self
+        cap = self.params.max_tokens
+        if cap and not self.cap_is_chosen:
+            cap = min(cap, max(window // 2, 1))  # the input needs room too
+        return replace(self, params=replace(self.params, max_tokens=cap), window=window)
 
     def cost(self, usage: Usage, model: str | None = None) -> float | None:
         """In US dollars. `model` is the id that the reply names, as a server may reroute."""
-        model = self.other_model(model) or self.params.model
+        model = answering_model(self.params.model, model or "")
         family = family_of(model)
         listed = family.list_prices if self.provider.has_list_prices else None
         prices = self.provider.prices.get(model, listed)
@@ -84,7 +97,7 @@ class Route(Struct, frozen=True):
             raise UsageError(f"The provider {name} needs --endpoint, or {variable} set.")
 
 
-def plan(chosen: Params, providers: Mapping[str, Provider]) -> Route:
+def plan(chosen: Params, providers: Mapping[str, Provider], served: Served | None = None) -> Route:
     if not (provider := providers.get(chosen.provider)):
         raise UsageError(f"Unknown provider: {not_one_of(chosen.provider, providers)}")
     sent: dict[str, Any] = {}
@@ -95,10 +108,11 @@ def plan(chosen: Params, providers: Mapping[str, Provider]) -> Route:
             adjusted[name] = reason
         sent[name] = value
 
-    model = chosen.model or next(iter(provider.models), "")
+    base = clean_base(chosen.base_url, provider) if chosen.base_url else provider.base
+    model = provider.own_id(chosen.model) or next(iter(provider.models), "")
     family = family_of(model)
     offered = [family_of(name) for name in provider.models]
-    if family.known and not provider.open_ended and family not in offered:
+    if family.label and not provider.open_ended and family not in offered:
         model, family = provider.models[0], offered[0]
         adjust("model", model, f"{provider.label} offers only {', '.join(provider.models)}")
     label = family.label or model
@@ -132,30 +146,8 @@ def plan(chosen: Params, providers: Mapping[str, Provider]) -> Route:
     from_environment = os.environ.get(provider.endpoint_variable, "").strip()
     sent["endpoint"] = chosen.endpoint or from_environment or provider.endpoint
     params = replace(chosen, **sent | {"model": model, "protocol": protocol})
-    base = clean_base(chosen.base_url, provider) if chosen.base_url else provider.base
-    return Route(provider, family, params, protocol, base, adjusted)
-
-
-def clean_base(url: str, provider: Provider) -> str:
-    """A base URL from whatever was pasted, be it a whole endpoint URL."""
-    try:
-        parts = urlsplit(url.strip())
-        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        valid = False
-    if not valid:
-        raise UsageError("The base URL must look like https://HOST/v1 or http://HOST:PORT/v1.")
-    if "@" in parts.netloc or parts.query:
-        raise UsageError(
-            "The base URL can't hold a login or a query. "
-            "Put secrets in MINICHAT_API_KEY, or in the provider's `headers` in config.toml."
-        )
-    root = f"{parts.scheme}://{parts.netloc}"
-    if not provider.open_ended:
-        return root
-    path = parts.path.rstrip("/")
-    ending = next((end for end in CUSTOM.paths.values() if path.endswith(end)), "")
-    return root + path.removesuffix(ending)
+    route = Route(provider, family, params, protocol, base, adjusted, None, bool(chosen.max_tokens))
+    return route.within(provider.window or (served or {}).get(base, {}).get(model) or family.window)
 
 
 def is_loopback(url: str) -> bool:

@@ -8,9 +8,9 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from minichat.config.catalog import CUSTOM, PROVIDERS, Prices, Provider, ReasoningField
+from minichat.config.addresses import choices_in, clean_base
+from minichat.config.catalog import CUSTOM, PROVIDERS, CapField, Prices, Provider, ReasoningField
 from minichat.config.credentials import SECRET_NAME, keep_secret
-from minichat.config.route import clean_base
 from minichat.config.servers import McpServer
 from minichat.config.values import not_one_of, read_params, read_value, tidy_name
 from minichat.core.errors import UsageError
@@ -30,6 +30,7 @@ class ProviderEntry(Struct, frozen=True):
     key_variable: str | None = None
     key_command: tuple[str, ...] = ()
     responses_reasoning: ReasoningField | None = None
+    cap_field: CapField | None = None
     prices: dict[str, Prices] | None = None
     headers: dict[str, str] = {}
     body: dict[str, Any] | None = None
@@ -76,10 +77,23 @@ def read_base(url: str, provider: Provider, where: str) -> str:
         raise UsageError(f"{where}base_url: {error}") from None
 
 
+def _starting_row(name: str, url: str, where: str) -> Provider:
+    """The built-in row that an entry changes, or that its base URL belongs to."""
+    row = PROVIDERS.get(name) or replace(CUSTOM, label=name)
+    pasted = choices_in(url, PROVIDERS) if url and read_base(url, CUSTOM, f"{where}.") else {}
+    if not pasted:
+        return row
+    if row.open_ended:
+        # A second account with that provider must not take the first one's key.
+        row = replace(PROVIDERS[pasted["provider"]], label=row.label, key_variable="", hosts=())
+    paths = sorted(row.paths.items(), key=lambda item: item[0] != pasted.get("protocol"))
+    return replace(row, paths=dict(paths), endpoint=pasted.get("endpoint", ""))
+
+
 def provider_from(name: str, entry: ProviderEntry, where: str) -> Provider:
     if name not in PROVIDERS and not entry.base_url:
         raise UsageError(f"{where}.base_url is missing, and {not_one_of(name, PROVIDERS)}")
-    row = PROVIDERS.get(name) or replace(CUSTOM, label=name)
+    row = _starting_row(name, entry.base_url, where)
     for protocol in set(entry.protocols) - set(row.paths):
         raise UsageError(f"{where}.protocols: {not_one_of(protocol, row.paths)}")
     headers = {key.strip(): value.strip() for key, value in entry.headers.items()}
@@ -97,7 +111,15 @@ def provider_from(name: str, entry: ProviderEntry, where: str) -> Provider:
             command = tuple(shlex.split(command[0], posix=os.name != "nt"))
         except ValueError as error:
             raise UsageError(f"{where}.key_command: {error}. Check its quotes.") from None
-    alike = ("endpoint", "key_variable", "responses_reasoning", "prices", "body", "allow_http")
+    alike = (
+        "endpoint",
+        "key_variable",
+        "responses_reasoning",
+        "cap_field",
+        "prices",
+        "body",
+        "allow_http",
+    )
     return replace(
         row,
         base=base,

@@ -8,10 +8,20 @@ from urllib.parse import urlsplit
 
 from msgspec.structs import asdict, replace
 
+from minichat.config.addresses import choices_in, clean_base, is_own_host
 from minichat.config.catalog import CUSTOM, FIRST_PROVIDER, PROVIDERS, URL_PROVIDER, family_of
-from minichat.config.credentials import Account, Key, find_key, read_accounts, save_account
+from minichat.config.credentials import (
+    Account,
+    Key,
+    find_key,
+    keep_query_secret,
+    read_accounts,
+    same_host,
+    save_account,
+)
 from minichat.config.home import Home, read_toml, write_toml
-from minichat.config.route import Route, clean_base, is_loopback, plan
+from minichat.config.key_hosts import KeyHosts
+from minichat.config.route import Route, is_loopback, plan
 from minichat.config.schema import Preferences, provider_from, read_base, read_settings
 from minichat.config.values import not_one_of
 from minichat.core.errors import UsageError
@@ -40,6 +50,8 @@ def _with_provider(choices: Choices) -> Choices:
 
 
 class Settings:
+    """Owns the preferences, the providers and their keys, and what servers have listed."""
+
     def __init__(self, home: Home) -> None:
         self.home = home
         self.accounts = read_accounts(home)
@@ -47,16 +59,18 @@ class Settings:
         self.presets: dict[str, Choices] = {}
         self.preferences = Preferences()
         self.sources: dict[str, Path] = {}
-        self.unchosen_hosts: set[str] = set()  # reached only by opening an old chat
+        self.key_hosts = KeyHosts(home.key_hosts)
+        self.served: dict[str, dict[str, int | None]] = {}
         saved, written = self._read(home.saved_file), self._read(home.config_file)
         for name, preset in self.presets.items():
             self._check(preset, f"{home.config_file}: presets.{name}.")
+            self.presets[name] = _with_provider(self.with_pasted_url(preset))
         self._check(written, f"{home.config_file}: ")
         defaults = Params(**saved)
         if defaults.provider not in self.providers:  # it has been removed from config.toml since
             defaults = overlay(defaults, {"provider": ""})
         # What the user wrote by hand has the last word.
-        self._defaults = overlay(defaults, _with_provider(written))
+        self._defaults = overlay(defaults, _with_provider(self.with_pasted_url(written)))
 
     def _read(self, path: Path) -> Choices:
         """Take in a file's preferences, and return its parameters."""
@@ -65,8 +79,7 @@ class Settings:
         self.sources |= dict.fromkeys([*choices, *preferences], path)
         for name, entry in preferences.get("providers", {}).items():
             self.providers[name] = provider_from(name, entry, f"{path}: providers.{name}")
-        for name, preset in preferences.get("presets", {}).items():
-            self.presets[name] = _with_provider(preset)
+        self.presets |= preferences.get("presets", {})
         if bundle := preferences.get("ca_bundle"):
             beside = path.parent / os.path.expanduser(bundle)
             self.preferences = replace(self.preferences, ca_bundle=str(beside))
@@ -78,8 +91,17 @@ class Settings:
         if url := choices.get("base_url"):
             read_base(url, CUSTOM, where)
 
+    def with_pasted_url(self, choices: Choices) -> Choices:
+        """Add what a base URL from a provider's page stands for. Other choices outrank it."""
+        url = choices.get("base_url")
+        pasted = choices_in(url, self.providers) if url else {}
+        if not pasted or choices.get("provider") not in (None, "", pasted["provider"]):
+            return choices
+        return {**pasted, **choices, "provider": pasted["provider"], "base_url": pasted["base_url"]}
+
     def params(self, flags: Choices, remembered: Params | None = None) -> Params:
         """The defaults, or what a conversation remembers, under the flags."""
+        flags = self.with_pasted_url(flags)
         params = remembered or self._defaults
         if remembered and remembered.provider not in self.providers:
             params = self._adopt(remembered, flags)
@@ -87,6 +109,11 @@ class Settings:
         params = overlay(params, flags if settled else _with_provider(flags))
         params = replace(params, provider=params.provider or self._likely_provider())
         return self.with_account(params)
+
+    def names_host(self, flags: Choices, route: Route) -> bool:
+        """Whether the flags or the files of settings name the route's host. A guess doesn't."""
+        named = flags.get("provider") or flags.get("base_url") or self._defaults.provider
+        return bool(named) and same_host(self.route(self.params(flags)).base, route.base)
 
     def _adopt(self, imported: Params, flags: Choices) -> Params:
         """An imported conversation goes to the user's own provider, with its model if offered."""
@@ -109,9 +136,11 @@ class Settings:
         if not account or not provider or params.base_url not in ("", account.base):
             return params
         from_environment = os.environ.get(provider.endpoint_variable, "").strip()
+        both_own = all(is_own_host(base, provider) for base in (account.base, provider.base))
+        brings_base = not provider.base or (both_own and account.base != provider.base)
         return replace(
             params,
-            base_url=params.base_url or ("" if provider.base else account.base),
+            base_url=params.base_url or (account.base if brings_base else ""),
             endpoint=params.endpoint or from_environment or account.endpoint,
             model=params.model or account.model,
         )
@@ -140,11 +169,16 @@ class Settings:
         return preset
 
     def route(self, params: Params) -> Route:
-        return plan(params, self.providers)
+        route = plan(params, self.providers, self.served)
+        keep_query_secret(route.base)
+        return route
 
     def key(self, route: Route, run_command: bool = True) -> Key:
-        account = self.accounts.get(route.params.provider)
-        return find_key(route, account, run_command, route.host not in self.unchosen_hosts)
+        """With `run_command` off it is only looked at; otherwise it is about to be sent."""
+        key = find_key(route, self.accounts.get(route.params.provider), self.key_hosts, run_command)
+        if run_command and not (key.withheld or route.provider.scripted):
+            self.key_hosts.note_given(route.base, key.value)
+        return key
 
     def ready(self, params: Params) -> bool:
         """Whether a request could be sent without the set-up screen."""
@@ -153,7 +187,10 @@ class Settings:
             route.require_complete()
         except UsageError:
             return False
-        return not route.provider.needs_key or bool(self.key(route, run_command=False))
+        if not route.provider.needs_key:
+            return True
+        key = self.key(route, run_command=False)
+        return bool(key or key.withheld)
 
     def add_account(self, name: str, account: Account, save: bool = True) -> None:
         if save:

@@ -21,7 +21,7 @@ from minichat.demo.tour import default_answer
 LIVELY_RATE = 300
 BODY_LIMIT = 64_000_000
 UPLOAD_LIMIT = 512_000_000
-MODELS = ("MiniMax-M3.1-Flash", "MiniMax-M3")
+MODELS = ("MiniMax-M3.1-Flash", "MiniMax-M4", "MiniMax-M4-Highspeed", "MiniMax-M3")
 DIALECTS: dict[Protocol, Dialect] = {"chat": chat, "responses": responses, "messages": messages}
 PATHS: dict[Protocol, str] = {
     "chat": r"/v1(/ai/[^/]+)?/chat/completions",
@@ -49,7 +49,10 @@ class Gateway:
     def __init__(self, key: str | None = None) -> None:
         self.key = key
         self.rate: float = 0  # of the default answer, in deltas a second
-        self.window = 1_000_000  # the most input tokens that a request may have
+        self.window = 1_000_000  # of input and output together
+        self.models = list(MODELS)
+        self.self_hosted = False  # like vLLM, it then lists its window, and refuses in its words
+        self.reroutes: dict[str, str] = {}  # the model that answers, by the one asked for
         self.recording = True
         self.requests: list[Request] = []
         self.uploads: dict[str, bytes] = {}
@@ -87,7 +90,8 @@ class Gateway:
             status = 400 if request.protocol else 200
             return delivery.refusal(dialect, Refuse(status, 2013, f"invalid params, {fault}"))
         if (request.method, path) == ("GET", "/v1/models"):
-            models = [{"id": name, "object": "model", "owned_by": "minimax"} for name in MODELS]
+            row = {"max_model_len": self.window} if self.self_hosted else {"owned_by": "minimax"}
+            models = [{"id": name, "object": "model", **row} for name in self.models]
             return delivery.document({"object": "list", "data": models})
         return delivery.refusal(dialect, Refuse(404, None, f"no route for {request.method} {path}"))
 
@@ -96,7 +100,15 @@ class Gateway:
         prompt = self._read(request, protocol, path)
         if path.endswith("_tokens"):
             return delivery.document({"input_tokens": prompt.tokens})
-        require(prompt.tokens <= self.window, "context window exceeds limit")
+        # MiniMax and vLLM count the whole cap against the window. Other servers may not.
+        needed = prompt.tokens + ((prompt.cap or 0) if prompt.family or self.self_hosted else 0)
+        if self.self_hosted and needed > self.window:
+            message = (
+                f"This model's maximum context length is {self.window} tokens. "
+                f"However, you requested {needed} tokens."
+            )
+            return delivery.refusal(dialect, Refuse(400, None, message))
+        require(needed <= self.window, "context window exceeds limit")
         with self._lock:
             answer = self._script.popleft() if self._script else default_answer(prompt, self.rate)
             if isinstance(answer, Refuse):
@@ -106,6 +118,7 @@ class Gateway:
         if isinstance(answer, Raw):
             return delivery.verbatim(answer)
         reply = Reply(answer, prompt, cached)
+        reply.model = self.reroutes.get(prompt.model, prompt.model)
         if request.body.get("stream"):
             return delivery.streamed(dialect, answer, reply, request.body, protocol == "messages")
         return delivery.unstreamed(dialect, answer, reply)

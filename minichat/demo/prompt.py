@@ -13,7 +13,7 @@ from minichat.demo.checks import optional, require, required
 from minichat.demo.media import OPTIONS, Media, read_media
 
 # Written apart from the client's table, so that a mistake there is refused here.
-FAMILIES = {"flash": "minimaxm31flash", "m4": "minimaxm4", "m3": "minimaxm3"}
+FAMILIES = {"flash": "minimaxm31flash", "m4": "minimaxm[4-9]", "m3": r"minimaxm3(?!\d(?!bit|\d))"}
 OUTPUT_LIMITS = {"flash": 524_288, "m4": 262_144, "m3": 524_288}
 
 
@@ -49,7 +49,7 @@ class Prompt:
     @property
     def family(self) -> str | None:
         name = re.sub(r"[^a-z0-9]", "", self.model.lower())
-        return next((family for family, mark in FAMILIES.items() if mark in name), None)
+        return next((family for family, mark in FAMILIES.items() if re.search(mark, name)), None)
 
     @property
     def sight(self) -> Sight | None:

@@ -86,6 +86,7 @@ ACTIONS = (
     _parameter("detail", "Set the detail of new media", "[LEVEL]"),
     _parameter("fps", "Set the frame rate of new videos", "[X]"),
     _parameter("max_side", "Set the longest side of new media", "[PIXELS]"),
+    _parameter("original", "Send new media as it is, or reduced", "[on|off]"),
     Action("preset", "Use a preset from config.toml", parameters.preset, "", "preset", "[NAME]",
            words=lambda app: list(app.workspace.settings.presets)),
     Action("defaults", "Save these parameters as the defaults", parameters.save_defaults, "",

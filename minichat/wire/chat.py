@@ -11,6 +11,9 @@ from minichat.wire.fragments import CallFragments, DetailFragments, fill_call
 from minichat.wire.loose import as_count, as_object, as_objects, as_text, present
 from minichat.wire.replay import Media, ReadyTurn, Result, Sendable
 
+# In a reasoning part's native payload: the field that its server uses, if not the usual one.
+_CAME_AS = "came_as"
+
 
 def encode(history: Sequence[ReadyTurn], route: Route, recipe: Recipe) -> Json:
     params = route.params
@@ -26,14 +29,20 @@ def encode(history: Sequence[ReadyTurn], route: Route, recipe: Recipe) -> Json:
     return common_fields(route) | present(
         {
             "stream_options": {"include_usage": True} if params.stream else None,
-            "max_completion_tokens": params.max_tokens,
+            route.provider.cap_field: params.max_tokens,
             "thinking": thinking_switch(route),
+            "chat_template_kwargs": _template_kwargs(route),
             "reasoning_effort": params.effort,
             "reasoning_split": route.family.known or None,
             "tools": tools or None,
             "messages": messages,
         }
     )
+
+
+def _template_kwargs(route: Route) -> Json | None:
+    wanted = route.provider.takes_template_kwargs and route.params.thinking is False
+    return route.family.template_thinking_off if wanted else None
 
 
 def _entries(message: ReadyTurn) -> Iterator[Json]:
@@ -65,10 +74,11 @@ def _assistant(parts: Sequence[Sendable]) -> Json:
     text = "".join(part.text for part in parts if isinstance(part, Text))
     entry: Json = {"role": "assistant", "content": text or None}
     thoughts = [part for part in parts if isinstance(part, Reasoning)]
+    native = {name: value for part in thoughts for name, value in (part.native or {}).items()}
+    reasoning_field = native.pop(_CAME_AS, "reasoning_content")
     if reasoning := "\n\n".join(part.text for part in thoughts):
-        entry["reasoning_content"] = reasoning
-    for part in thoughts:
-        entry |= part.native or {}
+        entry[reasoning_field] = reasoning
+    entry |= native
     calls = [
         {
             **(part.native or {}),
@@ -89,6 +99,7 @@ class ChatDecoder(Decoder):
         self._reasoning: Slot = turn.open("reasoning")
         self._text: Slot = turn.open("text")
         self._details = DetailFragments()
+        self._came_as: str | None = None
         self._calls = CallFragments(turn)
 
     def event(self, name: str, payload: Json) -> None:
@@ -111,8 +122,8 @@ class ChatDecoder(Decoder):
         self.event("", payload)
 
     def close(self) -> None:
-        if details := self._details.merged():
-            self._reasoning.native = {"reasoning_details": details}
+        native = {"reasoning_details": self._details.merged() or None, _CAME_AS: self._came_as}
+        self._reasoning.native = present(native) or None
 
     def _message(self, message: Json) -> None:
         self._words(message, streamed=False)
@@ -120,7 +131,9 @@ class ChatDecoder(Decoder):
             fill_call(self.turn.open("call"), call)
 
     def _words(self, fields: Json, streamed: bool) -> None:
-        thought = fields.get("reasoning_content") or fields.get("reasoning")
+        thought = fields.get("reasoning_content")
+        if not thought and as_text(fields.get("reasoning")):
+            thought, self._came_as = fields["reasoning"], "reasoning"
         if details := fields.get("reasoning_details"):
             words = [self._details.add(entry, streamed) for entry in as_objects(details)]
             thought = as_text(thought) or "".join(words)

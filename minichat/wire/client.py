@@ -99,7 +99,7 @@ class Client:
 
     async def models(self, route: Route, key: Key) -> dict[str, int | None]:
         """The ids that the server lists, each with its context window if the server tells it."""
-        listed = await self._json(route, key, route.url("/models"))
+        listed = await self._json(route, key, route.url(route.provider.models_path))
         rows = [row for row in as_objects(listed.get("data")) if as_text(row.get("id"))]
         return {row["id"]: _window(row) for row in rows}
 

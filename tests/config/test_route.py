@@ -1,4 +1,5 @@
 import pytest
+from msgspec.structs import replace
 
 from minichat.config.catalog import PROVIDERS, family_of
 from minichat.config.route import plan
@@ -34,7 +35,11 @@ def test_a_base_url_replaces_a_known_providers_host_and_keeps_its_paths():
     [
         ("M3.1-Flash", ["minimax/minimax-m3.1-flash", "MaaS_Minimax_M3.1_flash_20261019"]),
         ("M3", ["MiniMax-M3", "minimax_m3:free", "minimax-m3-0601", "MiniMax-M3-20260601"]),
-        ("", ["MiniMax-M2", "MiniMax-M3.5", "MiniMax-M3.5-20270101", "m3", ""]),
+        ("M3", ["MiniMax-M3-4bit", "mlx/MiniMax-M3-4-bit", "MiniMax-M3-GGUF:Q4_K_M"]),
+        ("M3.1-Flash", ["minimax-m3-1-flash", "MiniMaxM31Flash", "MiniMax-M3.1-Flash-FP8"]),
+        ("M4", ["MiniMax-M4", "MiniMaxAI/minimax-m4-8bit"]),
+        ("M4-Highspeed", ["MiniMax-M4-Highspeed", "minimax-m4-high-speed"]),
+        ("", ["MiniMax-M2", "MiniMax-M3.5", "MiniMax-M3.5-20270101", "MiniMax-M4-Pro", "m3", ""]),
     ],
 )
 def test_a_family_is_known_whatever_the_case_and_punctuation(label, models):
@@ -52,6 +57,9 @@ def test_a_family_is_known_whatever_the_case_and_punctuation(label, models):
         ("temperature", 0, 0.01, {"protocol": "responses"}),
         ("top_p", 0, 0.01, {"protocol": "responses"}),
         ("max_tokens", 524_289, 524_288, {}),
+        ("max_tokens", 524_289, 524_288, {"model": "MiniMax-M3"}),
+        ("max_tokens", 262_145, 262_144, {"model": "MiniMax-M4"}),
+        ("thinking", False, True, {"model": "MiniMax-M4-Highspeed"}),
     ],
 )
 def test_an_impossible_value_is_adjusted_and_refused_as_a_flag(name, value, sent, others):
@@ -89,3 +97,45 @@ def test_list_prices_apply_on_minimaxs_own_hosts_and_double_for_long_m3_input():
     assert route(model="MiniMax-M3").cost(long) == pytest.approx(2 * (0.15 + 0.006 + 0.12))
     assert route("modelsite").cost(long) is None
     assert route().window == route("modelsite").window == 1_000_000
+
+
+@pytest.mark.parametrize(
+    ("model", "nearest"),
+    [
+        ("MiniMax-M3.5", "MiniMax-M3.1-Flash"),
+        ("MiniMax-M3-Turbo", "MiniMax-M3"),
+        ("MiniMax-M4-Pro", "MiniMax-M4"),
+        ("MiniMax-M5.1-Highspeed", "MiniMax-M4"),
+    ],
+)
+def test_a_newer_id_gets_the_nearest_familys_rules_and_no_price(model, nearest):
+    newer, known = route(model=model), route(model=nearest)
+    assert newer.params == replace(known.params, model=model)
+    assert (newer.window, newer.family.sight) == (known.window, known.family.sight)
+    assert newer.cost(Usage(10, 0, 10)) is None
+
+
+def test_an_older_id_gets_no_rules():
+    assert not route(model="MiniMax-M2.7-highspeed").family.known
+
+
+@pytest.mark.parametrize(
+    ("provider", "model", "sent"),
+    [
+        ("cloudsway", "MiniMax-M3.1-Flash", "MaaS_Minimax_M3.1_flash_20261019"),
+        ("modelsite", "MiniMax-M3", "minimax-m3"),
+        ("minimax", "m4", "MiniMax-M4"),
+        ("cloudsway", "MaaS_Minimax_M3.1_flash_20270101", "MaaS_Minimax_M3.1_flash_20270101"),
+    ],
+)
+def test_a_familys_usual_name_becomes_the_providers_own_id(provider, model, sent):
+    planned = route(provider, model=model)
+    assert (planned.params.model, planned.adjusted) == (sent, {})
+
+
+def test_the_cost_is_that_of_the_model_that_answered():
+    asked, usage = route(model="MiniMax-M4"), Usage(100_000, 0, 0)
+    answered = ("", "MiniMax-M4-20270101", "an-internal-name", "MiniMax-M3", "MiniMax-M5")
+    costs = [asked.cost(usage, model) for model in answered]
+    assert costs == pytest.approx([0.08, 0.08, 0.08, 0.03, None])
+    assert route(model="MiniMax-M4-Highspeed").cost(usage) is None

@@ -64,7 +64,6 @@ def test_a_mistake_names_the_file_the_key_and_the_fix(load, home, text, said):
         LAB + 'headers.X-Key = "hunter2\\nb"',
         LAB + 'headers.X-Key = ["hunter2"]',
         'base_url = "https://me:hunter2@lab.test/v1"',
-        'base_url = "https://lab.test/v1?key=hunter2"',
     ],
 )
 def test_a_misplaced_secret_is_refused_without_being_quoted(load, text):

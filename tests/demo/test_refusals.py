@@ -250,6 +250,23 @@ def test_context_window(gateway, post, protocol):
     assert "context window exceeds limit" in complaint(post(protocol, turns=long))
 
 
+def test_the_cap_counts_against_the_window_and_has_a_limit(gateway, post):
+    assert "at most 262144" in complaint(post("chat", model="MiniMax-M4", max_tokens=262_145))
+    gateway.window = 100
+    assert "context window exceeds limit" in complaint(post("chat", max_tokens=100))
+    assert post("chat", model="other", max_tokens=100).is_success
+    gateway.self_hosted = True
+    assert "maximum context length" in post("chat", model="other", max_tokens=100).text
+
+
+def test_too_many_videos(post):
+    video = {"type": "video_url", "video_url": {"url": "https://a.test/clip.mp4"}}
+    turns = [{"role": "user", "content": [video] * 20}]
+    assert post("chat", turns=turns).is_success
+    turns.append({"role": "user", "content": [video]})
+    assert "the num of video is larger than the limit:  20" in complaint(post("chat", turns=turns))
+
+
 def test_uploads_expire(gateway, http, post, protocol):
     def upload(purpose):
         form = {"data": {"purpose": purpose}, "files": {"file": ("clip.mp4", MP4 + b"\r\n")}}

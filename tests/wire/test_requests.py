@@ -62,7 +62,7 @@ async def test_each_provider_is_asked_at_its_own_path_and_thinks(
     turn = await ask(
         f"{gateway.url}/v1", provider=provider, protocol=protocol, stream=stream, **flags
     )
-    (request,) = gateway.requests
+    (request,) = [each for each in gateway.requests if each.protocol]
     assert (request.path, request.body["model"], request.body["stream"]) == (path, model, stream)
     assert request.headers["authorization"] == f"Bearer {KEY}"
     version = "2023-06-01" if protocol == "messages" else None
@@ -197,7 +197,7 @@ async def test_tokens_are_counted_where_the_provider_can(gateway, client, protoc
 
 async def test_a_custom_server_lists_its_models(gateway, client):
     route = route_for("chat", "custom", base_url=f"{gateway.url}/v1")
-    assert list(await client.models(route, Key(KEY))) == [FLASH, M3]
+    assert list(await client.models(route, Key(KEY))) == gateway.models
 
 
 async def test_an_upload_gives_the_id_of_the_same_bytes(gateway, client, tmp_path):

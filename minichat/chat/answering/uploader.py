@@ -1,6 +1,5 @@
 """Large videos go through a provider's File API once, and by id from then on."""
 
-import hashlib
 from collections.abc import Callable, Sequence
 from typing import Any, BinaryIO, cast
 
@@ -33,10 +32,10 @@ class Uploader:
         every: bool = False,
     ) -> dict[str, str]:
         """File ids by hash, for the large videos and those that were uploaded before."""
-        if not route.provider.upload_path:
+        if not (videos and route.provider.upload_path):
             return {}
-        # An id is valid for one account, which a hash names without giving the key away.
-        account = hashlib.sha256(f"{route.host} {key.value}".encode()).hexdigest()[:16]
+        # An id is valid only for the account that uploaded the file.
+        account = self._workspace.settings.key_hosts.account(route.base, key.value)
         found = {}
         for video in videos:
             place = video.sha256, account

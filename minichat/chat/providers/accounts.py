@@ -1,13 +1,10 @@
 """Setting up a provider: its key is tested before it is saved."""
 
-import asyncio
-
-from msgspec.structs import replace
-
 from minichat.chat.chat import Chat
 from minichat.chat.providers.probe import test_account
 from minichat.config.credentials import Account, Key, check_key
 from minichat.config.route import Route
+from minichat.config.settings import Choices, overlay
 from minichat.core.errors import MinichatError, UsageError
 from minichat.wording.problems import explain
 
@@ -17,6 +14,7 @@ class NewAccount:
         self._chat, self._settings = chat, chat.workspace.settings
         self.params = chat.params_with({"provider": name})
         self.key = Key()
+        self.pasted: Choices = {}  # what a URL from a provider's page stood for
         self._failed: str | None = None
 
     @property
@@ -26,9 +24,15 @@ class NewAccount:
     def set(self, name: str, value: str) -> None:
         if not value:
             raise UsageError("This can't be empty. Type it, or press Esc.")
-        params = replace(self.params, **{name: value})
+        choices = self._settings.with_pasted_url({name: value})
+        if name == "endpoint" and "://" in value:
+            choices = self._settings.with_pasted_url({"base_url": value})
+            if "endpoint" not in choices:
+                raise UsageError("That URL names no endpoint. Type the endpoint's name alone.")
+        params = overlay(self.params, choices)
         self._settings.route(params)
         self.params = params
+        self.pasted = choices if "provider" in choices else self.pasted
 
     def take_key(self, typed: str) -> None:
         route = self.route
@@ -52,15 +56,5 @@ class NewAccount:
         model = self.params.model if route.provider.open_ended else ""
         account = Account(route.base, self.key.value, route.params.endpoint, model)
         self._settings.add_account(name, account, self._chat.workspace.save)
-        chosen = ("provider", "base_url", "endpoint", "model")
+        chosen = ("provider", "base_url", "endpoint", "model", *self.pasted)
         self._chat.choose(**{field: getattr(self.params, field) for field in chosen})
-
-
-async def served_models(chat: Chat, route: Route, key: Key | None = None) -> list[str]:
-    """What the server lists, or nothing if it won't say quickly."""
-    try:
-        if key is None:
-            key = await asyncio.to_thread(chat.workspace.settings.key, route)
-        return list(await asyncio.wait_for(chat.workspace.client.models(route, key), 5))
-    except (MinichatError, TimeoutError):
-        return []

@@ -37,7 +37,10 @@ def parameter(name: str, app: "ChatApp", typed: str) -> None:
         title, now = name.replace("_", " ").capitalize(), getattr(chat.conversation.params, name)
         accept = partial(set_typed, chat, name)
         app.spawn(app.ask(Prompt(title, _ADVICE[name], "" if now is None else str(now), accept)))
-    if typed and not app.main.sidebar.display and name not in ("protocol", "effort", "thinking"):
+    if typed and name in chat.route.fixed_params:
+        fixed = f"{name.replace('_', ' ')} at {chat.route.fixed_params[name]:g}"
+        app.tell(f"{chat.route.provider.label} fixes {fixed}, whatever is sent.")
+    elif typed and not app.main.sidebar.display and name not in ("protocol", "effort", "thinking"):
         app.tell(f"Set {name.replace('_', ' ')} for the next turn.")
 
 

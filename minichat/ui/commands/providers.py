@@ -1,6 +1,6 @@
 """Choosing a provider and model, and setting up a key."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -13,7 +13,6 @@ if TYPE_CHECKING:
 
 
 async def model(app: "ChatApp", name: str) -> None:
-    from minichat.chat.providers.accounts import served_models
     from minichat.ui.screens.picker import Choice, Picker, matching
 
     chat, settings = app.chat, app.workspace.settings
@@ -27,26 +26,47 @@ async def model(app: "ChatApp", name: str) -> None:
         for key, provider in settings.providers.items():
             params = chat.params_with({"provider": key})
             own = [*filter(None, [params.model]), *(served if key == now[0] else ())]
-            for each in dict.fromkeys([*provider.models, *own]) or [""]:
-                ready = settings.ready(chat.params_with({"provider": key, "model": each}))
-                label = f"{provider.label} · {model_label(each)}" if each else provider.label
+            models = dict.fromkeys(map(provider.own_id, [*provider.models, *own]))
+            for each in models or [""]:
+                label = provider.label + (f" · {_model_name(each, models)}" if each else "")
                 mark = "● " if (key, each) == now else "  "
-                rows.append(Choice((key, each), label, "" if ready else "needs set-up", mark))
+                rows.append(Choice((key, each), label, note(key, each), mark))
         return rows
 
+    def note(provider: str, model: str) -> str:
+        params = chat.params_with({"provider": provider, "model": model})
+        if not settings.ready(params):
+            return "needs set-up"
+        route = settings.route(params)
+        withheld = settings.key(route, run_command=False).withheld
+        return f"sends {withheld} to {route.host}" if withheld else ""
+
     async def list_served() -> None:
-        served.extend(await served_models(chat, chat.route))
+        served.extend(await app.workspace.served_models(chat.route))
         if picker.is_attached:
             picker.reload()
 
     picker = Picker("Provider and model", matching(choices), start_at=now)
-    if chat.route.provider.open_ended and chat.route.base:
-        app.spawn(list_served())
-    if picked := await app.ask(picker):
-        provider, chosen = picked.value
-        if not picked.note or await _set_up(app, provider):
-            chat.choose(provider=provider, **{"model": chosen} if chosen else {})
+    app.spawn(list_served())
+    if not (picked := await app.ask(picker)):
+        return None
+    provider, chosen = picked.value
+    choice = {"provider": provider} | ({"model": chosen} if chosen else {})
+    params = chat.params_with(choice)
+    if settings.ready(params):
+        route = settings.route(params)
+        if settings.key(route, run_command=False).withheld:  # the row said where the key will go
+            settings.key_hosts.choose(route.base)
+        chat.choose(**choice)
+    elif await _set_up(app, provider) and chat.route.params.provider == provider:
+        chat.choose(**choice)
     return None
+
+
+def _model_name(model: str, listed: Iterable[str]) -> str:
+    """Its short name, unless another listed model has the same."""
+    label = model_label(model)
+    return label if sum(model_label(each) == label for each in listed) == 1 else model
 
 
 async def setup(app: "ChatApp", _: str) -> None:
@@ -77,18 +97,20 @@ async def _set_up(app: "ChatApp", name: str) -> bool:
     from minichat.ui.screens.prompt import Prompt
 
     account = NewAccount(app.chat, name)
-    provider = account.route.provider
-    questions = []
-    if not provider.base:
-        questions.append(("base_url", "Base URL", "With its /v1, such as http://127.0.0.1:8080/v1"))
-    if provider.needs_endpoint:
-        questions.append(("endpoint", "Endpoint", "As your console names it."))
-    for field, title, advice in questions:
+
+    async def answered(field: str, title: str, advice: str) -> bool:
+        title = f"{account.route.provider.label}: {title}"
         now = getattr(account.route.params, field)
-        if not await app.ask(
-            Prompt(f"{provider.label}: {title}", advice, now, partial(account.set, field))
-        ):
-            return False
+        return bool(await app.ask(Prompt(title, advice, now, partial(account.set, field))))
+
+    advice = "With its /v1, such as http://127.0.0.1:8080/v1"
+    if not (account.route.provider.base or await answered("base_url", "Base URL", advice)):
+        return False
+    # A pasted URL may have chosen another provider, and its endpoint too.
+    provider = account.route.provider
+    wants_endpoint = provider.needs_endpoint and "endpoint" not in account.pasted
+    if wants_endpoint and not await answered("endpoint", "Endpoint", "Its name, or its whole URL."):
+        return False
 
     async def accept(typed: str) -> None:
         account.take_key(typed)
@@ -119,10 +141,9 @@ async def _set_up(app: "ChatApp", name: str) -> bool:
 
 
 async def _choose_model(app: "ChatApp", account: "NewAccount") -> bool:
-    from minichat.chat.providers.accounts import served_models
     from minichat.ui.screens.picker import Choice, Picker
 
-    served = await served_models(app.chat, account.route, account.key)
+    served = await app.workspace.served_models(account.route, account.key)
 
     async def source(query: str) -> Sequence[Choice]:
         listed = [Choice(name, name) for name in served if query.lower() in name.lower()]

@@ -26,6 +26,7 @@ _VALUES = (
     ("detail", "Media detail", ""),
     ("fps", "Video fps", "default"),
     ("max_side", "Longest side", "default"),
+    ("original", "Original media", ""),
 )
 
 
@@ -109,6 +110,10 @@ class Sidebar(RowsWidget):
             spans = [Span(text, "muted" if text in ("default", "none", "off") else "")]
             if name in route.adjusted:
                 spans.append(Span(" (limit)", "warning"))
+            elif name in route.fixed_params:
+                fixed = f"fixed at {route.fixed_params[name]:g}"
+                overruled = value not in (None, route.fixed_params[name])
+                spans = [Span(f"{text}, {fixed}", "warning") if overruled else Span(fixed, "muted")]
             yield name, _fact(title_text, spans, width), []
         yield "", BLANK, []
         yield from (("context", row, []) for row in self._context_rows(width))
