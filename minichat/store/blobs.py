@@ -12,6 +12,7 @@ from typing import BinaryIO
 
 from minichat.core.errors import StoreError
 from minichat.store.database import Database
+from minichat.store.disks import private
 from minichat.store.faults import NO_ROOM
 
 _HASH = re.compile(r"[0-9a-f]{64}")
@@ -132,7 +133,7 @@ class Blobs:
         if not self._folder.is_dir():
             for folder in (self._folder.parent, self._folder):  # `parents` ignores the mode
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        return open(path, "x+b", opener=lambda name, flags: os.open(name, flags, 0o600))
+        return open(path, "x+b", opener=private)
 
     def _keep(self, scratch: BinaryIO, sha256: str) -> None:
         scratch.close()  # Windows can't rename an open file

@@ -11,7 +11,7 @@ from pathlib import Path
 from minichat.core.conversation import Conversation
 from minichat.core.errors import StoreError
 from minichat.core.turns import new_id
-from minichat.store import disks, migrations
+from minichat.store import disks, migrations, reserve
 from minichat.store.faults import ELSEWHERE, NoRoom, explained, is_busy
 
 _BUSY_SECONDS = 30
@@ -47,6 +47,7 @@ class Database:
         with explained(self.path), self._connection(writing=True) as db, db:
             db.execute("BEGIN IMMEDIATE")
             yield db
+            reserve.fit(db, self.path)
 
     @contextmanager
     def writing_in_place(self) -> Iterator[sqlite3.Connection]:
@@ -78,6 +79,7 @@ class Database:
 
     def empty_log(self, keep_space: bool = False) -> None:
         """Old pages stay readable in the write-ahead log until it is cut back."""
+        reserve.release(self.path)
         with explained(self.path), self._connection(writing=False) as db:
             db.execute(f"PRAGMA wal_checkpoint({'RESTART' if keep_space else 'TRUNCATE'})")
 
@@ -108,6 +110,8 @@ class Database:
 
     def close(self) -> None:
         self._close_idle()
+        if self.save and not os.path.exists(f"{self.path}-wal"):
+            reserve.release(self.path)
         with self._presence_lock:
             if self._presence:
                 self._presence.close()

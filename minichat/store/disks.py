@@ -1,5 +1,6 @@
 """What kind of file system a path is on."""
 
+import os
 import re
 import sys
 from pathlib import Path, PurePath
@@ -26,6 +27,11 @@ def uri(path: PurePath) -> str:
     """For SQLite, which refuses a host name: a UNC path's server has to be part of the path."""
     plain = path.as_uri()
     return plain if plain.startswith("file:///") else "file://" + plain.removeprefix("file:")
+
+
+def private(name: str, flags: int) -> int:
+    """An `opener` for files that only the user may read."""
+    return os.open(name, flags, 0o600)
 
 
 def _kind(path: Path) -> str:

@@ -13,6 +13,7 @@ from minichat.store import disks
 
 ELSEWHERE = "set MINICHAT_HOME to another folder, or start with --no-save"
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_FULL = "can't be written: the disk is full or failing. Free some space"
 _NO_LOCKS = (
     sqlite3.SQLITE_PROTOCOL,
     sqlite3.SQLITE_IOERR_LOCK,
@@ -47,8 +48,9 @@ def explained(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        kind = NoRoom if error.errno in NO_ROOM else StoreError
-        cause = f"can't be used: {error.strerror}. Fix the folder's permissions or space"
+        kind, cause = StoreError, f"can't be used: {error.strerror}. Fix the folder's permissions"
+        if error.errno in NO_ROOM:
+            kind, cause = NoRoom, _FULL
         raise kind(f"The history in {path} {cause}, {ELSEWHERE}.") from error
     except (sqlite3.DatabaseError, msgspec.DecodeError, UnicodeDecodeError) as error:
         kind, code = StoreError, _code(error) & 0xFF
@@ -63,7 +65,7 @@ def explained(path: Path) -> Iterator[None]:
         elif busy:
             cause = "is locked by another program. Close that program"
         elif code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
-            kind, cause = NoRoom, "can't be written: the disk is full or failing. Free some space"
+            kind, cause = NoRoom, _FULL
         elif code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM):
             cause = "can't be written: it is read-only. Fix its permissions"
         else:

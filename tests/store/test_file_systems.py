@@ -16,11 +16,22 @@ from minichat.store.database import Database
 from minichat.store.faults import explained
 from tests.support.stored import keep, schema_1
 
+FILLING = """
+import os, pathlib, minichat.store.database as store, minichat.store.faults as faults
+from tests.support.stored import keep
+database = store.Database(pathlib.Path(os.environ["MINICHAT_HOME"], "history.db"))
+try:
+    while True:
+        keep(database, "Filler", os.urandom(300).hex(" ", 3))
+except faults.NoRoom:
+    os._exit(0)
+"""
 PRIVATE = ["unshare", "--map-root-user", "--mount"]  # the mount ends with the process
 ON_A_FULL_DISK = """
 set -e
-mount -t tmpfs -o size=16m none "$MINICHAT_HOME"
+mount -t tmpfs -o size=3m none "$MINICHAT_HOME"
 cp -r "$1"/. "$MINICHAT_HOME"
+"$0" -c "$3"
 fill() { cat /dev/zero >> "$MINICHAT_HOME/filler" 2> /dev/null || true; }
 fill; "$0" -m minichat list
 fill; "$0" -m minichat export "$2"
@@ -35,13 +46,13 @@ def journal_mode(path):
         return db.execute("PRAGMA journal_mode").fetchone()[0]
 
 
-def on_a_full_disk(home, tmp_path, conversation_id):
+def on_a_full_disk(home, tmp_path, conversation_id, first=""):
     (small := tmp_path / "small").mkdir()
     try:
         subprocess.run([*PRIVATE, "mount", "-t", "tmpfs", "none", small], check=True)
     except (OSError, subprocess.CalledProcessError):
         pytest.skip("no file system can be mounted here")
-    command = [*PRIVATE, "sh", "-c", ON_A_FULL_DISK, sys.executable, home, conversation_id]
+    command = [*PRIVATE, "sh", "-c", ON_A_FULL_DISK, sys.executable, home, conversation_id, first]
     environment = os.environ | {"MINICHAT_HOME": str(small)}
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
@@ -59,6 +70,13 @@ def test_list_export_and_delete_work_with_no_free_space(database, home, tmp_path
     assert b"qzxanswer" not in database.path.read_bytes()
     assert len(history.search(database, "filler")) == len(history.newest(database)) == 60
     assert journal_mode(database.path) == "wal"
+
+
+def test_they_work_when_the_log_itself_filled_the_disk(database, home, tmp_path):
+    doomed = keep(database, "Doomed", "The qzxanswer.")
+    database.close()
+    assert "The qzxanswer." in on_a_full_disk(home, tmp_path, doomed.id, FILLING)
+    assert {entry.title for entry in history.newest(database)} == {"Filler"}
 
 
 def test_they_work_also_before_the_migration(database, home, tmp_path):
