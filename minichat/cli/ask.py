@@ -132,9 +132,11 @@ async def _dry_run(chat: Chat) -> None:
 
 def _report(chat: Chat, turns: list[Turn], error: str | None) -> Json:
     usages = [turn.usage for turn in turns if turn.usage]
+    models = [turn.model or turn.origin.model for turn in turns if turn.origin]
     return {
         "conversation": chat.conversation.id if chat.workspace.save else None,
         "status": turns[-1].status,
+        "model": models[-1] if models else None,
         "text": "\n\n".join(turn.text for turn in turns if turn.text.strip()),
         "reasoning": "\n\n".join(filter(None, (turn.reasoning for turn in turns))),
         "tool_calls": [

@@ -13,6 +13,7 @@ from minichat.core.events import Ended, Event, Grew, Notice, Progress, Started
 from minichat.core.text import one_line, printable, progress_bar, short_count
 from minichat.core.tokens import estimate_tokens
 from minichat.core.turns import Turn
+from minichat.wording.models import reroute_notice
 from minichat.wording.problems import worded
 
 if TYPE_CHECKING:
@@ -32,6 +33,9 @@ class Printer:
             self._markdown = live_markdown.LiveMarkdown(settings)
         self._text: list[str] = []  # of the present turn
         self._held: str | None = ""  # None once the turn has said something
+        self._settings = settings
+        self._waits = False  # whether text is kept back while it may turn out to be reasoning
+        self._doubtful: list[str] = []
         self._logged: set[str] = set()
         self._wrote = self._status = self._mid_thought = False
         self._thought = 0
@@ -51,18 +55,40 @@ class Printer:
 
     def _show(self, event: Event) -> None:
         match event:
-            case Started():
+            case Started(turn):
                 self._text, self._held = [], ""
+                self._waits = self._must_wait(turn)
                 self._set_status("Waiting")
-            case Grew(_, reasoning, text):
-                self._think(reasoning)
-                self._say(text)
+            case Grew():
+                self._grew(event)
             case Ended(turn):
+                self._release()
                 self._ended(turn)
             case Notice(text):
                 self._note(text)
             case Progress(label, fraction, until):
                 self._progress(label, fraction, until)
+
+    def _must_wait(self, turn: Turn) -> bool:
+        """A pipe can't take text back, and a self-hosted server may tag only reasoning's end."""
+        provider = self._settings.providers.get(turn.params.provider) if turn.params else None
+        return bool(provider and provider.open_ended) and not sys.stdout.isatty()
+
+    def _grew(self, news: Grew) -> None:
+        if news.retracts:
+            if self._answer and self._held is None:
+                self._note("The text so far was the model's reasoning. Its answer follows.")
+            self._doubtful, self._text, self._held = [], [], ""
+        self._think(news.reasoning)
+        self._doubtful.append(news.text)
+        if news.unsure and self._waits:
+            self._set_status("Receiving")
+        else:
+            self._release()
+
+    def _release(self) -> None:
+        text, self._doubtful = "".join(self._doubtful), []
+        self._say(text)
 
     def _think(self, text: str) -> None:
         if text and self._reasoning:
@@ -91,6 +117,10 @@ class Printer:
         self._clear()
         if turn.role == "assistant" and self._answer and turn.text != "".join(self._text):
             self._note("The server corrected the answer after streaming it. The saved one differs.")
+        notice = reroute_notice(turn)
+        if notice and notice not in self._logged:
+            self._logged.add(notice)
+            self._note(notice)
         for call in turn.calls:
             self._note(f"Tool call: {one_line(call.name)} {one_line(call.arguments, 100)}")
         for result in turn.results:

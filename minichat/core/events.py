@@ -26,6 +26,8 @@ class Grew(Struct, frozen=True):
     reasoning: str = ""
     text: str = ""
     calls: tuple[tuple[str, str], ...] = ()  # each one's name and the start of its arguments
+    unsure: bool = False  # the text so far may yet turn out to be reasoning
+    retracts: bool = False  # it did: drop the earlier text, which `reasoning` now holds
 
 
 class Ended(Struct, frozen=True):

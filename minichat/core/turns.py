@@ -92,6 +92,13 @@ class Turn(Struct, frozen=True, omit_defaults=True):
         return "\n\n".join(filter(None, thoughts))
 
     @property
+    def may_hold_reasoning(self) -> bool:
+        """Whether the text may begin with untagged reasoning, since none came apart from it."""
+        if self.params and self.params.thinking is False:
+            return False
+        return not any(isinstance(part, Reasoning) and part.text for part in self.parts)
+
+    @property
     def signed(self) -> bool:
         natives = (part.native for part in self.parts if isinstance(part, Reasoning))
         return any(native and native.get("signature") for native in natives)
@@ -116,4 +123,6 @@ class Turn(Struct, frozen=True, omit_defaults=True):
 
     def _split(self) -> tuple[str, str]:
         texts = [part.text for part in self.parts if isinstance(part, Text)]
-        return split_leak("".join(texts)) if self.role == "assistant" else ("", "\n\n".join(texts))
+        if self.role != "assistant":
+            return "", "\n\n".join(texts)
+        return split_leak("".join(texts), self.may_hold_reasoning)

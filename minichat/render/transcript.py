@@ -52,11 +52,14 @@ class TurnViews:
 
     def grow(self, news: Grew) -> bool:
         """True if the sections are different, and not just longer."""
+        if news.retracts:
+            self._answers[news.turn_id] = Prose()
+            self._made.clear()
         self._answers[news.turn_id].append(news.text)
         self._thoughts[news.turn_id].append(news.reasoning)
         changed = self._live_calls[news.turn_id] != news.calls
         self._live_calls[news.turn_id] = news.calls
-        return changed
+        return changed or news.retracts
 
     def end(self, turn: Turn) -> None:
         """A server may finish with other words than it streamed."""

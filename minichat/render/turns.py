@@ -3,7 +3,6 @@
 import json
 from collections.abc import Sequence
 
-from minichat.config.catalog import family_of
 from minichat.core.params import Params
 from minichat.core.parts import Attachment, ToolResult, parse_arguments
 from minichat.core.text import one_line, short_time
@@ -14,6 +13,7 @@ from minichat.render.rows import Row, Span
 from minichat.render.sections import Drawn
 from minichat.render.thumbnail import thumbnail
 from minichat.render.wrap import cells, wrap
+from minichat.wording.models import model_label, rerouted
 from minichat.wording.problems import explain
 
 _STATES = {
@@ -25,10 +25,6 @@ _STATES = {
 _STATUSES = {"truncated": "Cut short", "filtered": "Filtered", "failed": "Failed"}
 
 
-def model_label(model: str) -> str:
-    return family_of(model).label or one_line(model, 40)
-
-
 def depth_label(params: Params) -> str:
     if params.effort or params.thinking is None:
         return params.effort or ""
@@ -38,17 +34,22 @@ def depth_label(params: Params) -> str:
 def header(turn: Turn, place: tuple[int, int], left_out: bool, scripted: bool) -> Drawn:
     """`place` is the turn's number among its siblings, and how many they are."""
     facts = []
+    warning = ""
     if turn.role == "user":
         name = Span("Summary" if turn.summary else "You", "accent bold")
     else:
         name = Span(model_label(turn.origin.model) if turn.origin else "Assistant", "bold")
+        if turn.origin and rerouted(turn):
+            name = Span(model_label(turn.model), "bold")
+            warning = f" · answered in place of {model_label(turn.origin.model)}"
         if scripted:
             facts.append("scripted demo")
         facts += [turn.origin.protocol] if turn.origin else []
         facts += [depth_label(turn.params)] if turn.params else []
         if turn.timing.thought >= 0.05:
             facts.append(f"thought {short_time(turn.timing.thought)}")
-    left = [name, Span("".join(f" · {fact}" for fact in facts if fact), "muted")]
+    details = Span("".join(f" · {fact}" for fact in facts if fact), "muted")
+    left = [name, Span(warning, "warning"), details]
     right = [Span("left out ", "warning", "")] if left_out else []
     if place[1] > 1:
         right.append(Span(f"‹ {place[0]}/{place[1]} ›", "accent", ""))

@@ -62,6 +62,8 @@ class ReplyReader:
         if self._streaming:
             self._over = True
             self.feed(b"\n\n")  # the last event may lack its blank line
+        if self._done and self.turn.has_output:  # some servers give no finish reason
+            self.turn.finish = self.turn.finish or "complete"
         body = "".join(self._unparsed).strip()
         if self.events or not body or body.startswith((":", "data", "event", "id:", "retry:")):
             return

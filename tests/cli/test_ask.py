@@ -46,6 +46,7 @@ def test_json_reports_every_round(gateway, tmp_path):
     assert report == {
         "conversation": saved()[0].id,
         "status": "complete",
+        "model": "MiniMax-M3.1-Flash",
         "text": "Looking.\n\nApples.",
         "reasoning": "one\n\ntwo",
         "tool_calls": [{"id": "c1", "name": "read_file", "arguments": {"path": "a.txt"}}],

@@ -2,11 +2,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from minichat.core.params import Params
 from minichat.core.parts import Reasoning, Text
 from minichat.core.think_tags import LeakSplitter, split_leak
 from minichat.core.turns import Turn
 
-PIECES = ["<think>", "</think>", "<mm:think>", "</mm:think>", "<", "</", "think>", " ", "\n", "a"]
+PIECES = ["<think>", "</think>", "<mm:think>", "</mm:think>", "<", "</", "think>"]
+PIECES += [" ", "\n", "a", ".", ":", "`", "```"]
 
 
 @pytest.mark.parametrize(
@@ -18,13 +20,40 @@ PIECES = ["<think>", "</think>", "<mm:think>", "</mm:think>", "<", "</", "think>
         ("</mm:think>Yes", "", "Yes"),
         ("<think>never closed </thi", "never closed </thi", ""),
         ("<think>a</think>Use <think>b</think>", "a", "Use <think>b</think>"),
+        ("<think>Pick one.</mm:think>\n\nGreen.", "Pick one.", "Green."),
+        ("<mm:think>Pick one.</think>Green.", "Pick one.", "Green."),
+        ("Pick one.\n</think>\n\nGreen.", "Pick one.", "Green."),
+        ("Pick one\r\n</think>\r\nGreen.", "Pick one", "Green."),
+        ("Pick one.</mm:think>Green.", "Pick one.", "Green."),
+        ("选一个。</think>绿色。", "选一个。", "绿色。"),
+        ("```\nx\n```\n</think>\nYes", "```\nx\n```", "Yes"),
+        ("On `<think>`.\n</think>\nIt opens.\n</think>", "On `<think>`.", "It opens.\n</think>"),
     ],
 )
 def test_a_leak_at_the_start_is_split_off(text, reasoning, answer):
     assert split_leak(text) == (reasoning, answer)
 
 
-@pytest.mark.parametrize("text", ["Use <think>x</think>", "`</think>`", "<thi", "<thinker>", "  a"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Use <think>x</think>",
+        "`</think>`",
+        "<thi",
+        "<thinker>",
+        "  a",
+        "It ends with </think>\nand goes on.",
+        "Tags differ.\n</think> is one.",
+        "It is:\n\n</think>\n\nSee?",
+        "So\n<think>\nHm.\n</think>\nYes",
+        "So\n```xml\nHm.\n</think>\n```",
+        "````\n```\nHm.\n</think>\n````",
+        "Split at `Hm.</think>`",
+        "Code\n\n    </think>\n",
+        "标签</think>表示结束。",
+        "Like ...</think>x",
+    ],
+)
 def test_any_other_answer_is_left_alone(text):
     assert split_leak(text) == ("", text)
 
@@ -33,7 +62,18 @@ def test_any_other_answer_is_left_alone(text):
 def test_the_split_is_the_same_in_deltas_of_any_size(text, size):
     splitter = LeakSplitter()
     told = [splitter.feed(text[n : n + size]) for n in range(0, len(text), size)]
-    assert tuple(map("".join, zip(*told, splitter.flush(), strict=True))) == split_leak(text)
+    reasoning = answer = ""
+    for split in [*told, splitter.feed("", last=True)]:
+        reasoning += split.reasoning
+        answer = split.answer if split.retracts else answer + split.answer
+    assert (reasoning, answer) == split_leak(text)
+
+
+def test_a_lone_tag_ends_nothing_where_reasoning_came_apart_or_was_off():
+    text = Text("Hm.\n</think>\nYes")
+    assert Turn("assistant", (text,)).text == "Yes"
+    assert Turn("assistant", (Reasoning("So"), text)).text == text.text
+    assert Turn("assistant", (text,), params=Params(thinking=False)).text == text.text
 
 
 def test_reasoning_that_also_leaked_is_shown_once():

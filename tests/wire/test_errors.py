@@ -62,6 +62,23 @@ def test_moderation_quota_and_a_full_context_are_never_retried(body, cause, stat
     assert (error.cause, error.retry) == (cause, False)
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"detail": [{"loc": ["body", "some_field"], "msg": "not known", "input": "private"}]},
+        {"detail": {"error": {"param": "some_field", "message": "not known"}}},
+        {"errors": [{"field": "some_field", "message": "not known"}]},
+        [{"error": {"message": "some_field: not known"}}],
+        {"error": "Bad Request", "message": ["some_field: not known"]},
+        {"error": "some_field: not known"},
+        {"error": {"message": "Upstream", "metadata": {"raw": '{"msg": "some_field: not known"}'}}},
+    ],
+)
+def test_the_field_and_the_reason_are_read_from_any_shape(body):
+    said = explain(error_for(422, json.dumps(body)))
+    assert ": some_field: not known (HTTP 422)." in said and "private" not in said
+
+
 def test_a_key_of_the_other_region_is_suspected():
     assert "minimax-cn" in explain(error_for(401, '{"base_resp": {"status_code": 2049}}'))
 
@@ -71,6 +88,7 @@ FORMS = {
     "plain JSON after a keep-alive": b": ping\n\n" + json.dumps(BROKE).encode(),
     "an event": sse(BROKE),
     "an error event": b"event: error\n" + sse({"message": "no funds (1008)"}),
+    "an object labelled as an error": sse({"object": "error", "message": "no funds (1008)"}),
     "an error object": sse({"error": {"message": "no funds (1008)"}}),
     "beside a finish reason": sse(chunk("error") | BROKE),
 }

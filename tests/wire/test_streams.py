@@ -70,9 +70,7 @@ def test_leaked_reasoning_is_split_off_and_stored_as_it_came(protocol, leak):
     assert turn.parts[0].text == leak + "Yes"
 
 
-@pytest.mark.parametrize(
-    "ending", [b"", sse("[DONE]"), b'data: {"cut', sse({"type": "message_stop"})]
-)
+@pytest.mark.parametrize("ending", [b"", b'data: {"cut', sse({"type": "message_stop"})])
 async def test_the_end_without_a_finish_reason_is_a_cut(gateway, protocol, ending):
     gateway.script(Raw(sse(says(protocol, "Half")) + ending))
     turn = await ask(gateway.url, protocol=protocol)
@@ -85,6 +83,19 @@ async def test_the_end_without_a_finish_reason_is_a_cut(gateway, protocol, endin
 def test_an_unreadable_event_makes_the_answer_incomplete(protocol, lost):
     turn = decode(protocol, sse(says(protocol, "a"), lost, says(protocol, "c"), stops(protocol)))
     assert (turn.status, turn.text) == ("interrupted", "ac")
+
+
+async def test_done_completes_an_answer_without_a_finish_reason(gateway, protocol):
+    gateway.script(Raw(sse(says(protocol, "Whole"), "[DONE]")))
+    turn = await ask(gateway.url, protocol=protocol)
+    assert (turn.status, turn.text, turn.problem) == ("complete", "Whole", None)
+
+
+@pytest.mark.parametrize("text", ["", " \n", "<think>Hm</think>"])
+async def test_a_reply_with_neither_text_nor_calls_is_not_complete(gateway, protocol, text):
+    gateway.script(Raw(sse(says(protocol, text), stops(protocol))))
+    turn = await ask(gateway.url, protocol=protocol)
+    assert (turn.status, turn.problem.cause, len(gateway.requests)) == ("failed", "empty", 1)
 
 
 async def test_a_dropped_connection_keeps_what_came(gateway, protocol):

@@ -1,14 +1,15 @@
 """A reply while it streams: it is read, shown and saved once a frame, not once a delta."""
 
 import asyncio
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 
 from minichat.chat.saver import Saver
 from minichat.core.builder import Piece, TurnBuilder
 from minichat.core.events import Emit, Grew
-from minichat.core.think_tags import LeakSplitter
+from minichat.core.loops import LoopWatch
+from minichat.core.think_tags import LeakSplitter, Split
 from minichat.core.tokens import estimate_tokens
-from minichat.core.turns import Timing
+from minichat.core.turns import Timing, Turn
 
 FRAME = 0.06
 _SAVE_EVERY = 0.4
@@ -19,15 +20,18 @@ _ARGUMENTS_SHOWN = 400
 
 
 class Live:
-    def __init__(self, turn_id: str, saver: Saver, emit: Emit) -> None:
-        self._turn_id, self._saver, self._emit = turn_id, saver, emit
+    def __init__(self, turn: Turn, saver: Saver, emit: Emit) -> None:
+        self._turn_id, self._saver, self._emit = turn.id, saver, emit
         self._loop = asyncio.get_running_loop()
         self.tokens = self.reasoning_tokens = 0  # estimates
         self.thinking = False
         self._frame: asyncio.TimerHandle | None = None
         self._save: asyncio.TimerHandle | None = None
         self._unsaved: list[Piece] = []
-        self._splitter = LeakSplitter()
+        self._splitter = LeakSplitter(turn.may_hold_reasoning)
+        self._thoughts, self._answer = LoopWatch(), LoopWatch()
+        self.looped = False
+        self.on_loop: Callable[[], None] | None = None
         self._calls: dict[int, tuple[str, str]] = {}
         self._thinking_slot: int | None = None
         self._next_frame = self._first = self._thought_until = 0.0
@@ -67,8 +71,9 @@ class Live:
     def end(self) -> None:
         """Show what is left. Saving it is the business of the finished turn."""
         self._show()
-        if any(held := self._splitter.flush()):
-            self._emit(Grew(self._turn_id, *held, tuple(self._calls.values())))
+        held = self._splitter.feed("", last=True)
+        if any(held):
+            self._tell(held)
         if self._save:
             self._save.cancel()
 
@@ -86,7 +91,8 @@ class Live:
         self._next_frame = now - _READ_TIME + FRAME
         self._unsaved += pieces
         self._save = self._save or self._loop.call_later(_SAVE_EVERY, self._write)
-        reasoning, text = self._sort(pieces)
+        split = self._sort(pieces)
+        reasoning, text = split.reasoning, split.answer
         if not any(piece.text or piece.name for piece in pieces):
             return
         self._first, self._last_output = self._first or now, now
@@ -95,22 +101,38 @@ class Live:
             self._thought_until = now
         self.reasoning_tokens += estimate_tokens(reasoning)
         self.tokens += sum(estimate_tokens(piece.text) for piece in pieces)
-        self._emit(Grew(self._turn_id, reasoning, text, tuple(self._calls.values())))
+        self._tell(split)
+        if split.retracts:
+            self._answer = LoopWatch()
+        if self._thoughts.looping(reasoning) or self._answer.looping(text):
+            self.looped = True
+            if self.on_loop:
+                self.on_loop()
 
-    def _sort(self, pieces: list[Piece]) -> tuple[str, str]:
+    def _tell(self, split: Split) -> None:
+        calls, unsure = tuple(self._calls.values()), self._splitter.unsure
+        self._emit(
+            Grew(self._turn_id, split.reasoning, split.answer, calls, unsure, split.retracts)
+        )
+
+    def _sort(self, pieces: list[Piece]) -> Split:
         reasoning = text = ""
+        retracts = False
         for piece in pieces:
             if piece.kind == "text":
-                leaked, answer = self._splitter.feed(piece.text)
-                reasoning, text = reasoning + leaked, text + answer
+                split = self._splitter.feed(piece.text)
+                reasoning += split.reasoning
+                text = split.answer if split.retracts else text + split.answer
+                retracts |= split.retracts
             elif piece.kind == "reasoning" and piece.text:
+                self._splitter.untagged = False
                 another_block = self._thinking_slot not in (None, piece.slot)
                 reasoning += ("\n\n" if another_block else "") + piece.text
                 self._thinking_slot = piece.slot
             elif piece.kind == "call":
                 so_far = self._calls.get(piece.slot, ("", ""))[1]
                 self._calls[piece.slot] = piece.name, (so_far + piece.text)[:_ARGUMENTS_SHOWN]
-        return reasoning, text
+        return Split(reasoning, text, retracts)
 
     def _write(self) -> None:
         self._saver.append(self._turn_id, self._unsaved)

@@ -4,6 +4,7 @@ import asyncio
 import random
 import time
 from collections.abc import Sequence
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -44,7 +45,7 @@ class Reply:
         self._attempts = 0
         self._if_stopped = STOPPED
         self.turn = replace(turn, status="streaming", origin=route.origin)
-        self.live = Live(turn.id, saver, workspace.emit)
+        self.live = Live(self._described(), saver, workspace.emit)
 
     @property
     def events(self) -> Sequence[str]:
@@ -98,7 +99,19 @@ class Reply:
         client = self._workspace.client
         client.pool(self._route)  # so that setting up doesn't count as waiting for the model
         self.live.follow(self._reader.turn)
-        await client.reply(self._request, key, self._reader, self.live.on_data)
+        try:
+            async with asyncio.timeout(None) as deadline:
+                self.live.on_loop = partial(self._stop_loop, deadline)
+                await client.reply(self._request, key, self._reader, self.live.on_data)
+        except TimeoutError:
+            raise ProblemError(Problem("loop")) from None
+        finally:
+            self.live.on_loop = None
+
+    def _stop_loop(self, deadline: asyncio.Timeout) -> None:
+        """A model that has ended by itself meant to repeat, and its usage is still to come."""
+        if not (self._reader.turn.finish or self._reader.ended or deadline.expired()):
+            deadline.reschedule(0)
 
     def _lost_upload(self, error: WireError) -> bool:
         uploaded = self._request and self._request.recipe.uploads
@@ -137,7 +150,7 @@ class Reply:
             self._described(),
             parts=reader.turn.parts(),
             usage=usage,
-            cost=usage and self._route.cost(usage),
+            cost=usage and self._route.cost(usage, reader.model),
             timing=self.live.timing,
             model=reader.model,
         )
@@ -145,6 +158,8 @@ class Reply:
             sent = (request.recipe, request.body.checksum())
             exchange = Exchange(*sent, reader.http_status, reader.reply_id, self._attempts)
             turn = replace(turn, exchange=exchange)
+        if self.live.looped and reader.turn.finish == "truncated":
+            problem = Problem("loop")  # more room, which a cap would be offered, is no cure
         status, problem = _verdict(turn, reader.turn.finish, problem)
         self.turn = replace(turn, status=status, problem=problem)
         self._saver.add(self.turn)
@@ -157,7 +172,7 @@ def _verdict(
     if problem:
         if problem.cause == "output_filter":
             return "filtered", problem
-        cut = problem.cause == "stopped" or (problem.cause == "network" and turn.parts)
+        cut = problem.cause in ("stopped", "loop") or (problem.cause == "network" and turn.parts)
         return "interrupted" if cut else "failed", problem
     match finish:
         case "truncated" if turn.reasoning and not turn.text.strip():
@@ -166,6 +181,8 @@ def _verdict(
             return finish, Problem("cap")
         case "filtered":
             return finish, Problem("output_filter")
+        case "complete" if not (turn.text.strip() or turn.calls):
+            return "failed", Problem("empty")
         case "complete":
             return finish, None
     return "interrupted", Problem("network")

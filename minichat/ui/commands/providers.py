@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from minichat.chat.choices import model_named
-from minichat.render.turns import model_label
+from minichat.wording.models import model_label
 
 if TYPE_CHECKING:
     from minichat.chat.providers.accounts import NewAccount

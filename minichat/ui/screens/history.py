@@ -12,12 +12,12 @@ from minichat.render.finder import Finder
 from minichat.render.layout import spread
 from minichat.render.rows import Span
 from minichat.render.sections import Drawn, Prose, Section
-from minichat.render.turns import model_label
 from minichat.store import history
 from minichat.ui.commands.conversations import confirm_delete
 from minichat.ui.screens.picker import Choice, Picker
 from minichat.ui.screens.prompt import Prompt
 from minichat.ui.widgets.pane import Pane
+from minichat.wording.models import model_label
 
 if TYPE_CHECKING:
     from minichat.ui.app import ChatApp

@@ -6,9 +6,10 @@ from minichat.chat.answering.live import Live
 from minichat.core.text import one_line, short_time
 from minichat.render.layout import hints, spread
 from minichat.render.rows import Row, Span
-from minichat.render.turns import depth_label, model_label
+from minichat.render.turns import depth_label
 from minichat.render.wrap import cells, fit
 from minichat.ui.widgets.rows import RowsWidget
+from minichat.wording.models import model_label
 
 _NOTABLE_SILENCE = 5
 

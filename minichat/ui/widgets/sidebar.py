@@ -10,9 +10,9 @@ from minichat.chat.context import context_used, part_tokens, total_cost
 from minichat.core.text import one_line, short_cost, short_count
 from minichat.render.layout import BLANK, indented, spread
 from minichat.render.rows import Row, Span
-from minichat.render.turns import model_label
 from minichat.render.wrap import cells, wrap
 from minichat.ui.widgets.rows import RowsWidget
+from minichat.wording.models import model_label
 
 WIDTH, _BAR = 36, 9
 # The parameter, its label, and what shows when the choice is left to the server.

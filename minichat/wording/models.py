@@ -1,0 +1,21 @@
+"""Saying which model answered, where the server rerouted the request."""
+
+from minichat.config.catalog import family_of
+from minichat.core.text import one_line
+from minichat.core.turns import Turn
+
+
+def model_label(model: str) -> str:
+    return family_of(model).label or one_line(model, 40)
+
+
+def rerouted(turn: Turn) -> bool:
+    """Whether a known other model answered. Gateways have ids of their own for the same one."""
+    answered = family_of(turn.model)
+    return bool(turn.origin and answered.known and answered != family_of(turn.origin.model))
+
+
+def reroute_notice(turn: Turn) -> str:
+    if not (turn.origin and rerouted(turn)):
+        return ""
+    return f"{turn.model} answered, although {one_line(turn.origin.model)} was asked for."
