@@ -18,9 +18,9 @@ _SENTENCE = re.compile(r".*?(?:[.!?](?=\s)|[…。！？\n])|.+")
 _WORD = re.compile(r"[A-Za-z']+|[^\W\d_]")
 _FENCE = re.compile(r"[ \t>]*(`{3,}(?!.*`)|~{3,})")
 _NOT_PROSE = re.compile(
-    r"""^(\ {4}|\s*([\[{<]|\d+[-/:]\d|[A-Z][a-z]{2}\ +\d+\ \d\d:))  # code, data, a time stamp
+    r"""^(\ {4}|\s*([\[{<|]|\d+[-/:]\d|[A-Z][a-z]{2}\ +\d+\ \d\d:))  # code, data, a time stamp
     | ^\W*(TRACE|DEBUG|INFO|WARN(ING)?|ERROR|FATAL)\b
-    | [|\t] | \w,\w | \w=\S  # cells and fields
+    | ^(?!.*([.!?](\s|$)|。)).*([|\t]|\w,\w|\w=\S)  # cells or fields, and no sentence
     | [;{})]\s*$""",
     re.VERBOSE,
 )
@@ -114,7 +114,7 @@ def _repeated_unit(text: str) -> str:
     """The word or emoji in a long run of which the text ends, if any."""
     last = text[-2 * _LONGEST_UNIT :]
     earlier = text.rfind(last, -3 * _LONGEST_UNIT, -1)
-    if earlier < 0:
+    if earlier < 0 or len(text) < _SHORTEST_RUN:
         return ""
     unit = text[earlier + len(last) :]
     run = unit * max(_REPEATS, _SHORTEST_RUN // len(unit))

@@ -69,7 +69,7 @@ def test_an_attachment_that_cannot_be_saved_leaves_nothing_behind(gateway, home,
 
 
 def test_a_disk_that_fills_during_the_reply_still_gives_the_whole_answer(gateway):
-    gateway.script(Answer(Say(text := "word " * 100_000), piece=5000))
+    gateway.script(Answer(Say(text := "1234 " * 100_000), piece=5000))
     done = run("ask", "Hi", before=room_for(300_000))
     assert (done.returncode, done.stdout) == (0, text)
     assert done.stderr.count("disk is full") == 1
@@ -82,7 +82,7 @@ def limit(database, pages):
 
 
 async def test_flush_saves_an_answer_and_a_draft_once_there_is_room_or_raises(gateway, database):
-    gateway.script(Answer(Say(text := "word " * 100_000), piece=5000))
+    gateway.script(Answer(Say(text := "1234 " * 100_000), piece=5000))
     async with chatting() as chat:
         await chat.workspace.stored(limit, 40)
         await say(chat, "One")
@@ -102,7 +102,7 @@ def test_a_read_only_history_from_before_the_migration_can_be_read(home):
 
 
 async def test_saving_catches_up_once_there_is_room_again(gateway):
-    gateway.script(Answer(Say(text := "word " * 100_000), piece=5000))
+    gateway.script(Answer(Say(text := "1234 " * 100_000), piece=5000))
     async with chatting() as chat:
         await chat.workspace.stored(limit, 40)
         await say(chat, "One")
