@@ -4,7 +4,11 @@ from typing import get_args
 import msgspec
 import pytest
 
+from minichat.chat.transfer.archive import without_access
+from minichat.core.conversation import Conversation
+from minichat.core.params import Params
 from minichat.core.problems import Cause, Culprit, Problem, Reason
+from minichat.core.turns import Turn
 from minichat.wording.problems import explain
 
 EVERY = [Problem(cause) for cause in get_args(Cause)]
@@ -45,3 +49,11 @@ def test_every_fact_that_can_quote_a_secret_is_censored():
     inner = Problem("key", "secret", said="secret", host="secret", source="secret")
     hidden = Problem("stopped", earlier=inner).censored(lambda text: text.replace("secret", ""))
     assert b"secret" not in msgspec.json.encode(hidden)
+
+
+def test_an_export_hides_the_address_inside_facts():
+    conversation = Conversation(params=Params(base_url="http://box:1/v1", endpoint="tenant7"))
+    failure = Problem("server", said="no route to http://box:1/v1/tenant7")
+    conversation.add(Turn("assistant", problem=Problem("stopped", earlier=failure)))
+    (turn,) = without_access(conversation).turns.values()
+    assert turn.problem.earlier.said == "no route to [hidden]/[hidden]"
