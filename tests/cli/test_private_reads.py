@@ -8,6 +8,7 @@ from tests.support.trees import PRIVATE_KEY, write
 from tests.support.typist import typing_at
 
 DONE = Answer(Say("Finished."), piece=99)
+ESCAPE = "\x1b[27u"  # a bare ESC would join the next key and be read as Alt
 
 
 def reading(*paths):
@@ -39,12 +40,12 @@ def test_an_approval_stays_in_its_folder_and_ends_when_the_tool_is_switched_off(
     with typing_at("-c", cwd=project) as user:
         user.enter("/tools", "approved")
         user.type("\x1b[B\r", "[ ] read_file")
-        user.type("\x1b", "Finished.")
+        user.type(ESCAPE, "Finished.")
 
     with typing_at("-c", cwd=project) as user:
         user.enter("/tools", "[ ] read_file")
         user.type("\x1b[B\r", "[x] read_file")
-        user.type("\x1b", "Finished.")
+        user.type(ESCAPE, "Finished.")
         gateway.script(reading("a.txt"), DONE)
         user.enter("once more", "Run read_file?")
         user.type("n", "declined")
