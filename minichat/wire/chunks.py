@@ -1,55 +1,76 @@
-"""Has httptools undo chunked encoding for h11, all the chunks that have arrived at a time.
+"""A transport that reads all the chunks of a response that have arrived in one step.
 
-Servers send a chunk for each token. Alone, each would be parsed in Python and climb through six
-generators of httpcore and httpx, which is most of the cost of reading a fast reply. The names used
-here are private to h11, so its version is capped.
+Servers send a chunk for each token. Alone, each would climb through six generators of httpcore and
+httpx, which is most of the cost of reading a fast reply. Only the responses of this transport are
+affected. It uses private names of httpx, httpcore and h11, so their versions are capped.
 """
 
-from h11 import SEND_BODY, Data, EndOfMessage, LocalProtocolError
-from h11._readers import READERS, ChunkedReader
+import re
+from functools import lru_cache
+from operator import attrgetter
+
+import httpx
+from h11 import Data, EndOfMessage
+from h11._readers import ChunkedReader
 from h11._receivebuffer import ReceiveBuffer
-from httptools import HttpParserError, HttpResponseParser
+
+_PLAIN_SIZE_LINE = re.compile(rb"([0-9A-Fa-f]{1,8})\r\n")
+_H11_CONNECTION = attrgetter("stream._httpcore_stream._stream._connection._h11_state")
+_size_line = lru_cache(maxsize=1024)(b"%x".__mod__)
 
 
-class _Body:
-    """What the parser reports to."""
-
-    def __init__(self) -> None:
-        self.pieces: list[bytes] = []
-        self.on_body = self.pieces.append
-        self.complete = False
-
-    def on_message_complete(self) -> None:
-        self.complete = True
+class JoiningTransport(httpx.AsyncHTTPTransport):
+    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        response = await super().handle_async_request(request)
+        # h11 has read the head and chosen a reader for this one body, but has not used it yet.
+        connection = _H11_CONNECTION(response)
+        if isinstance(connection._reader, ChunkedReader):
+            connection._reader = _JoiningReader()
+        return response
 
 
 class _JoiningReader(ChunkedReader):
+    """Joins whole, plain chunks. h11 reads the rest: part chunks, extensions, faults, the end."""
+
     def __init__(self) -> None:
-        self._body, self._broken = _Body(), False
-        self._parser = HttpResponseParser(self._body)
-        self._parser.set_dangerous_leniencies(lenient_spaces_after_chunk_size=True)  # as h11 does
-        # h11 has read the real head.
-        self._parser.feed_data(b"HTTP/1.1 200 OK\r\ntransfer-encoding: chunked\r\n\r\n")
+        super().__init__()
+        self._may_split = True  # until it fails once, so that no buffer is split over and over
 
     def __call__(self, buf: ReceiveBuffer) -> Data | EndOfMessage | None:
-        body = self._body
-        if not (body.complete or self._broken) and (data := buf.maybe_extract_at_most(len(buf))):
-            try:
-                self._parser.feed_data(data)
-            except HttpParserError:
-                self._broken = True
-        # What came before the end, or before a fault, is delivered first.
-        if joined := b"".join(body.pieces):
-            body.pieces.clear()
-            return Data(joined)
-        if body.complete:
-            return EndOfMessage()
-        if self._broken:
-            raise LocalProtocolError("malformed chunk")  # h11 reports it as the peer's fault
+        line_end = self._bytes_to_discard  # of a chunk that h11 has read
+        if self._bytes_in_chunk or self._reading_trailer or not buf._data.startswith(line_end):
+            return super().__call__(buf)
+        split = _split(bytes(buf._data[len(line_end) :])) if self._may_split else None
+        self._may_split = split is not None
+        pieces, size = split or _walk(buf._data, len(line_end))
+        if not pieces:
+            return super().__call__(buf)
+        self._bytes_to_discard = b""
+        buf.maybe_extract_at_most(len(line_end) + size)
+        return Data(b"".join(pieces))
+
+
+def _split(data: bytes) -> tuple[list[bytes], int] | None:
+    """The whole chunks and the bytes that they span, if sizes and contents simply alternate.
+
+    This has no loop in Python. It fails where a chunk holds a CRLF, and at the last chunk.
+    """
+    lines = data.split(b"\r\n")
+    whole = (len(lines) - 1) // 2 * 2
+    pieces = lines[1:whole:2]
+    if not all(pieces) or lines[:whole:2] != list(map(_size_line, map(len, pieces))):
         return None
+    return pieces, len(data) - len(b"\r\n".join(lines[whole:]))
 
 
-def join_chunks() -> None:
-    readers = READERS[SEND_BODY]
-    assert isinstance(readers, dict)
-    readers["chunked"] = _JoiningReader
+def _walk(data: bytearray, first: int) -> tuple[list[bytearray], int]:
+    """The same as `_split`, one chunk at a time, up to the first that isn't whole and plain."""
+    pieces, at = [], first
+    while size_line := _PLAIN_SIZE_LINE.match(data, at):
+        start = size_line.end()
+        stop = start + int(size_line[1], 16)
+        if stop == start or not data.startswith(b"\r\n", stop):
+            break
+        pieces.append(data[start:stop])
+        at = stop + 2
+    return pieces, at - first

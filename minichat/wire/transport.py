@@ -10,7 +10,7 @@ import httpx
 
 from minichat.config.route import Route, is_loopback
 from minichat.core.errors import UsageError
-from minichat.wire.chunks import join_chunks
+from minichat.wire.chunks import JoiningTransport
 
 _CA_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_DIR")
 # A model may be silent for minutes, but a peer that is gone is noticed in about ninety seconds.
@@ -51,14 +51,13 @@ def _transport(route: Route, ca_bundle: str) -> httpx.AsyncBaseTransport:
         from minichat.demo.transport import transport
 
         return transport()
-    join_chunks()
     proxy = proxy_for(route.base) or ""
     secure_proxy = proxy.startswith("https:")
     # Loading certificates is slow, and plain HTTP has no use for them.
     secure = secure_proxy or route.base.startswith("https:")
     context = _certificates(ca_bundle) if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     try:
-        return httpx.AsyncHTTPTransport(
+        return JoiningTransport(
             verify=context,
             proxy=httpx.Proxy(proxy, ssl_context=context) if secure_proxy else proxy or None,
             socket_options=_KEEP_ALIVE,

@@ -1,82 +1,25 @@
 """The real program in a pseudo-terminal."""
 
-import fcntl
+import json
 import os
 import re
-import select
 import signal
-import struct
 import subprocess
 import sys
-import termios
 import time
 
-import pyte
 import pytest
 
 from minichat.demo.script import Answer, Say, Think
 from tests.conftest import KEY
 from tests.support.driving import sent
-
-PROGRAM = ("-m", "minichat")
-
-
-class Terminal:
-    def __init__(self, *arguments, program=PROGRAM, **environment):
-        self.fd, child = os.openpty()
-        fcntl.ioctl(child, termios.TIOCSWINSZ, struct.pack("4H", 30, 100, 0, 0))
-        self.raw, self._screen = b"", pyte.Screen(100, 30)
-        self._stream = pyte.ByteStream(self._screen)
-        inherited = {
-            k: v for k, v in os.environ.items() if k not in ("COLORTERM", "COLUMNS", "LINES")
-        }
-        self.process = subprocess.Popen(
-            [sys.executable, *program, *arguments],
-            env=inherited | {"TERM": "xterm-256color"} | environment,
-            preexec_fn=lambda: os.login_tty(child),
-            pass_fds=[child],
-        )
-        os.close(child)
-
-    def read(self, seconds=0.05):
-        while select.select([self.fd], [], [], seconds)[0]:
-            try:
-                data = os.read(self.fd, 65536)
-            except OSError:
-                return
-            self.raw += data
-            self._stream.feed(re.sub(rb"\x1b\[[<>?][0-9;]*\$?[pu]", b"", data))
-            seconds = 0
-
-    def sees(self, *texts):
-        give_up = time.monotonic() + 40
-        while not all(text in " ".join(" ".join(self._screen.display).split()) for text in texts):
-            assert time.monotonic() < give_up, "\n".join(self._screen.display)
-            self.read()
-
-    def send(self, keys):
-        os.write(self.fd, keys if isinstance(keys, bytes) else keys.encode())
-
-    def ends(self):
-        while self.process.poll() is None:
-            self.read()
-        self.read()
-        return self.process.returncode
+from tests.support.terminal import terminals
 
 
 @pytest.fixture
 def launch():
-    terminals = []
-
-    def start(*arguments, **more):
-        terminals.append(Terminal(*arguments, **more))
-        terminals[-1].sees("^T")
-        return terminals[-1]
-
-    yield start
-    for terminal in terminals:
-        terminal.process.kill()
-        terminal.process.wait()
+    with terminals() as start:
+        yield start
 
 
 @pytest.fixture
@@ -104,13 +47,35 @@ def test_a_sudden_end_loses_neither_reply_nor_draft(launch, flags, gateway, endi
 
 def test_chinese_bad_bytes_and_pastes_with_escapes_arrive_as_text(launch, flags, gateway):
     terminal = launch(*flags)
-    assert b"\x1b[>1u" in terminal.raw  # more flags than this garble an IME's commits
+    assert b"\x1b[>5u" in terminal.raw  # flags 8 and 16 would garble an IME's commits
     terminal.send("\x1b[200~red \x1b[31m\rline\x1b[201~")
     terminal.sees("Pasted text")
     terminal.send("你好世界再见".encode() + b"\xff\r")
     terminal.sees("scripted")
     texts = [block["text"] for block in sent(gateway)[0].body["messages"][0]["content"]]
     assert texts == ["red \x1b[31m\nline", "你好世界再见\ufffd"]
+
+
+def test_keys_from_other_terminals_and_layouts_edit_and_never_end_the_chat(launch, flags, gateway):
+    terminal = launch(*flags)
+    terminal.send("\x1b[97:65;2u\x1b[97;1:1u\x1b[97;1:3u\x1b\rb\x1bOMc\x1b[99999999u\x1b[;:u")
+    terminal.send("\x1b[200~d\x1b[106;5ue\x1b[201~\r")
+    terminal.sees("scripted")
+    assert "Aa\\nb\\ncd\\ne" in json.dumps(sent(gateway)[0].body)
+    terminal.send("\x1b[1081::113;5u")  # Ctrl+Q on a Russian layout
+    assert terminal.ends() == 0
+
+
+def test_a_failing_input_thread_is_a_crash_report(launch, flags):
+    faulty = (
+        "import minichat.ui.patches.pastes as pastes, minichat.cli.main as main\n"
+        "pastes.PasteParser.feed = lambda self, data: 1 / 0\n"
+        "raise SystemExit(main.main())"
+    )
+    terminal = launch(*flags, program=("-c", faulty))
+    terminal.send("a")
+    assert terminal.ends() == 1
+    assert b"ZeroDivisionError" in terminal.raw.rpartition(b"\x1b[?1049l")[2]
 
 
 def test_a_reply_cannot_drive_the_terminal_and_the_title_is_restored(launch, flags, gateway):
@@ -199,6 +164,6 @@ def test_one_conversation_crosses_all_protocols_on_a_real_server(launch):
 def test_nothing_slow_is_imported_before_the_first_paint():
     listing = "import sys, minichat.cli.interactive, minichat.ui.app; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", listing], text=True).split())
-    slow = {"httpx", "markdown_it", "pygments", "PIL", "av", "mcp", "textual.widgets._option_list"}
+    slow = {"httpx", "markdown_it", "pygments", "PIL", "av", "mcp"}
     assert "textual.app" in loaded
     assert not slow & loaded

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from textual import on
 from textual._ansi_sequences import SYNC_END, SYNC_START
 from textual.app import App
 from textual.driver import Driver
@@ -12,23 +13,20 @@ from textual.strip import Strip
 from textual.theme import Theme
 from textual.widget import Widget
 
-from minichat.ui.patches.pastes import PasteParser
-
 
 class PatchedApp(App[None]):
     error: BaseException | None = None
 
     def __init__(self, ansi_color: bool | None) -> None:
         super().__init__(ansi_color=ansi_color)
-        # Each screen would mount and style a widget for these, which are never shown.
+        # We use neither, and Textual would mount a widget for each of them on every screen.
         self._disable_tooltips = self._disable_notifications = True
 
     def get_driver_class(self) -> type[Driver]:
         if sys.platform == "win32":
-            from textual.drivers import win32
+            from minichat.ui.patches.windows_driver import WindowsDriver
 
-            vars(win32).update(XTermParser=PasteParser)
-            return super().get_driver_class()
+            return WindowsDriver
         from minichat.ui.patches.driver import UnixDriver
 
         return UnixDriver
@@ -37,8 +35,13 @@ class PatchedApp(App[None]):
         self.error = self.error or error
         super()._handle_exception(error)
 
+    @on(Driver.SignalResume)
+    def _repaint_on_resume(self) -> None:
+        """Textual leaves the screen blank when a stopped process is continued."""
+        self.refresh(layout=True)
+
     def _fatal_error(self) -> None:
-        """Textual would print every local variable, and so the key."""
+        """Textual would print every local variable, including the API key."""
         self._close_messages_no_wait()
 
     def _print_error_renderables(self) -> None:
@@ -62,10 +65,11 @@ class PatchedApp(App[None]):
 def paint_now(
     screen: Screen[Any], changes: Mapping[Widget, Sequence[tuple[int, Strip]] | None]
 ) -> None:
-    """A plain refresh goes through three message queues, a timer and the compositor.
+    """Write changed rows straight to the terminal.
 
-    Widgets here never overlap, so the top screen's changed rows can go straight out. A widget
-    with None for its rows has told Textual what changed.
+    A plain refresh goes through three message queues, a timer and the compositor. Skipping them is
+    safe on the top screen, since our widgets never overlap. None in the place of a widget's rows
+    means that it is one of Textual's, which tracks its own changes.
     """
     app, compositor = screen.app, screen._compositor
     if not screen.is_active or screen._layout_required or app._batch_count:

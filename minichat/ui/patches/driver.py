@@ -1,17 +1,19 @@
 """Textual's driver for Unix terminals, with its input loop mended."""
 
+import asyncio
 import codecs
 import os
 import select
 
 from textual.drivers import linux_driver
 
-from minichat.ui.patches.pastes import PasteParser
+from minichat.ui.patches.pastes import BRACKETS_QUERY, PasteParser
 
 _POLL = 0.02
 
-# With these two flags, an IME commit of five characters or more arrives as garbage.
-vars(linux_driver).update(KITTY_REPORT_ALL_KEYS=0, KITTY_REPORT_ASSOCIATED_TEXT=0)
+# Textual asks kitty's protocol for every key and its text, which garbles an IME's long commits.
+# We ask for unambiguous keys (1), each with the Latin letter that it has on other layouts (4).
+_STOCK_KEY_FLAGS, _KEY_FLAGS = "\x1b[>25u", "\x1b[>5u"
 
 
 class UnixDriver(linux_driver.LinuxDriver):
@@ -21,7 +23,16 @@ class UnixDriver(linux_driver.LinuxDriver):
     def start_application_mode(self) -> None:
         self._stopped, self._stop = os.pipe()
         self._listening = True
+        self._running_loop = asyncio.get_running_loop()
         super().start_application_mode()  # type: ignore[no-untyped-call]
+
+    def write(self, data: str) -> None:
+        super().write(_KEY_FLAGS if data == _STOCK_KEY_FLAGS else data)
+
+    def _enable_bracketed_paste(self) -> None:
+        super()._enable_bracketed_paste()
+        if os.environ.get("TERM_PROGRAM") != "Apple_Terminal":  # which prints part of a query
+            self.write(BRACKETS_QUERY)
 
     def disable_input(self) -> None:
         listening, self._listening = self._listening, False
@@ -30,6 +41,13 @@ class UnixDriver(linux_driver.LinuxDriver):
         super().disable_input()
         if listening:
             os.close(self._stopped)
+
+    def _run_input_thread(self) -> None:
+        """Textual would end the app as if all were well."""
+        try:
+            self.run_input_thread()
+        except Exception as error:
+            self._running_loop.call_soon_threadsafe(self._app._handle_exception, error)
 
     def run_input_thread(self) -> None:
         parser, decode = PasteParser(), codecs.getincrementaldecoder("utf-8")("replace").decode

@@ -1,0 +1,41 @@
+"""Textual's driver for Windows consoles, with our parser and a watch on its input thread."""
+
+import asyncio
+import sys
+from collections.abc import Callable
+from threading import Event, Thread
+
+from minichat.ui.patches.pastes import PasteParser
+
+assert sys.platform == "win32"
+
+from textual.drivers import win32, windows_driver  # noqa: E402
+
+
+class WindowsDriver(windows_driver.WindowsDriver):
+    """The stock input thread has no hook for its parser, and ends silently on an error."""
+
+    def start_application_mode(self) -> None:
+        self._stock_parser = vars(win32)["XTermParser"]
+        self._stopping = Event()
+        vars(win32).update(XTermParser=lambda debug: PasteParser())  # until `disable_input`
+        super().start_application_mode()
+        loop = asyncio.get_running_loop()
+        error = RuntimeError("The thread that reads the console has stopped.")
+
+        def report() -> None:
+            loop.call_soon_threadsafe(self._app._handle_exception, error)
+
+        watched = self._event_thread, self._stopping, report
+        Thread(target=_watch, args=watched, daemon=True).start()
+
+    def disable_input(self) -> None:
+        self._stopping.set()
+        super().disable_input()
+        vars(win32).update(XTermParser=self._stock_parser)
+
+
+def _watch(thread: Thread, stopping: Event, report: Callable[[], None]) -> None:
+    thread.join()
+    if not stopping.is_set():
+        report()

@@ -1,0 +1,84 @@
+"""What a terminal shows after many partial updates is what a full repaint would show.
+
+Only keys, the window's size and signals drive the program, so this holds for any widgets.
+"""
+
+import pytest
+
+from minichat.demo.script import Answer, Say, Think
+from tests.support.terminal import terminals
+
+PART = """## Part {n}
+
+Some **bold** words, 中文 and `code`, in a line that is long enough to wrap in a narrow window.
+
+| Name | Note |
+|---|---|
+| one | a cell that widens its column |
+
+```python
+print({n})
+```
+
+"""
+REPLY = "".join(PART.format(n=n) for n in range(5)) + "The end."
+THOUGHT = "\n\n".join(f"Thought {n}" + " goes on" * (n % 5) for n in range(12))
+PAGE_UP, WHEEL_DOWN, CTRL_END, ESC = "\x1b[5~", "\x1b[<65;20;6M", "\x1b[1;5F", "\x1b[27u"
+
+# Loses each later write to the fifth row, as a widget that forgot to report a change would.
+LOSING_A_ROW = r"""
+import re, minichat.cli.main as main
+from textual.drivers._writer_thread import WriterThread
+write = WriterThread.write
+row = re.compile(r"\x1b\[5;\d+H.*?(?=\x1b\[\d+;\d+H)")
+WriterThread.write = lambda self, text: write(self, row.sub("", text))
+raise SystemExit(main.main())
+"""
+
+
+@pytest.fixture
+def answered(gateway):
+    """Starts a chat, and streams one reply into it."""
+
+    def start(**more):
+        gateway.script(Answer(Think(THOUGHT), Say(REPLY), rate=150, piece=9))
+        terminal = launch("--provider", "minimax", "--base-url", gateway.url, **more)
+        terminal.send("hi\r")
+        terminal.sees("The end.", "first token")
+        return terminal
+
+    with terminals() as launch:
+        yield start
+
+
+def test_no_row_is_stale_after_streaming_scrolling_resizing_or_pop_ups(answered, gateway):
+    terminal = answered(size=(120, 32))
+
+    def check(keys, appears=""):
+        before = terminal.screen.display
+        terminal.send(keys)
+        terminal.until(lambda: terminal.screen.display != before and appears in terminal.text)
+        assert terminal.stale_rows() == [], f"after {keys!r}"
+
+    assert terminal.stale_rows() == []
+    check(PAGE_UP + PAGE_UP + WHEEL_DOWN)
+    terminal.resize(84, 24)
+    check(CTRL_END, "The end.")
+    check("/co", "/compare")  # the list of suggestions
+    check("\x7f\x7f\x7f\x1bOP", "Writing")  # help, over the chat
+    terminal.resize(125, 36)
+    check(ESC, "The end.")
+
+    gateway.script(Answer(Think(THOUGHT), Say(REPLY + " Again."), rate=150, piece=9))
+    terminal.send("more\r")
+    terminal.sees("Thought 3")
+    terminal.send("\x10")  # the command list opens and closes while the reply streams
+    terminal.sees("/history")
+    check(ESC + "a\nb", "Again.")
+
+
+def test_a_row_that_was_not_repainted_is_noticed(answered):
+    terminal = answered(program=("-c", LOSING_A_ROW))
+    terminal.send(PAGE_UP)
+    terminal.until(lambda: "The end." not in terminal.text)
+    assert [number for number, _, _ in terminal.stale_rows()] == [4]
