@@ -56,7 +56,7 @@ class _Writer:
 
     def write(self, tokens: Sequence[Token], base: str) -> None:
         styles = [base]
-        links = []
+        links: list[int] = []
         for index, token in enumerate(tokens):
             style = styles[-1]
             match token.type:
