@@ -118,7 +118,8 @@ def find_key(route: Route, account: Account | None, hosts: KeyHosts, run_command
 def check_key(route: Route, key: Key) -> None:
     provider, name = route.provider, route.params.provider
     if key.withheld:
-        flag = f"--base-url {redact(route.base)}" if route.params.base_url else f"--provider {name}"
+        url = "with this chat's URL" if "?" in route.base else route.base  # a query stays hidden
+        flag = f"--base-url {url}" if route.params.base_url else f"--provider {name}"
         raise UsageError(
             f"Nothing was sent: this chat goes to {route.host}, and there is no record that the "
             f"key in {key.withheld} is meant for it. If it is, give {flag} once, or pick the "

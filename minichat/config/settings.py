@@ -66,11 +66,13 @@ class Settings:
             self._check(preset, f"{home.config_file}: presets.{name}.")
             self.presets[name] = _with_provider(self.with_pasted_url(preset))
         self._check(written, f"{home.config_file}: ")
+        written = self.with_pasted_url(written)
+        self.sources |= dict.fromkeys(written, home.config_file)
         defaults = Params(**saved)
         if defaults.provider not in self.providers:  # it has been removed from config.toml since
             defaults = overlay(defaults, {"provider": ""})
         # What the user wrote by hand has the last word.
-        self._defaults = overlay(defaults, _with_provider(self.with_pasted_url(written)))
+        self._defaults = overlay(defaults, _with_provider(written))
 
     def _read(self, path: Path) -> Choices:
         """Take in a file's preferences, and return its parameters."""

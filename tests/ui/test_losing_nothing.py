@@ -49,18 +49,20 @@ async def test_an_export_to_a_bad_name_is_explained(start, name):
         await user.sees("Can't write")
 
 
-async def test_opening_an_old_chat_takes_the_general_key_to_no_other_host(start):
+async def test_opening_an_old_chat_takes_the_general_key_to_no_other_host(start, monkeypatch):
     other = Gateway()
     with serve(other) as url:
         async with start(provider="custom", base_url=f"{url}/v1", model="m") as user:
             await user.say("elsewhere")
+        monkeypatch.setenv("MINICHAT_API_KEY", "sk-meant-for-another-provider")
         async with start() as user:
             await user.press("ctrl+r")
             await user.sees("elsewhere")
             await user.press("enter")
             await user.sees("minichat · elsewhere")
             await user.say("again")
-    assert ["authorization" in request.headers for request in other.requests] == [True, False]
+            await user.sees("Nothing was sent")
+    assert len(other.requests) == 1
 
 
 async def test_editing_a_paste_arms_none_of_it_and_a_typed_path_still_works(
