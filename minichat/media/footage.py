@@ -118,7 +118,7 @@ class Footage:
                 frames = []
             jumped = packet is None
             if key is not None and (frames or jumped):
-                if not frames or (frames[0].pts or 0) > (key.pts or key.dts or 0):
+                if not frames or (key.pts is not None and (frames[0].pts or 0) > key.pts):
                     raise UndecodableKey
                 key = None
             yield from frames

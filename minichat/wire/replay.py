@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from minichat.config.route import Route
 from minichat.config.sight import MINIMAX_SIGHT, Picture
+from minichat.core.loops import without_loop
 from minichat.core.parts import (
     Attachment,
     Json,
@@ -87,6 +88,7 @@ class Replay:
             self.messages.append(ReadyTurn("user", parts))
 
     def _assistant(self, turn: Turn, following: Turn | None) -> None:
+        turn = without_loop(turn)
         own = turn.origin == self._target
         kept_blocks = own and any(isinstance(part, Opaque) for part in turn.parts)
         if not (turn.calls or turn.text.strip() or (kept_blocks and turn.status == "complete")):

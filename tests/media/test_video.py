@@ -183,6 +183,14 @@ def test_a_large_video_is_reduced_to_what_a_known_model_sees(tmp_path, attach, m
         assert attach(path, target=target)[1] == path.read_bytes()
 
 
+def test_where_key_frames_will_do_nothing_else_is_decoded(tmp_path):
+    path = samples.mp4(tmp_path / "a.mp4", 8, fps=30)
+    with path.open("rb") as file, open_footage("a", file, "mov", Work()) as footage:
+        decoded, all_frames = [], footage.frames
+        footage.frames = lambda *how: (decoded.append(f) or f for f in all_frames(*how))
+        assert len(list(sampled(footage, 0, 8, 0.25))) == len(decoded) == 2
+
+
 def test_raising_the_detail_goes_back_to_the_original(tmp_path, attach, blobs):
     path = samples.mp4(tmp_path / "a.mp4", 3, size=(1280, 720))
     chip, _ = attach(path, clip=(1, 3), target=KNOWN)
@@ -220,6 +228,8 @@ def test_each_sample_is_from_its_own_interval(tmp_path, codec, options, fps):
     with (tmp_path / "a.mp4").open("rb") as file, open_footage("a", file, "mov", Work()) as footage:
         times = [(bytes(f.planes[0])[0] - 20) / 20 for f in sampled(footage, 1.5, 10, fps)]
     assert len(times) == math.ceil(8.5 * fps)
+    if fps < 1 and options == {"g": "10"}:  # each interval has a key frame, which is the cheapest
+        assert all(round(time * 20) % 10 == 0 for time in times)
     for n, time in enumerate(times):
         assert n / fps - 0.11 <= time - 1.5 < (n + 1) / fps + 0.06
 
