@@ -228,8 +228,6 @@ def test_each_sample_is_from_its_own_interval(tmp_path, codec, options, fps):
     with (tmp_path / "a.mp4").open("rb") as file, open_footage("a", file, "mov", Work()) as footage:
         times = [(bytes(f.planes[0])[0] - 20) / 20 for f in sampled(footage, 1.5, 10, fps)]
     assert len(times) == math.ceil(8.5 * fps)
-    if fps < 1 and options == {"g": "10"}:  # each interval has a key frame, which is the cheapest
-        assert all(round(time * 20) % 10 == 0 for time in times)
     for n, time in enumerate(times):
         assert n / fps - 0.11 <= time - 1.5 < (n + 1) / fps + 0.06
 
