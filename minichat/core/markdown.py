@@ -100,7 +100,8 @@ class NestedFences(NamedTuple):
     """
 
     marker: str
-    inner: tuple[str, ...] = ()  # the language of each inner fence that is open
+    depth: int = 0  # how many inner fences are open
+    in_code: bool = False  # the innermost holds no Markdown, so nothing opens inside it
     after_colon: bool = False
     after_blank: bool = False
 
@@ -111,11 +112,11 @@ class NestedFences(NamedTuple):
             return self._replace(after_blank=True)
         fence = _INNER_FENCE.fullmatch(line)
         if not fence or not fence[1].startswith(self.marker):
-            return NestedFences(self.marker, self.inner, line.rstrip("*").endswith((":", "：")))
-        inner = self.inner
-        announced = self.after_colon and self.after_blank
-        if line.lstrip(" ") != fence[1] or (announced and not inner):
-            if not inner or holds_markdown(inner[-1]):
-                inner += (fence[2],)
-            return NestedFences(self.marker, inner)
-        return NestedFences(self.marker, inner[:-1]) if inner else None
+            colon = line.rstrip("*").endswith((":", "："))
+            return NestedFences(self.marker, self.depth, self.in_code, colon)
+        announced = self.after_colon and self.after_blank and not self.in_code
+        if line.lstrip(" ") == fence[1] and not announced:
+            return NestedFences(self.marker, self.depth - 1) if self.depth else None
+        if self.in_code:
+            return NestedFences(self.marker, self.depth, True)
+        return NestedFences(self.marker, self.depth + 1, not holds_markdown(fence[2]))
