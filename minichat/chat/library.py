@@ -31,8 +31,8 @@ async def rename(chat: Chat, conversation_id: str, title: str) -> None:
         chat.workspace.emit(Changed())
 
 
-async def export(chat: Chat, name: str) -> Path:
-    """`name` may be a format alone. No file is ever replaced."""
+async def export(chat: Chat, name: str, force: bool = False) -> Path:
+    """`name` may be a format alone. Raises AlreadyThere for a file that needs `force`."""
     from minichat.chat.transfer.files import export_to
 
     conversation = chat.conversation
@@ -43,8 +43,6 @@ async def export(chat: Chat, name: str) -> Path:
     path = chat.workspace.cwd / os.path.expanduser(name.strip("'\""))
     if path.suffix.lower() not in (".md", ".markdown", ".txt", ".html", ".htm", ".json"):
         raise UsageError("The name must end in .md, .html or .json, which chooses the format.")
-    if os.path.lexists(path):
-        raise UsageError(f"{path} exists. Give another name: /export FILE")
     snapshot = conversation.snapshot()  # a reply may be coming
-    await asyncio.to_thread(export_to, snapshot, chat.workspace.blobs, path, None)
+    await asyncio.to_thread(export_to, snapshot, chat.workspace.blobs, path, None, force)
     return path

@@ -93,7 +93,7 @@ def _export(arguments: Namespace, database: Database, blobs: Blobs) -> None:
         for text in export_text(conversation, blobs, arguments.format or "md"):
             write_out(text)
     else:
-        export_to(conversation, blobs, Path(arguments.output), arguments.format)
+        export_to(conversation, blobs, Path(arguments.output), arguments.format, arguments.force)
 
 
 def _import(arguments: Namespace, database: Database, blobs: Blobs) -> None:

@@ -109,7 +109,7 @@ async def test_no_export_holds_a_key_or_an_address(gateway, home, tmp_path, monk
         monkeypatch.setenv("MODELSITE_API_KEY", keys[0])
         (home / "keys.toml").write_text(f'[minimax]\nbase = "x"\nkey = "{keys[1]}"')
         configure(gateway, mcp={"a": {"command": "a", "env": {"A_TOKEN": keys[2]}}})
-        export_to(chat.conversation, chat.workspace.blobs, file := tmp_path / "out", format)
+        export_to(chat.conversation, chat.workspace.blobs, file := tmp_path / "out", format, True)
         written = file.read_text()
         if format == "json":
             database, blobs = chat.workspace.database, chat.workspace.blobs
@@ -182,7 +182,7 @@ def test_markdown_leaves_code_and_ordinary_answers_as_written(blobs):
 )
 def test_a_file_is_private_and_its_suffix_picks_the_format(blobs, tmp_path, name, format, start):
     (path := tmp_path / name).write_text("older")
-    export_to(answering("Hi"), blobs, path, format)
+    export_to(answering("Hi"), blobs, path, format, force=True)
     assert path.read_text().startswith(start)
     assert path.stat().st_mode & 0o777 == 0o600
 
@@ -192,7 +192,7 @@ def test_a_failed_export_leaves_the_older_file(blobs, tmp_path):
     conversation = talk(("user", [lost], {}))
     (path := tmp_path / "a.json").write_text("older")
     with pytest.raises(UsageError, match=r"lost\.png is missing"):
-        export_to(conversation, blobs, path, None)
+        export_to(conversation, blobs, path, None, force=True)
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("a.json", "older")]
     assert "the stored copy is missing" in exported(conversation, blobs, "html")
     for bad in (tmp_path, tmp_path / "no" / "a.md"):

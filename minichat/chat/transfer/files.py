@@ -25,6 +25,14 @@ _SUFFIXES = {".json": "json", ".html": "html", ".htm": "html"}
 _EXPECTED = "Give a JSON export of minichat, or a Chat Completions or Messages `messages` array."
 
 
+class AlreadyThere(UsageError):
+    """An export would replace a file, and that was not asked for."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"{path} exists. Give another name, or add --force to replace it.")
+        self.path = path
+
+
 def export_text(conversation: Conversation, blobs: Blobs, format: str) -> Iterator[str]:
     if format not in FORMATS:
         raise UsageError(f"Unknown format: {not_one_of(format, FORMATS)}")
@@ -41,15 +49,24 @@ def export_text(conversation: Conversation, blobs: Blobs, format: str) -> Iterat
     return write_html(shared)
 
 
-def export_to(conversation: Conversation, blobs: Blobs, path: Path, format: str | None) -> None:
-    """The file appears whole or not at all, and only the user can read it."""
+def export_to(
+    conversation: Conversation, blobs: Blobs, path: Path, format: str | None, force: bool = False
+) -> None:
+    """The file appears whole or not at all, and only the user can read it.
+
+    Raises AlreadyThere, unless `force` is set, even for a file that appears during the export.
+    """
     pieces = export_text(conversation, blobs, format or _SUFFIXES.get(path.suffix.lower(), "md"))
     try:
         path = Path(os.path.expanduser(path))
         if path.exists() and not path.is_file():
             _write(path, pieces)  # a pipe or a device must not be replaced, and a folder fails
+        elif path.exists() and not force:
+            raise AlreadyThere(path)
         else:
-            _replace(Path(os.path.realpath(path)), pieces)
+            _write_whole(Path(os.path.realpath(path)), pieces, force)
+    except FileExistsError:
+        raise AlreadyThere(path) from None
     except OSError as error:
         raise UsageError(
             f"Can't write {path}: {error.strerror}. "
@@ -80,14 +97,26 @@ def _write(path: Path, pieces: Iterator[str]) -> None:
         file.writelines(pieces)
 
 
-def _replace(path: Path, pieces: Iterator[str]) -> None:
+def _write_whole(path: Path, pieces: Iterator[str], force: bool) -> None:
     partial = path.with_name(f".{os.urandom(6).hex()}.partial")
     partial.touch(mode=0o600, exist_ok=False)
     try:
         _write(partial, pieces)
-        partial.replace(path)
+        if force:
+            partial.replace(path)
+        else:
+            _take_free_name(partial, path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _take_free_name(partial: Path, path: Path) -> None:
+    try:
+        os.link(partial, path)  # unlike a rename, this fails if the name is taken
+    except OSError:
+        # Either it is, and this fails too, or the disk has no links, as on a FAT memory stick.
+        path.touch(mode=0o600, exist_ok=False)
+        partial.replace(path)
 
 
 def _load(path: Path) -> Any:

@@ -57,4 +57,16 @@ async def confirm_delete(app: "ChatApp", conversation_id: str, title: str) -> No
 
 
 async def export(app: "ChatApp", name: str) -> None:
-    app.tell(f"Exported to {await library.export(app.chat, name)}.")
+    from minichat.chat.transfer.files import AlreadyThere
+    from minichat.ui.screens.picker import Choice, Picker
+
+    chat = app.chat
+    try:
+        path = await library.export(chat, name)
+    except AlreadyThere as taken:
+        choices = [Choice(False, "Keep it, and export nothing"), Choice(True, "Replace it")]
+        picked = await app.ask(Picker(f"{taken.path.name} exists. Replace it?", choices))
+        if not (picked and picked.value):
+            return
+        path = await library.export(chat, name, force=True)
+    app.tell(f"Exported to {path}.")

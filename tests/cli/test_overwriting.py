@@ -1,0 +1,44 @@
+"""An export replaces a file only when asked to."""
+
+import errno
+import os
+from pathlib import Path
+
+import pytest
+
+from minichat.chat.transfer import files
+from minichat.core.conversation import Conversation
+from minichat.store.blobs import Blobs
+from tests.support.running import run
+
+EXPORT = Path(__file__).parent.parent / "data" / "export-format-1.json"
+
+
+def test_an_existing_file_is_replaced_only_with_force(tmp_path):
+    new_id = run("import", str(EXPORT)).stdout.strip()
+    (notes := tmp_path / "notes.md").write_text("my notes")
+    refused = run("export", new_id, "-o", str(notes))
+    assert (refused.returncode, notes.read_text()) == (2, "my notes")
+    assert "notes.md exists" in refused.stderr and "--force" in refused.stderr
+    assert run("export", new_id, "-o", str(notes), "--force").returncode == 0
+    assert notes.read_text().startswith("# How much fruit")
+
+
+@pytest.mark.parametrize("disk_has_links", [True, False])
+def test_a_file_that_appears_during_the_export_is_kept(tmp_path, monkeypatch, disk_has_links):
+    def slow_export(*_):
+        yield "the chat"
+        (tmp_path / "notes.md").write_text("my notes")
+
+    def no_link(*_):
+        raise OSError(errno.EPERM, "Operation not permitted")
+
+    monkeypatch.setattr(files, "export_text", slow_export)
+    if not disk_has_links:
+        monkeypatch.setattr(os, "link", no_link)
+    with pytest.raises(files.AlreadyThere):
+        files.export_to(Conversation(), Blobs(tmp_path), tmp_path / "notes.md", None)
+    assert (tmp_path / "notes.md").read_text() == "my notes"
+    files.export_to(Conversation(), Blobs(tmp_path), tmp_path / "chat.md", None)
+    written = {path.name: path.read_text() for path in tmp_path.iterdir()}
+    assert written == {"notes.md": "my notes", "chat.md": "the chat"}
