@@ -6,13 +6,14 @@ import os
 import shutil
 import subprocess
 import sys
-import tempfile
 import threading
+from contextlib import ExitStack
 from pathlib import Path
 
 from minichat.core.errors import AttachmentError
 from minichat.core.parts import Attachment
 from minichat.media.formats import EXTENSION_OF_TYPE
+from minichat.media.scratch import private_folder
 from minichat.media.source import WEB_URL, Source, find
 from minichat.store.blobs import Blobs
 
@@ -39,7 +40,7 @@ def clipboard_content() -> bytes | list[Source]:
 
 
 def open_in_viewer(attachment: Attachment, blobs: Blobs) -> None:
-    """Show what the model gets. The copy is private, and is removed when minichat exits."""
+    """Show what the model gets. The copy is private, and is removed however minichat ends."""
     name = attachment.name
     # An imported conversation may hold any URL or type, and an opener runs what it is given.
     if attachment.url and not WEB_URL.fullmatch(attachment.url):
@@ -79,9 +80,9 @@ def _private_copy(attachment: Attachment, blobs: Blobs) -> str:
             f"Can't open {attachment.name}: its type is unknown. Attach it again."
         )
     with blobs.open(attachment.sha256) as blob:
-        folder = tempfile.mkdtemp(prefix="minichat-")
-        atexit.register(shutil.rmtree, folder, ignore_errors=True)
-        path = Path(folder, f"attachment.{extension}")
+        until_exit = ExitStack()  # an opener returns before the viewer has read the file
+        atexit.register(until_exit.close)
+        path = until_exit.enter_context(private_folder()) / f"attachment.{extension}"
         path.touch(mode=0o600)
         with path.open("wb") as copy:
             shutil.copyfileobj(blob, copy)

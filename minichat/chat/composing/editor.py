@@ -3,19 +3,19 @@
 import os
 import shlex
 import subprocess
-import tempfile
-from pathlib import Path
 
 from minichat.core.errors import UsageError
+from minichat.media.scratch import private_folder
 
 
 def edit_text(text: str) -> str:
+    """The text as the user saved it. Its file is removed however minichat ends."""
     windows = os.name == "nt"
     chosen = os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip()
     command = chosen or ("notepad" if windows else "vi")
     try:
-        with tempfile.TemporaryDirectory(prefix="minichat-") as folder:
-            path = Path(folder, "message.md")
+        with private_folder() as folder:
+            path = folder / "message.md"
             path.write_text(text, encoding="utf-8")
             if status := subprocess.call([*shlex.split(command, posix=not windows), path]):
                 raise UsageError(f"{command} ended with status {status}, so nothing was changed.")
