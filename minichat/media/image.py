@@ -1,44 +1,53 @@
-"""Images: sent as they are when the API takes them, else converted and scaled until it does."""
+"""Images: sent with their pixels untouched where that will do, else converted until it does."""
 
 import io
 import math
-import warnings
 from contextlib import suppress
-from typing import BinaryIO
+from typing import NamedTuple
 
 from msgspec.structs import replace
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image
 
-from minichat.core.errors import AttachmentError, MinichatError
+from minichat.config.sight import MINIMAX_SIGHT
+from minichat.core.errors import AttachmentError
 from minichat.core.parts import Attachment
 from minichat.core.text import short_size
-from minichat.media.formats import HEAD_BYTES, Format, identify
-from minichat.media.location import without_location, xmp_has_location
+from minichat.media import compress, pixels
+from minichat.media.compress import Encoded
+from minichat.media.formats import HEAD_BYTES, identify
+from minichat.media.location import has_location
+from minichat.media.metadata import Stripped, strip
+from minichat.media.pixels import Size
 from minichat.media.preview import MAX_WIDTH, preview
-from minichat.media.reading import Reading
-from minichat.media.work import Work
+from minichat.media.reading import Reading, Target
 
-MAX_PIXELS = 120_000_000
-MAX_JPEG_PIXELS = 250_000_000  # phones reach 200 megapixels, and a JPEG can be decoded smaller
-MAX_SIDE = 65_500  # the most that a JPEG can have
 MAX_FILE_BYTES = 500_000_000
-MIN_LONG_SIDE = 512
+REDUCE_OVER = 2_000_000  # bytes; a larger picture is reduced to what the model sees
 
 _CONVERTED_PIXELS = 25_000_000  # twice what the model looks at with detail high
-_WEBP_MAX_SIDE = 16_383
+_ALL_PAGES_BYTES = 40_000_000  # as base64, this leaves a sixth of a request free
 _LOSSLESS = {"PNG", "GIF", "BMP", "TIFF"}
+_THUMBNAIL_OR_MASK = 0b101  # of a TIFF's NewSubfileType
+_Tag = ExifTags.Base
+# Only to word the change: a conversion copies no tag at all.
+_DESCRIBING_TAGS = {_Tag.Make, _Tag.Model, _Tag.Software, _Tag.DateTime, _Tag.ExifOffset}
+_DESCRIBING_TAGS |= {_Tag.Artist, _Tag.Copyright, _Tag.ImageDescription, _Tag.GPSInfo}
 
-Image.MAX_IMAGE_PIXELS = MAX_JPEG_PIXELS
-# Notes on odd metadata would be written over the screen.
-warnings.filterwarnings("ignore", module=r"PIL\.")
+
+class _Fitted(NamedTuple):
+    part: Attachment  # not yet stored
+    data: bytes
+    picture: Image.Image  # large enough for a preview
 
 
 def read_image(reading: Reading) -> list[Attachment]:
-    target = reading.target
-    part, content = _fit(
-        reading.name, reading.file, reading.format, target.image_bytes, reading.work
-    )
-    return [reading.keep(replace(part, options=replace(target.options, fps=None)), content)]
+    """One part, or one for each page of a TIFF. No part carries metadata."""
+    if reading.file.seek(0, io.SEEK_END) > MAX_FILE_BYTES:
+        raise pixels.too_large(reading.name, f"is larger than {short_size(MAX_FILE_BYTES)}")
+    if reading.format.reader == "TIFF":
+        with pixels.decoding(reading.name, "TIFF"):
+            return _read_pages(reading)
+    return [_store(reading, _fit_file(reading), "", with_preview=True)]
 
 
 def picture_part(
@@ -50,8 +59,8 @@ def picture_part(
     with_preview: bool = False,
 ) -> Attachment:
     """Store pixels, such as a rendered page, as a part of at most `limit` bytes."""
-    data = _encode(_eight_bit(picture.copy()), "PNG", compress_level=1)
-    return replace(embedded_part(reading, data, name, note, limit, with_preview), changes=())
+    reading = _within(replace(reading, name=name), limit)
+    return _store(reading, _convert(reading, picture, lossless=True), note, with_preview)
 
 
 def embedded_part(
@@ -66,198 +75,197 @@ def embedded_part(
     found = identify(data[:HEAD_BYTES])
     if found.kind != "image":
         raise AttachmentError(f"{name} is in a form that can't be read. Export it as PNG.")
+    reading = _within(replace(reading, name=name, file=io.BytesIO(data), format=found), limit)
+    return _store(reading, _fit_file(reading), note, with_preview)
+
+
+def _within(reading: Reading, limit: int | None) -> Reading:
+    if limit is None or limit >= reading.target.image_bytes:
+        return reading
+    return replace(reading, target=replace(reading.target, image_bytes=limit))
+
+
+def _store(reading: Reading, fitted: _Fitted, note: str, with_preview: bool) -> Attachment:
+    part = replace(
+        fitted.part,
+        note=_joined(note, fitted.part.note),
+        options=replace(reading.target.options, fps=None),
+        preview=preview([fitted.picture]) if with_preview else None,
+    )
+    return reading.keep(part, io.BytesIO(fitted.data))
+
+
+def _joined(*notes: str) -> str:
+    return "; ".join(filter(None, notes))
+
+
+def _read_pages(reading: Reading) -> list[Attachment]:
     target = reading.target
-    limit = target.image_bytes if limit is None else min(limit, target.image_bytes)
-    part, content = _fit(name, io.BytesIO(data), found, limit, reading.work)
-    options = replace(target.options, fps=None)
-    shown = part.preview if with_preview else None
-    return reading.keep(replace(part, note=note, options=options, preview=shown), content)
+    image = pixels.open_image(reading.file, "TIFF")
+    frames = _page_frames(image)
+    wanted = reading.pages(len(frames))
+    if len(frames) == 1:
+        image.seek(frames[0])
+        return [_store(reading, _fit(reading, image), "", with_preview=True)]
+
+    sight = target.sight or MINIMAX_SIGHT  # for an unknown model, our best guess at the cost
+    count = tokens = 0
+    for page in wanted:
+        image.seek(frames[page - 1])
+        tokens += sight.picture_tokens("image", image.size, target.options)
+        if count and (count >= target.images or tokens > target.tokens):
+            break
+        count += 1
+    sent, left_out = wanted[:count], wanted[count:]
+
+    parts: list[Attachment] = []
+    each = _within(reading, _ALL_PAGES_BYTES // count)
+    for page in sent:
+        image.seek(frames[page - 1])
+        parts.append(_store(reading, _fit(each, image), f"page {page}", with_preview=not parts))
+
+    whole = count == len(frames)
+    changes = [f"{count} pages" if whole else f"{_pages(sent)} of {len(frames)}"]
+    note = _joined(parts[0].note, "" if whole else f"the file has {len(frames)} pages")
+    if left_out:
+        changes.append(f"{_pages(left_out)} left out for lack of room")
+        note = _joined(note, changes[-1])
+    changes += [change for part in parts for change in part.changes]
+    return [replace(parts[0], changes=tuple(dict.fromkeys(changes)), note=note), *parts[1:]]
 
 
-def _fit(
-    name: str, file: BinaryIO, found: Format, limit: int, work: Work
-) -> tuple[Attachment, BinaryIO]:
-    size = file.seek(0, io.SEEK_END)
-    if size > MAX_FILE_BYTES:
-        raise _too_large(name, f"is larger than {short_size(MAX_FILE_BYTES)}")
-    try:
-        image = _open(name, file, found.reader)
-        if found.media_type and size <= limit and image.mode != "CMYK":
-            attachment, data = _unconverted(name, file, image, found)
-            if len(data) <= limit:
-                return attachment, io.BytesIO(data)
-            image = _open(name, file, found.reader)
-        return _converted(name, image, found, size, limit, work)
-    except MinichatError:
-        raise
-    except Image.DecompressionBombError as error:
-        raise _too_large(name, "has far too many pixels") from error
-    except Exception as error:  # each decoder has its own errors for a damaged file
-        raise AttachmentError(
-            f"{name} is a broken or incomplete {found.reader} image. Download or export it again."
-        ) from error
+def _page_frames(image: Image.Image) -> list[int]:
+    """Scanners and map tools store small copies and masks among the pages."""
+    frames = []
+    for frame in range(getattr(image, "n_frames", 1)):
+        image.seek(frame)
+        if not _is_thumbnail(image):
+            frames.append(frame)
+    return frames or [0]
 
 
-def _open(name: str, file: BinaryIO, reader: str) -> Image.Image:
-    if reader == "HEIF":
-        import pillow_heif
-
-        pillow_heif.register_heif_opener()
-    elif reader == "TIFF":
-        _silence_libtiff()
-    image = Image.open(file, formats=[reader])
-    most = MAX_JPEG_PIXELS if reader == "JPEG" else MAX_PIXELS
-    if image.width * image.height > most or max(image.size) > MAX_SIDE:
-        raise _too_large(name, f"has too many pixels ({image.width}×{image.height})")
-    return image
+def _is_thumbnail(image: Image.Image) -> bool:
+    return bool(getattr(image, "tag_v2", {}).get(_Tag.NewSubfileType, 0) & _THUMBNAIL_OR_MASK)
 
 
-def _silence_libtiff() -> None:
-    """It prints its errors over the screen, and Pillow turns off only its warnings."""
-    import ctypes
-
-    with suppress(OSError, AttributeError):  # a statically linked libtiff is out of reach
-        linked = ctypes.CDLL(Image.core.__file__)  # type: ignore[attr-defined]
-        linked.TIFFSetErrorHandler(None)
+def _pages(pages: range) -> str:
+    return f"page {pages[0]}" if len(pages) == 1 else f"pages {pages[0]}-{pages[-1]}"
 
 
-def _too_large(name: str, cause: str) -> AttachmentError:
-    return AttachmentError(f"{name} {cause}. Crop it or scale it down, then attach it again.")
+def _fit_file(reading: Reading) -> _Fitted:
+    with pixels.decoding(reading.name, reading.format.reader):
+        return _fit(reading, pixels.open_image(reading.file, reading.format.reader))
 
 
-def _unconverted(
-    name: str, file: BinaryIO, image: Image.Image, found: Format
-) -> tuple[Attachment, bytes]:
-    # Decoding at an eighth of the size still reads every byte, so it finds a cut-off file.
-    upright, (width, height) = _decode(image, min(1, MAX_WIDTH / max(image.size)))
-    file.seek(0)
-    original = file.read()
-    data = without_location(original, found.reader)
-    attachment = Attachment(
-        "image",
-        name,
-        found.media_type,
-        width=width,
-        height=height,
-        changes=() if data == original else ("location removed",),
-        preview=preview([upright]),
-    )
-    return attachment, data
+def _fit(reading: Reading, image: Image.Image) -> _Fitted:
+    """An image that is open but not yet decoded, or the current page of one."""
+    pixels.check_size(reading.name, image)
+    target, reader = reading.target, reading.format.reader
+    stripped = Stripped(None, b"")
+    if reading.format.media_type:
+        reading.file.seek(0)
+        stripped = strip(reading.file.read(), reader)
+    removal = _removal(image, stripped.removed)
+    size, turned = pixels.upright_size(image), pixels.turn_of(image) is not None
+    moving = reader not in ("JPEG", "TIFF") and getattr(image, "is_animated", False)
+    kept = stripped.kept or b""
+    # Whether the server takes this format and this many bytes, and then the picture as it is.
+    taken = 0 < len(kept) <= target.image_bytes and image.mode != "CMYK"
+    passes = taken and not turned and not (target.sight and target.sight.image_fault(size))
+
+    def untouched(picture: Image.Image) -> _Fitted:
+        part = _part(reading.name, reading.format.media_type, size, removal)
+        return _Fitted(part, kept, picture)
+
+    if passes and (moving or not _gains_by_reducing(target, size, len(kept), reader)):
+        return untouched(pixels.decode(image, min(1, MAX_WIDTH / max(size))))
+
+    old_form = "CMYK" if image.mode == "CMYK" else reader.replace("HEIF", "HEIC")
+    keep_form = reader if taken and not _reduces(target) else ""
+    part, data, picture = _convert(reading, image, reader in _LOSSLESS, keep_form)
+    if passes and len(data) >= len(kept):
+        return untouched(picture)
+    changes = list(part.changes)
+    if part.media_type != f"image/{old_form.lower()}":
+        changes.insert(0, f"converted from {old_form}")
+    if turned:
+        changes.append("turned upright")
+    if not changes:
+        changes.append(f"recompressed from {short_size(reading.file.seek(0, io.SEEK_END))}")
+    # A camera's raw file is a TIFF in which Pillow finds only the thumbnail.
+    loss = "first frame only" if moving else "thumbnail only" if _is_thumbnail(image) else ""
+    said = tuple(filter(None, (*changes, loss, *removal)))
+    return _Fitted(replace(part, changes=said, note=_joined(part.note, loss)), data, picture)
 
 
-def _converted(
-    name: str, image: Image.Image, found: Format, size: int, limit: int, work: Work
-) -> tuple[Attachment, BinaryIO]:
-    work.report(f"Converting {name}", None)
-    original_form = "CMYK" if image.mode == "CMYK" else found.reader.replace("HEIF", "HEIC")
-    notes = ["location removed"] if _has_location(image) else []
-    if found.reader != "JPEG" and getattr(image, "is_animated", False):
-        notes.append("first page only" if found.reader == "TIFF" else "first frame only")
-    upright, (width, height) = _decode(image, _scale_for_conversion(image))
-    result, form, data = _compress(name, upright, found.reader in _LOSSLESS, limit, work)
-
-    changes = [f"converted from {original_form}"] if form != original_form else []
-    if result.size != (width, height):
-        changes.append(f"scaled from {width}×{height}")
-    attachment = Attachment(
-        "image",
-        name,
-        f"image/{form.lower()}",
-        width=result.width,
-        height=result.height,
-        changes=(*(changes or [f"shrunk from {short_size(size)}"]), *notes),
-        preview=preview([result]),
-    )
-    return attachment, io.BytesIO(data)
+def _removal(image: Image.Image, removed: bytes) -> tuple[str, ...]:
+    if has_location(image, removed):
+        return ("location removed",)
+    described = bool(removed or image.info.get("xmp"))
+    with suppress(SyntaxError, ValueError, TypeError):  # damaged EXIF
+        described = described or not _DESCRIBING_TAGS.isdisjoint(image.getexif())
+    return ("metadata removed",) if described else ()
 
 
-def _has_location(image: Image.Image) -> bool:
-    with suppress(SyntaxError, ValueError):  # damaged EXIF
-        if ExifTags.GPS.GPSLatitude in image.getexif().get_ifd(ExifTags.IFD.GPSInfo):
-            return True
-    xmp = image.info.get("xmp")
-    return isinstance(xmp, bytes) and xmp_has_location(xmp)
+def _reduces(target: Target) -> bool:
+    return target.sight is not None and not target.original
 
 
-def _scale_for_conversion(image: Image.Image) -> float:
-    return min(1, math.sqrt(_CONVERTED_PIXELS / (image.width * image.height)))
+def _seen_scale(target: Target, size: Size) -> float:
+    assert target.sight
+    return max(target.sight.seen_size("image", size, target.options)) / max(size)
 
 
-def _scaled_size(image: Image.Image, scale: float) -> tuple[int, int]:
-    return max(1, round(image.width * scale)), max(1, round(image.height * scale))
+def _gains_by_reducing(target: Target, size: Size, length: int, reader: str) -> bool:
+    """Never true of a result of ours, so reading one again loses nothing more."""
+    if not _reduces(target) or length <= REDUCE_OVER:
+        return False
+    return reader in _LOSSLESS or _seen_scale(target, size) < 1
 
 
-def _decode(image: Image.Image, scale: float) -> tuple[Image.Image, tuple[int, int]]:
-    """Upright pixels, at no less than this scale, and the upright size of the whole."""
-    size = image.size
-    if image.format in ("JPEG", "MPO"):
-        image.draft(None, _scaled_size(image, scale))
-    image.load()
-    if image.format not in ("JPEG", "MPO"):
-        size = image.size  # TIFF turns itself as it loads
-    with suppress(SyntaxError, ValueError, TypeError):  # damaged EXIF doesn't spoil the picture
-        if image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8):
-            size = size[1], size[0]
-        ImageOps.exif_transpose(image, in_place=True)
-    return _eight_bit(image), size
+def _convert(reading: Reading, image: Image.Image, lossless: bool, keep_form: str = "") -> _Fitted:
+    """Encode afresh. With `keep_form`, in that format and at full size if it fits."""
+    reading.work.report(f"Converting {reading.name}", None)
+    size = pixels.upright_size(image)
+    result = _encode(reading, image, lossless, keep_form)
+    changes = [f"scaled from {size[0]}×{size[1]}"] if result.unmended != size else []
+    note = ""
+    if result.mending:  # the model would otherwise describe our work as the user's
+        note = f"{result.mending} from {result.unmended[0]}×{result.unmended[1]}"
+        changes.append(note)
+    part = _part(reading.name, f"image/{result.form.lower()}", result.picture.size, tuple(changes))
+    return _Fitted(replace(part, note=note), result.data, result.picture)
 
 
-def _eight_bit(image: Image.Image) -> Image.Image:
-    """As L, RGB or RGBA, with no metadata but a colour profile that still applies."""
-    profile = image.info.get("icc_profile")
-    keeps_profile = image.mode in ("RGB", "RGBA", "P", "L")
-    if image.mode == "CMYK" and profile:
-        from PIL import ImageCms
-
-        with suppress(ImageCms.PyCMSError):  # with a bad profile the plain formula will do
-            srgb = ImageCms.createProfile("sRGB")
-            rgb = ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB")
-            image = rgb or image
-    if image.mode.startswith(("I", "F")):  # convert() would clip these to white
-        image = image.convert("F")
-        brightest = image.getextrema()[1]
-        assert isinstance(brightest, float)
-        image = image.point(lambda value: value * (255 / (brightest or 1))).convert("L")
-    mode = "RGBA" if image.has_transparency_data else "L" if image.mode in ("1", "L") else "RGB"
-    if image.mode != mode:
-        image = image.convert(mode)
-    image.info = {"icc_profile": profile} if profile and keeps_profile else {}
-    return image
-
-
-def _compress(
-    name: str, image: Image.Image, lossless: bool, limit: int, work: Work
-) -> tuple[Image.Image, str, bytes]:
-    """Give up exact colours before pixels: small text survives JPEG better than scaling."""
-    if image.mode == "RGBA" and image.getchannel("A").getextrema() == (255, 255):
-        image = image.convert("RGB")
-    form = "WEBP" if image.mode == "RGBA" else "JPEG"
-    scale = _scale_for_conversion(image)
-    # PNG is slow and large on photographs, which have many colours.
-    is_drawing = image.width * image.height < 2_500_000 or image.getcolors(1 << 16)
-    if lossless and is_drawing and len(data := _encode(image, "PNG")) <= limit:
-        return image, "PNG", data
-    if form == "WEBP":
-        scale = min(scale, _WEBP_MAX_SIDE / max(image.size))
-    smallest = min(scale, MIN_LONG_SIDE / max(image.size))
-    quality = 90
-    while True:
-        work.report(f"Converting {name}", None)
-        result = image.resize(_scaled_size(image, scale), Image.Resampling.LANCZOS, None, 2)
-        data = _encode(result, form, quality=quality, subsampling=0 if lossless else 2, method=2)
-        if len(data) <= limit:
-            return result, form, data
-        if quality > 75:
-            quality = 75
-        elif scale > smallest:
-            scale = max(smallest, scale * 0.95 * math.sqrt(max(limit, 0) / len(data)))
-        else:
-            raise AttachmentError(
-                f"{name} would be unreadable at {short_size(limit)}. Crop it, or leave it out."
-            )
+def _encode(reading: Reading, image: Image.Image, lossless: bool, keep_form: str) -> Encoded:
+    target, area = reading.target, image.width * image.height
+    scale = 1 if keep_form else min(1, math.sqrt(_CONVERTED_PIXELS / area))
+    png_limit = target.image_bytes
+    if _reduces(target):
+        scale, png_limit = _seen_scale(target, image.size), min(png_limit, REDUCE_OVER)
+    if image.mode == "1" and area <= _CONVERTED_PIXELS and not image.has_transparency_data:
+        # A black and white scan is smallest with all its pixels, since scaling adds greys.
+        bits = pixels.decode(image).convert("1", dither=Image.Dither.NONE)
+        mendable = target.sight and target.sight.image_fault(bits.size)
+        exact = None if mendable else compress.as_png(reading, bits, png_limit)
+        if exact:
+            return exact._replace(picture=bits.convert("L"))
+    picture = pixels.decode(image, scale)
+    clear = picture.mode == "RGBA"
+    if lossless and (keep_form or clear or _is_drawing(picture)):
+        exact = compress.as_png(reading, picture, png_limit)
+        if exact:
+            return exact
+    form = "WEBP" if clear or keep_form == "WEBP" else "JPEG"
+    # JPEG's usual halving of colours would smear coloured text.
+    sharp_colours = lossless or _reduces(target)
+    return compress.as_lossy(reading, picture, target.image_bytes, form, sharp_colours)
 
 
-def _encode(image: Image.Image, form: str, **settings: int) -> bytes:
-    output = io.BytesIO()
-    image.save(output, form, icc_profile=image.info.get("icc_profile"), **settings)
-    return output.getvalue()
+def _is_drawing(picture: Image.Image) -> bool:
+    """PNG is slow and large on photographs, which have many colours."""
+    return picture.width * picture.height < 2_500_000 or bool(picture.getcolors(1 << 16))
+
+
+def _part(name: str, media_type: str, size: Size, changes: tuple[str, ...]) -> Attachment:
+    return Attachment("image", name, media_type, width=size[0], height=size[1], changes=changes)

@@ -1,0 +1,76 @@
+"""From pixels to an image file that the server takes, within a number of bytes."""
+
+import io
+import math
+from typing import NamedTuple
+
+from PIL import Image
+
+from minichat.config.sight import Sight
+from minichat.core.errors import AttachmentError
+from minichat.core.text import short_size
+from minichat.media.pixels import Size, resized, scaled
+from minichat.media.reading import Reading
+
+MIN_LONG_SIDE = 512
+
+_WEBP_MAX_SIDE = 16_383
+_MOST_ENLARGED_SIDE = 256  # a longer strip is padded, which costs fewer tokens
+_PADDING = "grey"  # unlike white or black, seldom taken for part of the picture
+
+
+class Encoded(NamedTuple):
+    picture: Image.Image
+    form: str
+    data: bytes
+    unmended: Size  # before it was enlarged or padded
+    mending: str  # "enlarged", "padded" or nothing
+
+
+def as_png(reading: Reading, picture: Image.Image, limit: int) -> Encoded | None:
+    """With every pixel exact, if that fits."""
+    result = _encode(picture, reading.target.sight, "PNG")
+    return result if len(result.data) <= limit else None
+
+
+def as_lossy(
+    reading: Reading, picture: Image.Image, limit: int, form: str, sharp_colours: bool
+) -> Encoded:
+    """As JPEG or WEBP. Quality goes before pixels: small text survives that better than scaling."""
+    scale = min(1, _WEBP_MAX_SIDE / max(picture.size)) if form == "WEBP" else 1
+    smallest = min(scale, MIN_LONG_SIDE / max(picture.size))
+    settings = {"quality": 90, "subsampling": 0 if sharp_colours else 2, "method": 2}
+    while True:
+        reading.work.report(f"Converting {reading.name}", None)
+        smaller = resized(picture, scaled(picture.size, scale))
+        result = _encode(smaller, reading.target.sight, form, **settings)
+        if len(result.data) <= limit:
+            return result
+        if settings["quality"] > 75:
+            settings["quality"] = 75
+        elif scale > smallest:
+            scale = max(smallest, scale * 0.95 * math.sqrt(max(limit, 0) / len(result.data)))
+        else:
+            raise AttachmentError(
+                f"{reading.name} would be unreadable at {short_size(limit)}. "
+                "Crop it, or leave it out."
+            )
+
+
+def _encode(picture: Image.Image, sight: Sight | None, form: str, **settings: int) -> Encoded:
+    mended, mending = _mended(picture, sight)
+    output = io.BytesIO()
+    mended.save(output, form, icc_profile=picture.info.get("icc_profile"), **settings)
+    return Encoded(mended, form, output.getvalue(), picture.size, mending)
+
+
+def _mended(picture: Image.Image, sight: Sight | None) -> tuple[Image.Image, str]:
+    """Neither tiny nor a sliver, with nothing cropped or stretched."""
+    if not sight or not sight.image_fault(picture.size):
+        return picture, ""
+    larger = scaled(picture.size, math.ceil(sight.least_pixels / min(picture.size)))
+    if max(larger) <= _MOST_ENLARGED_SIDE and not sight.image_fault(larger):
+        return picture.resize(larger, Image.Resampling.NEAREST), "enlarged"
+    canvas = Image.new(picture.mode, sight.safe_size(picture.size), _PADDING)
+    canvas.paste(picture)
+    return canvas, "padded"
