@@ -39,6 +39,7 @@ class Family(Struct, frozen=True):
     default_effort: Effort | None = None
     has_switch: bool = False  # thinking can be turned off
     template_thinking_off: dict[str, str] = {}  # the same, in its chat template's words
+    takes_schema: bool = False  # it can be held to a JSON Schema
     window: int | None = None
     default_cap: int | None = None
     largest_cap: int | None = None
@@ -68,6 +69,7 @@ FAMILIES = (
         "M3.1-Flash",
         3.1,
         "flash",
+        takes_schema=True,
         default_effort="max",
         window=1_000_000,
         default_cap=131_072,
@@ -148,6 +150,9 @@ class Provider(Struct, frozen=True):
     count_paths: dict[Protocol, str] = {}
     upload_path: str = ""
     models_path: str = ""
+    web_protocols: tuple[Protocol, ...] = ()  # those on which it searches the web itself
+    search_price: float = 0  # US dollars for one search
+    schema_protocols: tuple[Protocol, ...] = ()  # those on which it takes a JSON Schema
     fixed_params: dict[str, float] = {}  # what it uses, whatever a request says
     cap_field: CapField = "max_completion_tokens"  # on Chat
     takes_template_kwargs: bool = False
@@ -195,6 +200,9 @@ _MINIMAX = Provider(
     },
     upload_path="/v1/files/upload",
     models_path="/v1/models",
+    web_protocols=("messages", "responses"),
+    search_price=0.01,
+    schema_protocols=("chat",),
     fixed_params={"temperature": 1, "top_p": 0.95},
     has_list_prices=True,
 )

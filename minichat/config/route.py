@@ -47,6 +47,10 @@ class Route(Struct, frozen=True):
         """The values that the provider uses, whatever is sent."""
         return self.provider.fixed_params if self.family.known else {}
 
+    @property
+    def takes_schema(self) -> bool:
+        return self.family.takes_schema and self.protocol in self.provider.schema_protocols
+
     def url(self, path: str = "") -> str:
         path = path or self.provider.paths[self.protocol]
         path = path.replace("{endpoint}", quote(self.params.endpoint, safe=""))
@@ -62,7 +66,7 @@ class Route(Struct, frozen=True):
             cap = min(cap, max(window // 2, 1))  # the input needs room too
         return replace(self, params=replace(self.params, max_tokens=cap), window=window)
 
-    def cost(self, usage: Usage, model: str | None = None) -> float | None:
+    def cost(self, usage: Usage, model: str | None = None, searches: int = 0) -> float | None:
         """In US dollars. `model` is the id that the reply names, as a server may reroute."""
         model = answering_model(self.params.model, model or "")
         family = family_of(model)
@@ -71,7 +75,8 @@ class Route(Struct, frozen=True):
         if not prices:
             return None
         tier = family.doubles_above
-        return prices.cost(usage) * (2 if tier and usage.input > tier else 1)
+        tokens = prices.cost(usage) * (2 if tier and usage.input > tier else 1)
+        return tokens + searches * self.provider.search_price
 
     def refuse_adjusted(self, flags: Iterable[str]) -> None:
         """A value from a flag is never changed behind the user's back."""
@@ -138,6 +143,9 @@ def plan(chosen: Params, providers: Mapping[str, Provider], served: Served | Non
         if protocol == "responses" and (value := getattr(chosen, name)) is not None:
             adjust(name, min(value or _ABOVE_ZERO, 1), "Responses takes above 0 and up to 1")
 
+    if reason := why_no_web(provider, protocol):
+        adjust("web", False, reason)
+
     fallback = _MESSAGES_CAP if protocol == "messages" else None
     sent["max_tokens"] = cap = chosen.max_tokens or family.default_cap or fallback
     if cap and (largest := family.largest_cap) and cap > largest:
@@ -148,6 +156,16 @@ def plan(chosen: Params, providers: Mapping[str, Provider], served: Served | Non
     params = replace(chosen, **sent | {"model": model, "protocol": protocol})
     route = Route(provider, family, params, protocol, base, adjusted, None, bool(chosen.max_tokens))
     return route.within(provider.window or (served or {}).get(base, {}).get(model) or family.window)
+
+
+def why_no_web(provider: Provider, protocol: Protocol) -> str:
+    """Empty where the provider can search the web."""
+    usable = [each for each in provider.web_protocols if each in provider.paths]
+    if protocol in usable:
+        return ""
+    if usable:
+        return f"{provider.label} searches the web only on the protocols {', '.join(usable)}"
+    return f"{provider.label} is not known to search the web; MiniMax's own API does"
 
 
 def is_loopback(url: str) -> bool:

@@ -90,6 +90,7 @@ class TurnBuilder:
         self.order: list[Slot] = []  # the server's last word on the order, if it gave one
         self.usage: Usage | None = None
         self.finish: Status | None = None
+        self.paused = False
 
     def open(self, kind: Kind) -> Slot:
         self.slots.append(Slot(kind))

@@ -7,8 +7,18 @@ from typing import Literal
 from msgspec import Struct, field
 
 from minichat.core.params import Params, Protocol
-from minichat.core.parts import Attachment, Part, Reasoning, Text, ToolCall, ToolResult, ToolSpec
+from minichat.core.parts import (
+    Attachment,
+    Json,
+    Part,
+    Reasoning,
+    Text,
+    ToolCall,
+    ToolResult,
+    ToolSpec,
+)
 from minichat.core.problems import Problem
+from minichat.core.searches import is_query
 from minichat.core.think_tags import split_leak
 
 Role = Literal["user", "assistant", "tool"]
@@ -50,6 +60,7 @@ class Recipe(Struct, frozen=True, omit_defaults=True):
     stand_ins: dict[str, Attachment] = {}  # by the hash of the attachment that each replaces
     uploads: dict[str, str] = {}  # File API ids by hash
     tools: tuple[ToolSpec, ...] = ()
+    schema: Json | None = None  # the JSON Schema that the answer must fit
 
 
 class Exchange(Struct, frozen=True, omit_defaults=True):
@@ -78,6 +89,7 @@ class Turn(Struct, frozen=True, omit_defaults=True):
     problem: Problem | None = None
     exchange: Exchange | None = None
     model: str = ""  # the one that the server says answered; `origin` has the one asked for
+    paused: bool = False  # by the server, between web searches. Sending it back goes on with it
 
     @property
     def text(self) -> str:
@@ -122,7 +134,14 @@ class Turn(Struct, frozen=True, omit_defaults=True):
         return f"{self.id}/{attachment.sha256 or attachment.url}"
 
     def _split(self) -> tuple[str, str]:
-        texts = [part.text for part in self.parts if isinstance(part, Text)]
         if self.role != "assistant":
-            return "", "\n\n".join(texts)
+            return "", "\n\n".join(part.text for part in self.parts if isinstance(part, Text))
+        texts: list[str] = []
+        gap = ""  # what is said after a search begins a new paragraph
+        for part in self.parts:
+            if isinstance(part, Text):
+                texts += [gap, part.text]
+                gap = ""
+            elif texts and is_query(part):
+                gap = "\n\n"
         return split_leak("".join(texts), self.may_hold_reasoning)

@@ -17,6 +17,11 @@ def read(body: Json, prompt: Prompt) -> None:
     split = optional(body, "reasoning_split", bool)
     require(not prompt.family or split is not False, "reasoning_split false is not supported")
     optional(body, "stream_options", dict)
+    if wanted := optional(body, "response_format", dict):
+        kind = wanted.get("type")
+        require(kind in ("text", "json_object", "json_schema"), "response_format.type is invalid")
+        if kind == "json_schema":
+            required(required(wanted, "json_schema", dict), "schema", dict)
     for tool in objects(body, "tools"):
         prompt.add_tool(_function(tool), "parameters")
     require(objects(body, "messages"), "messages must not be empty")

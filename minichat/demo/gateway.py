@@ -135,6 +135,7 @@ class Gateway:
         # ModelSite, known by its path and its spelling of M3, also thinks by default on Messages.
         thinks = protocol == "chat" or (path, model) == ("/v1/messages", "minimax-m3")
         prompt = Prompt(protocol, model, self.uploads, thinks)
+        prompt.can_search = path.startswith(("/anthropic/", "/v1/responses"))
         DIALECTS[protocol].read(request.body, prompt)
         prompt.require_results()
         return prompt

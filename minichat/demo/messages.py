@@ -8,10 +8,16 @@ from minichat.core.parts import Json
 from minichat.demo.checks import Invalid, blocks, objects, optional, require, required
 from minichat.demo.prompt import Prompt
 from minichat.demo.reply import Reply, text_of
-from minichat.demo.script import Call, Say, Step, Think, Unknown
+from minichat.demo.script import Call, Say, Step, Think, Unknown, WebSearch
 
 # The references name no stop reason for a filter, so that one is Anthropic's.
-FINISH = {"stop": "end_turn", "tools": "tool_use", "length": "max_tokens", "filter": "refusal"}
+FINISH = {
+    "stop": "end_turn",
+    "tools": "tool_use",
+    "length": "max_tokens",
+    "filter": "refusal",
+    "pause": "pause_turn",
+}
 ERROR_TYPES = {
     400: "invalid_request_error",
     401: "authentication_error",
@@ -31,7 +37,12 @@ def read(body: Json, prompt: Prompt) -> None:
     prompt.set_thinking(body, optional(optional(body, "output_config", dict) or {}, "effort", str))
     prompt.set_sampling(body, "max_tokens")
     for tool in objects(body, "tools"):
-        prompt.add_tool(tool, "input_schema")
+        if tool.get("type", "custom") == "custom":
+            prompt.add_tool(tool, "input_schema")
+        else:
+            require(tool["type"] == "web_search_20250305", f"invalid tool type: {tool['type']}")
+            require(tool.get("name") == "web_search", "the search tool must be named web_search")
+            prompt.add_search_tool()
     for block in blocks(body, "system"):
         prompt.begin("system")
         prompt.add_text(required(block, "text", str))
@@ -71,6 +82,12 @@ def _read_assistant(block: Json, prompt: Prompt) -> None:
         case "tool_use":
             arguments = json.dumps(block.get("input"))
             prompt.add_call(required(block, "id", str), required(block, "name", str), arguments)
+        case "server_tool_use":
+            query = required(required(block, "input", dict), "query", str)
+            prompt.add_search(required(block, "id", str), query)
+        case "web_search_tool_result":
+            results = json.dumps(required(block, "content", list, dict))
+            prompt.end_search(required(block, "tool_use_id", str), results)
         case "image" | "video" | "tool_result" as kind:
             raise Invalid(f"an assistant message cannot hold {kind}")
 
@@ -90,7 +107,7 @@ def _read_content(block: Json, prompt: Prompt) -> None:
 
 def whole(reply: Reply) -> Json:
     return _head(reply) | {
-        "content": [_block(reply, index, step) for index, step in enumerate(reply.steps)],
+        "content": [block for _, block in _content(reply)],
         "stop_reason": FINISH[reply.finish],
         "usage": _usage(reply),
     }
@@ -99,15 +116,14 @@ def whole(reply: Reply) -> Json:
 def events(reply: Reply, body: Json) -> Iterator[Json | str]:
     yield {"type": "message_start", "message": _head(reply)}
     yield {"type": "ping"}
-    for index, step in enumerate(reply.steps):
-        block = _block(reply, index, step)
+    for index, (step, block) in enumerate(_content(reply)):
         blank: Json = {}
         kind = name = ""
         if isinstance(step, Say):
             blank, kind, name = {"text": ""}, "text_delta", "text"
         elif isinstance(step, Think):
             blank, kind, name = {"thinking": "", "signature": ""}, "thinking_delta", "thinking"
-        elif isinstance(step, Call):
+        elif isinstance(step, Call | WebSearch):
             blank, kind, name = {"input": {}}, "input_json_delta", "partial_json"
         yield {"type": "content_block_start", "index": index, "content_block": block | blank}
         place = {"type": "content_block_delta", "index": index}
@@ -144,9 +160,37 @@ def _head(reply: Reply) -> Json:
     }
 
 
+def _content(reply: Reply) -> Iterator[tuple[Step, Json]]:
+    """Each block, with the step whose text streams into it."""
+    for index, step in enumerate(reply.steps):
+        yield step, _block(reply, index, step)
+        if isinstance(step, WebSearch):
+            results = _results(step, reply.search_id(index))
+            yield Unknown(results), results
+
+
+def _results(search: WebSearch, search_id: str) -> Json:
+    pages = [
+        {
+            "type": "web_search_result",
+            "title": page.title,
+            "url": page.url,
+            "page_age": page.age,
+            "content": page.content,
+        }
+        for page in search.pages
+    ]
+    failure = {"type": "web_search_tool_result_error", "error_code": search.error}
+    content = failure if search.error else pages
+    return {"type": "web_search_tool_result", "tool_use_id": search_id, "content": content}
+
+
 def _block(reply: Reply, index: int, step: Step) -> Json:
     if isinstance(step, Unknown):
         return step.block
+    if isinstance(step, WebSearch):
+        call = {"id": reply.search_id(index), "name": "web_search", "input": {"query": step.query}}
+        return {"type": "server_tool_use", **call}
     if isinstance(step, Say):
         return {"type": "text", "text": step.text}
     if isinstance(step, Think):

@@ -29,6 +29,9 @@ class Prompt:
     model: str
     uploads: Mapping[str, bytes]
     thinks_by_default: bool
+    can_search: bool = True  # only MiniMax's own hosts have tools of their own
+    web: bool = False  # the request declares the search tool
+    searches: int = 0  # in the history
     thinking: bool = True
     effort: str | None = None
     cap: int | None = None
@@ -45,6 +48,7 @@ class Prompt:
     _items: Counter[str] = field(default_factory=Counter)
     _call_ids: set[str] = field(default_factory=set)
     _waiting: set[str] = field(default_factory=set)
+    _open_searches: set[str] = field(default_factory=set)
 
     @property
     def family(self) -> str | None:
@@ -102,6 +106,23 @@ class Prompt:
         self.tools.append(name)
         self._count(json.dumps(tool))
 
+    def add_search_tool(self) -> None:
+        require(self.can_search, "server tools are not supported")
+        require("web_search" not in self.tools, "duplicate tool name web_search")
+        self.tools.append("web_search")
+        self.web = True
+
+    def add_search(self, search_id: str, query: str) -> None:
+        require(self.can_search, "server tools are not supported")
+        self._open_searches.add(search_id)
+        self.searches += 1
+        self._count(query)
+
+    def end_search(self, search_id: str, results: str) -> None:
+        require(search_id in self._open_searches, f"tool result's tool id({search_id}) not found")
+        self._open_searches.remove(search_id)
+        self._count(results)
+
     def begin(self, role: str) -> None:
         """What follows is said by `role`. Only results may come between calls and a new role."""
         if role == self._role:
@@ -110,6 +131,7 @@ class Prompt:
             self.require_results()
             self.last_result = None
         if role == "user":
+            require(not self._open_searches, "a web search has no result")
             self.question = ""
         self.turns += role in ("user", "assistant")
         self.replies += role == "assistant"

@@ -6,12 +6,14 @@ import time
 from collections.abc import Iterator
 
 from minichat.demo.prompt import Prompt, count_tokens
-from minichat.demo.script import Answer, Call, Step, Think, Unknown
+from minichat.demo.script import Answer, Call, Step, Think, Unknown, WebSearch
 
 
 def text_of(step: Step) -> str:
     if isinstance(step, Unknown):
         return ""
+    if isinstance(step, WebSearch):
+        return json.dumps({"query": step.query}, ensure_ascii=False)
     if isinstance(step, Call):
         given = step.arguments
         return given if isinstance(given, str) else json.dumps(given, ensure_ascii=False)
@@ -25,6 +27,7 @@ class Reply:
         self.created = int(time.time())
         self.model = prompt.model
         self.steps = [s for s in answer.steps if prompt.thinking or not isinstance(s, Think)]
+        self.steps = [s for s in self.steps if prompt.web or not isinstance(s, WebSearch)]
         calls = any(isinstance(step, Call) for step in self.steps)
         self.finish = "tools" if calls and answer.finish == "stop" else answer.finish
         self.input_tokens = prompt.tokens
@@ -38,6 +41,9 @@ class Reply:
 
     def call_id(self, call: Call, position: int) -> str:
         return call.id or f"call_{self.id[:12]}_{position}"
+
+    def search_id(self, position: int) -> str:
+        return f"call_function_{self.id[:12]}_{position}"
 
     def pieces(self, step: Step) -> Iterator[str]:
         text = text_of(step)

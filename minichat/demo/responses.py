@@ -7,7 +7,7 @@ from minichat.demo import chat
 from minichat.demo.checks import Invalid, blocks, objects, optional, require, required
 from minichat.demo.prompt import Prompt
 from minichat.demo.reply import Reply, text_of
-from minichat.demo.script import Call, Say, Step, Think, Unknown
+from minichat.demo.script import Call, Say, Step, Think, Unknown, WebSearch
 
 ROLES = ("user", "assistant", "system", "developer", "tool")
 INCOMPLETE = {"length": "max_output_tokens", "filter": "content_filter"}
@@ -17,8 +17,11 @@ def read(body: Json, prompt: Prompt) -> None:
     prompt.set_thinking(body, optional(optional(body, "reasoning", dict) or {}, "effort", str))
     prompt.set_sampling(body, "max_output_tokens")
     for tool in objects(body, "tools"):
-        require(tool.get("type") == "function", "a tool's type must be function")
-        prompt.add_tool(tool, "parameters")
+        if tool.get("type") == "web_search":
+            prompt.add_search_tool()
+        else:
+            require(tool.get("type") == "function", "a tool's type must be function or web_search")
+            prompt.add_tool(tool, "parameters")
     if instructions := optional(body, "instructions", str):
         prompt.begin("system")
         prompt.add_text(instructions)
@@ -44,6 +47,11 @@ def _read_item(item: Json, prompt: Prompt) -> None:
         case "function_call":
             prompt.begin("assistant")
             prompt.add_call(*(required(item, key, str) for key in ("call_id", "name", "arguments")))
+        case "web_search_call":
+            prompt.begin("assistant")
+            query = required(required(item, "action", dict), "query", str)
+            prompt.add_search(required(item, "id", str), query)
+            prompt.end_search(item["id"], "")
         case "function_call_output":
             output = blocks(item, "output", "input_text")
             prompt.add_result(required(item, "call_id", str), output)
@@ -100,7 +108,9 @@ def _unnumbered(reply: Reply) -> Iterator[Json]:
     final = whole(reply)
     for index, (step, item) in enumerate(zip(reply.steps, final["output"], strict=True)):
         opened = item
-        if not isinstance(step, Unknown):
+        if isinstance(step, WebSearch):
+            opened = item | {"status": "in_progress"}
+        elif not isinstance(step, Unknown):
             blank: Json = {"arguments": ""} if isinstance(step, Call) else {"content": []}
             opened = item | blank | {"status": "in_progress"}
         yield {"type": "response.output_item.added", "output_index": index, "item": opened}
@@ -153,6 +163,13 @@ def _head(reply: Reply, status: str) -> Json:
 def _item(reply: Reply, index: int, step: Step) -> Json:
     if isinstance(step, Unknown):
         return step.block
+    if isinstance(step, WebSearch):
+        return {
+            "id": reply.search_id(index),
+            "type": "web_search_call",
+            "status": "failed" if step.error else "completed",
+            "action": {"type": "search", "query": step.query},
+        }
     item: Json = {"id": f"{reply.id}_{index}", "status": "completed"}
     if isinstance(step, Call):
         call = {"call_id": reply.call_id(step, index), "name": step.name}
@@ -160,5 +177,18 @@ def _item(reply: Reply, index: int, step: Step) -> Json:
     if isinstance(step, Think):
         thought = {"type": "reasoning_text", "text": step.text}
         return item | {"type": "reasoning", "summary": [], "content": [thought]}
-    part = {"type": "output_text", "text": step.text, "annotations": []}
+    part = {"type": "output_text", "text": step.text, "annotations": _citations(reply, index)}
     return item | {"type": "message", "role": "assistant", "content": [part]}
+
+
+def _citations(reply: Reply, index: int) -> list[Json]:
+    """The last text names every page that was found, and points at no words of its own."""
+    if any(isinstance(step, Say) for step in reply.steps[index + 1 :]):
+        return []
+    place = {"type": "url_citation", "start_index": 0, "end_index": 0}
+    return [
+        place | {"title": page.title, "url": page.url, "content": page.content}
+        for step in reply.steps[:index]
+        if isinstance(step, WebSearch)
+        for page in step.pages
+    ]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-Finish = Literal["stop", "length", "filter"]
+Finish = Literal["stop", "length", "filter", "pause"]
 
 
 @dataclass(frozen=True)
@@ -26,13 +26,30 @@ class Call:
 
 
 @dataclass(frozen=True)
+class Page:
+    title: str
+    url: str
+    content: str = ""
+    age: str = "2026/10/17 06:59:24"
+
+
+@dataclass(frozen=True)
+class WebSearch:
+    """A search that the server runs itself. It is left out unless the request declares the tool."""
+
+    query: str
+    pages: tuple[Page, ...] = ()
+    error: str = ""  # a code such as "unavailable", in place of the pages
+
+
+@dataclass(frozen=True)
 class Unknown:
     """A block or item of a type that no client knows. Chat has no place for it."""
 
     block: dict[str, Any]
 
 
-Step = Say | Think | Call | Unknown
+Step = Say | Think | Call | WebSearch | Unknown
 
 
 class Answer:
@@ -42,6 +59,7 @@ class Answer:
     every event of the stream, not only deltas: `cut_after` drops the connection, `stall_after`
     goes silent until the client closes, and `error_after` is (events, MiniMax code). Without
     streaming, a cut or stall comes halfway through the body and an error replaces it.
+    Only Messages can finish with a pause.
     """
 
     def __init__(

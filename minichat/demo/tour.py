@@ -4,10 +4,10 @@ import re
 import textwrap
 
 from minichat.core.params import EFFORTS
-from minichat.core.text import short_size
+from minichat.core.text import one_line, short_size
 from minichat.demo.prompt import Prompt, count_tokens
 from minichat.demo.reply import text_of
-from minichat.demo.script import Answer, Call, Say, Step, Think
+from minichat.demo.script import Answer, Call, Page, Say, Step, Think, WebSearch
 
 RESULT_LINES = 12
 NOTICE = "This is a **scripted** reply: no model read your message."
@@ -23,6 +23,10 @@ print(max(9.11, 9.9))  # code is highlighted
 ```
 
 Formulas are typeset: $e^{i\\pi} + 1 = 0$."""
+PAGES = (
+    Page("A scripted result: nothing was searched", "https://example.com/first", "Some words."),
+    Page("Another scripted result", "https://example.org/second", "Some more words."),
+)
 # One more for each level of effort.
 THOUGHTS = (
     "I am a script, so I can't answer this. I can say what the request held.",
@@ -63,6 +67,13 @@ def _steps(prompt: Prompt) -> list[Step]:
     if "list_files" in prompt.tools and re.search(r"\bfiles?\b", prompt.question, re.IGNORECASE):
         thought = "The message mentions files, and I have a tool that lists them. I will call it."
         return [Think(thought), Call("list_files", {})]
+    if prompt.web:
+        query = one_line(prompt.question.strip().rpartition("\n")[2], 80)
+        return [
+            Think("The web is on, so I will act out a search."),
+            WebSearch(query, PAGES),
+            Say(f"{NOTICE}\n\n{_report(prompt)}"),
+        ]
     depth = next((n for n, effort in enumerate(EFFORTS, 1) if effort == prompt.effort), None)
     paragraphs = [NOTICE, *([] if prompt.replies else [TOUR]), _report(prompt)]
     return [Think("\n\n".join(THOUGHTS[:depth])), Say("\n\n".join(paragraphs))]

@@ -34,10 +34,19 @@ def encode(history: Sequence[ReadyTurn], route: Route, recipe: Recipe) -> Json:
             "chat_template_kwargs": _template_kwargs(route),
             "reasoning_effort": params.effort,
             "reasoning_split": route.family.known or None,
+            "response_format": _response_format(route, recipe),
             "tools": tools or None,
             "messages": messages,
         }
     )
+
+
+def _response_format(route: Route, recipe: Recipe) -> Json | None:
+    """Only in the form that MiniMax tests: an object, and no tools to call first."""
+    schema = recipe.schema
+    if not (schema and route.takes_schema and schema.get("type") == "object") or recipe.tools:
+        return None
+    return {"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}}
 
 
 def _template_kwargs(route: Route) -> Json | None:

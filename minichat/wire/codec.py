@@ -45,6 +45,7 @@ class Decoder(ABC):
     def finish(self, reason: object) -> None:
         if reason == "error":
             raise server_failed()
+        self.turn.paused |= reason == "pause_turn"
         # A later, milder reason doesn't make a cut answer whole.
         if as_text(reason) and self.turn.finish in (None, "complete"):
             self.turn.finish = _FINISHES.get(as_text(reason), "complete")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from minichat.config.route import Route
 from minichat.core.builder import Kind, Slot, TurnBuilder
 from minichat.core.parts import Json, Opaque, Reasoning, Text, ToolCall, parse_arguments
+from minichat.core.searches import TOOL_NAME
 from minichat.core.turns import Recipe, Usage
 from minichat.wire.codec import Codec, Decoder, common_fields, thinking_switch
 from minichat.wire.loose import (
@@ -36,10 +37,12 @@ def encode(history: Sequence[ReadyTurn], route: Route, recipe: Recipe) -> Json:
         if not messages or messages[-1]["role"] != role:  # roles must alternate
             messages.append({"role": role, "content": []})
         messages[-1]["content"] += [_block(part) for part in message.parts if not _is_blank(part)]
-    tools = [
+    tools: list[Json] = [
         {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
         for tool in recipe.tools
     ]
+    if params.web:
+        tools.append({"type": "web_search_20250305", "name": TOOL_NAME})
     return common_fields(route) | present(
         {
             "max_tokens": params.max_tokens,
@@ -94,6 +97,9 @@ class MessagesDecoder(Decoder):
             case "content_block_start":
                 if block := as_object(payload.get("content_block")):
                     self._slots[as_label(payload.get("index"))] = self._start(block)
+            case "content_block_stop":
+                if slot := self._slots.get(as_label(payload.get("index"))):
+                    _take_input(slot)  # now, so that a search's query shows while it runs
             case "message_start":
                 self.whole(as_object(payload.get("message")))
             case "message_delta":
@@ -112,8 +118,7 @@ class MessagesDecoder(Decoder):
         for slot in self.turn.slots:
             if slot.kind == "call" and slot.empty:
                 slot.add(self._inputs.get(slot, ""))
-            elif slot.kind == "opaque" and (given := loads(slot.text)) is not None:
-                slot.native = (slot.native or {}) | {"input": given}
+            _take_input(slot)
 
     def _start(self, block: Json) -> Slot:
         block_type = as_text(block.get("type"))
@@ -154,6 +159,8 @@ class MessagesDecoder(Decoder):
         return slot
 
     def _usage(self, usage: Json) -> None:
+        thinking = as_object(usage.get("output_tokens_details")).get("thinking_tokens")
+        usage = {"reasoning_tokens": thinking} | usage
         self._counts |= {name: as_count(value) for name, value in present(usage).items()}
         if any(self._counts.values()):
             count = self._counts.get
@@ -161,6 +168,12 @@ class MessagesDecoder(Decoder):
             fresh = count("input_tokens", 0) + count("cache_creation_input_tokens", 0)
             output, reasoning = count("output_tokens", 0), count("reasoning_tokens", 0)
             self.turn.usage = Usage(fresh + cached, cached, output, reasoning)
+
+
+def _take_input(slot: Slot) -> None:
+    """The input of a server's own tool streams in the same way as a call's arguments."""
+    if slot.kind == "opaque" and (given := loads(slot.text)) is not None:
+        slot.native = (slot.native or {}) | {"input": given}
 
 
 CODEC = Codec(encode, MessagesDecoder, "messages", {"anthropic-version": "2023-06-01"})

@@ -1,5 +1,6 @@
 """One pass that makes any branch acceptable to any protocol. What is stored never changes."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -21,11 +22,13 @@ from minichat.core.parts import (
     ToolResult,
     parse_arguments,
 )
+from minichat.core.searches import TOOL_NAME, Search, results_text
 from minichat.core.turns import Recipe, Role, Turn
 from minichat.store.blobs import Blobs
 from minichat.wire.body import Inlined
 from minichat.wire.labels import media_label, wrapped
 from minichat.wire.loose import loads, present
+from minichat.wire.search_replay import Fate, search_fates
 
 _NO_RESULT = "The call was interrupted before it gave a result."
 
@@ -67,6 +70,8 @@ class Replay:
         self.inlined = Inlined()
         self.notes: Counter[str] = Counter()  # what was done, for the inspector
         self.messages: list[ReadyTurn] = []
+        sent = [turn for turn in branch if turn.id not in recipe.left_out]
+        self._fates = search_fates(sent, self._target)
         for turn, following in zip(branch, [*branch[1:], None], strict=False):
             if turn.id in recipe.left_out:
                 self.notes["turns left out by you"] += 1
@@ -90,15 +95,28 @@ class Replay:
     def _assistant(self, turn: Turn, following: Turn | None) -> None:
         turn = without_loop(turn)
         own = turn.origin == self._target
-        kept_blocks = own and any(isinstance(part, Opaque) for part in turn.parts)
-        if not (turn.calls or turn.text.strip() or (kept_blocks and turn.status == "complete")):
+        fates = [self._fates.get((turn.id, n)) for n in range(len(turn.parts))]
+        if not _is_worth_sending(turn, own, fates):
             self.notes["turns without an answer left out"] += 1
             return
         waiting = following.results if following else []
         parts: list[Sendable] = []
         results: list[Result] = []
-        for n, part in enumerate(turn.parts):
-            if isinstance(part, ToolCall):
+        searched = False  # `results` has those of a search, which the next words have seen
+        for n, (part, fate) in enumerate(zip(turn.parts, fates, strict=True)):
+            if searched and isinstance(part, Text | Reasoning):
+                self._add_round(parts, results)
+                parts, results, searched = [], [], False
+            if isinstance(fate, Search):
+                query = json.dumps({"query": fate.query}, ensure_ascii=False)
+                call = self._call(ToolCall(fate.id, TOOL_NAME, query), f"{turn.id}_{n}")
+                parts.append(call)
+                results.append(Result(call.id, results_text(fate), fate.state == "failed"))
+                searched = True
+                self.notes["web searches translated to tool calls"] += 1
+            elif fate == "dropped":
+                continue
+            elif isinstance(part, ToolCall):
                 call = self._call(part if own else replace(part, native=None), f"{turn.id}_{n}")
                 parts.append(call)
                 results.append(self._result(call.id, _take(waiting, part.id), following))
@@ -118,7 +136,11 @@ class Replay:
             elif isinstance(part, Opaque):
                 self.notes["unknown blocks held back for their origin"] += 1
         self.notes["results without a call left out"] += len(waiting)
-        self.messages.append(ReadyTurn("assistant", parts))
+        self._add_round(parts, results)
+
+    def _add_round(self, parts: list[Sendable], results: list[Result]) -> None:
+        if parts:
+            self.messages.append(ReadyTurn("assistant", parts))
         if results:
             self.messages.append(ReadyTurn("tool", results))
 
@@ -171,6 +193,13 @@ class Replay:
         link = f"mm_file://{file_id}" if file_id else part.url
         data = "" if link else self.inlined.mark(part)
         return Media(kind, part.media_type, data, link, present(options))
+
+
+def _is_worth_sending(turn: Turn, own: bool, fates: list[Fate | None]) -> bool:
+    if turn.calls or turn.text.strip() or any(fate not in (None, "dropped") for fate in fates):
+        return True
+    unknown = (isinstance(p, Opaque) and not f for p, f in zip(turn.parts, fates, strict=True))
+    return own and turn.status == "complete" and any(unknown)
 
 
 def _take(results: list[ToolResult], call_id: str) -> ToolResult | None:

@@ -49,7 +49,7 @@ def encode(history: Sequence[ReadyTurn], route: Route, recipe: Recipe) -> Json:
     effort: str | None = params.effort
     if route.family.has_switch:
         effort = "high" if params.thinking else "none"
-    tools = [
+    tools: list[Json] = [
         {
             "type": "function",
             "name": t.name,
@@ -58,6 +58,8 @@ def encode(history: Sequence[ReadyTurn], route: Route, recipe: Recipe) -> Json:
         }
         for t in recipe.tools
     ]
+    if params.web:
+        tools.append({"type": "web_search"})
     return common_fields(route) | present(
         {
             "max_output_tokens": params.max_tokens,
