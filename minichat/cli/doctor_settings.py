@@ -30,7 +30,7 @@ _PROVIDER_FIELDS = {
 def setting_rows(
     settings: Settings, conversation: Conversation, arguments: Namespace
 ) -> Iterator[Row]:
-    from minichat.wire.transport import proxy_for
+    from minichat.config.network import proxy_for
 
     route = settings.route(conversation.params)
     sent = asdict(route.params) | {"base_url": route.base}

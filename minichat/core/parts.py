@@ -60,6 +60,17 @@ class Original(Struct, frozen=True):
     clip: tuple[float, float | None] | None = None  # the seconds or pages that were picked
 
 
+SkipCause = Literal["private", "ignored", "binary", "empty", "unreadable", "link", "room", "user"]
+
+
+class Skipped(Struct, frozen=True):
+    """The files of a folder that are not sent, for one cause. A folder's path ends in a slash."""
+
+    cause: SkipCause
+    count: int
+    paths: tuple[str, ...] = ()  # the first of them
+
+
 class Attachment(_Part, frozen=True, tag="attachment"):
     """One chip. The other parts of a split video, a document or a folder are in `more`."""
 
@@ -80,6 +91,8 @@ class Attachment(_Part, frozen=True, tag="attachment"):
     span: tuple[float, float] | None = None  # the seconds of the user's file that a clip covers
     asked: MediaOptions | None = None  # the user's options, where `options` had to be lower
     original: Original | None = None
+    incomplete: bool = False  # pages, sheets or pictures of the document were left out
+    skipped: tuple[Skipped, ...] | None = None  # None unless this is a folder
     more: "tuple[Attachment, ...]" = ()
 
     @property

@@ -18,14 +18,17 @@ class Rule(NamedTuple):
     regex: re.Pattern[str]
     folders_only: bool
     ignores: bool
+    literal: str  # is in every path that matches, and is far quicker to look for
 
 
-def ignored(rules: list[Rule], path: Path, is_folder: bool) -> bool:
-    """Judge one entry of a folder that is not itself ignored. The last rule that fits wins."""
-    name = path.as_posix()
+def ignored(rules: list[Rule], path: str, is_folder: bool) -> bool:
+    """Judge one entry of a folder that is not itself ignored. The last rule that fits wins.
+
+    The path is absolute, with forward slashes.
+    """
     for rule in reversed(rules):
-        if is_folder or not rule.folders_only:
-            match = rule.regex.search(name[len(rule.base) :])
+        if rule.literal in path and (is_folder or not rule.folders_only):
+            match = rule.regex.search(path[len(rule.base) :])
             # pathspec sets this group when only a parent matched, and parents are settled.
             if match and not match.groupdict().get("ps_d"):
                 return rule.ignores
@@ -39,7 +42,7 @@ def is_ignored(path: Path, cwd: Path) -> bool:
     for name in path.relative_to(place).parts:
         rules += rules_in(place)
         place /= name
-        if ignored(rules, place, os.path.isdir(place)):
+        if ignored(rules, place.as_posix(), os.path.isdir(place)):
             return True
     return False
 
@@ -70,8 +73,14 @@ def _rule(base: str, line: str) -> Rule | None:
         return None  # git skips a malformed pattern too
     for pattern in spec.patterns:
         if pattern.include is not None and pattern.regex is not None:
-            return Rule(base, pattern.regex, folders_only, pattern.include)
+            return Rule(base, pattern.regex, folders_only, pattern.include, _literal(line))
     return None
+
+
+def _literal(line: str) -> str:
+    """The longest stretch of a pattern that stands for itself."""
+    without_sets = re.sub(r"\[.*\]", "?", line)
+    return max(re.split(r"[*?!/\\\s]", without_sets), key=len)
 
 
 def _excludes(folder: Path) -> str:

@@ -30,10 +30,14 @@ _HARMLESS_KEY = re.compile(
 )
 
 
+def is_named_like_keys(name: str) -> bool:
+    return bool(_NAME.fullmatch(name.lower()))
+
+
 def is_key_material(path: Path, searched: int = SEARCHED) -> bool:
     """Whether a file is named like a store of keys, or has a private key in its first bytes."""
     name = path.name.lower()
-    if _NAME.fullmatch(name):
+    if is_named_like_keys(name):
         return not path.is_dir()
     try:
         with open_regular(path) as file:

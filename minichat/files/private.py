@@ -51,6 +51,10 @@ def is_hidden(name: str) -> bool:
     return name.startswith(".")
 
 
+def is_project_top(folder: Path) -> bool:
+    return any(os.path.exists(folder / mark) for mark in _PROJECT_MARKS)
+
+
 def _names_that_count(path: Path, cwd: Path) -> tuple[str, ...]:
     """The path's names below the project being worked in, or else below the home folder."""
     for base in (_project_around(cwd), Path(os.path.realpath(os.path.expanduser("~")))):
@@ -68,6 +72,6 @@ def _project_around(cwd: Path) -> Path | None:
     for folder in (cwd, *cwd.parents):
         if is_hidden(folder.name):
             return top
-        if any(os.path.exists(folder / mark) for mark in _PROJECT_MARKS):
+        if is_project_top(folder):
             top = folder
     return None  # no hidden folder is above `cwd`, so there is none to excuse

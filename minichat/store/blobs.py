@@ -5,7 +5,7 @@ import io
 import os
 import re
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -59,6 +59,22 @@ class Blobs:
         except OSError as error:
             raise self._refusal(error) from error
         return sha256, size
+
+    def put_all(self, contents: Iterable[bytes]) -> None:
+        """Keep many small contents, in one transaction where `put` would take one for each."""
+        by_hash = {hashlib.sha256(data).hexdigest(): data for data in contents}
+        if self._memory is not None:
+            self._memory.update(by_hash)
+            return
+        self._hold(*by_hash)
+        try:
+            for sha256, data in by_hash.items():
+                if not self._has(sha256, len(data)):
+                    with self.scratch() as copy:
+                        copy.write(data)
+                        self._keep(copy, sha256)
+        except OSError as error:
+            raise self._refusal(error) from error
 
     @contextmanager
     def scratch(self) -> Iterator[BinaryIO]:
@@ -116,12 +132,13 @@ class Blobs:
                 if path.name not in needed and path.stat().st_mtime < time.time() - _GRACE_SECONDS:
                     path.unlink()
 
-    def _hold(self, sha256: str) -> None:
+    def _hold(self, *hashes: str) -> None:
         """Comes before the file is looked for, so that no other process removes it after that."""
         if self._database:
             with self._database.writing() as db:
-                row = (self._database.owner(), sha256)
-                db.execute("INSERT OR IGNORE INTO holds VALUES (?, ?)", row)
+                owner = self._database.owner()
+                rows = [(owner, sha256) for sha256 in hashes]
+                db.executemany("INSERT OR IGNORE INTO holds VALUES (?, ?)", rows)
 
     def _has(self, sha256: str, size: int) -> bool:
         try:

@@ -5,10 +5,10 @@ import os
 
 import pytest
 
+from minichat.config.network import proxy_for
 from minichat.config.schema import Preferences
 from minichat.core.errors import UsageError
 from minichat.wire.client import Client
-from minichat.wire.transport import proxy_for
 from minichat.wording.problems import explain
 from tests.conftest import KEY
 from tests.support.network import NAME, Network, certify

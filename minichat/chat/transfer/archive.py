@@ -93,6 +93,12 @@ class Shareable:
         return redact(text)
 
 
+def _without_local_paths(file: Attachment) -> Attachment:
+    """Where the user's file is, and what the skipped files of a folder are called, stay here."""
+    skipped = file.skipped and tuple(replace(group, paths=()) for group in file.skipped)
+    return replace(file, original=None, skipped=skipped)
+
+
 def write_json(shared: Shareable) -> Iterator[str]:
     conversation = shared.conversation
     files = {file.sha256: file for file in files_of(conversation) if file.sha256}
@@ -128,7 +134,7 @@ def without_access(conversation: Conversation) -> Conversation:
             if address and turn.problem:  # a server's error may quote the URL
                 hide = partial(re.compile(rf"\b{re.escape(address)}(?!\w)").sub, "[hidden]")
                 turn = replace(turn, problem=turn.problem.censored(hide))
-        turn = _with_files(turn, lambda file: replace(file, original=None))
+        turn = _with_files(turn, _without_local_paths)
         turns[turn.id] = replace(turn, params=turn.params and nowhere(turn.params))
     params = nowhere(conversation.params)
     return replace(conversation, params=params, approvals={}, turns=turns)

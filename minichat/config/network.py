@@ -1,0 +1,63 @@
+"""The user's proxy and certificates, for every connection that minichat makes."""
+
+import os
+import ssl
+from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import getproxies, proxy_bypass
+
+import httpx
+
+from minichat.config.route import is_loopback
+from minichat.core.errors import UsageError
+
+_CA_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_DIR")
+
+
+def proxy_for(url: str) -> str | None:
+    """Chosen for this one URL, because httpx trips over entries that are meant for others."""
+    parts = urlsplit(url)
+    if is_loopback(url) or proxy_bypass(parts.netloc):
+        return None
+    proxies = getproxies()
+    if not (proxy := (proxies.get(parts.scheme) or proxies.get("all") or "").strip()):
+        return None
+    return proxy.replace("socks://", "socks5://") if "://" in proxy else f"http://{proxy}"
+
+
+def transport_options(url: str, ca_bundle: str) -> dict[str, Any]:
+    """The `verify` and `proxy` arguments of an httpx transport that reaches this URL."""
+    proxy = proxy_for(url) or ""
+    secure_proxy = proxy.startswith("https:")
+    # Loading certificates is slow, and plain HTTP has no use for them.
+    secure = secure_proxy or url.startswith("https:")
+    context = _certificates(ca_bundle) if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    if not proxy:
+        return {"verify": context, "proxy": None}
+    try:
+        through = httpx.Proxy(proxy, ssl_context=context if secure_proxy else None)
+    except (ValueError, httpx.InvalidURL):
+        raise UsageError(
+            "The proxy in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY can't be used. "
+            "It must be a URL that starts with http://, https://, socks5:// or socks5h://."
+        ) from None
+    return {"verify": context, "proxy": through}
+
+
+def _certificates(ca_bundle: str) -> ssl.SSLContext:
+    context = httpx.create_ssl_context(trust_env=False)
+    sources = {"ca_bundle": ca_bundle} | {name: os.environ.get(name) for name in _CA_VARIABLES}
+    loaded = set()
+    for name, value in sources.items():
+        if not value or (path := os.path.expanduser(value)) in loaded:
+            continue
+        loaded.add(path)
+        is_folder = name == "SSL_CERT_DIR" or os.path.isdir(path)  # the variable may list several
+        try:
+            context.load_verify_locations(*((None, path) if is_folder else (path,)))
+        except OSError as error:
+            raise UsageError(
+                f"Can't load the certificates that {name} names, {path}: {error.strerror}. "
+                "Point it at a PEM file."
+            ) from None
+    return context
