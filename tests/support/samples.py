@@ -100,31 +100,6 @@ def _write_silence(container, stream, seconds):
 
 def pdf(path, text, password=None):
     """A form feed in the text starts a page. The text is Latin-1."""
-    from pypdf import PdfWriter
-    from pypdf.generic import DictionaryObject, NameObject, StreamObject
+    from tests.support import pdfs
 
-    def named(**entries):
-        return DictionaryObject(
-            {
-                NameObject(f"/{key}"): NameObject(value) if isinstance(value, str) else value
-                for key, value in entries.items()
-            }
-        )
-
-    font = named(Type="/Font", Subtype="/Type1", BaseFont="/Helvetica", Encoding="/WinAnsiEncoding")
-    writer = PdfWriter()
-    for words in text.split("\f"):
-        page = writer.add_blank_page(612, 792)
-        page[NameObject("/Resources")] = named(Font=named(F1=font))
-        lines = " T* ".join(f"<{line.encode('latin-1').hex()}> Tj" for line in words.splitlines())
-        content = StreamObject()
-        content.set_data(f"BT /F1 12 Tf 14 TL 72 720 Td {lines} ET".encode())
-        page.replace_contents(content)
-    if password is not None:
-        writer.encrypt(password, "owner")
-    writer.write(path)
-    return path
-
-
-def scanned_pdf(path):
-    return image(path, "PDF")
+    return pdfs.write(path, *map(pdfs.lines, text.split("\f")), password=password)

@@ -143,9 +143,13 @@ def _places(document: anydoc.Document) -> dict[int, str]:
         for inline in inlines:
             if inline.source and inline.source.asset_id is not None:
                 clues = [f"under “{one_line(heading, 80)}”"] if heading else []
-                clues += [f"after “{one_line(before[-60:])}”"] if before else []
+                clues += [f"after “{_last_words(before)}”"] if before else []
                 places.setdefault(inline.source.asset_id, ", ".join(clues))
     return places
+
+
+def _last_words(text: str) -> str:
+    return one_line(" ".join(text.split()[-10:])[-100:])
 
 
 def _flat(blocks: list[anydoc.Block]) -> Iterator[anydoc.Block]:

@@ -116,7 +116,7 @@ class Parts:
     def skip_picture(self, number: int, reason: str = _NO_ROOM) -> None:
         self._unsent[reason].append(number)
 
-    def finish(self, text: str, changes: list[str]) -> list[Attachment]:
+    def finish(self, text: str, changes: list[str], note: str = "") -> list[Attachment]:
         """The text and then the pictures. User and model get the same list of what is missing."""
         left_out = self._left_out + [
             f"{numbered(self._noun, sorted(numbers))} ({reason})"
@@ -135,4 +135,4 @@ class Parts:
             changes = [f"left out: {missing}", *changes]  # first, since a long chip is cut
         data = well_formed(text).replace("\0", "").strip().encode() or b"[Pictures only]"
         pictures = [self.pictures[number] for number in sorted(self.pictures)]
-        return [text_part(self._reading, data, tuple(changes)), *pictures]
+        return [text_part(self._reading, data, tuple(changes), note), *pictures]

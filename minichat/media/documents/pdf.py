@@ -19,6 +19,7 @@ from minichat.media.reading import Reading
 
 PDF_LIMIT = 500_000_000
 _PAGE_SIDE = 1600  # pixels, at which the small print of a letter-sized page is clear
+_STAMP_LETTERS = 100  # a scan may carry a page number or its scanner's name as text
 
 # PDFium isn't thread-safe, even across documents. Hold this for every call, and close each
 # object before letting go, or the garbage collector will close it on some other thread.
@@ -41,15 +42,14 @@ def read_pdf(reading: Reading) -> list[Attachment]:
     if not (parts.pictures or any(page.text for page in pages.values())):
         raise _nothing_to_send(reading.name, pages)
 
-    changes = [counted(count, "page")]
-    if len(wanted) < count:
-        changes = [f"{numbered('page', wanted)} of {count}"]
+    note = f"{numbered('page', wanted)} of {count}" if len(wanted) < count else ""
+    changes = [note or counted(count, "page")]
     changes.append(f"{len(parts.pictures)} with an image" if parts.pictures else "text only")
     texts = [
         _with_heading(number, count, page, number in parts.pictures)
         for number, page in pages.items()
     ]
-    return parts.finish("\n\n".join(texts), changes)
+    return parts.finish("\n\n".join(texts), changes, note)
 
 
 @contextmanager
@@ -108,8 +108,8 @@ def _add_images(
     reading: Reading, document: pdfium.PdfDocument, pages: dict[int, Page], parts: Parts
 ) -> None:
     numbers = [number for number, page in pages.items() if page.needs_image]
-    # Where room runs out, a page that has only its image comes before one that has text too.
-    numbers.sort(key=lambda number: bool(pages[number].text))
+    # Where room runs out, a scan comes before a page whose text says most of it.
+    numbers.sort(key=lambda number: len(pages[number].text) > _STAMP_LETTERS)
     for index, number in enumerate(numbers):
         reading.work.report(f"Drawing pages of {reading.name}", index / len(numbers))
         if not parts.has_picture_room:

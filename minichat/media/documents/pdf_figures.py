@@ -48,11 +48,12 @@ def has_figure(page: pdfium.PdfPage, letters: pdfium.PdfTextPage) -> bool:
             if image_area > _LEAST_IMAGE_SHARE * width * height:
                 return True
         elif box.shorter_side > _RULE:
-            if box.shorter_side > _LEAST_SIDE and _is_plot(item):
+            segments = raw.FPDFPath_CountSegments(item)
+            is_plotted = segments >= _PLOT_SEGMENTS or _has_slope(item, segments)
+            if is_plotted and box.shorter_side > _LEAST_SIDE:
                 return True
-            if raw.FPDFText_GetBoundedText(
-                letters.raw, box.left, box.top, box.right, box.bottom, None, 0
-            ) <= (box.area / _AREA_PER_LETTER):
+            is_thick_rule = segments == 2 and not is_plotted
+            if not is_thick_rule and not _is_around_text(box, letters):
                 shapes += 1
                 extent = extent.joined(box) if extent else box
                 if shapes >= _LEAST_SHAPES and extent.shorter_side > _LEAST_SIDE:
@@ -60,21 +61,23 @@ def has_figure(page: pdfium.PdfPage, letters: pdfium.PdfTextPage) -> bool:
     return False
 
 
-def _is_plot(path: Any) -> bool:
-    """Of many pieces, or with a sloping line, which no box or table has."""
-    count = raw.FPDFPath_CountSegments(path)
-    if count >= _PLOT_SEGMENTS:
-        return True
+def _has_slope(path: Any, segments: int) -> bool:
+    """No box or table has a sloping line."""
     x, y = ctypes.c_float(), ctypes.c_float()
-    slopes = 0
-    before = (0.0, 0.0)
-    for index in range(count):
+    for index in range(segments):
+        before = x.value, y.value
         segment = raw.FPDFPath_GetPathSegment(path, index)
         raw.FPDFPathSegment_GetPoint(segment, x, y)
-        if raw.FPDFPathSegment_GetType(segment) == raw.FPDF_SEGMENT_LINETO:
-            slopes += min(abs(x.value - before[0]), abs(y.value - before[1])) > _RULE
-        before = (x.value, y.value)
-    return slopes > 0
+        is_line = raw.FPDFPathSegment_GetType(segment) == raw.FPDF_SEGMENT_LINETO
+        if is_line and min(abs(x.value - before[0]), abs(y.value - before[1])) > _RULE:
+            return True
+    return False
+
+
+def _is_around_text(box: _Box, letters: pdfium.PdfTextPage) -> bool:
+    edges = box.left, box.top, box.right, box.bottom
+    count: int = raw.FPDFText_GetBoundedText(letters.raw, *edges, None, 0)
+    return count * _AREA_PER_LETTER > box.area
 
 
 def _graphics(holder: Any, to_page: Any, in_form: bool) -> Iterator[tuple[int, Any, _Box]]:

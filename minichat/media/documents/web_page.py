@@ -54,7 +54,7 @@ def read_web_page(reading: Reading) -> list[Attachment]:
 
 
 def as_markdown(html: str, pictures: InlinePictures, place: str) -> Markdown:
-    soup = BeautifulSoup(html, "html.parser")
+    soup = BeautifulSoup(html, "lxml")  # which closes the tags that pages leave open
     titles = [tag for tag in soup.find_all("title") if not tag.find_parent("svg")]
     title = " ".join(titles[0].get_text().split()) if titles else ""
     for tag in soup.find_all(_UNSEEN):
