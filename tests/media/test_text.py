@@ -84,9 +84,13 @@ def test_mixed_line_ends_and_colours_survive(text):
 
 def test_a_stray_byte_is_guessed_or_replaced_and_said():
     assert decode(b"-na\xefve\n+na\xc3\xafve\n").changes[0].startswith("read as ")
-    late = decode("é\ufffd\n".encode() * 50_000 + b"\xff!")
-    assert late.text.endswith("é\ufffd\n\ufffd!")
-    assert late.changes == ("1 unreadable character replaced",)
+    cut = decode("é\ufffd 你好".encode()[:-1])
+    assert cut == ("é\ufffd 你\ufffd", ("1 unreadable character replaced",))
+
+
+def test_utf8_after_a_long_plain_start_is_read():
+    text = ("plain words\n" * 50 + "\x1b[0m") * 1000 + "测试已经全部通过\n"
+    assert decode(text.encode()) == (text, ())
 
 
 @pytest.mark.parametrize(
@@ -180,6 +184,18 @@ def test_a_page_with_unclosed_tags_is_read(tmp_path, attach):
     body = "<ul>" + "<li>item" * 2000 + "</ul><table><tr><td>a<td>b<tr><td>c<td>d</table>"
     sent = attach(documents.web_page(tmp_path / "a.html", body))[1].decode()
     assert sent.startswith("- item\n" * 2000) and sent.endswith("| a | b |\n| c | d |")
+
+
+def test_a_long_numbered_list_keeps_its_numbers(tmp_path, attach):
+    sent = attach(documents.web_page(tmp_path / "a.html", "<ol start=5>" + "<li>x" * 600))[1]
+    assert sent.startswith(b"- 5. x\n") and sent.endswith(b"\n- 604. x")
+
+
+def test_a_very_large_script_or_picture_hides_nothing(tmp_path, attach):
+    filler = "A" * 10_100_000
+    body = f"<script>{filler}</script><img src='data:image/png;base64,{filler}'><p>After"
+    sent = attach(documents.web_page(tmp_path / "a.html", body))[1].decode()
+    assert sent == "[Picture 1]\n\nAfter\n\n[Left out: picture 1 (can't be read)]"
 
 
 def test_a_page_saved_as_a_single_file_is_read(tmp_path, attach):

@@ -6,8 +6,6 @@ import chardet
 
 from minichat.media.documents.wording import counted
 
-_UTF8 = {"ascii", "utf-8", "utf-8-sig"}
-
 
 class Decoded(NamedTuple):
     text: str
@@ -20,13 +18,14 @@ class Decoded(NamedTuple):
 
 def decode(data: bytes) -> Decoded:
     """Never fails. Line ends become LF, unless they are mixed, as in a diff of line ends."""
-    guess = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB)["encoding"]
-    # Only the start is examined, so ASCII may go on as UTF-8. A log in colour gets no guess at all.
-    encoding = guess if guess and guess.lower() not in _UTF8 else "utf-8-sig"
+    era = chardet.EncodingEra.MODERN_WEB  # the default reads Windows-1252 as DOS Hebrew
+    guess = chardet.detect(data, encoding_era=era, max_bytes=len(data) + 1)["encoding"]
+    encoding = guess or "utf-8"  # a log that is full of colour codes gets no guess
     text = data.decode(encoding, "replace")
-    changes = [] if encoding in _UTF8 else [f"read as {encoding}"]
+    is_ascii = text.isascii() and len(text) == len(data)
+    changes = [] if is_ascii or encoding.lower().startswith("utf-8") else [f"read as {encoding}"]
     if "\ufffd" in text:
-        replaced = len(text) - len(data.decode(encoding, "ignore"))
+        replaced = text.count("\ufffd") - data.decode(encoding, "ignore").count("\ufffd")
         changes += [f"{counted(replaced, 'unreadable character')} replaced"] if replaced else []
     return Decoded(_with_plain_line_ends(text), tuple(changes))
 

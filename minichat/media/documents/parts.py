@@ -94,7 +94,7 @@ class Parts:
             part = embedded_part(reading, data, reading.name, note, self.picture_bytes(to_come))
         except AttachmentError:
             return self.skip_picture(number, "can't be read")
-        tokens = estimate_tokens(part)
+        tokens = estimate_tokens(part, reading.target.sight)
         if tokens > self._tokens or part.size > self._bytes:
             self._full = True
             return self.skip_picture(number)

@@ -19,6 +19,7 @@ from minichat.media.documents.wording import broken, counted
 from minichat.media.reading import Reading
 
 _UNSEEN = ["script", "style", "template", "noscript", "title"]
+_LONG_LIST = 500
 _LEAST_PICTURE = 2000  # characters of a data URL; a shorter one is an icon or a placeholder
 
 # Its advice to programmers would be written over the screen.
@@ -54,7 +55,8 @@ def read_web_page(reading: Reading) -> list[Attachment]:
 
 
 def as_markdown(html: str, pictures: InlinePictures, place: str) -> Markdown:
-    soup = BeautifulSoup(html, "lxml")  # which closes the tags that pages leave open
+    # lxml closes the tags that pages leave open. Without huge_tree, it drops any value over 10 MB.
+    soup = BeautifulSoup(html, "lxml", huge_tree=True)
     titles = [tag for tag in soup.find_all("title") if not tag.find_parent("svg")]
     title = " ".join(titles[0].get_text().split()) if titles else ""
     for tag in soup.find_all(_UNSEEN):
@@ -71,6 +73,7 @@ def as_markdown(html: str, pictures: InlinePictures, place: str) -> Markdown:
             marker = f"{pictures.add(address.partition(',')[2], place)} {words}".strip()
         # Changed in place, since replacing a tag searches all of its siblings.
         tag.name, tag.string = "span", marker
+    _number_long_lists(soup)
     converter = MarkdownConverter(
         heading_style="atx",
         bullets="-",
@@ -80,6 +83,16 @@ def as_markdown(html: str, pictures: InlinePictures, place: str) -> Markdown:
         sup_symbol="<sup>",
     )
     return Markdown(converter.convert_soup(soup).strip(), title, len(linked - {""}))
+
+
+def _number_long_lists(soup: BeautifulSoup) -> None:
+    """markdownify counts each item's earlier siblings: ten seconds for 10,000 items."""
+    for tag in soup.find_all("ol"):
+        items = tag.find_all("li", recursive=False)
+        if len(items) > _LONG_LIST:
+            tag.name, start = "ul", str(tag.get("start", ""))
+            for number, item in enumerate(items, int(start[:9]) if start.isdecimal() else 1):
+                item.insert(0, f"{number}. ")
 
 
 def _page_in_archive(reading: Reading) -> Decoded:
