@@ -1,12 +1,16 @@
 """The command line. Values are checked by the same code as the config file's."""
 
 import argparse
+import sys
 from typing import Any
 
 from minichat import __version__
+from minichat.cli.mistyped import meant_command
 
 _EXAMPLES = """examples:
   minichat --provider demo                    look around without a key
+  minichat --web "What is new in Python?"     open the chat with a question
+  git diff | minichat                         open the chat with that as a chip
   minichat -c                                 continue the latest conversation
   minichat ask -a chart.png "What changed?"   one turn, with the answer on stdout
   git diff | minichat ask --effort low "Write a commit message"
@@ -30,12 +34,33 @@ _PARAMETERS = (
     ("fps", "X", "video frames a second, 0.2 to 5"),
     ("max_side", "PIXELS", "the longest side that the model sees"),
 )
-PARAMETER_FLAGS = (*(name for name, _, _ in _PARAMETERS), "stream", "tools", "original")
+_SHORT_FLAGS = {"model": ["-m"], "system": ["-s"]}
+PARAMETER_FLAGS = (*(name for name, _, _ in _PARAMETERS), "stream", "tools", "web", "original")
+_LAYOUT: dict[str, Any] = {"formatter_class": argparse.RawDescriptionHelpFormatter}
 _FILES = {"bash": "_shtab_compgen_files", "zsh": "_files", "tcsh": "f"}
 
 
 def parse_arguments() -> argparse.Namespace:
-    arguments = build_parser().parse_args()
+    parser, commands = _with_commands()
+    given = sys.argv[1:]
+    options = given[: given.index("--")] if "--" in given else given
+    words = _from_first_word(options)
+    has_prompt = words[0] not in commands if words else options != given
+    if not has_prompt:
+        arguments = parser.parse_args(given)
+    else:
+        meant = meant_command(words, commands)
+        if meant is not None:
+            line = f"minichat {meant}".strip()
+            parser.exit(
+                2,
+                f"minichat: {words[0]!r} is not a command. Did you mean `{line}`? "
+                "To send it as a prompt, put -- before it.\n",
+            )
+        parser = _without_commands()
+        parser.add_argument("prompt", nargs="*", metavar="PROMPT")
+        arguments = parser.parse_intermixed_args(options)
+        arguments.prompt = [*arguments.prompt, *given[len(options) + 1 :]]
     # A command's lists would replace those given before it, so they are gathered apart.
     arguments.attach += getattr(arguments, "attach_more", [])
     arguments.allow_tool += getattr(arguments, "allow_tool_more", [])
@@ -43,26 +68,52 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def build_parser() -> argparse.ArgumentParser:
-    layout: dict[str, Any] = {"formatter_class": argparse.RawDescriptionHelpFormatter}
+    return _with_commands()[0]
+
+
+def _from_first_word(given: list[str]) -> list[str]:
+    """The arguments from the first that is no option or value: a command, or a prompt."""
+    if not given:
+        return []
+    parser = _without_commands(add_help=False)
+    parser.add_argument("words", nargs=argparse.REMAINDER)
+    return list(parser.parse_known_args(given)[0].words)
+
+
+def _without_commands(add_help: bool = True) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "minichat",
-        usage="minichat [OPTIONS] [COMMAND]",
-        description="Chat with MiniMax models. With no command, it opens the chat.",
+        usage="minichat [OPTIONS] [PROMPT]\n       minichat [OPTIONS] COMMAND",
+        description="Chat with MiniMax models. Without a command it opens the chat, with PROMPT.",
         epilog=_EXAMPLES,
-        **layout,
+        add_help=add_help,
+        **_LAYOUT,
     )
     parser.add_argument("--version", action="version", version=f"minichat {__version__}")
     _chat_options(parser)
     parser.set_defaults(attach=[], allow_tool=[], latest=False, resume=None, preset="", save=True)
+    parser.set_defaults(command=None)
+    return parser
+
+
+def _with_commands() -> tuple[argparse.ArgumentParser, list[str]]:
+    parser = _without_commands()
+    parser.set_defaults(prompt=[])
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", prog="minichat")
 
     def command(name: str, summary: str, **more: Any) -> argparse.ArgumentParser:
-        return commands.add_parser(name, help=summary, description=summary, **layout, **more)
+        return commands.add_parser(name, help=summary, description=summary, **_LAYOUT, **more)
 
     usage = "minichat ask [OPTIONS] [PROMPT]"
     ask = command("ask", "one turn: the answer goes to stdout", usage=usage, epilog=_EXAMPLES)
     ask.add_argument("prompt", nargs="*", metavar="PROMPT", help="piped stdin is added to it")
-    ask.add_argument("--json", action="store_true", help="print one JSON object")
+    ask.add_argument("--prompt", dest="saved_prompt", metavar="NAME", help="use a saved prompt")
+    form = ask.add_mutually_exclusive_group()
+    form.add_argument("--json", action="store_true", help="print one JSON object")
+    form.add_argument("--code", action="store_true", help="print only the code")
+    _completes_files(
+        form.add_argument("--schema", metavar="FILE", help="print only JSON that fits this schema")
+    )
     ask.add_argument("--show-reasoning", action="store_true", help="print reasoning on stderr")
     ask.add_argument("--dry-run", action="store_true", help="print the request and send nothing")
     ask.add_argument(
@@ -100,7 +151,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     completion = command("completion", "print a shell completion script")
     completion.add_argument("shell", choices=("bash", "zsh", "tcsh"))
-    return parser
+    return parser, list(commands.choices)
 
 
 def _chat_options(parser: argparse.ArgumentParser, ending: str = "") -> None:
@@ -121,9 +172,11 @@ def _chat_options(parser: argparse.ArgumentParser, ending: str = "") -> None:
     )
     add("--preset", metavar="NAME", help="a preset from config.toml")
     for name, placeholder, summary in _PARAMETERS:
-        add(f"--{name.replace('_', '-')}", metavar=placeholder, help=summary)
+        flags = [*_SHORT_FLAGS.get(name, []), f"--{name.replace('_', '-')}"]
+        add(*flags, metavar=placeholder, help=summary)
     add("--original", action="store_true", help="send media as it is wherever the server takes it")
     add("--no-stream", dest="stream", action="store_false", help="wait for the whole reply")
+    add("--web", action="store_true", help="let the model search the web")
     add("--tools", action="store_true", help="let the model read files in this folder")
     add(
         "--allow-tool",

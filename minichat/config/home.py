@@ -30,6 +30,10 @@ class Home(Struct, frozen=True):
         return self.config / "themes"
 
     @property
+    def prompts(self) -> Path:
+        return self.config / "prompts"
+
+    @property
     def database(self) -> Path:
         return self.data / "history.db"
 
@@ -58,18 +62,28 @@ def find_home() -> Home:
     )
 
 
-def read_toml(path: Path) -> dict[str, Any]:
+def read_text(path: Path, missing_ok: bool = False) -> str:
+    """A file that the user wrote."""
     try:
-        text = path.read_text(encoding="utf-8-sig")
-        import tomllib  # after the read, since most starts find no file
-
-        return tomllib.loads(text)
+        return path.read_text(encoding="utf-8-sig")
     except (FileNotFoundError, NotADirectoryError):
-        return {}
+        if missing_ok:
+            return ""
+        raise UsageError(f"There is no file {path}. Check the path.") from None
     except OSError as error:
         raise UsageError(f"Can't read {path}: {error.strerror}. Check its permissions.") from None
     except UnicodeDecodeError:
         raise UsageError(f"{path} is not UTF-8. Save it again as UTF-8.") from None
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    text = read_text(path, missing_ok=True)
+    if not text:
+        return {}
+    import tomllib  # after the read, since most starts find no file
+
+    try:
+        return tomllib.loads(text)
     except ValueError as error:
         raise UsageError(f"{path} is not valid TOML: {error}. Correct that line.") from None
 

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from minichat.config.servers import McpServer
 from minichat.core.parts import Json, ToolSpec
+from minichat.core.searches import TOOL_NAME
 from minichat.core.text import one_line, well_formed
 from minichat.tools.arguments import ARGUMENTS, BUILT_IN
 from minichat.tools.files import FileTools, PrivateFile
@@ -145,7 +146,7 @@ class Toolbox:
                 replace(specs[server, own_name], name=name),
                 server,
             )
-            for (server, own_name), name in api_names(specs, ARGUMENTS).items()
+            for (server, own_name), name in api_names(specs, [*ARGUMENTS, TOOL_NAME]).items()
         }
         before, self.servers = self.servers, [self._state(one) for one in self._servers.values()]
         for old, new in zip(before, self.servers, strict=True):

@@ -1,4 +1,7 @@
+import shlex
 import sys
+
+import pytest
 
 from minichat.chat.opening import open_conversation
 from minichat.chat.workspace import Workspace
@@ -13,6 +16,53 @@ def test_repeated_options_add_up_on_both_sides_of_the_command(monkeypatch):
     monkeypatch.setattr(sys, "argv", line.split())
     arguments = parse_arguments()
     assert (arguments.attach, arguments.allow_tool) == (["x", "y"], ["t", "u"])
+
+
+def parsed(monkeypatch, line):
+    monkeypatch.setattr(sys, "argv", ["minichat", *shlex.split(line)])
+    return parse_arguments()
+
+
+@pytest.mark.parametrize(
+    ("line", "command", "prompt"),
+    [
+        ("", None, []),
+        ("hello", None, ["hello"]),
+        ("'list the planets'", None, ["list the planets"]),
+        ("-s list 'a question'", None, ["a question"]),
+        ("is it -m m3 raining", None, ["is", "it", "raining"]),
+        ("help me with this", None, ["help", "me", "with", "this"]),
+        ("-c -- lsit -x", None, ["lsit", "-x"]),
+        ("-- list", None, ["list"]),
+        ("-m m3 ask -- -x", "ask", ["-x"]),
+    ],
+)
+def test_words_are_a_prompt_unless_the_first_is_a_command(monkeypatch, line, command, prompt):
+    arguments = parsed(monkeypatch, line)
+    assert (arguments.command, arguments.prompt) == (command, prompt)
+
+
+@pytest.mark.parametrize(
+    ("line", "meant"),
+    [
+        ("lsit", "list"),
+        ("LIST --json", "list"),
+        ("-m m3 aks 'Why?'", "ask"),
+        ("serach two words", "search"),
+        ("exprot 3f9c -o chat.md", "export"),
+        ("help", "--help"),
+        ("history", "list"),
+    ],
+)
+def test_a_mistyped_command_is_not_a_prompt(monkeypatch, capsys, line, meant):
+    with pytest.raises(SystemExit, match="2"):
+        parsed(monkeypatch, line)
+    assert f"`minichat {meant}`" in capsys.readouterr().err
+
+
+def test_model_and_system_have_short_flags(monkeypatch):
+    arguments = parsed(monkeypatch, "-m m3 ask -s Terse Why")
+    assert (arguments.model, arguments.system) == ("m3", "Terse")
 
 
 def test_a_url_with_a_preset_draws_no_providers_key(home, monkeypatch):

@@ -1,0 +1,49 @@
+"""Saved prompts: the files `prompts/NAME.md` in the config folder."""
+
+import re
+from pathlib import Path
+
+from minichat.config.home import Home, read_text
+from minichat.config.values import not_one_of
+from minichat.core.errors import UsageError
+
+_INPUT = re.compile(r"\$input(?![A-Za-z0-9_])|\$\{input\}")
+
+
+def saved_prompts(home: Home) -> dict[str, Path]:
+    """Each file by the name that calls it: in lower case, with dashes for spaces."""
+    try:
+        paths = sorted(home.prompts.iterdir())
+    except OSError:
+        return {}
+    return {
+        _name(path.stem): path
+        for path in paths
+        if path.suffix.lower() == ".md" and not path.name.startswith(".") and path.is_file()
+    }
+
+
+def read_prompt(home: Home, name: str) -> str:
+    prompts = saved_prompts(home)
+    path = prompts.get(_name(name).removesuffix(".md"))
+    if not prompts:
+        raise UsageError(f"There are no saved prompts. Write one as {home.prompts / 'NAME.md'}.")
+    if not path:
+        raise UsageError(f"Unknown saved prompt: {not_one_of(name, prompts)}")
+    text = read_text(path).strip()
+    if not text:
+        raise UsageError(f"{path} is empty. Write the prompt in it.")
+    return text
+
+
+def takes_input(prompt: str) -> bool:
+    return bool(_INPUT.search(prompt))
+
+
+def around_input(prompt: str) -> list[str]:
+    """The pieces to join with what the user adds. With no `$input`, that goes at the end."""
+    return _INPUT.split(prompt) if takes_input(prompt) else [prompt + "\n\n", ""]
+
+
+def _name(words: str) -> str:
+    return "-".join(words.lower().split())

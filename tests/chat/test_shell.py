@@ -1,0 +1,78 @@
+"""Commands that the user types, in a real shell."""
+
+import asyncio
+
+import psutil
+import pytest
+
+from minichat.chat.shell import OUTPUT_LIMIT, run_command
+from minichat.config.credentials import keep_secret
+from minichat.core.errors import UsageError
+
+SECRET = "sk-shell-0123456789abcdef"
+
+
+@pytest.fixture(autouse=True)
+def plain_shell(monkeypatch):
+    monkeypatch.setenv("SHELL", "/bin/sh")
+
+
+def has_ended(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+async def test_both_streams_come_in_order_with_the_status(tmp_path):
+    output = await run_command(r"pwd; printf '\033[31mred\033[m\r\n' >&2; cat; exit 3", tmp_path)
+    assert (output.text, output.status) == (f"{tmp_path}\nred\n", 3)
+
+
+async def test_stdin_is_data_whatever_it_holds(tmp_path):
+    text = "$(touch made); `touch made` 中\n" * 20_000
+    assert (await run_command("cat > copy", tmp_path, text)).status == 0
+    assert [path.read_text() for path in tmp_path.iterdir()] == [text]
+    assert (await run_command("true", tmp_path, text)).status == 0
+
+
+async def test_known_keys_are_hidden_even_when_coloured_or_at_the_limit(tmp_path):
+    keep_secret(SECRET)
+    output = await run_command(rf"printf '\033[1m{SECRET[:5]}\033[m{SECRET[5:]}'", tmp_path)
+    assert (output.text, output.hid_keys) == ("[hidden]", True)
+    for shift in range(0, 24, 8):
+        output = await run_command(f"printf %{shift}s; yes {SECRET}", tmp_path)
+        assert output.status is None
+        assert "sk-" not in output.text
+
+
+async def test_endless_output_is_stopped_at_the_limit(tmp_path):
+    output = await run_command("yes", tmp_path)
+    assert (output.text, output.status) == ("y\n" * (OUTPUT_LIMIT // 2), None)
+
+
+async def test_cancelling_ends_the_command_and_its_children(tmp_path):
+    command = "trap '' TERM; sleep 600 & echo $! > new; mv new pid; wait"
+    running = asyncio.create_task(run_command(command, tmp_path))
+    while not (tmp_path / "pid").exists():
+        await asyncio.sleep(0.01)
+    running.cancel()
+    with pytest.raises(asyncio.CancelledError):
+        await running
+    async with asyncio.timeout(30):
+        while not has_ended(int((tmp_path / "pid").read_text())):
+            await asyncio.sleep(0.01)
+
+
+async def test_a_child_that_is_left_running_does_not_hold_up_the_result(tmp_path):
+    output = await run_command("sleep 600 & echo $!", tmp_path)
+    child = psutil.Process(int(output.text))
+    assert not has_ended(child.pid)
+    child.kill()
+
+
+async def test_binary_output_and_a_missing_shell_are_named(tmp_path, monkeypatch):
+    assert (await run_command(r"printf 'a\0b'", tmp_path)).is_binary
+    monkeypatch.setenv("SHELL", str(tmp_path / "gone"))
+    with pytest.raises(UsageError, match="SHELL"):
+        await run_command("true", tmp_path)
