@@ -149,6 +149,8 @@ class Provider(Struct, frozen=True):
     endpoint_variable: str = ""
     count_paths: dict[Protocol, str] = {}
     upload_path: str = ""
+    speech_path: str = ""
+    speech_model: str = ""
     models_path: str = ""
     web_protocols: tuple[Protocol, ...] = ()  # those on which it searches the web itself
     search_price: float = 0  # US dollars for one search
@@ -199,6 +201,8 @@ _MINIMAX = Provider(
         "responses": "/v1/responses/input_tokens",
     },
     upload_path="/v1/files/upload",
+    speech_path="/v1/speech_to_text",
+    speech_model="asr-1.0",
     models_path="/v1/models",
     web_protocols=("messages", "responses"),
     search_price=0.01,

@@ -37,6 +37,15 @@ class ProviderEntry(Struct, frozen=True):
     allow_http: bool | None = None
 
 
+class Transcription(Struct, frozen=True):
+    """An OpenAI-compatible speech server."""
+
+    base_url: str
+    model: str = ""
+    key_variable: str = ""
+    allow_http: bool = False
+
+
 class Preferences(Struct, frozen=True):
     theme: str = "minichat-dark"
     enter_sends: bool = True
@@ -49,6 +58,7 @@ class Preferences(Struct, frozen=True):
     presets: dict[str, Any] = {}
     providers: dict[str, ProviderEntry] = {}
     mcp: dict[str, McpServer] = {}
+    transcription: Transcription | None = None
 
 
 def read_settings(table: dict[str, Any], where: str) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -67,6 +77,8 @@ def read_settings(table: dict[str, Any], where: str) -> tuple[dict[str, Any], di
     for key, server in found.get("mcp", {}).items():
         if bool(server.command) == bool(server.url):
             raise UsageError(f"{where}mcp.{key}: give either `command` or `url`.")
+    if "transcription" in found:
+        read_base(found["transcription"].base_url, CUSTOM, f"{where}transcription.")
     return choices, found
 
 

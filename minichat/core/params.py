@@ -42,6 +42,7 @@ class Params(Struct, frozen=True, omit_defaults=True):
     fps: float | None = None
     max_side: int | None = None
     original: bool = False
+    speech: bool = False
     web: bool = False
 
     def without_host(self) -> "Params":

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from minichat.core.params import MediaOptions
 
 Json = dict[str, Any]
+Sound = Literal["sent", "unheard", "transcribed"]
 
 
 class _Part(Struct, frozen=True, omit_defaults=True, tag_field="type"):
@@ -90,6 +91,7 @@ class Attachment(_Part, frozen=True, tag="attachment"):
     frames: int = 0  # of a video; 0 where they were never counted
     span: tuple[float, float] | None = None  # the seconds of the user's file that a clip covers
     asked: MediaOptions | None = None  # the user's options, where `options` had to be lower
+    sound: Sound | None = None  # what became of it; None where a file has none, or it isn't known
     original: Original | None = None
     incomplete: bool = False  # pages, sheets or pictures of the document were left out
     skipped: tuple[Skipped, ...] | None = None  # None unless this is a folder

@@ -52,6 +52,10 @@ Reason = Literal[
     "no_answer",  # seconds
     "broken",
     "cut",
+    # of any cause, where sound could not be transcribed: host, items
+    "not_transcribed",
+    "not_srt",
+    "slow_transcription",  # seconds
     # stopped
     "during_retries",  # earlier
     "during_tools",

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from minichat.core.params import Protocol
 from minichat.core.parts import Json
-from minichat.demo import chat, delivery, messages, responses
+from minichat.demo import chat, delivery, messages, responses, speech
 from minichat.demo.checks import Invalid, require, required
 from minichat.demo.delivery import Dialect, Response
 from minichat.demo.media import sniff
@@ -57,6 +57,8 @@ class Gateway:
         self.requests: list[Request] = []
         self.uploads: dict[str, bytes] = {}
         self._script: deque[Answer | Raw | Refuse] = deque()
+        # Replies to the next valid speech requests. None is the usual one.
+        self.speech_script: deque[Raw | Refuse | None] = deque()
         self._cache: list[tuple[int, int]] = []
         self._lock = threading.Lock()
 
@@ -85,9 +87,11 @@ class Gateway:
                 return self._answer(request, request.protocol, path)
             if (request.method, path) == ("POST", "/v1/files/upload"):
                 return self._upload(request)
+            if request.method == "POST" and path in speech.BYTE_LIMITS:
+                return self._transcribe(request, path)
         except Invalid as fault:
             # The File API reports its faults in base_resp alone, under HTTP 200.
-            status = 400 if request.protocol else 200
+            status = 400 if request.protocol or path in speech.BYTE_LIMITS else 200
             return delivery.refusal(dialect, Refuse(status, 2013, f"invalid params, {fault}"))
         if (request.method, path) == ("GET", "/v1/models"):
             row = {"max_model_len": self.window} if self.self_hosted else {"owned_by": "minimax"}
@@ -139,6 +143,17 @@ class Gateway:
         DIALECTS[protocol].read(request.body, prompt)
         prompt.require_results()
         return prompt
+
+    def _transcribe(self, request: Request, path: str) -> Response:
+        form = _form(request)
+        if len(form.get("file", b"")) > speech.BYTE_LIMITS[path]:
+            return delivery.refusal(chat, Refuse(413, None, "the file is too large"))
+        seconds = speech.check(path, form)
+        with self._lock:
+            reply = self.speech_script.popleft() if self.speech_script else None
+        if isinstance(reply, Refuse):
+            return delivery.refusal(chat, reply)
+        return delivery.verbatim(reply) if reply else speech.scripted(seconds)
 
     def _upload(self, request: Request) -> Response:
         form = _form(request)

@@ -32,6 +32,10 @@ def facts(attachment: Attachment) -> list[str]:
         found.append(f"{options.fps:g} fps")
     if options.max_side:
         found.append(f"max {options.max_side} px")
+    if attachment.sound == "unheard":
+        found.append("the model won't hear its sound")
+    elif attachment.sound == "transcribed":
+        found.append("as its transcript" if attachment.kind == "text" else "with its transcript")
     if attachment.changes:
         found.append(one_line(", ".join(attachment.changes), 400))
     return found

@@ -17,7 +17,6 @@ from PIL import Image
 
 from minichat.core.errors import AttachmentError
 from minichat.core.parts import Preview
-from minichat.media.formats import IS_AUDIO
 from minichat.media.preview import preview
 from minichat.media.work import Work
 
@@ -38,6 +37,10 @@ Chooser = Callable[[Iterable["av.Packet[Any]"]], Iterable["av.Packet[Any] | None
 
 class UndecodableKey(Exception):
     """A frame that is marked as a key needs others after all, as with gradual refresh."""
+
+
+class NoPicture(AttachmentError):
+    """The file is in a video's container, but holds only sound."""
 
 
 class Footage:
@@ -220,7 +223,7 @@ def main_stream(name: str, container: InputContainer) -> av.VideoStream:
                 raise AttachmentError(f"{name} uses an unknown video codec. Export it as H.264.")
             return stream
     if container.streams.audio:
-        raise AttachmentError(f"{name} {IS_AUDIO}")
+        raise NoPicture(f"{name} is audio, and has no pictures. Choose a video.")
     raise broken(name)
 
 

@@ -8,7 +8,6 @@ HEAD_BYTES = 8192
 UTF16_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 # Refusals that more than one reader gives, after the file's name.
-IS_AUDIO = "is audio, which the model can't hear. Attach a transcript."
 IS_ARCHIVE = "is an archive. Unpack it, and attach what is in it."
 IS_EMPTY = "is empty. Check that it was saved, then attach it again."
 
@@ -33,7 +32,7 @@ IMAGE_EXTENSIONS = {"jpg", "jpeg", "png", "gif", "webp", "heic", "heif", "avif",
 IMAGE_EXTENSIONS |= {"tif", "tiff", "svg"}
 VIDEO_EXTENSIONS = {"mp4", "m4v", "mov", "avi", "mkv", "webm", "flv", "wmv", "mpg", "mpeg"}
 VIDEO_EXTENSIONS |= {"ogv", "3gp", "m2ts"}
-AUDIO_EXTENSIONS = {"mp3", "wav", "m4a", "flac", "ogg", "opus", "aac"}
+AUDIO_EXTENSIONS = {"mp3", "wav", "m4a", "flac", "ogg", "opus", "aac", "aiff", "wma", "amr"}
 DOCUMENT_EXTENSIONS = {"pdf", "txt", "md", "rst", "csv", "tsv", "docx", "xlsx", "pptx", "odt"}
 DOCUMENT_EXTENSIONS |= {"ods", "odp", "epub", "xls", "xlsm", "ppt", "rtf", "ipynb", "mhtml"}
 ATTACHED_EXTENSIONS = IMAGE_EXTENSIONS | VIDEO_EXTENSIONS | AUDIO_EXTENSIONS | DOCUMENT_EXTENSIONS
@@ -71,7 +70,13 @@ _SIGNATURES = (
     (rb"0&\xb2u\x8ef\xcf\x11", Format("video", "asf")),
     (rb"\0\0\x01\xba", Format("video", "mpeg")),
     (rb"(?:G.{187}){3}|(?:....G.{187}){3}", Format("video", "mpegts")),
-    (rb"ID3|fLaC|RIFF....WAVE|FORM....AIF|caff|#!AMR|\xff[\xe0-\xfd]", Format("audio")),
+    (rb"fLaC", Format("audio", "flac")),
+    (rb"R(?:IFF|F64)....WAVE", Format("audio", "wav")),
+    (rb"FORM....AIF", Format("audio", "aiff")),
+    (rb"caff", Format("audio", "caf")),
+    (rb"#!AMR", Format("audio", "amr")),
+    (rb"\xff[\xf0\xf1\xf8\xf9]", Format("audio", "aac")),
+    (rb"ID3|\xff[\xe0-\xfd]", Format("audio", "mp3")),
     (rb"PK\x03\x04", Format("office", "zip")),  # or an archive, which only its reader can tell
     (rb"\xd0\xcf\x11\xe0", Format("office", "ole")),
     (rb"\x1f\x8b|7z\xbc\xaf|Rar!|\xfd7zXZ|\x28\xb5\x2f\xfd|.{257}ustar", Format("archive")),

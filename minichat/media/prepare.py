@@ -13,7 +13,6 @@ from typing import BinaryIO
 from msgspec.structs import replace
 
 from minichat.core.errors import AttachmentError
-from minichat.core.params import MediaOptions
 from minichat.core.parts import Attachment, Original
 from minichat.core.text import well_formed
 from minichat.media import formats
@@ -26,6 +25,7 @@ from minichat.store.blobs import Blobs
 READERS = {
     "image": ("image", "read_image"),
     "video": ("video", "read_video"),
+    "audio": ("speech.timed_text", "read_audio"),
     "pdf": ("documents.pdf", "read_pdf"),
     "office": ("documents.office", "read_office"),
     "notebook": ("documents.notebook", "read_notebook"),
@@ -33,17 +33,17 @@ READERS = {
     "text": ("documents.text", "read_text"),
     "unknown": ("documents.text", "read_text"),  # UTF-16 without a mark, or else refused there
 }
-_REFUSALS = {"audio": formats.IS_AUDIO, "archive": formats.IS_ARCHIVE}
+_REFUSALS = {"archive": formats.IS_ARCHIVE}
 _HAS_LINES = {"text", "page", "notebook", "unknown"}
 
 
 def prepare(source: Source, target: Target, blobs: Blobs, work: Work) -> Attachment:
     if isinstance(source.location, str):
-        return _linked(source, source.location, target.options)
+        return _linked(source, source.location, target)
     try:
         with _open(source.location, source.name) as file:
             attachment = prepare_file(
-                source.name, file, target, blobs, work, source.clip, source.lines
+                source.name, file, target, blobs, work, source.clip, source.lines, source.location
             )
             facts = os.fstat(file.fileno())
     except FileNotFoundError as error:
@@ -73,6 +73,7 @@ def prepare_file(
     work: Work,
     clip: Clip | None = None,
     lines: Lines | None = None,
+    path: Path | None = None,
 ) -> Attachment:
     """All the parts that the file's reader makes of it, as one attachment."""
     work.report(f"Reading {name}", None)
@@ -83,15 +84,15 @@ def prepare_file(
     found = formats.identify(head)
     if found.kind in _REFUSALS:
         raise AttachmentError(f"{name} {_REFUSALS[found.kind]}")
-    if clip and found.kind not in ("video", "pdf") and found.reader != "TIFF":
+    if clip and found.kind not in ("video", "audio", "pdf") and found.reader != "TIFF":
         raise AttachmentError(
-            f"{name} isn't a video, a PDF or a TIFF, so it has no range. Remove the #range."
+            f"{name} isn't a video, audio, a PDF or a TIFF, so it has no range. Remove the #range."
         )
     if lines and found.kind not in _HAS_LINES:
         raise AttachmentError(f"{name} isn't a text file, so it has no lines. Remove the :range.")
     module, function = READERS["text" if lines else found.kind]
     reader: Reader = getattr(import_module(f"minichat.media.{module}"), function)
-    first, *more = reader(Reading(name, file, found, target, blobs, work, clip, lines))
+    first, *more = reader(Reading(name, file, found, target, blobs, work, clip, lines, path))
     return replace(first, more=tuple(more))
 
 
@@ -106,24 +107,25 @@ def _open(path: Path, name: str) -> BinaryIO:
     return path.open("rb")
 
 
-def _linked(source: Source, url: str, options: MediaOptions) -> Attachment:
+def _linked(source: Source, url: str, target: Target) -> Attachment:
     """The server fetches a URL, so only its extension says what it is."""
-    name = source.name
+    name, options = source.name, target.options
     if not (parts := WEB_URL.fullmatch(url)) or not url.isprintable():
         raise AttachmentError(f"{name} isn't a valid http or https URL. Check the address.")
     _, dot, extension = parts["path"].rpartition("/")[2].lower().rpartition(".")
     extension = extension if dot else ""
     media_type = formats.TYPE_OF_EXTENSION.get(extension, "")
     if extension in formats.AUDIO_EXTENSIONS:
-        raise AttachmentError(f"{name} {formats.IS_AUDIO}")
-    if extension in formats.DOCUMENT_EXTENSIONS | formats.TEXT_EXTENSIONS:
+        cause = "audio is transcribed only from a file"
+    elif extension in formats.DOCUMENT_EXTENSIONS | formats.TEXT_EXTENSIONS:
         cause = "only images and videos attach by URL"
     elif extension in formats.ATTACHED_EXTENSIONS and not media_type:
         cause = f"the API doesn't read {extension.upper()}, and a URL can't be converted"
     elif source.clip or source.lines:
         cause = "a range can't be cut from a URL"
     elif extension in formats.VIDEO_EXTENSIONS:
-        return Attachment("video", name, media_type, url=url, options=options)
+        changes = ("not transcribed, since it is a URL",) if target.speech else ()
+        return Attachment("video", name, media_type, url=url, options=options, changes=changes)
     else:
         return Attachment("image", name, media_type, url=url, options=replace(options, fps=None))
     raise AttachmentError(f"Can't attach {name}: {cause}. Download it and attach the file.")

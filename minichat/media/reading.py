@@ -1,6 +1,7 @@
 """What a reader is given: one open file, and what the request has room for."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import BinaryIO
 
 from msgspec import Struct
@@ -10,14 +11,25 @@ from minichat.config.sight import Sight
 from minichat.core.errors import AttachmentError
 from minichat.core.params import MediaOptions
 from minichat.core.parts import Attachment
+from minichat.core.text import clock
 from minichat.media.formats import Format
 from minichat.media.source import Clip, Lines
 from minichat.media.work import Work
 from minichat.store.blobs import Blobs
+from minichat.store.transcripts import Transcripts
 
 IMAGE_LIMIT = 10_000_000
 INLINE_VIDEO_LIMIT = 47_000_000  # as base64, just under the limit of a whole request
 UPLOAD_VIDEO_LIMIT = 100_000_000
+
+
+class Transcriber(Struct, frozen=True):
+    """A speech server, as a reader's thread uses it."""
+
+    name: str  # of the server and its model
+    kept: Transcripts
+    # From a file's name and a WAV to SRT. None in a dry run, which uses only what is kept.
+    send: Callable[[str, bytes, Work], str] | None
 
 
 class Target(Struct, frozen=True):
@@ -31,6 +43,8 @@ class Target(Struct, frozen=True):
     videos: int = 20
     image_bytes: int = IMAGE_LIMIT  # of one image
     video_bytes: int = INLINE_VIDEO_LIMIT  # of one video, all its parts together
+    transcriber: Transcriber | None = None
+    speech: bool = False  # transcribe the sound of videos too, not only audio files
 
 
 class Reading(Struct, frozen=True):
@@ -42,6 +56,7 @@ class Reading(Struct, frozen=True):
     work: Work
     clip: Clip | None = None  # the seconds of a video, or the pages of a document, that are wanted
     lines: Lines | None = None  # of a text file
+    path: Path | None = None  # of the user's file, where it has one
 
     def pages(self, count: int) -> range:
         """The numbers, from 1, of the pages that are wanted out of this many."""
@@ -53,6 +68,20 @@ class Reading(Struct, frozen=True):
                 f"{self.name} has no such pages. Give whole numbers within #1-{count}."
             )
         return range(int(first), int(last) + 1)
+
+    def seconds(self, duration: float) -> tuple[float, float]:
+        """The start and the end of what is wanted out of this many seconds."""
+        start, end = self.clip or (0, None)
+        if end is not None and end <= start:
+            raise AttachmentError(
+                f"The range of {self.name} must end after it starts. Write it as #1:10-1:40."
+            )
+        if start >= duration:
+            raise AttachmentError(
+                f"{self.name} ends at {clock(duration)}, before {clock(start)}. "
+                "Choose an earlier range."
+            )
+        return start, min(end or duration, duration)
 
     def keep(self, part: Attachment, content: BinaryIO) -> Attachment:
         """Store the bytes of one part, and return the part with their hash and size."""

@@ -9,7 +9,7 @@ from minichat.config.sight import Sight
 from minichat.core.errors import AttachmentError
 from minichat.core.params import MediaOptions
 from minichat.core.parts import Attachment
-from minichat.media.formats import Format
+from minichat.media.formats import HEAD_BYTES, Format, identify
 from minichat.media.prepare import prepare, prepare_file
 from minichat.media.reading import Reading, Target
 from minichat.media.source import Source
@@ -66,12 +66,34 @@ def with_options(chip: Attachment, target: Target, blobs: Blobs, work: Work) -> 
     """A chip under the target's options, from the user's own file where that is unchanged."""
     if path := original_of(chip):
         assert chip.original
+        target = replace(target, speech=chip.sound == "transcribed")
         remade = prepare(Source(path, chip.original.clip), target, blobs, work)
         return replace(remade, name=chip.name)
     parts = [_optioned(part, target.options) for part in chip.parts]
     lost = chip.changes and not chip.url and _NO_ORIGINAL not in chip.changes
     changes = (*chip.changes, _NO_ORIGINAL) if lost else chip.changes
     return replace(parts[0], changes=changes, more=tuple(parts[1:]))
+
+
+def with_transcript(chip: Attachment, target: Target, blobs: Blobs, work: Work) -> Attachment:
+    """A video's chip with a transcript added. Only the user's own file still has the sound."""
+    from minichat.media.video import add_transcript
+
+    path = original_of(chip)
+    if not (path and chip.original):
+        raise AttachmentError(
+            f"The file of {chip.name} is gone or changed, and its sound with it. Attach it again."
+        )
+    try:
+        with path.open("rb") as file:
+            found = identify(file.read(HEAD_BYTES))
+            reading = Reading(chip.name, file, found, target, blobs, work, chip.original.clip)
+            first, *more = add_transcript(chip, reading)
+    except OSError as error:
+        raise AttachmentError(
+            f"Can't read {chip.name}: {error.strerror or error}. Check its permissions."
+        ) from error
+    return replace(first, more=tuple(more))
 
 
 def original_of(chip: Attachment) -> Path | None:
@@ -107,4 +129,4 @@ def _from_stored(part: Attachment, target: Target, blobs: Blobs, work: Work) -> 
         )
         for new in made.parts
     ]
-    return replace(parts[0], more=tuple(parts[1:]))
+    return replace(parts[0], sound=part.sound, more=tuple(parts[1:]))

@@ -9,14 +9,14 @@ import av
 from msgspec.structs import replace
 
 from minichat.config.sight import DEFAULT_FPS
-from minichat.core.errors import AttachmentError
-from minichat.core.parts import Attachment
+from minichat.core.parts import Attachment, Sound
 from minichat.core.text import clock, short_size
 from minichat.media import repack
-from minichat.media.footage import Footage, broken, open_container, open_footage
+from minichat.media.footage import Footage, NoPicture, broken, open_container, open_footage
 from minichat.media.formats import EXTENSION_OF_TYPE
 from minichat.media.reading import Reading
-from minichat.media.source import Clip
+from minichat.media.speech.cues import start_of
+from minichat.media.speech.timed_text import TimedText, read_audio
 from minichat.media.transcode import Encoder
 from minichat.media.video_plan import Plan, Span, plan_video, within_bytes
 
@@ -33,19 +33,32 @@ _DEMUXERS = {"video/x-matroska": "matroska", "video/avi": "avi"}
 
 
 def read_video(reading: Reading) -> list[Attachment]:
-    target = reading.target
-    size = reading.file.seek(0, io.SEEK_END)
+    """Its pictures, and then what is said in it."""
+    try:
+        with opened(reading) as footage:
+            span, size = reading.seconds(footage.duration), (footage.width, footage.height)
+            plan = plan_video(reading.name, size, span, reading.target)
+            whole = plan.spans == ((0, footage.duration),) and not plan.smaller
+            has_sound = bool(footage.container.streams.audio)
+            text = TimedText(reading, start_of(footage.stream), span)
+            text.find_subtitles()
+    except NoPicture:
+        return read_audio(reading)
+    # Before the pictures: a refusal then wastes no conversion, and a transcript is kept anyway.
+    if reading.target.speech and has_sound:
+        text.transcribe()
+    first, *more = _pictures(reading, plan, whole)
+    if reading.target.speech and not has_sound:
+        first = replace(first, changes=(*first.changes, "no sound to transcribe"))
+    return text.after([first, *more])
+
+
+def add_transcript(chip: Attachment, reading: Reading) -> list[Attachment]:
+    """The parts of a video that is converted already, and a transcript of its file."""
     with opened(reading) as footage:
-        span = _range(footage, reading.clip)
-        plan = plan_video(reading.name, (footage.width, footage.height), span, target)
-        reduces = target.sight and not target.original
-        whole = plan.spans == ((0, footage.duration),) and not plan.smaller
-        if whole and size <= min(target.video_bytes, REDUCE_ABOVE if reduces else size):
-            # Odd timestamps or an odd sound track can't be copied, but can be encoded.
-            with suppress(av.FFmpegError, ValueError), reading.blobs.scratch() as scratch:
-                if copy := _copied(reading, footage, plan, scratch):
-                    return [copy]
-    return _encoded(reading, plan, size)
+        text = TimedText(reading, start_of(footage.stream), reading.seconds(footage.duration))
+    text.transcribe(owner=chip.sha256)
+    return text.after(list(chip.parts))
 
 
 def measure(file: BinaryIO, media_type: str, reading: Reading) -> Attachment:
@@ -73,18 +86,20 @@ def opened(reading: Reading) -> Iterator[Footage]:
         raise broken(reading.name) from error
 
 
-def _range(footage: Footage, clip: Clip | None) -> Span:
-    start, end = clip or (0, None)
-    if end is not None and end <= start:
-        raise AttachmentError(
-            f"The range of {footage.name} must end after it starts. Write it as #1:10-1:40."
-        )
-    if start >= footage.duration:
-        raise AttachmentError(
-            f"{footage.name} ends at {clock(footage.duration)}, before {clock(start)}. "
-            "Choose an earlier range."
-        )
-    return start, min(end or footage.duration, footage.duration)
+def _pictures(reading: Reading, plan: Plan, whole: bool) -> list[Attachment]:
+    target = reading.target
+    size = reading.file.seek(0, io.SEEK_END)
+    reduces = target.sight and not target.original
+    if whole and size <= min(target.video_bytes, REDUCE_ABOVE if reduces else size):
+        # Odd timestamps or an odd sound track can't be copied, but can be encoded.
+        with (
+            opened(reading) as footage,
+            suppress(av.FFmpegError, ValueError),
+            reading.blobs.scratch() as scratch,
+        ):
+            if copy := _copied(reading, footage, plan, scratch):
+                return [copy]
+    return _encoded(reading, plan, size)
 
 
 def _copied(reading: Reading, footage: Footage, plan: Plan, scratch: BinaryIO) -> Attachment | None:
@@ -96,7 +111,7 @@ def _copied(reading: Reading, footage: Footage, plan: Plan, scratch: BinaryIO) -
         return None
     with_sound = bool(own_type) and (target.original or not target.sight or target.sight.hears)
     changes = [] if own_type else [f"repacked as {EXTENSION_OF_TYPE[media_type].upper()}"]
-    changes += _sound(reading, footage, kept=with_sound)
+    sound = _sound(reading, footage, kept=with_sound)
     with open_container(file, demuxer) as container:
         has_metadata = repack.has_metadata(name, container, file, reading.work)
     if has_metadata:
@@ -112,7 +127,7 @@ def _copied(reading: Reading, footage: Footage, plan: Plan, scratch: BinaryIO) -
         target.sight and target.sight.video_fault(size, part.duration, part.frames, plan.options)
     ):
         return None
-    part = replace(part, changes=(*_lowered(reading, plan), *changes))
+    part = replace(part, changes=(*_lowered(reading, plan), *changes), sound=sound)
     return reading.keep(_with_options(part, reading, plan), content)
 
 
@@ -125,6 +140,7 @@ def _encoded(reading: Reading, plan: Plan, size: int) -> list[Attachment]:
             encoder = Encoder(footage, plan, allowed, reading.work)
             contents = list(encoder.parts())
             changes = _changes(reading, footage, plan, size)
+            sound = _sound(reading, footage, kept=False)
             in_pieces = plan.spans != ((0, footage.duration),)
         written = sum(content.seek(0, io.SEEK_END) for content in contents)
         if written <= limit:
@@ -146,7 +162,7 @@ def _encoded(reading: Reading, plan: Plan, size: int) -> list[Attachment]:
             else "",
         )
         parts.append(reading.keep(_with_options(part, reading, plan), content))
-    return [replace(parts[0], changes=changes, preview=encoder.strip), *parts[1:]]
+    return [replace(parts[0], changes=changes, sound=sound, preview=encoder.strip), *parts[1:]]
 
 
 def _with_options(part: Attachment, reading: Reading, plan: Plan) -> Attachment:
@@ -171,7 +187,6 @@ def _changes(reading: Reading, footage: Footage, plan: Plan, size: int) -> tuple
         changes.append("last picture held")
     if len(plan.spans) > 1:
         changes.append(f"split into {len(plan.spans)} parts")
-    changes += _sound(reading, footage, kept=False)
     return (*changes, *filter(None, [_location(footage)]))
 
 
@@ -188,13 +203,11 @@ def _is_held(plan: Plan, span: Span) -> bool:
     return span[1] - span[0] < max(1, 1 / plan.fps) - 0.05
 
 
-def _sound(reading: Reading, footage: Footage, kept: bool) -> list[str]:
+def _sound(reading: Reading, footage: Footage, kept: bool) -> Sound | None:
     sight = reading.target.sight
     if not footage.container.streams.audio:
-        return []
-    if sight and not sight.hears:
-        return ["the model won't hear its sound"]
-    return [] if kept else ["sound removed"]
+        return None
+    return "sent" if kept and (not sight or sight.hears) else "unheard"
 
 
 def _location(footage: Footage) -> str:

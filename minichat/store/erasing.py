@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from minichat.core.draft import Draft
 from minichat.core.errors import StoreError
-from minichat.store import disks, drafts, migrations, uses, words
+from minichat.store import disks, drafts, migrations, transcripts, uses, words
 from minichat.store.blobs import Blobs
 from minichat.store.conversations import decode_turn, find
 from minichat.store.database import Database
@@ -55,10 +55,11 @@ def _tidy(database: Database, blobs: Blobs) -> None:
         expired = [key for (key,) in db.execute(query, (drafts.expiry(),))]
         crashed = uses.gone_holders(db, database)
         holding = db.execute("SELECT 1 FROM holds WHERE owner = ?", (database.name,)).fetchone()
-    if expired or crashed or holding:
+        stale = transcripts.any_expired(db)
+    if expired or crashed or holding or stale:
         with database.writing() as db:
             _drop(db, blobs, [*expired, *crashed, database.name], sweep=bool(crashed))
-    if expired:
+    if expired or stale:
         database.empty_log()
 
 
@@ -85,7 +86,9 @@ def _drop(
     db: sqlite3.Connection, blobs: Blobs, leaving: Collection[str], sweep: bool = False
 ) -> None:
     """Remove drafts and conversations, and end the holds of processes. Their ids never clash."""
+    parts = {sha256 for user in leaving for sha256 in uses.of(db, user)}
     uses.release(db, blobs, set(leaving), sweep)
+    transcripts.forget(db, parts)
     for table in ("drafts", "conversations"):
         db.executemany(f"DELETE FROM {table} WHERE id = ?", [(key,) for key in leaving])
 

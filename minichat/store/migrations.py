@@ -17,6 +17,11 @@ _NEW_TABLES = {
     # Chats whose reply was cut off by a crash, and that were not opened again since.
     "interrupted": "(conversation TEXT PRIMARY KEY"
     " REFERENCES conversations (id) ON DELETE CASCADE)",
+    # What was heard between two times of a file's sound, and the parts that were made from it.
+    "transcripts": "(sound TEXT NOT NULL, start REAL NOT NULL, stop REAL NOT NULL,"
+    " made REAL NOT NULL, cues BLOB NOT NULL, PRIMARY KEY (sound, start))",
+    "transcript_ties": "(sound TEXT NOT NULL, start REAL NOT NULL, stop REAL NOT NULL,"
+    " sha256 TEXT NOT NULL, PRIMARY KEY (sound, start, stop, sha256))",
 }
 _LEAK = re.compile(r"\s*(?:<((?:mm:)?think)>(.*?)(?:</\1>|\Z)|</(?:mm:)?think>)", re.DOTALL)
 

@@ -114,11 +114,15 @@ class Client:
             raise WireError(Problem("server", reason="no_file_id"), retry=True)
         return file_id
 
+    async def text(self, route: Route, key: Key, url: str, body: Body | Json | None = None) -> str:
+        """A short reply, whole. A `body` that is a dictionary holds httpx's own arguments."""
+        async with self._open(route, key, url, body) as response:
+            return await _read_small(response)
+
     async def _json(
         self, route: Route, key: Key, url: str, body: Body | Json | None = None
     ) -> Json:
-        async with self._open(route, key, url, body) as response:
-            text = await _read_small(response)
+        text = await self.text(route, key, url, body)
         if not (payload := as_object(loads(text))):
             raise error_for(200, text)
         if error := error_in(payload):

@@ -17,6 +17,8 @@ def media_label(part: Attachment) -> str:
             sentences.append(
                 f"This clip's own clock starts at 0:00, so add {start} to give the file's time"
             )
+    if part.sound == "unheard":
+        sentences.append("It has sound, which you can't hear")
     if part.note:
         sentences.append(one_line(part.note, 2000).rstrip("."))
     return f"[{'. '.join(sentences)}]"

@@ -105,6 +105,19 @@ SENTENCES: dict[Cause | Reason, Sentences] = {
     ),
     "broken": Sentences("The connection to {host} broke.", *_CONTINUE_OR_RETRY),
     "cut": Sentences("The stream ended before the answer did.", *_CONTINUE_OR_RETRY),
+    "not_transcribed": Sentences(
+        "{host} could not transcribe {name}{said}.",
+        "Check the key and the server, or name another under [transcription] in config.toml. "
+        "Finished pieces are kept, so the next try goes on from here.",
+    ),
+    "not_srt": Sentences(
+        "{host} did not answer with SRT subtitles for {name}.",
+        "Check base_url under [transcription], and name a model there that can write SRT.",
+    ),
+    "slow_transcription": Sentences(
+        "{host} took over {seconds:g} s for one piece of {name}.",
+        "Raise `timeout` in config. Finished pieces are kept, so the next try goes on from here.",
+    ),
     "stopped": Sentences("You stopped this reply.", *_CONTINUE_OR_RETRY),
     "during_retries": Sentences("You stopped the retries."),
     "during_tools": Sentences("You stopped the tools.", *_CONTINUE),

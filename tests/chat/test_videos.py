@@ -35,7 +35,11 @@ def lecture(path, minutes):
 @pytest.mark.parametrize(
     ("make", "suffix", "told"),
     [
-        (lambda path: samples.mp4(path, 4, audio="aac", rotation=90), "", "[Video: a.mp4]"),
+        (
+            lambda path: samples.mp4(path, 4, audio="aac", rotation=90),
+            "",
+            "[Video: a.mp4. It has sound, which you can't hear]",
+        ),
         (lambda path: samples.mp4(path, 6, fps=1), "", "[Video: a.mp4]"),
         (lambda path: samples.mp4(path, 0.3), "", "It lasts 0.3 s"),
         (lambda path: lecture(path, 3), "#1:10-1:40", "from 1:10 to 1:40 of the file"),

@@ -161,14 +161,14 @@ def test_only_the_picture_goes_wherever_a_camera_logs(tmp_path, attach, make, ta
     assert SECRET in path.read_bytes()
     attachment, sent = attach(path, target=target)
     assert SECRET not in sent and tracks(sent) == ["video"]
-    assert attachment.changes == ("metadata removed",)
+    assert attachment.changes[0] == "metadata removed" and not attachment.more
     assert pixels(sent) == pixels(path.read_bytes())
 
 
 def test_sound_goes_only_to_a_model_that_may_hear_or_with_original(tmp_path, attach):
     path = samples.mp4(tmp_path / "a.mp4", audio="aac")
     attachment, sent = attach(path, target=KNOWN)
-    assert tracks(sent) == ["video"] and attachment.changes == ("the model won't hear its sound",)
+    assert tracks(sent) == ["video"] and attachment.sound == "unheard"
     for target in (Target(), Target(MINIMAX_SIGHT, original=True)):
         assert attach(path, target=target)[1] == path.read_bytes()
 
@@ -286,7 +286,6 @@ def test_a_large_video_is_encoded_toward_what_the_model_sees(tmp_path, attach):
     assert tracks(sent) == ["video"] and b"loci" not in sent
     assert attachment.changes[1:] == (
         "scaled from 160×120",
-        "sound removed",
         "location removed",
     )
 

@@ -1,0 +1,1 @@
+"""What is said in a file, as timed text: its subtitles, and a transcript of its sound."""

@@ -1,0 +1,135 @@
+"""Subtitles and transcripts as parts of an attachment, and the reader of audio files."""
+
+import math
+from collections import defaultdict
+
+from msgspec.structs import replace
+
+from minichat.core.errors import AttachmentError
+from minichat.core.parts import Attachment
+from minichat.core.text import clock
+from minichat.media.describe import estimate_tokens
+from minichat.media.documents.parts import text_part, text_tokens
+from minichat.media.reading import Reading
+from minichat.media.speech import cues, sound, subtitles, transcript
+from minichat.media.video_plan import Span
+from minichat.store.transcripts import Cue
+
+_NO_ROOM = "no room"
+
+
+class TimedText:
+    """Owns the words found in one span of a file, until they join the file's other parts."""
+
+    def __init__(self, reading: Reading, origin: float, span: Span) -> None:
+        self._reading, self._origin, self._span = reading, origin, span
+        self._tracks: list[subtitles.Track] = []
+        self._transcript: transcript.Transcript | None = None
+        self._changes: list[str] = []
+        self._room = reading.target.tokens
+
+    def find_subtitles(self) -> None:
+        self._tracks = subtitles.find(self._reading, self._origin, self._span)
+
+    def transcribe(self, owner: str = "") -> None:
+        reading = self._reading
+        transcriber = reading.target.transcriber
+        if not transcriber:
+            raise AttachmentError(
+                f"The sound of {reading.name} can't be transcribed: this provider has no speech "
+                "service. Name a server under [transcription] in config.toml, or turn speech off."
+            )
+        with transcript.opened(reading) as track:
+            tracks = list(track.container.streams.audio)
+            if len(tracks) > 1:
+                self._changes.append(f"sound track {tracks.index(track) + 1} of {len(tracks)}")
+        self._transcript = transcript.transcribe(
+            reading, transcriber, self._origin, self._span, owner
+        )
+
+    def after(self, parts: list[Attachment]) -> list[Attachment]:
+        """The parts and then the words. The first part's changes say what was added."""
+        # Words are cheap beside pictures, so they get some room even where those took it all.
+        self._room = max(self._room - sum(map(estimate_tokens, parts)), self._room // 4)
+        first, *more = *parts, *self._transcript_part(), *self._subtitle_parts()
+        first = replace(first, changes=(*first.changes, *self._changes))
+        transcriber = self._reading.target.transcriber
+        if self._transcript and self._transcript.is_whole and transcriber:
+            first = replace(first, sound="transcribed")
+            transcriber.kept.tie(self._transcript.key, self._span, first.sha256)
+        return [first, *more]
+
+    def _transcript_part(self) -> list[Attachment]:
+        if not self._transcript:
+            return []
+        note = "An automatic transcript of the sound, which may mishear. Times are the file's own"
+        if not self._transcript.is_whole:
+            self._changes.append("not transcribed in a dry run")
+            return [self._part(["[The transcript would be here]"], note)]
+        if not self._transcript.cues:
+            self._changes.append("no speech found")
+            return [self._part(["[No speech was found]"], note)]
+        lines, cut = self._fitting(self._transcript.cues)
+        if cut:
+            self._changes.append(f"transcript left out from {cut} (no room)")
+        return [self._part(lines, note)]
+
+    def _subtitle_parts(self) -> list[Attachment]:
+        parts: list[Attachment] = []
+        sent = []
+        left_out = defaultdict(list)
+        for track in self._tracks:
+            # A second language goes whole or not at all.
+            needed = sum(text_tokens(cues.line(cue)) for cue in track.cues)
+            if track.fault or (parts and needed > self._room):
+                left_out[track.fault or _NO_ROOM].append(track.name)
+                continue
+            lines, cut = self._fitting(track.cues)
+            changes = [*track.changes, *([f"left out from {cut}, no room"] if cut else [])]
+            name = f"{track.name} ({', '.join(changes)})" if changes else track.name
+            sent.append(name)
+            parts.append(
+                self._part(lines, f"The video's subtitles: {name}. Times are the file's own")
+            )
+        if sent:
+            self._changes.append(f"with subtitles: {', '.join(sent)}")
+        for reason, names in left_out.items():
+            self._changes.append(f"subtitles left out: {', '.join(names)} ({reason})")
+        return parts
+
+    def _fitting(self, found: list[Cue]) -> tuple[list[str], str]:
+        """The lines that there is room for, and the time of the first that was left out."""
+        lines: list[str] = []
+        for cue in found:
+            line = cues.line(cue)
+            self._room -= text_tokens(line)
+            if self._room < 0:
+                cut = clock(round(cue.start))
+                return [*lines, f"[Left out from {cut} on, for lack of room]"], cut
+            lines.append(line)
+        return lines, ""
+
+    def _part(self, lines: list[str], note: str) -> Attachment:
+        return text_part(self._reading, "\n".join(lines).encode(), (), note)
+
+
+def read_audio(reading: Reading) -> list[Attachment]:
+    """An audio file goes as its transcript."""
+    if not reading.target.transcriber:
+        raise AttachmentError(
+            f"{reading.name} is audio, which the model can't hear, and this provider can't "
+            "transcribe it. Name a speech server under [transcription] in config.toml, "
+            "or attach a transcript."
+        )
+    with transcript.opened(reading) as track:
+        origin, duration = cues.start_of(track), sound.duration(track)
+    start, end = reading.seconds(duration)
+    # The stated length may be too short, so it never ends the range.
+    text = TimedText(reading, origin, (start, math.inf if end == duration else end))
+    text.transcribe()
+    [part] = text.after([])
+    if end == math.inf or not reading.clip:
+        return [replace(part, duration=0 if end == math.inf else round(end, 3))]
+    only = f"{clock(start)}–{clock(end)} only"
+    facts = {"changes": (only, *part.changes), "note": f"{part.note}; it covers {only}"}
+    return [replace(part, duration=round(end - start, 3), **facts)]

@@ -1,0 +1,23 @@
+"""Speech to text. MiniMax and OpenAI-compatible servers take the same form, and answer in SRT."""
+
+from minichat.config.credentials import Key
+from minichat.config.speech import SpeechServer
+from minichat.core.problems import Problem
+from minichat.wire.client import Client
+from minichat.wire.errors import WireError, error_in
+from minichat.wire.loose import as_object, loads
+
+
+async def transcribe(client: Client, server: SpeechServer, key: Key, wav: bytes) -> str:
+    """An SRT document, which is empty if nothing is said."""
+    form = {
+        "data": {"model": server.model, "response_format": "srt"},
+        "files": {"file": ("sound.wav", wav, "audio/wav")},  # the user's name for it stays here
+    }
+    text = await client.text(server.route, key, server.route.url(server.path), form)
+    if error := error_in(as_object(loads(text))):
+        raise error
+    text = text.strip()
+    if text and not (text[0].isdigit() and "-->" in text[:80]):
+        raise WireError(Problem("request", reason="not_srt"))
+    return text
