@@ -1,10 +1,13 @@
 """Every way in which a server reports a failure, turned into a cause and its facts."""
 
+import random
 import re
 import time
 from typing import TypeVar
 
-from minichat.config.credentials import redact
+from msgspec.structs import replace
+
+from minichat.config.credentials import Key, redact
 from minichat.config.sight import Fault, Picture
 from minichat.core.errors import ProblemError
 from minichat.core.parts import Json
@@ -13,6 +16,8 @@ from minichat.core.text import one_line
 from minichat.wire.loose import as_label, as_object, as_objects, as_text, loads
 
 T = TypeVar("T")
+
+LONGEST_RETRY_WAIT = 120
 
 _CODES: dict[int, Cause] = {
     **dict.fromkeys((1000, 1001, 1002, 1013, 1024, 1033, 1039, 1041, 2045), "server"),
@@ -160,6 +165,19 @@ def _first_match(table: dict[str, T], words: str) -> T | None:
 def _code(value: object) -> int:
     text = str(value)
     return int(text) if re.fullmatch(r"[0-9]{1,9}", text) else 0
+
+
+def retry_wait(error: WireError, key: Key, attempts: int, retries: int) -> float:
+    """The seconds until the next attempt. Where there will be none, this raises the error."""
+    if error.cause == "key":
+        raise WireError(replace(error.problem, source=key.source if key else "")) from None
+    if not error.retry or attempts > retries:
+        raise error
+    if error.retry_after is None:
+        return min(2.0 ** (attempts - 1), 30) * random.uniform(0.75, 1)
+    if error.retry_after > LONGEST_RETRY_WAIT:
+        raise WireError(replace(error.problem, seconds=error.retry_after)) from None
+    return error.retry_after
 
 
 def seconds_to_wait(retry_after: str) -> float | None:
