@@ -1,0 +1,33 @@
+"""What the gateway receives of each kind of document."""
+
+import base64
+import json
+import re
+
+from tests.support import documents, pdfs
+from tests.support.running import chatting, say
+
+
+async def test_the_text_and_pictures_of_every_kind_arrive(gateway, protocol, tmp_path):
+    (table := tmp_path / "a.csv").write_bytes("名称,数量\r\n苹果,五个\r\n".encode("gbk"))
+    essay = f"<text:p>An open essay{documents.ODF_PICTURE}</text:p>"
+    expected = {
+        pdfs.write(tmp_path / "a.pdf", pdfs.lines("Cover letter"), pdfs.SCAN): "Cover letter",
+        documents.word(tmp_path / "a.docx"): "| North | 417 |",
+        documents.slides(tmp_path / "a.pptx"): "Speak slowly",
+        documents.workbook(tmp_path / "a.xlsx"): "=SUM(B2:B3)",
+        documents.open_document(tmp_path / "a.odt", "text", essay): "An open essay",
+        documents.epub(tmp_path / "a.epub"): "It began at dawn.",
+        documents.notebook(tmp_path / "a.ipynb"): "plot(years)",
+        documents.web_page(tmp_path / "a.html"): "Two words",
+        table: "苹果,五个",
+    }
+    async with chatting(protocol=protocol) as chat:
+        assert (await say(chat, "Compare", *expected)).status == "complete"
+    (request,) = gateway.requests
+    body = json.dumps(json.loads(request.raw), ensure_ascii=False)
+    places = ["page 2", "picture 1, on sheet Sales", "picture 1, cell 2"]
+    assert [words for words in [*expected.values(), *places] if words not in body] == []
+    assert "var x" not in body
+    scan, *pictures = map(base64.b64decode, re.findall(r'(?:;base64,|"data": ")([\w+/=]+)', body))
+    assert scan.startswith(b"\xff\xd8") and pictures == [documents.png()] * 6
