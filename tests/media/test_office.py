@@ -156,6 +156,7 @@ def test_an_older_format_says_what_it_may_lack(tmp_path, read):
 
 
 DRM = {"META-INF/encryption.xml": '<encryption><CipherReference URI="one.xhtml"/></encryption>'}
+LOCKED = b"\xd0\xcf\x11\xe0" + bytes(508) + "EncryptedPackage".encode("utf-16-le")
 REFUSED = {
     "zip": (lambda path: documents.zipped(path, {"a.txt": "a"}), "is an archive"),
     "cut": (lambda path: path.write_bytes(documents.word(path).read_bytes()[:9000]), "broken"),
@@ -165,6 +166,7 @@ REFUSED = {
         "broken",
     ),
     "locked": (lambda path: open_document(path, "text", "", "<encryption-data/>"), "is encrypted"),
+    "password": (lambda path: path.write_bytes(LOCKED), "is encrypted"),
     "drm": (lambda path: documents.epub(path, **DRM), "is encrypted"),
     "blank": (lambda path: open_document(path, "text", "<text:p/>"), "is empty"),
 }

@@ -22,7 +22,7 @@ REFUSED = {
     "empty": (Path.touch, "is empty"),
     "blank": (lambda path: path.write_bytes(b"\xef\xbb\xbf\r\n"), "is empty"),
     "binary": (lambda path: path.write_bytes(b"\x7fELF\0\0"), "isn't an image"),
-    "late binary": (lambda path: path.write_bytes(b"a" * 9000 + b"\0"), "binary data"),
+    "late binary": (lambda path: path.write_bytes(b"a\n" * 9000 + b"\0"), "byte on line 9001"),
     "docx": (lambda path: path.write_bytes(b"PK\3\4\x14\0"), "broken"),
     "gzip": (lambda path: path.write_bytes(gzip.compress(b"a")), "is an archive"),
     "long": (lambda path: path.write_bytes(b"a" * (TEXT_LIMIT + 1)), "more than 8 MB"),

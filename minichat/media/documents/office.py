@@ -28,6 +28,8 @@ MOST_CELLS = 250_000
 _ADVICE = "Export the part that matters as PDF or CSV."
 _NOT_IN_BINARY = "any comments, headers and footers (save it in the current format)"
 _NOT_IN_BINARY_SHEETS = "any hidden sheets and rows, comments and pictures (save it as .xlsx)"
+# With a password, a current file is wrapped in the old container, under this name.
+_LOCKED_STREAM = "EncryptedPackage".encode("utf-16-le")
 _DAMAGE = (anydoc.ConvertError, zipfile.BadZipFile, zlib.error, ParseError, EOFError, ValueError)
 
 
@@ -52,8 +54,11 @@ def read_office(reading: Reading) -> list[Attachment]:
 
 
 def _read_old_format(reading: Reading, data: bytes) -> list[Attachment]:
+    kind = anydoc.format_from_bytes(data)
+    if not kind and _LOCKED_STREAM in data:
+        raise locked(reading.name)
     text = anydoc.to_markdown_bytes(data)
-    is_workbook = anydoc.format_from_bytes(data) == "xlsx"
+    is_workbook = kind == "xlsx"
     amendment = Amendment(left_out=[_NOT_IN_BINARY_SHEETS if is_workbook else _NOT_IN_BINARY])
     return _gather(reading, text, amendment, None if is_workbook else data, None)
 

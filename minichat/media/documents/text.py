@@ -33,12 +33,11 @@ def decoded(reading: Reading) -> Decoded:
     """The whole file as text. One that is binary, blank or too large is refused."""
     name, file = reading.name, reading.file
     file.seek(0)
-    if reading.format.kind == "unknown" and decode(file.read(HEAD_BYTES)).is_binary:
-        raise _binary(name)
+    if reading.format.kind == "unknown":  # so that a large program isn't called too long
+        _refuse_binary(name, decode(file.read(HEAD_BYTES)))
     check_size(reading, FILE_LIMIT, "Save the part that matters to a file, and attach that.")
     result = decode(file.read(FILE_LIMIT))
-    if result.is_binary:
-        raise _binary(name)
+    _refuse_binary(name, result)
     if not result.text or result.text.isspace():
         raise AttachmentError(f"{name} {IS_EMPTY}")
     return result
@@ -58,8 +57,10 @@ def _numbered_lines(name: str, text: str, wanted: Lines) -> tuple[str, str]:
     return shown, f"{numbered('line', numbers)} of {len(lines)}"
 
 
-def _binary(name: str) -> AttachmentError:
-    return AttachmentError(
-        f"{name} holds binary data and isn't an image, a video or a document. "
-        "Convert it to one of them."
-    )
+def _refuse_binary(name: str, content: Decoded) -> None:
+    if content.is_binary:
+        line = content.text.count("\n", 0, content.text.index("\0")) + 1
+        raise AttachmentError(
+            f"{name} holds binary data (a zero byte on line {line}) and isn't an image, a video "
+            "or a document. Convert it to one of them, or to plain text."
+        )
