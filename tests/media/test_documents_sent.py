@@ -5,10 +5,11 @@ import json
 import re
 
 from tests.support import documents, pdfs
-from tests.support.running import chatting, say
+from tests.support.running import chatting, configure, say
 
 
 async def test_the_text_and_pictures_of_every_kind_arrive(gateway, protocol, tmp_path):
+    configure(gateway)
     (table := tmp_path / "a.csv").write_bytes("名称,数量\r\n苹果,五个\r\n".encode("gbk"))
     essay = f"<text:p>An open essay{documents.ODF_PICTURE}</text:p>"
     expected = {
@@ -23,7 +24,8 @@ async def test_the_text_and_pictures_of_every_kind_arrive(gateway, protocol, tmp
         table: "苹果,五个",
     }
     async with chatting(protocol=protocol) as chat:
-        assert (await say(chat, "Compare", *expected)).status == "complete"
+        answer = await say(chat, "Compare", *expected)
+    assert answer.status == "complete", answer.problem
     (request,) = gateway.requests
     body = json.dumps(json.loads(request.raw), ensure_ascii=False)
     places = ["page 2", "picture 1, on sheet Sales", "picture 1, cell 2"]
