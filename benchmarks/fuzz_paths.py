@@ -22,11 +22,25 @@ from minichat.media.paths import Source, complete, dropped, mentions, resolve
 
 NAME_PIECES = [
     *"abZ19 .,;:!?'\"`\\~@#*[](){}<>&$%+=-_|\t图한é，。（）“”…\u202f\u3000😀",
-    *(".png", ".mp4", "#1-2", "%20", "file:", "http:", "C:", "& ", "''", "```"),
+    *(".png", ".mp4", "#1-2", ":1-2", "＠", "%20", "file:", "http:", "C:", "& ", "''", "```"),
 ]
 TEXT_PIECES = [
     *NAME_PIECES,
-    *("\n", "\r\n", "\0", "\x1b", "\ud800", "\udcff", " @", " @", '@"', "\n```\n", "~~~", "**"),
+    *(
+        "\n",
+        "\r\n",
+        "\0",
+        "\x1b",
+        "\ud800",
+        "\udcff",
+        " @",
+        " @",
+        '@"',
+        "\n```\n",
+        "~~~",
+        "**",
+        "**/",
+    ),
     *("a.png", "sub/", "~/", "./", "https://", "https://example.com/", "#1:10-", "9" * 400),
 ]
 FORMS: list[Callable[[Path], str]] = [
@@ -71,7 +85,7 @@ def check_text(text: str, folder: Path) -> None:
         end = 0
         for mention in mentions(text, folder):
             assert end <= mention.start < mention.end <= len(text), "spans in order"
-            assert text[mention.start] == "@" and mention.sources, "span"
+            assert text[mention.start] in "@＠" and mention.sources, "span"
             end = mention.end
 
 

@@ -61,7 +61,9 @@ class Original(Struct, frozen=True):
     clip: tuple[float, float | None] | None = None  # the seconds or pages that were picked
 
 
-SkipCause = Literal["private", "ignored", "binary", "empty", "unreadable", "link", "room", "user"]
+SkipCause = Literal[
+    "private", "ignored", "binary", "empty", "unreadable", "link", "room", "media", "user"
+]
 
 
 class Skipped(Struct, frozen=True):

@@ -15,6 +15,8 @@ _BYTES_PER_TOKEN = 3.6
 
 def facts(attachment: Attachment) -> list[str]:
     """All that is known of it but its name, such as "1280×720" and "214 KB"."""
+    if attachment.skipped is not None:
+        return _folder_facts(attachment)
     options, parts, found = attachment.options, attachment.parts, []
     if attachment.width and attachment.height:
         found.append(f"{attachment.width}×{attachment.height}")
@@ -39,6 +41,23 @@ def facts(attachment: Attachment) -> list[str]:
     if attachment.changes:
         found.append(one_line(", ".join(attachment.changes), 400))
     return found
+
+
+def _folder_facts(chip: Attachment) -> list[str]:
+    count = len({part.name for part in chip.more})
+    phrases = ["1 file" if count == 1 else f"{count:,} files"]
+    cut = sum(part.incomplete for part in chip.more)
+    if cut:
+        phrases.append(f"{cut:,} in part")
+    others = 0
+    for group in chip.skipped or ():
+        if group.cause == "room":
+            phrases.append(f"no room for {group.count:,} more")
+        elif group.cause == "unreadable":
+            phrases.append(f"{group.count:,} can't be read")
+        else:
+            others += group.count
+    return [*phrases, f"{others:,} skipped"] if others else phrases
 
 
 def describe(attachment: Attachment) -> str:

@@ -131,7 +131,8 @@ def _read_pages(reading: Reading) -> list[Attachment]:
         changes.append(f"{_pages(left_out)} left out for lack of room")
         note = _joined(note, changes[-1])
     changes += [change for part in parts for change in part.changes]
-    return [replace(parts[0], changes=tuple(dict.fromkeys(changes)), note=note), *parts[1:]]
+    first = replace(parts[0], changes=tuple(dict.fromkeys(changes)), note=note)
+    return [replace(first, incomplete=bool(left_out)), *parts[1:]]
 
 
 def _page_frames(image: Image.Image) -> list[int]:

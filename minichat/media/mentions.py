@@ -1,42 +1,59 @@
-"""@path in a typed message, and its completion."""
+"""@path in a typed message."""
 
-import os
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from minichat.core.errors import AttachmentError
-from minichat.core.text import printable
-from minichat.media.formats import ATTACHED_EXTENSIONS, VIDEO_EXTENSIONS
-from minichat.media.source import CLIP, Source, display_name, existing, find, matches
+from minichat.files.patterns import WILDCARD
+from minichat.media.completion import complete as complete
+from minichat.media.formats import ATTACHED_EXTENSIONS, TEXT_EXTENSIONS
+from minichat.media.source import (
+    CLIP,
+    LINES,
+    Source,
+    display_name,
+    existing,
+    find,
+    find_glob,
+    named_apart,
+    unescaped,
+)
 
 _MAX_ENDINGS = 24
+_CODE_EXTENSIONS = {"c", "h", "cc", "cpp", "hpp", "cs", "go", "rs", "java", "kt", "swift", "rb"}
+_CODE_EXTENSIONS |= {"php", "ts", "tsx", "jsx", "vue", "css", "sh", "sql", "lua", "tex", "ini"}
 
 _FENCE = (
     r"^[ \t>]*+(?P<fence>`{3,}+(?=[^`\n]*$)|~{3,}+).*?(?:\n[ \t>]*+(?P=fence)[`~]*[ \t\r]*$|\Z)"
 )
 _CODE_SPAN = r"(?<![`\\])(?P<ticks>`++)(?:[^`\n]++|\n(?![ \t\r]*\n)|`++)*?(?P=ticks)(?!`)"
 # Chinese puts no space before an @, so only what may end an address or a URL rules one out.
-_AT = r"(?<![A-Za-z0-9À-ɏ_.+%=/\\@-])(?P<at>@)"
+_AT = r"(?<![A-Za-z0-9À-ɏ_.+%=/\\@-])(?P<at>[@＠])"
 _CODE_OR_AT = re.compile(f"{_FENCE}|{_CODE_SPAN}|{_AT}", re.MULTILINE | re.DOTALL)
 
 _QUOTED = re.compile(
     rf"""(?P<quoted>"[^"\n]{{1,1024}}"|'[^'\n]{{1,1024}}'|“[^”\n]{{1,1024}}”)"""
-    rf"(?P<clip>{CLIP.pattern})?"
+    rf"(?P<range>{CLIP.pattern}|{LINES.pattern})?"
 )
 # A path may hold an @ or two. With no bound, each @ in a run of them would look up the whole run.
-_STRETCH = r"(?:\\[^\r\n]|[^ \t\r\n@]){,1024}+"
-_WORD = re.compile(rf"(?=[^ \t\r\n]){_STRETCH}(?:@{_STRETCH}){{,2}}")
+_STRETCH = r"(?:\\[^\r\n]|[^ \t\r\n@＠]){,1024}+"
+_WORD = re.compile(rf"(?=[^ \t\r\n]){_STRETCH}(?:[@＠]{_STRETCH}){{,2}}")
 _WIDE_PUNCTUATION = "，。、；：！？（）【】《》「」『』“”‘’…—"
-_URL = re.compile(rf"""https?://(?:(?![,;]@)[^\s<>"`{_WIDE_PUNCTUATION}])+""", re.IGNORECASE)
+_URL = re.compile(rf"""https?://(?:(?![,;][@＠])[^\s<>"`{_WIDE_PUNCTUATION}])+""", re.IGNORECASE)
 _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 # Where a path may end inside a word: at punctuation, or where CJK prose follows an extension.
 _ENDING = re.compile(
     rf"""(?=[\s,;'"`)\]}}>{_WIDE_PUNCTUATION}])"""
     rf"""|(?=[.:!?*_~]+(?:$|[\s,;'")\]}}>{_WIDE_PUNCTUATION}]))"""
-    rf"|(?<=[A-Za-z0-9])(?=[.:!?]?[{_CJK}])"
+    rf"|(?:(?<=[A-Za-z0-9])|(?<=[0-9]-))(?=[.:!?]?[{_CJK}])"
 )
-_EXTENSION = re.compile(r"[^/\\]\.([A-Za-z0-9]+)(#[^#]*)?$")
+_EXTENSION = re.compile(r"[^/\\]\.([A-Za-z0-9]+)(#[^#]*|:[0-9:–-]+)?$")
+# Prose that a glob can't hold or end in. In "@who?" and "**@bob**" the marks are prose too.
+_PROSE = re.compile(
+    rf"""[,;'"`()<>{{}}{_WIDE_PUNCTUATION}]|[.:!?~_]$|\w\*\*$|\.[A-Za-z0-9]+[{_CJK}]"""
+)
 
 
 @dataclass(frozen=True)
@@ -46,81 +63,63 @@ class Mention:
     sources: list[Source]
 
 
-def mentions(text: str, cwd: Path) -> list[Mention]:
-    """The @paths of a message, in order. Pass only what was typed, never what was pasted."""
+def mentions(
+    text: str, cwd: Path, on_missing: Callable[[str], object] | None = None
+) -> list[Mention]:
+    """The @paths of a message, in order. Pass only what was typed, never what was pasted.
+
+    One that looks like a path and names nothing raises AttachmentError. If it might as well be
+    prose, as @Next.js might, and `on_missing` is given, that is called with the word instead.
+    """
     found: list[Mention] = []
     position = 0
     while match := _CODE_OR_AT.search(text, position):
         position = match.end()
-        if match["at"] and (mention := _mention(text, match.start(), cwd)):
+        if match["at"] and (mention := _mention(text, match.start(), cwd, on_missing)):
             found.append(mention)
             position = mention.end
-    return found
+    named = named_apart([mention.sources[0] for mention in found])
+    return [Mention(old.start, old.end, [new]) for old, new in zip(found, named, strict=True)]
 
 
-def complete(prefix: str, cwd: Path, limit: int = 50) -> list[str]:
-    """Whole replacements for the text after an @. Hidden files wait for a typed dot."""
-    typed = prefix[1:] if prefix.startswith(('"', "'")) else _unescaped(prefix)
-    if typed == "~" and not os.path.exists(cwd / "~"):
-        return ["~/"][:limit]
-    head, slash, start = typed.replace(os.sep, "/").rpartition("/")
-    if not (folder := existing(head + slash or ".", cwd)):
-        return []
-    try:
-        with os.scandir(folder) as entries:
-            names = [entry.name for entry in entries if _completes(start, entry.name)]
-    except OSError:
-        return []
-    names.sort(key=lambda name: (not name.startswith(start), name.casefold(), name))
-    return [
-        _escaped(head + slash + name) + ("/" if os.path.isdir(folder / name) else "")
-        for name in names[:limit]
-    ]
-
-
-def _completes(start: str, name: str) -> bool:
-    return (
-        name.casefold().startswith(start.casefold())
-        and (bool(start) or not name.startswith("."))
-        and printable(name) == name
-        and "\n" not in name
-    )
-
-
-def _escaped(path: str) -> str:
-    return re.sub(r"""([ \t\\'"`“@])""", r"\\\1", path)
-
-
-def _unescaped(word: str) -> str:
-    # A backslash before a letter is a Windows separator.
-    return re.sub(r"\\(\W)", r"\1", word)
-
-
-def _mention(text: str, at: int, cwd: Path) -> Mention | None:
+def _mention(
+    text: str, at: int, cwd: Path, on_missing: Callable[[str], object] | None
+) -> Mention | None:
     spellings = _spellings(text, at + 1)
-    for word, end in spellings:
-        if source := find(word, cwd):
-            if isinstance(source.location, Path) and os.path.isdir(source.location):
-                return None
+    found = [(word, end, find(word, cwd)) for word, end in spellings]
+    for _, end, source in found:
+        if source and not source.label.endswith("/"):
             return Mention(at, end, [source])
-    for word, end in spellings:
-        # In "@who?" and "@*" the marks are prose.
-        is_pattern = re.search(r"[\w/]", word) and not re.search(r"\?$|\w\*\*$", word)
-        if is_pattern and (sources := matches(word, cwd)):
-            return Mention(at, end, sources)
+    # Then folders and globs together, since "src/*" begins with a folder.
+    is_quoted = bool(_QUOTED.match(text, at + 1))
+    for word, end, folder in found:
+        if not re.search(r"\w|^[.~]+/|\*/", word):  # "@." and "@*" are prose
+            continue
+        if folder:
+            return Mention(at, end, [folder])
+        is_pattern = WILDCARD.search(word) and (is_quoted or not _PROSE.search(word))
+        glob = find_glob(word, cwd) if is_pattern else None
+        if glob:
+            return Mention(at, end, [glob])
+        if word.endswith(("/*", "/**")) or _extension(word) in ATTACHED_EXTENSIONS:
+            break  # this is missing, and a folder that it begins with must not go in its place
     for word, _ in reversed(spellings):
-        if _is_meant_as_file(word):
-            raise AttachmentError(
-                f"Can't find {display_name(word)}. Check the path, "
-                "or put it in `backticks` to send it as text."
-            )
+        is_file = _extension(word) in ATTACHED_EXTENSIONS
+        if is_file or _looks_like_a_path(word, cwd):
+            if is_file or not on_missing:
+                raise AttachmentError(
+                    f"Can't find {display_name(word)}. Check the path, "
+                    "or put it in `backticks` to send it as text."
+                )
+            on_missing(display_name(word))
+            break
     return None
 
 
 def _spellings(text: str, start: int) -> list[tuple[str, int]]:
     """Each path that may begin here with where it ends, the longest first."""
     if quoted := _QUOTED.match(text, start):
-        return [(quoted["quoted"][1:-1] + (quoted["clip"] or ""), quoted.end())]
+        return [(quoted["quoted"][1:-1] + (quoted["range"] or ""), quoted.end())]
     if match := _URL.match(text, start):
         url = _url_without_prose(match[0])
         return [(url, start + len(url))]
@@ -131,7 +130,7 @@ def _spellings(text: str, start: int) -> list[tuple[str, int]]:
     return [
         (spelling, start + end)
         for end in (len(word), *reversed(endings))
-        for spelling in dict.fromkeys((_unescaped(word[:end]), word[:end]))
+        for spelling in dict.fromkeys((unescaped(word[:end]), word[:end]))
     ]
 
 
@@ -144,9 +143,19 @@ def _url_without_prose(url: str) -> str:
     return url[:end]
 
 
-def _is_meant_as_file(word: str) -> bool:
+def _extension(word: str) -> str:
     extension = _EXTENSION.search(word)
     # @route("/a.png") is code, and @2x.png is the end of an icon's name.
     if not extension or word.count("(") != word.count(")") or re.match(r"[23]x\.", word):
+        return ""
+    return extension[1].lower()
+
+
+def _looks_like_a_path(word: str, cwd: Path) -> bool:
+    """As @src/gone, @./gone, @gone/ and @gone.py do. @scope/package and @app.route don't."""
+    if _extension(word) in TEXT_EXTENSIONS | _CODE_EXTENSIONS:
+        return True
+    first, slash, _ = word.partition("/")
+    if not slash or not re.search(r"\w", word) or re.search(r"""[('"]""", first):
         return False
-    return extension[1].lower() in (VIDEO_EXTENSIONS if extension[2] else ATTACHED_EXTENSIONS)
+    return not first or word.endswith("/") or bool(_extension(word) or existing(first, cwd))

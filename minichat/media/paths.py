@@ -7,8 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from minichat.core.errors import AttachmentError
-from minichat.media.mentions import complete, mentions
-from minichat.media.source import Source, display_name, find, matches
+from minichat.media.completion import complete
+from minichat.media.mentions import mentions
+from minichat.media.source import Source, display_name, find, find_glob, named_apart
 
 __all__ = ["Source", "complete", "dropped", "mentions", "resolve"]
 
@@ -31,7 +32,7 @@ def resolve(spec: str, cwd: Path) -> list[Source]:
     sources = [source for line in _lines(spec) for source in _resolve_line(line, cwd)]
     if not sources:
         raise AttachmentError("There is nothing to attach. Give a path or a URL.")
-    return list(dict.fromkeys(sources))
+    return named_apart(list(dict.fromkeys(sources)))
 
 
 def dropped(text: str, cwd: Path) -> list[Source]:
@@ -39,36 +40,50 @@ def dropped(text: str, cwd: Path) -> list[Source]:
     if len(text) > MAX_DROP_CHARACTERS or not _DROP_START.match(text):
         return []
     if sources := _dropped_line(text, cwd):
-        return sources
+        return named_apart(sources)
     for line in _lines(text):
         if not (found := _dropped_line(line, cwd)):
             return []
         sources += found
-    return list(dict.fromkeys(sources))
+    return named_apart(list(dict.fromkeys(sources)))
 
 
 def _resolve_line(line: str, cwd: Path) -> list[Source]:
     missing, most_found = line.strip(_BLANKS), 0
-    for words in _readings(line):
-        found = [[source] if (source := find(word, cwd)) else matches(word, cwd) for word in words]
-        if found and all(found):
-            return [source for sources in found for source in sources]
-        # The reading that finds the most files knows best which one is missing.
-        if (count := sum(map(bool, found))) > most_found:
-            missing, most_found = words[found.index([])], count
+    readings = list(_readings(line))
+    # "**/*.py **/*.md" is two globs, so one with a blank in it is the last thing to try.
+    for blanks in (False, True):
+        for words in readings:
+            found = [find(word, cwd) or _glob(word, cwd, blanks) for word in words]
+            if found and all(found):
+                return list(filter(None, found))
+            # The reading that finds the most files knows best which one is missing.
+            if (count := sum(map(bool, found))) > most_found:
+                missing, most_found = words[found.index(None)], count
     if re.search(r"[*?]", missing):
         raise AttachmentError(f"No file matches {display_name(missing)}. Check the pattern.")
     where = "" if _DROP_START.match(missing) else f" in {display_name(str(cwd))}"
     raise AttachmentError(f"Can't find {display_name(missing)}{where}. Check the path.")
 
 
+def _glob(word: str, cwd: Path, blanks: bool) -> Source | None:
+    source = find_glob(word, cwd)
+    return source if source and (blanks or not re.search(r"""[ \t'"]""", source.pattern)) else None
+
+
 def _dropped_line(line: str, cwd: Path) -> list[Source]:
     for words in _readings(line):
         if all(_ROOTED.match(word) and not _COMMAND.fullmatch(word) for word in words):
-            sources = [source for word in words if (source := find(word, cwd))]
+            found = (find(word, cwd) for word in words)
+            sources = [source for source in found if source and not _is_one_line(source)]
             if sources and len(sources) == len(words):
                 return list(dict.fromkeys(sources))
     return []
+
+
+def _is_one_line(source: Source) -> bool:
+    """A pasted /src/net.py:10 is a piece of an error message, and no request for that line."""
+    return source.lines is not None and source.lines[0] == source.lines[1]
 
 
 def _lines(text: str) -> list[str]:

@@ -10,7 +10,8 @@ from minichat.core.errors import AttachmentError
 from minichat.core.params import MediaOptions
 from minichat.core.parts import Attachment
 from minichat.media.formats import HEAD_BYTES, Format, identify
-from minichat.media.prepare import prepare, prepare_file
+from minichat.media.prepare import prepare
+from minichat.media.readers import prepare_file
 from minichat.media.reading import Reading, Target
 from minichat.media.source import Source
 from minichat.media.work import Work

@@ -1,21 +1,17 @@
-"""What one word names: a file, a range of one, a URL, or the files that match a glob."""
+"""What one word names: a file, a range of one, a folder, a glob or a URL. Nothing is walked."""
 
-import glob
 import os
 import re
-import time
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import islice
-from pathlib import Path
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PurePath
 from urllib.parse import unquote
 
-from minichat.core.errors import AttachmentError
 from minichat.core.text import one_line, well_formed
+from minichat.files.patterns import WILDCARD, Pattern
 
-MAX_GLOB_FILES = 50
-GLOB_SECONDS = 2.0
-_MAX_PATTERN = 512  # compiling a glob is quadratic, and matching it recurses for each folder
+_MAX_PATTERN = 512  # compiling a glob is quadratic
 _PAGED = {".pdf", ".tif", ".tiff"}  # where #3 is that page alone, while a video plays on from it
 
 Clip = tuple[float, float | None]
@@ -23,6 +19,11 @@ Lines = tuple[int, int | None]  # the first and the last, counted from 1; None i
 
 _TIME = r"[0-9]{1,6}(?::[0-9]{1,2}){0,2}(?:\.[0-9]{1,6})?"
 CLIP = re.compile(rf"#(?=-?[0-9])({_TIME})?(?:[-–]({_TIME})?)?")
+# As in :10-20, :10- and :10. A compiler's :10:5 adds a column.
+LINES = re.compile(r":(?=-?[0-9])([0-9]{1,9})?(?:([-–])([0-9]{1,9})?|:[0-9]{1,9})?")
+_WITH_LINES = re.compile(rf"(?P<stem>.+?)(?P<lines>{LINES.pattern})", re.DOTALL)
+# Only after a file's name, since a port and /wiki/John_3:16-18 look the same.
+_URL_WITH_LINES = re.compile(r"https?://[^/]+/[^?#]*\.[A-Za-z]\w{0,7}:[0-9]+-[0-9]*")
 WEB_URL = re.compile(r"https?://(?P<host>[^\s/?#]++)(?P<path>[^\s?#]*+)\S*+", re.IGNORECASE)
 _FILE_URL = re.compile(r"file:(?://(?P<host>[^/]*))?(?P<path>/.*)", re.IGNORECASE | re.DOTALL)
 
@@ -32,34 +33,107 @@ class Source:
     location: Path | str  # a str is an http(s) URL
     clip: Clip | None = None  # start and end, in seconds or in pages
     lines: Lines | None = None
+    pattern: str = ""  # of a glob, whose location is the folder where its wildcards begin
+    label: str = field(default="", compare=False)  # the path to show, if not the last name alone
 
     @property
     def name(self) -> str:
+        if self.pattern or self.label.endswith("/"):
+            return display_name(self.prefix + self.pattern or "./")
+        return display_name(self.label or self.steps[-1])
+
+    @property
+    def prefix(self) -> str:
+        """Of a folder or a glob: what comes before the path of each file in it."""
+        folder = (self.label or self.steps[-1]).rstrip("/")
+        return "" if folder == "." else folder + "/"
+
+    @property
+    def steps(self) -> list[str]:
+        """The names along its whole path, from the root or the host."""
         if isinstance(self.location, Path):
-            return display_name(self.location.name or str(self.location))
+            return list(Path(os.path.abspath(self.location)).parts)
         url = WEB_URL.match(self.location)
         if not url:
-            return display_name(self.location)
-        last = unquote(url["path"].rstrip("/").rpartition("/")[2])
-        return display_name(last or url["host"].rpartition("@")[2])
+            return [self.location]
+        return [url["host"].rpartition("@")[2], *filter(None, unquote(url["path"]).split("/"))]
 
 
 def display_name(name: str) -> str:
     return one_line(well_formed(name), 255) or "unnamed"
 
 
+def named_apart(sources: Sequence[Source], taken: Iterable[str] = ()) -> list[Source]:
+    """Where names would clash, with each other or with those taken, add the folders above."""
+    named, taken = list(sources), set(taken)
+    for depth in range(2, max((len(source.steps) for source in sources), default=0) + 1):
+        places = {(source.name, source.location) for source in named}
+        counts = Counter([*taken, *(name for name, _ in places)])
+        named = [_longer(source, depth) if counts[source.name] > 1 else source for source in named]
+    return named
+
+
+def _longer(source: Source, depth: int) -> Source:
+    label = "/".join(step.rstrip("/\\") for step in source.steps[-depth:])
+    label += "/" if source.label.endswith("/") else ""
+    return replace(source, label=label) if len(label) > len(source.label) else source
+
+
 def find(word: str, cwd: Path) -> Source | None:
-    """The URL or existing path that a word spells. A name that holds a # beats a range."""
+    """The URL or existing path that a word spells. A name that holds a # or a : beats a range."""
     stem, mark, fragment = word.rpartition("#")
-    clip = _clip(mark + fragment)
+    clip, ranged = _clip(mark + fragment), _WITH_LINES.fullmatch(word)
     if WEB_URL.fullmatch(word):
-        return Source(stem if clip else word, clip)
-    if path := existing(word, cwd):
-        return Source(path)
-    if clip and (path := existing(stem, cwd)):
-        is_one_page = path.suffix.lower() in _PAGED and fragment.isdigit()
-        return Source(path, (clip[0], clip[0]) if is_one_page else clip)
+        if ranged and _URL_WITH_LINES.fullmatch(word):
+            return Source(ranged["stem"], lines=_lines(ranged["lines"]))
+        return _clipped(Source(stem), clip, fragment) if clip else Source(word)
+    if source := _at(word, cwd):
+        return source
+    if clip and (source := _at(stem, cwd)) and not os.path.isdir(source.location):
+        return _clipped(source, clip, fragment)
+    if ranged and (source := _at(ranged["stem"], cwd)) and not os.path.isdir(source.location):
+        return replace(source, lines=_lines(ranged["lines"]))
     return None
+
+
+def find_glob(word: str, cwd: Path) -> Source | None:
+    """A glob, if it starts in a folder that has something to match its first wildcard."""
+    if len(word) > _MAX_PATTERN:
+        return None
+    steps = word.replace(os.sep, "/").split("/")
+    for count in range(len(steps) - 1, -1, -1):  # the longest start, since app/[id]/ may exist
+        start, pattern = "".join(f"{step}/" for step in steps[:count]), "/".join(steps[count:])
+        if WILDCARD.search(pattern) and (folder := _at(start or ".", cwd)):
+            is_glob = Pattern(pattern).could_match_in(Path(folder.location))
+            return replace(folder, pattern=pattern) if is_glob else None
+    return None
+
+
+def _at(word: str, cwd: Path) -> Source | None:
+    """A relative path is shown as it was written, and any other by its last name alone."""
+    if not (path := existing(word, cwd)):
+        return None
+    source, written = Source(path), PurePath(word)
+    is_relative = not written.anchor and cwd / written == path
+    label = written.as_posix() if is_relative else source.steps[-1]
+    return replace(source, label=label + "/" if os.path.isdir(path) else label)
+
+
+def _clipped(source: Source, clip: Clip, fragment: str) -> Source:
+    is_one_page = PurePath(source.name).suffix.lower() in _PAGED and fragment.isdigit()
+    return replace(source, clip=(clip[0], clip[0]) if is_one_page else clip)
+
+
+def _lines(written: str) -> Lines:
+    match = LINES.fullmatch(written)
+    assert match
+    first, dash, last = int(match[1] or 1), match[2], match[3]
+    return first, (int(last) if last else None) if dash else first
+
+
+def unescaped(word: str) -> str:
+    # A backslash before a letter is a Windows separator.
+    return re.sub(r"\\(\W)", r"\1", word)
 
 
 def existing(word: str, cwd: Path) -> Path | None:
@@ -69,44 +143,6 @@ def existing(word: str, cwd: Path) -> Path | None:
         if os.path.exists(os.path.join(cwd, spelling)):
             return cwd / spelling
     return None
-
-
-def matches(pattern: str, cwd: Path) -> list[Source]:
-    """The files that a glob matches, in order. As in a shell, * passes over hidden files."""
-    if len(pattern) > _MAX_PATTERN or pattern.endswith("/") or not re.search(r"[*?[]", pattern):
-        return []
-    try:
-        files = _glob(cwd, Path(_expanded(pattern)).parts, time.monotonic() + GLOB_SECONDS)
-        paths = list(islice(files, MAX_GLOB_FILES + 1))
-    except ValueError:  # no path is spelled like this
-        return []
-    except TimeoutError:
-        raise AttachmentError(
-            f"{display_name(pattern)} has too many folders to search in {GLOB_SECONDS:g} s. "
-            "Start the pattern with a folder, such as src/."
-        ) from None
-    if len(paths) > MAX_GLOB_FILES:
-        raise AttachmentError(
-            f"{display_name(pattern)} matches more than {MAX_GLOB_FILES} files. "
-            "Use a narrower pattern."
-        )
-    return [Source(path) for path in sorted(set(paths))]
-
-
-def _glob(place: Path, steps: tuple[str, ...], deadline: float) -> Iterator[Path]:
-    """A step at a time, since glob itself can't be stopped while it finds nothing."""
-    if time.monotonic() > deadline:
-        raise TimeoutError
-    if not steps:
-        if os.path.isfile(place):
-            yield place
-        return
-    step, rest = steps[0], steps[1:]
-    if step == "**" and rest:  # it also stands for no folder at all
-        yield from _glob(place, rest, deadline)
-    only_folders = os.path.join(step, "")
-    for name in glob.iglob(only_folders if rest else step, root_dir=place, recursive=True):
-        yield from _glob(place / name, rest, deadline)
 
 
 def _expanded(word: str) -> str:

@@ -1,3 +1,5 @@
+import os
+import re
 import shlex
 import tempfile
 from contextlib import suppress
@@ -9,7 +11,8 @@ from hypothesis import strategies as st
 
 from minichat.core.errors import AttachmentError
 from minichat.media.paths import Source, complete, dropped, mentions, resolve
-from minichat.media.source import MAX_GLOB_FILES
+from minichat.media.source import named_apart
+from tests.support.trees import write
 
 SCREENSHOT = "Screenshot at 9.41.00\u202fAM.png"
 NAMES = ["a.png", "b.png", "My File.png", "it's.png", "图 表.png", "图.png", "clip.mp4", "app"]
@@ -27,7 +30,7 @@ def cwd(tmp_path, monkeypatch):
 
 
 def names(sources, cwd):
-    return [source.location.relative_to(cwd).as_posix() for source in sources]
+    return [(source.location / source.pattern).relative_to(cwd).as_posix() for source in sources]
 
 
 def mentioned(text, cwd):
@@ -73,9 +76,11 @@ def test_ordinary_text_is_not_a_drop(cwd, text):
         ("~/a.png", ["a.png"]),
         ("My File.png", ["My File.png"]),
         ("a.png 'My File.png' a.png", ["a.png", "My File.png"]),
-        ("?.png", ["a.png", "b.png", "图.png"]),
-        ("~/src/**/*.py", ["src/deep/more.py", "src/main.py"]),
-        ("src/*", ["src/main.py"]),
+        ("?.png", ["?.png"]),
+        ("~/src/**/*.py", ["src/**/*.py"]),
+        ("**/*.py **/*.png", ["**/*.py", "**/*.png"]),
+        ("My F*.png", ["My F*.png"]),
+        ("src/ a.png", ["src", "a.png"]),
         ("x[1].txt", ["x[1].txt"]),
     ],
 )
@@ -110,20 +115,71 @@ def test_resolve_names_what_is_missing(cwd, spec, message):
         resolve(spec, cwd)
 
 
-def test_a_glob_has_a_cap(tmp_path):
-    for number in range(MAX_GLOB_FILES):
-        (tmp_path / f"{number}.txt").touch()
-    assert len(resolve("*.txt", tmp_path)) == MAX_GLOB_FILES
-    (tmp_path / "more.txt").touch()
-    with pytest.raises(AttachmentError, match="more than 50 files"):
-        resolve("*.txt", tmp_path)
+@pytest.mark.parametrize(
+    ("written", "lines"),
+    [("10-20", (10, 20)), ("10-", (10, None)), ("-20", (1, 20)), ("7", (7, 7)), ("7:12", (7, 7))],
+)
+def test_lines_follow_a_colon(cwd, written, lines):
+    wanted = [Source(cwd / "src/main.py", lines=lines)]
+    assert resolve(f"src/main.py:{written}", cwd) == wanted
+    for text in (
+        f"See @src/main.py:{written}.",
+        f'@"src/main.py":{written}',
+        f"@src/main.py:{written}呢",
+    ):
+        assert mentions(text, cwd)[0].sources == wanted
+    # One line of a pasted path is a piece of an error message.
+    assert dropped(f"~/src/main.py:{written}", cwd) == ([] if lines == (7, 7) else wanted)
 
 
-def test_a_glob_that_finds_nothing_is_stopped_at_its_time_limit(tmp_path, monkeypatch):
-    (tmp_path / "a" / "b").mkdir(parents=True)
-    monkeypatch.setattr("minichat.media.source.GLOB_SECONDS", -1)
-    with pytest.raises(AttachmentError, match=r"\*\*/\*\.png has too many folders to search"):
-        resolve("**/*.png", tmp_path)
+@pytest.mark.parametrize(
+    ("url", "wanted"),
+    [
+        ("https://a.test/net.py:2-3", Source("https://a.test/net.py", lines=(2, 3))),
+        ("https://a.test/paper.pdf#3", Source("https://a.test/paper.pdf", (3, 3))),
+        ("https://a.test:8080", Source("https://a.test:8080")),
+        ("https://a.test/wiki/John_3:16-18", Source("https://a.test/wiki/John_3:16-18")),
+    ],
+)
+def test_a_url_takes_ranges_too(cwd, url, wanted):
+    assert resolve(url, cwd) == [wanted]
+
+
+def test_a_glob_looks_into_one_folder_until_it_is_prepared(cwd, monkeypatch):
+    listed, scandir = [], os.scandir
+    monkeypatch.setattr(os, "scandir", lambda folder: listed.append(folder) or scandir(folder))
+    assert names(resolve("**/*.gif", cwd), cwd) == ["**/*.gif"]
+    assert listed == [cwd]
+
+
+def test_a_glob_may_start_in_a_folder_with_brackets(cwd):
+    write(cwd, {"pages/[id]/a.tsx": ""})
+    assert resolve("pages/[id]/*.tsx", cwd) == [Source(cwd / "pages/[id]", pattern="*.tsx")]
+
+
+def test_files_of_one_name_are_named_by_their_paths(cwd):
+    write(cwd, {"one/lib/index.ts": "", "two/lib/index.ts": ""})
+    paths = ["one/lib/index.ts", "two/lib/index.ts"]
+    for start in ("", "./", "~/", f"{cwd}/"):
+        text = " ".join(f"@{start}{path}" for path in paths)
+        assert [mention.sources[0].name for mention in mentions(text, cwd)] == paths
+        assert [source.name for source in resolve(text.replace("@", ""), cwd)] == paths
+    (alone,) = dropped(str(cwd / paths[0]), cwd)
+    assert alone.name == "index.ts"
+    assert named_apart([alone], taken=["index.ts"])[0].name == "lib/index.ts"
+    assert [source.name for source in named_apart([alone, alone])] == ["index.ts"] * 2
+
+
+@pytest.mark.parametrize(
+    "word",
+    ["gone.py", "src/gone", "./gone", "~/gone", "/gone/x", "gone/", "gone.py:2-3", "src/*.rs"],
+)
+def test_a_mention_that_looks_like_a_path_and_attaches_nothing_says_so(cwd, word):
+    with pytest.raises(AttachmentError, match=re.escape(f"Can't find {word}. ")):
+        mentions(f"Explain @{word}, please.", cwd)
+    missing = []
+    assert mentions(f"Explain @{word}, please.", cwd, missing.append) == []
+    assert missing == [word]
 
 
 @pytest.mark.parametrize(
@@ -136,7 +192,15 @@ def test_a_glob_that_finds_nothing_is_stopped_at_its_time_limit(tmp_path, monkey
         (r"@My\ File.png now", [(r"@My\ File.png", "My File.png")]),
         ("@it's.png", [("@it's.png", "it's.png")]),
         ("看看@图.png，还有@a.png是什么。", [("@图.png", "图.png"), ("@a.png", "a.png")]),
-        ("Read @src/*.py.", [("@src/*.py", "src/main.py")]),
+        ("Read @src/*.py.", [("@src/*.py", "src/*.py")]),
+        ("(@**/*.py)", [("@**/*.py", "**/*.py")]),
+        ("看@src/*.py是什么", [("@src/*.py", "src/*.py")]),
+        ("See @src/* and *@a.png*", [("@src/*", "src/*"), ("@a.png", "a.png")]),
+        (
+            "Explain @src/, @src/deep and @./!",
+            [("@src/", "src"), ("@src/deep", "src/deep"), ("@./", ".")],
+        ),
+        ("看看＠图.png和＠a.png", [("＠图.png", "图.png"), ("＠a.png", "a.png")]),
         ("`x` @~/.env `y`", [("@~/.env", ".env")]),
         ("A stray ` then\n\n@a.png and `", [("@a.png", "a.png")]),
         ("```\n@b.png\n```\n@a.png", [("@a.png", "a.png")]),
@@ -151,7 +215,7 @@ def test_mentions(cwd, text, wanted):
     [
         *("me@a.png", "me@example.com", "icon@2x.png", "图标@2x.png", "https://x.com/@a.png"),
         *("@app.route", "@app.route('/shot.png')", "@file(shot.png)", "@scope/package"),
-        *("@src", "@src/", "@nobody", "@", "@*", "@ap?", "@...", '@"some words"', "@/"),
+        *("@.", "@Next", "@nobody", "@", "@*", "@ap?", "@...", '@"some words"', "@/"),
         *("`@a.png`", "``a ` @gone.png``", "```py\n@a.png\n```", "~~~\n@a.png", "`` @a.png ``"),
         "````\n```\n@a.png\n```\n````",
     ],
@@ -220,7 +284,7 @@ def test_any_text_gives_sources_or_a_message(pieces):
     with tempfile.TemporaryDirectory() as folder, suppress(AttachmentError):
         (Path(folder) / "a.png").touch()
         assert all(source.location.exists() for source in dropped(text, Path(folder)))
-        assert all(text[m.start] == "@" and m.sources for m in mentions(text, Path(folder)))
+        assert all(text[m.start] in "@＠" and m.sources for m in mentions(text, Path(folder)))
         assert resolve(text, Path(folder))
 
 

@@ -18,7 +18,6 @@ from tests.support import samples
 
 REFUSED = {
     "missing": (lambda path: None, "no longer there"),
-    "folder": (Path.mkdir, "is a folder"),
     "empty": (Path.touch, "is empty"),
     "blank": (lambda path: path.write_bytes(b"\xef\xbb\xbf\r\n"), "is empty"),
     "binary": (lambda path: path.write_bytes(b"\x7fELF\0\0"), "isn't an image"),
@@ -67,22 +66,12 @@ def test_text_is_never_shrunk(tmp_path, attach, blobs):
     [
         ("https://example.com/a.JPG?as=b.mp4", "image", "image/jpeg"),
         ("https://example.com/a.mov", "video", "video/mov"),
-        ("https://example.com/v1.2/mp4", "image", ""),
-        ("http://example.md", "image", ""),
     ],
 )
 def test_a_url_is_known_by_its_extension(attach, url, kind, media_type):
     attachment, _ = attach(url, fps=2)
     assert (attachment.kind, attachment.media_type, attachment.url) == (kind, media_type, url)
     assert attachment.options.fps == (2 if kind == "video" else None)
-
-
-@pytest.mark.parametrize(
-    ("name", "clip"), [("a.pdf", None), ("a.html", None), ("a.webm", None), ("a.mp4", (1, 2))]
-)
-def test_a_url_that_needs_work_is_refused(attach, name, clip):
-    with pytest.raises(AttachmentError, match=f"{name}.*Download it"):
-        attach(f"https://example.com/{name}", clip)
 
 
 @pytest.mark.skipif(os.name == "nt", reason="an open file can't be deleted")

@@ -3,6 +3,8 @@
 import io
 from collections import defaultdict
 
+from msgspec.structs import replace
+
 from minichat.core.errors import AttachmentError
 from minichat.core.parts import Attachment
 from minichat.core.text import short_size, well_formed
@@ -135,4 +137,5 @@ class Parts:
             changes = [f"left out: {missing}", *changes]  # first, since a long chip is cut
         data = well_formed(text).replace("\0", "").strip().encode() or b"[Pictures only]"
         pictures = [self.pictures[number] for number in sorted(self.pictures)]
-        return [text_part(self._reading, data, tuple(changes), note), *pictures]
+        first = text_part(self._reading, data, tuple(changes), note)
+        return [replace(first, incomplete=bool(missing)), *pictures]

@@ -1,0 +1,1 @@
+"""A folder or a glob as one attachment: a listing, and then each file."""
