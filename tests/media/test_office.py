@@ -33,7 +33,7 @@ def test_word_has_its_tables_comments_header_and_pictures(tmp_path, read):
     assert text.endswith("| --- | --- |\n| North | 417 |\n\n[Page header: Draft 7]")
     ((note, data),) = pictures.items()
     assert note.startswith("picture 1, under “Results”, after “Sales rose.") and data == png()
-    assert changes == ("as Markdown", "1 picture")
+    assert changes == ("as Markdown",)
 
 
 def test_tracked_changes_are_shown_as_accepted_and_that_is_said(tmp_path, read):
@@ -60,7 +60,7 @@ def test_a_workbook_has_every_sheet_row_formula_comment_and_picture(tmp_path, re
     assert "| Teapot | 417.5 |\n| Filtered | 2 |\n| Sum | =SUM(B2:B3) |\n\n## Rates" in text
     assert text.endswith("| 汇率 | 7.25 |\n\nSales!B2: [Comment: Before tax]")
     assert list(pictures) == ["picture 1, on sheet Sales"]
-    assert changes[2:] == (
+    assert changes[1:] == (
         "with hidden sheet Rates",
         "with hidden rows or columns",
         "1 formula without a result",

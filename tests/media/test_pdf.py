@@ -67,7 +67,7 @@ def test_form_values_and_comments_are_read(tmp_path, attach):
 def test_scans_go_as_images_beside_the_text(tmp_path, attach, blobs):
     attachment, sent = attach(pdfs.write(tmp_path / "a.pdf", lines("Cover"), SCAN, SCAN, SCAN))
     assert notes(attachment) == ["page 2", "page 3", "page 4"]
-    assert attachment.changes == ("4 pages", "3 with an image")
+    assert attachment.changes == ("4 pages",)
     assert sent.startswith(b"[Page 1]\nCover\n\n[Page 2: no text; see its image]")
     page = Image.open(io.BytesIO(blobs.read(attachment.more[0].sha256)))
     assert page.height == 1600

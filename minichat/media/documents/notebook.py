@@ -85,8 +85,7 @@ def read_notebook(reading: Reading) -> list[Attachment]:
         parts.leave_out(f"interactive or vector output of {numbered('cell', unread)}")
     text = parts.fit_text("\n\n".join(blocks))
     parts.add_pictures(pictures.found)
-    shown = [counted(len(parts.pictures), "picture")] if parts.pictures else []
-    return parts.finish(text, [counted(len(notebook.cells), "cell"), *shown, *changes])
+    return parts.finish(text, [counted(len(notebook.cells), "cell"), *changes])
 
 
 def _output(output: _Output, pictures: InlinePictures, place: str) -> str | None:

@@ -130,8 +130,7 @@ def _gather(
         if package and member in package.names and parts.has_picture_room:
             content = package.read(member)
         parts.add_numbered(number, len(pictures), content, place)
-    shown = [counted(len(parts.pictures), "picture")] if parts.pictures else []
-    return parts.finish(text, ["as Markdown", *shown, *amendment.changes])
+    return parts.finish(text, ["as Markdown", *amendment.changes])
 
 
 def _places(document: anydoc.Document) -> dict[int, str]:

@@ -44,7 +44,8 @@ def read_pdf(reading: Reading) -> list[Attachment]:
 
     note = f"{numbered('page', wanted)} of {count}" if len(wanted) < count else ""
     changes = [note or counted(count, "page")]
-    changes.append(f"{len(parts.pictures)} with an image" if parts.pictures else "text only")
+    if not parts.pictures:
+        changes.append("text only")
     texts = [
         _with_heading(number, count, page, number in parts.pictures)
         for number, page in pages.items()

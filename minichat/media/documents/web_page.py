@@ -50,8 +50,7 @@ def read_web_page(reading: Reading) -> list[Attachment]:
         parts.leave_out(counted(page.linked_pictures, "linked picture"))
     text = parts.fit_text(f"[Title: {page.title}]\n\n{page.text}" if page.title else page.text)
     parts.add_pictures(pictures.found)
-    shown = [counted(len(parts.pictures), "picture")] if parts.pictures else []
-    return parts.finish(text, ["the page's text", *shown, *changes])
+    return parts.finish(text, ["the page's text", *changes])
 
 
 def as_markdown(html: str, pictures: InlinePictures, place: str) -> Markdown:
