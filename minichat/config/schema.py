@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -50,6 +50,7 @@ class Preferences(Struct, frozen=True):
     theme: str = "minichat-dark"
     enter_sends: bool = True
     notify: bool = True
+    pictures: Literal["auto", "kitty", "sixel", "blocks", "off"] = "auto"
     timeout: float = 600
     retries: int = 3
     ca_bundle: str = ""

@@ -17,7 +17,7 @@ FORMULA = r"""\$\$(?P<dollars>(?:\\.|[^\\$`])+)\$\$
         | [ ](?=[^$]*[\\^_=])(?:\\.|[^\\$`\n])+(?<=[ ])
     )\$(?![A-Za-z0-9{(])"""
 DELIMITER_ROW = r"(?!- )\|? *:?-+:? *(?:\| *:?-+:? *)*\|? *$"
-_CODE = r"(?<!`)(?P<ticks>`++).{1,2000}?(?<!`)(?P=ticks)(?!`)"
+CODE_SPAN = r"(?<!`)(?P<ticks>`++).{1,2000}?(?<!`)(?P=ticks)(?!`)"
 
 _NAME = r"""(?:(?!<br)[^\s\\`|*:"(),;\[\]\u2018-\u201f\u3000-\u303f\uff00-\uffef]
     | \([^\s()\\]*\) | \[[^\s\[\]\\]*\])"""
@@ -33,13 +33,13 @@ _WINDOWS_PATH = rf"""
              | \*\*(?=\\)
              | (?:\*(?!\*)(?:\.\*)?)? {_NAME}* )
     )+ (?<![.!?'])"""
-_PATH_OR_OTHER = rf"(?xs) {_CODE} | {FORMULA} | (?P<path>{_WINDOWS_PATH}) | \\."
+_PATH_OR_OTHER = rf"(?xs) {CODE_SPAN} | {FORMULA} | (?P<path>{_WINDOWS_PATH}) | \\."
 _LOOKS_ESCAPED = re.compile(r"\\(?:[!-/:-@\[-`{-~]|$)", re.MULTILINE)
 
 _PIPE = re.compile(r"(?<!\\)\|")
 # Code, a formula, a link, or arguments such as those of P(A|B).
 _PIPE_OR_OTHER = (
-    rf"(?xs) {_CODE} | {FORMULA} | \[[^\[\]]*\]\([^\s()]*\) | (?<=\w)\([^()]*\)"
+    rf"(?xs) {CODE_SPAN} | {FORMULA} | \[[^\[\]]*\]\([^\s()]*\) | (?<=\w)\([^()]*\)"
     r" | (?P<border>(?<!\\)\|)"
 )
 

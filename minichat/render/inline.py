@@ -9,6 +9,7 @@ from markdown_it.token import Token
 from minichat.core.text import printable
 from minichat.render.parser import parse
 from minichat.render.rows import Definitions, Span
+from minichat.render.time_links import with_times
 from minichat.render.wrap import expand_tabs
 
 _MARKUP = re.compile(r"[*_`\[\\$&<~\t\n]|://")
@@ -26,7 +27,7 @@ def inline(
     """At least one line of spans. `<br>` is a line break only in a table cell."""
     text = text.strip(" \t")
     if not _MARKUP.search(text):
-        return [[Span(text, style)] if text else []]
+        return [with_times(text, style)]
     writer = _Writer(cell)
     writer.write(parse(text, definitions), style)
     lines = writer.lines
@@ -64,7 +65,7 @@ class _Writer:
                     self._add_address(token.content, style)
                 case "text":
                     text = _BREAK_TAG.sub("\n", token.content) if self._cell else token.content
-                    self._add(text, style)
+                    self._add(text, style, is_prose=not links)
                 case "text_special":  # an entity can spell a control character
                     self._add(re.sub("[\t\n]", " ", printable(token.content)), style)
                 case "softbreak" | "hardbreak":
@@ -94,12 +95,12 @@ class _Writer:
                 case _:
                     styles.pop()
 
-    def _add(self, text: str, style: str) -> None:
+    def _add(self, text: str, style: str, is_prose: bool = False) -> None:
         for index, part in enumerate(text.split("\n")):
             if index:
                 self.lines.append([])
             if part:
-                self.lines[-1].append(Span(part, style))
+                self.lines[-1] += with_times(part, style) if is_prose else [Span(part, style)]
 
     def _add_address(self, address: str, style: str) -> None:
         host = _HOST.match(address) if self._first_note else None

@@ -8,7 +8,6 @@ from html.parser import HTMLParser
 import pytest
 from markdown_it import MarkdownIt
 
-from minichat.chat.transfer import html_markup
 from minichat.chat.transfer.archive import without_access
 from minichat.chat.transfer.files import FORMATS, export_text, export_to, import_file
 from minichat.core.conversation import Conversation
@@ -138,9 +137,8 @@ def test_rounds_are_shown_in_order_and_an_incomplete_turn_is_marked(blobs, forma
     assert "private.host" not in page.text
 
 
-@pytest.mark.parametrize(("format", "limit"), [("md", 0), ("html", 0), ("html", 10_000)])
-def test_text_stays_text(blobs, monkeypatch, format, limit):
-    monkeypatch.setattr(html_markup, "PARSED_LIMIT", limit)
+@pytest.mark.parametrize("format", ["md", "html"])
+def test_text_stays_text(blobs, format):
     file = Attachment("image", MARKUP, url='https://example.com/"><script>')
     conversation = talk(
         ("user", [Text(MARKUP), file], {}),

@@ -15,7 +15,8 @@ def read(*chunks, wait=False):
     if wait:
         time.sleep(0.11)
     found += parser.tick()
-    return [[event.text] if isinstance(event, events.Paste) else event.key for event in found]
+    typed = (event for event in found if isinstance(event, events.Paste | events.Key))
+    return [[event.text] if isinstance(event, events.Paste) else event.key for event in typed]
 
 
 @given(st.text("a\r\x1b[20~中", max_size=20), st.lists(st.integers(3, 40), max_size=4))

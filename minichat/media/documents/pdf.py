@@ -5,6 +5,7 @@ import logging
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from typing import BinaryIO
 
 import pypdfium2 as pdfium
 from pypdfium2 import raw
@@ -32,7 +33,7 @@ logging.getLogger("pypdfium2").setLevel(logging.CRITICAL)
 def read_pdf(reading: Reading) -> list[Attachment]:
     check_size(reading, PDF_LIMIT, "Export the pages that matter.")
     parts = Parts(reading, "the image of page")
-    with _opened(reading) as document:
+    with opened(reading.name, reading.file) as document:
         with PDFIUM_LOCK:
             count = len(document)
             _name_what_is_not_read(document, parts)
@@ -54,10 +55,10 @@ def read_pdf(reading: Reading) -> list[Attachment]:
 
 
 @contextmanager
-def _opened(reading: Reading) -> Iterator[pdfium.PdfDocument]:
+def opened(name: str, file: BinaryIO) -> Iterator[pdfium.PdfDocument]:
     try:
         with PDFIUM_LOCK:
-            document = pdfium.PdfDocument(reading.file)
+            document = pdfium.PdfDocument(file)
         try:
             with PDFIUM_LOCK:
                 document.init_forms()
@@ -67,8 +68,8 @@ def _opened(reading: Reading) -> Iterator[pdfium.PdfDocument]:
                 document.close()
     except pdfium.PdfiumError as error:
         if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
-            raise locked(reading.name) from error
-        raise broken(reading.name, "PDF") from error
+            raise locked(name) from error
+        raise broken(name, "PDF") from error
 
 
 def _name_what_is_not_read(document: pdfium.PdfDocument, parts: Parts) -> None:

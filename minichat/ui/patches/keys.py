@@ -16,6 +16,8 @@ from textual.events import Key, Resize
 from textual.keys import _character_to_key
 from textual.message import Message
 
+from minichat.render.abilities import ANSWER
+
 _TOKEN = re.compile(
     r"""\x1b(?: \[M[^\x1b]{3}                            # a mouse report, from old terminals
               | \[\[[A-E] | \[\d+\$                      # the Linux console's and rxvt's keys
@@ -26,7 +28,12 @@ _TOKEN = re.compile(
             )? | .""",
     re.VERBOSE | re.DOTALL,
 )
-_UNFINISHED = re.compile(r"\x1b(?:\[M[^\x1b]{0,2}|\[\[|\[[0-?]*[ -/]*|O\d*)?\Z")
+_UNFINISHED = re.compile(
+    r"\x1b(?:P>\|[ -~]{0,200}\x1b?|P>?|\[M[^\x1b]{0,2}|\[\[|\[[0-?]*[ -/]*|O\d*)?\Z"
+)
+# No key starts like this, so the rest is waited for even over a slow link.
+_UNFINISHED_ANSWER = re.compile(r"\x1b(?:P>|\[\?|\[6;\d\d)")
+_ANSWER_WAIT = 2.0
 _REPORT = re.compile(
     r"\x1b\[(?:[IO]|<\d{1,3}(?:;-?\d{1,5}){2}[Mm]|\?\d{1,4};\d\$y|48(?:;[1-9]\d{0,3}){2}"
     r"(?:;\d{1,5}){2}t)"
@@ -51,6 +58,14 @@ _LEGACY = {
 }
 
 
+class Answer(Message):
+    """The terminal's answer to a query about pictures."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__()
+        self.text = text
+
+
 class KeyParser:
     """Reads what isn't a paste. A sequence that means nothing here is dropped whole."""
 
@@ -73,7 +88,8 @@ class KeyParser:
 
     def tick(self) -> Iterator[Message]:
         """With no more of it in time, the start of a sequence was Esc, or Alt and a key."""
-        if self._held and time.monotonic() - self._held_since >= constants.ESCAPE_DELAY:
+        wait = _ANSWER_WAIT if _UNFINISHED_ANSWER.match(self._held) else constants.ESCAPE_DELAY
+        if self._held and time.monotonic() - self._held_since >= wait:
             yield from self.flush()
 
     def flush(self) -> Iterator[Message]:
@@ -84,6 +100,8 @@ class KeyParser:
     def _read(self, token: str) -> Iterable[Message]:
         if token in _LEGACY:
             return [Key(_LEGACY[token], None)]
+        if ANSWER.fullmatch(token):
+            return [Answer(token)]
         if _REPORT.fullmatch(token):
             return self._report(token)
         kitty = _KITTY_KEY.fullmatch(_XTERM_KEY.sub(r"\033[\2;\1u", token))
