@@ -46,7 +46,8 @@ def prepare(
             "Check its permissions, or attach a copy."
         ) from error
     path = os.path.abspath(source.location)
-    if attachment.kind == "text" or path != well_formed(path):
+    can_be_viewed = attachment.kind != "text" or path.lower().endswith(".pdf")
+    if not can_be_viewed or path != well_formed(path):
         return attachment
     return replace(
         attachment, original=Original(path, facts.st_size, facts.st_mtime_ns, source.clip)

@@ -111,9 +111,7 @@ class Pages(Sheet):
         return pixels.resized(self._pdf.picture(int(at), max(size)), size)
 
     def sent(self, at: float, stand_ins: Mapping[str, Attachment]) -> Attachment | None:
-        return next(
-            (p.as_sent(stand_ins)[0] for p in self.chip.more if p.note == f"page {at:g}"), None
-        )
+        return next((p.as_sent(stand_ins)[0] for p in self.chip.more if p.page == at), None)
 
 
 class Frames(Sheet):

@@ -114,3 +114,16 @@ def test_tiles_fill_their_box_even_when_the_stored_copy_is_lost(attach, blobs, t
     lost = replace(attach(samples.png(tmp_path / "a.png"))[0], sha256="0" * 64)
     shown = Image.open(io.BytesIO(tile(lost, (70, 40), 4, blobs, Work())))
     assert shown.size == (70, 40) and shown.getpixel((45, 35))[:3] == samples.RED
+
+
+def test_every_page_of_a_pdf_can_be_seen_and_which_the_model_gets(attach, blobs, tmp_path):
+    text, _ = attach(samples.pdf(tmp_path / "a.pdf", "One\fTwo\fThree\fFour"), (2, 3))
+    scan, _ = attach(samples.scanned_pdf(tmp_path / "scan.pdf"))
+    with album(blobs, text, scan) as viewer:
+        page = viewer.draw(Spot(0, 9), ROOM)
+        assert (page.spot.at, page.first, page.last, page.picture.height) == (3, 2, 3, 300)
+        assert page.picture.convert("L").getextrema()[0] < 200  # there is ink on it
+        assert viewer.draw(Spot(0, 2, as_model=True), ROOM).picture is None
+        assert viewer.draw(Spot(1, as_model=True), ROOM).sent == scan.more[0]
+    (tmp_path / "scan.pdf").unlink()
+    assert [item.file for item in items_of([scan])] == [scan.more[0]]

@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager
 from typing import BinaryIO
 
 import pypdfium2 as pdfium
+from msgspec.structs import replace
 from pypdfium2 import raw
 
 from minichat.config.sight import MINIMAX_SIGHT
@@ -120,6 +121,8 @@ def _add_images(
         to_come = len(numbers) - index
         data = _drawn(reading, document, number, parts.picture_bytes(to_come))
         parts.add_picture(number, data, f"page {number}", to_come)
+        if number in parts.pictures:
+            parts.pictures[number] = replace(parts.pictures[number], page=number)
 
 
 def _drawn(reading: Reading, document: pdfium.PdfDocument, number: int, limit: int) -> bytes:
