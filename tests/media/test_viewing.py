@@ -118,7 +118,7 @@ def test_tiles_fill_their_box_even_when_the_stored_copy_is_lost(attach, blobs, t
 
 def test_every_page_of_a_pdf_can_be_seen_and_which_the_model_gets(attach, blobs, tmp_path):
     text, _ = attach(samples.pdf(tmp_path / "a.pdf", "One\fTwo\fThree\fFour"), (2, 3))
-    scan, _ = attach(samples.scanned_pdf(tmp_path / "scan.pdf"))
+    scan, _ = attach(samples.image(tmp_path / "scan.pdf", "PDF"))
     with album(blobs, text, scan) as viewer:
         page = viewer.draw(Spot(0, 9), ROOM)
         assert (page.spot.at, page.first, page.last, page.picture.height) == (3, 2, 3, 300)
