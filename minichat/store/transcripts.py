@@ -33,7 +33,7 @@ class Cue(NamedTuple):
 
 
 class Stretch(NamedTuple):
-    """All that is said between two times. The last of a file may end at infinity."""
+    """All that is said between two times."""
 
     start: float
     end: float

@@ -1,7 +1,6 @@
 """A sound track as pieces that every speech server takes: WAV, 16 kHz, one channel."""
 
 import io
-import math
 import wave
 from array import array
 from collections.abc import Iterator
@@ -40,12 +39,16 @@ def main_track(name: str, container: InputContainer) -> av.AudioStream:
     return next((each for each in known if each.disposition & Disposition.default), known[0])
 
 
-def duration(track: av.AudioStream) -> float:
-    """As the file states it, which for an MP3 may be a guess. Infinite where it states none."""
+def duration(track: av.AudioStream, origin: float, work: Work) -> float:
+    """From its packets: an MP3 only guesses at its length, and a recorder may state none."""
     assert isinstance(track.container, InputContainer)
-    if track.duration and track.time_base:
-        return float(track.duration * track.time_base)
-    return (track.container.duration or math.inf) / av.time_base
+    ticks, end = 0, 0
+    for packet in packets(track.container, [track]):
+        work.check()
+        ticks += packet.duration or 0  # where files were joined, the timestamps begin again
+        end = max(end, (packet.pts or 0) + (packet.duration or 0))
+    tick = float(track.time_base or 0)
+    return max(ticks * tick, end * tick - origin)
 
 
 def pieces(track: av.AudioStream, origin: float, span: Span, work: Work) -> Iterator[Piece]:

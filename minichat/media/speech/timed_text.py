@@ -1,6 +1,5 @@
 """Subtitles and transcripts as parts of an attachment, and the reader of audio files."""
 
-import math
 from collections import defaultdict
 
 from msgspec.structs import replace
@@ -10,6 +9,7 @@ from minichat.core.parts import Attachment
 from minichat.core.text import clock
 from minichat.media.describe import estimate_tokens
 from minichat.media.documents.parts import text_part, text_tokens
+from minichat.media.formats import IS_EMPTY
 from minichat.media.reading import Reading
 from minichat.media.speech import cues, sound, subtitles, transcript
 from minichat.media.video_plan import Span
@@ -122,14 +122,15 @@ def read_audio(reading: Reading) -> list[Attachment]:
             "or attach a transcript."
         )
     with transcript.opened(reading) as track:
-        origin, duration = cues.start_of(track), sound.duration(track)
+        origin = cues.start_of(track)
+        duration = sound.duration(track, origin, reading.work)
+    if not duration:
+        raise AttachmentError(f"{reading.name} {IS_EMPTY}")
     start, end = reading.seconds(duration)
-    # The stated length may be too short, so it never ends the range.
-    text = TimedText(reading, origin, (start, math.inf if end == duration else end))
+    text = TimedText(reading, origin, (start, end))
     text.transcribe()
     [part] = text.after([])
-    if end == math.inf or not reading.clip:
-        return [replace(part, duration=0 if end == math.inf else round(end, 3))]
-    only = f"{clock(start)}–{clock(end)} only"
-    facts = {"changes": (only, *part.changes), "note": f"{part.note}; it covers {only}"}
-    return [replace(part, duration=round(end - start, 3), **facts)]
+    if end - start < duration:
+        only = f"{clock(start)}–{clock(end)} only"
+        part = replace(part, changes=(only, *part.changes), note=f"{part.note}: {only}")
+    return [replace(part, duration=round(end - start, 3))]

@@ -1,6 +1,7 @@
 """Transcribing a span of a file's sound. Only what was never transcribed before is sent."""
 
 import hashlib
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -10,6 +11,7 @@ import av
 from minichat.core.errors import AttachmentError
 from minichat.core.text import clock
 from minichat.media.footage import open_container
+from minichat.media.formats import HEAD_BYTES, identify
 from minichat.media.reading import Reading, Transcriber
 from minichat.media.speech import cues, sound
 from minichat.media.video_plan import Span
@@ -44,12 +46,24 @@ def transcribe(
 @contextmanager
 def opened(reading: Reading) -> Iterator[av.AudioStream]:
     try:
-        with open_container(reading.file, reading.format.reader) as container:
+        with open_container(reading.file, _demuxer(reading)) as container:
             yield sound.main_track(reading.name, container)
     except (av.FFmpegError, ValueError) as error:
         raise AttachmentError(
             f"The sound of {reading.name} is broken or incomplete. Download or export it again."
         ) from error
+
+
+def _demuxer(reading: Reading) -> str:
+    """An ID3 tag mostly leads an MP3, but AAC and FLAC can have one too."""
+    reading.file.seek(0)
+    head = reading.file.read(10)
+    if head.startswith(b"ID3"):
+        reading.file.seek(sum(byte << 7 * n for n, byte in enumerate(head[:5:-1])), io.SEEK_CUR)
+        behind = identify(reading.file.read(HEAD_BYTES))
+        if behind.kind == "audio":
+            return behind.reader
+    return reading.format.reader
 
 
 def _key(reading: Reading, transcriber: Transcriber) -> str:
@@ -79,10 +93,9 @@ def _stretches(
     assert transcriber.send
     work, done = reading.work, gap[0]
     with opened(reading) as track:
-        end = min(span[1], sound.duration(track))
         for piece in sound.pieces(track, origin, gap, work):
             part = f"{clock(round(piece.start))}–{clock(round(piece.end))}"
-            fraction = (piece.start - span[0]) / (end - span[0]) if end > span[0] else None
+            fraction = (piece.start - span[0]) / (span[1] - span[0])
             work.report(f"Transcribing {reading.name}, {part}", fraction)
             srt = transcriber.send(reading.name, piece.wav, work)
             heard = [_placed(cue, piece) for cue in cues.parse(srt, "srt", work)]
