@@ -22,5 +22,8 @@ def fixture(trial: Trial, name: str, write: Callable[[Path, int], None]) -> Path
 
 def flush(path: Path) -> None:
     """So that the disk isn't busy with a fixture during the timed part."""
+    if path.is_dir():
+        os.sync()
+        return
     with path.open("rb") as file:
         os.fsync(file.fileno())

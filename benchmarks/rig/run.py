@@ -51,11 +51,13 @@ class Run:
             before = cpu
             self.pause(term, 0.15)
 
-    def launch(self, *arguments: str, watch: Iterable[str] = ()) -> Terminal:
+    def launch(
+        self, *arguments: str, watch: Iterable[str] = (), cwd: Path | None = None
+    ) -> Terminal:
         """Start the client and type a probe until the composer shows it."""
         self.close()
         argv = self.client.argv(self.client.chat, self.home, self.server.origin)
-        self.term = term = Terminal([*argv, *arguments], self.env, self.home)
+        self.term = term = Terminal([*argv, *arguments], self.env, cwd or self.home)
         self.deadline = term.began + self.cap
         term.watched.update([PROBE, *watch])
         typed = 0

@@ -37,8 +37,9 @@ def read_folder(source: Source, target: Target, blobs: Blobs, work: Work) -> Att
     files = gather(source.name, root, source.pattern, source.prefix, skips, work)
     reader = _Reader(root, files, target, blobs, work, takes_all_media=bool(source.pattern))
     parts: list[Attachment] = []
+    label = f"Reading {source.name}"
     for done, file in enumerate(reader.in_turn(files)):
-        work.report(f"Reading {source.name}", done / len(files))
+        work.report(label, done / len(files))
         result = reader.read(file)
         if isinstance(result, Attachment):
             parts += (_as_part(part, file.name) for part in result.parts)
