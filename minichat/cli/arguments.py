@@ -130,20 +130,43 @@ def _with_commands() -> tuple[argparse.ArgumentParser, list[str]]:
     search.add_argument("words", nargs="+", metavar="WORDS")
     for each in (listing, search):
         each.add_argument("--json", action="store_true", help="print a JSON array")
+        _completes_files(each.add_argument("--folder", help="only those started in it or below"))
+        each.add_argument("--pinned", action="store_true", help="only the pinned ones")
+        kind = each.add_mutually_exclusive_group()
+        kind.add_argument("--archived", action="store_true", help="only the archived ones")
+        kind.add_argument("--chats", action="store_true", help="none archived, and no run of ask")
 
-    delete = command("delete", "remove a conversation and its attachments for good")
-    delete.add_argument("id", metavar="ID", nargs="?")
+    delete = command("delete", "remove conversations and their attachments for good")
+    delete.add_argument("ids", metavar="ID", nargs="*")
     delete.add_argument("--drafts", action="store_true", help="remove the drafts that you cleared")
     delete.add_argument("-y", "--yes", action="store_true", help="don't ask first")
 
     export = command("export", "write a conversation as Markdown, JSON or HTML")
-    export.add_argument("id", metavar="ID")
+    export.add_argument("id", metavar="ID", nargs="?")
+    export.add_argument("--all", action="store_true", help="back up every chat, as JSON")
+    export.add_argument(
+        "--no-reasoning",
+        dest="reasoning",
+        action="store_false",
+        help="leave out the model's reasoning",
+    )
     export.add_argument("--format", type=str.lower, choices=("md", "json", "html"))
-    _completes_files(export.add_argument("-o", "--output", metavar="FILE", help="else stdout"))
+    _completes_files(
+        export.add_argument("-o", "--output", metavar="FILE", help="or a folder; else stdout")
+    )
     export.add_argument("--force", action="store_true", help="replace FILE if it exists")
 
-    importing = command("import", "add a JSON export or a messages array, and print its id")
-    _completes_files(importing.add_argument("file", metavar="FILE"))
+    importing = command("import", "add chats from minichat, ChatGPT or Claude; prints their ids")
+    _completes_files(importing.add_argument("file", metavar="FILE", help="JSON, a ZIP or a folder"))
+
+    spending = command(
+        "usage",
+        "show tokens and cost by day and model, and what the plan has left",
+        usage="minichat usage [--days N] [--json] [OPTIONS]",
+    )
+    spending.add_argument("--days", metavar="N", default="", help="how far to look back (30)")
+    spending.add_argument("--json", action="store_true", help="print one JSON object")
+    _chat_options(spending, "_more")
 
     doctor = command("doctor", "show paths, settings, keys and terminal support")
     doctor.add_argument("--live", action="store_true", help="also send a few tiny requests")

@@ -1,19 +1,25 @@
 """`list`, `search`, `delete`, `export` and `import`."""
 
+import os
+import shutil
 import sys
 from argparse import Namespace
+from collections.abc import Callable
 from datetime import datetime
-from pathlib import Path
 
 from minichat.chat.excerpts import excerpt
+from minichat.cli import transfer
 from minichat.cli.output import complain, print_json, write_out
 from minichat.cli.start import resume_collection
 from minichat.config.home import find_home
 from minichat.core.errors import UsageError
-from minichat.core.text import one_line
-from minichat.store import conversations, erasing, history
+from minichat.core.text import one_line, well_formed
+from minichat.store import erasing, history
 from minichat.store.blobs import Blobs
 from minichat.store.database import Database
+
+SEARCH_LIMIT = 200
+_NONE = "Nothing matches."
 
 
 def run(arguments: Namespace) -> int:
@@ -24,23 +30,37 @@ def run(arguments: Namespace) -> int:
     database = Database(home.database, save)
     blobs = Blobs(home.attachments, database=database)
     try:
-        _COMMANDS[arguments.command](arguments, database, blobs)
+        return _COMMANDS[arguments.command](arguments, database, blobs) or 0
     finally:
         erasing.close(database, blobs)
-    return 0
+
+
+def _only(arguments: Namespace) -> history.Only:
+    folder = arguments.folder
+    return history.Only(
+        None if folder is None else well_formed(os.path.realpath(os.path.expanduser(folder))),
+        pinned=arguments.pinned or None,
+        archived=arguments.archived or (False if arguments.chats else None),
+        by_ask=False if arguments.chats else None,
+    )
 
 
 def _list(arguments: Namespace, database: Database, blobs: Blobs) -> None:
-    _print(
-        [(entry, "") for entry in history.newest(database)], arguments.json, "No conversations yet."
-    )
+    only = _only(arguments)
+    rows = [(entry, "") for entry in history.newest(database, only=only)]
+    _print(rows, arguments.json, "No conversations yet." if only == history.EVERY else _NONE)
 
 
 def _search(arguments: Namespace, database: Database, blobs: Blobs) -> None:
     typed = " ".join(arguments.words)
-    entries = history.search(database, typed, SEARCH_LIMIT + 1)
-    rows = [(e, excerpt(history.glimpse(database, e), typed)) for e in entries[:SEARCH_LIMIT]]
-    _print(rows, arguments.json, "Nothing matches.")
+    entries = history.search(database, typed, SEARCH_LIMIT + 1, _only(arguments))
+    on_screen = sys.stdout.isatty() and not arguments.json
+    length = max(shutil.get_terminal_size().columns - 6, 20) if on_screen else 120
+    rows = [
+        (entry, excerpt(history.glimpse(database, entry), typed, length))
+        for entry in entries[:SEARCH_LIMIT]
+    ]
+    _print(rows, arguments.json, _NONE)
     if len(entries) > SEARCH_LIMIT:
         complain(f"These are the first {SEARCH_LIMIT} matches. Add a word to narrow the search.")
 
@@ -50,7 +70,8 @@ def _print(rows: list[tuple[history.Entry, str]], as_json: bool, if_none: str) -
     if as_json:
         print_json(
             [
-                {"id": e.id, "title": e.title, "updated": when}
+                {"id": e.id, "title": e.title, "updated": when, "folder": e.folder or None}
+                | {"pinned": e.pinned, "archived": e.archived, "ask": e.by_ask}
                 | ({"match": match} if match else {})
                 for e, when, match in found
             ]
@@ -67,15 +88,42 @@ def _print(rows: list[tuple[history.Entry, str]], as_json: bool, if_none: str) -
 
 
 def _delete(arguments: Namespace, database: Database, blobs: Blobs) -> None:
-    if arguments.id is None and not arguments.drafts:
+    if not (arguments.ids or arguments.drafts):
         raise UsageError("Give the ID of a conversation, as `minichat list` shows it, or --drafts.")
-    if arguments.id is not None:
-        entry = history.entry(database, arguments.id)
-        if arguments.yes or _confirmed(f"Delete “{one_line(entry.title)}” for good?"):
-            erasing.delete(database, blobs, entry.id)
+    entries = list({history.entry(database, wanted) for wanted in arguments.ids})
+    if len(entries) == 1:
+        question = f"Delete “{one_line(entries[0].title)}” for good?"
+    else:
+        question = f"Delete these {len(entries):,} conversations for good?"
+    if entries and (arguments.yes or _confirmed(question)):
+        erased = erasing.delete(database, blobs, *(entry.id for entry in entries))
+        if erased.uploads:
+            _delete_uploads(erased)
     if arguments.drafts and (arguments.yes or _confirmed("Delete all cleared drafts for good?")):
         count = erasing.forget_cleared(database, blobs) if database.save else 0
         complain(f"Cleared drafts removed: {count:,}.")
+
+
+def _delete_uploads(erased: erasing.Erased) -> None:
+    import asyncio
+
+    from minichat.chat.history.uploads import delete_uploads, left_behind
+    from minichat.config.settings import Settings
+    from minichat.wire.client import Client
+
+    async def at_providers(settings: Settings) -> int:
+        client = Client(settings.preferences)
+        try:
+            return await delete_uploads(settings, client, erased)
+        finally:
+            await client.close()
+
+    try:
+        left = asyncio.run(at_providers(Settings(find_home())))
+    except UsageError:  # a file of settings is broken
+        left = len(erased.uploads)
+    if left:
+        complain(left_behind(left))
 
 
 def _confirmed(question: str) -> bool:
@@ -85,28 +133,10 @@ def _confirmed(question: str) -> bool:
     return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
-def _export(arguments: Namespace, database: Database, blobs: Blobs) -> None:
-    from minichat.chat.transfer.files import export_text, export_to
-
-    conversation = conversations.load(database, arguments.id)
-    if arguments.output in (None, "-"):
-        for text in export_text(conversation, blobs, arguments.format or "md"):
-            write_out(text)
-    else:
-        export_to(conversation, blobs, Path(arguments.output), arguments.format, arguments.force)
-
-
-def _import(arguments: Namespace, database: Database, blobs: Blobs) -> None:
-    from minichat.chat.transfer.files import import_file
-
-    write_out(f"{import_file(database, blobs, Path(arguments.file))}\n")
-
-
-SEARCH_LIMIT = 200
-_COMMANDS = {
+_COMMANDS: dict[str, Callable[[Namespace, Database, Blobs], int | None]] = {
     "list": _list,
     "search": _search,
     "delete": _delete,
-    "export": _export,
-    "import": _import,
+    "export": transfer.export,
+    "import": transfer.import_,
 }

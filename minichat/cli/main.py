@@ -48,6 +48,8 @@ def _run(arguments: Namespace) -> int:
             from minichat.cli.interactive import run
         case "ask":
             from minichat.cli.ask import run
+        case "usage":
+            from minichat.cli.usage import run
         case "doctor":
             from minichat.cli.doctor import run
         case "completion":

@@ -8,7 +8,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from minichat.core.params import Params
-from minichat.core.parts import Attachment
+from minichat.core.parts import Attachment, Text
 from minichat.core.text import one_line
 from minichat.core.turns import Turn, new_id
 
@@ -29,6 +29,10 @@ class Conversation(Struct, omit_defaults=True):
     # Tools are named by id. `approvals` has the standing ones, by working folder.
     approvals: dict[str, frozenset[str]] = {}
     tools_off: frozenset[str] = frozenset()
+    folder: str = ""  # the working folder that it was started in. It never leaves this machine
+    by_ask: bool = False  # a run of `minichat ask` that nobody has gone on with in the chat
+    pinned: bool = False
+    archived: bool = False
     turns: dict[str, Turn] = {}  # parents before their children
 
     def add(self, turn: Turn) -> None:
@@ -97,5 +101,17 @@ class Conversation(Struct, omit_defaults=True):
 
 
 def title_from(prompt: Turn) -> str:
-    names = ", ".join(attachment.name for attachment in prompt.attachments)
-    return one_line(prompt.text.replace("\\ ", " "), TITLE_LENGTH) or one_line(names, TITLE_LENGTH)
+    """What was typed, and the names of the files where they fit. A paste is only described."""
+    texts = [part for part in prompt.parts if isinstance(part, Text)]
+    typed = " ".join(part.text for part in texts if not part.pasted).replace("\\ ", " ")
+    title = one_line(typed, TITLE_LENGTH)
+    names = ", ".join(file.name for file in prompt.attachments if file.name not in title)
+    if title:
+        with_names = f"{title} · {one_line(names)}"
+        return with_names if names and len(with_names) <= TITLE_LENGTH else title
+    if names:
+        return one_line(names, TITLE_LENGTH)
+    pasted = "\n".join(part.text.strip() for part in texts)
+    lines = pasted.count("\n") + 1
+    # One line, as from `echo`, is a question like any other.
+    return one_line(pasted, TITLE_LENGTH) if lines == 1 else f"Text of {lines:,} lines"

@@ -36,8 +36,9 @@ class Draft(Struct, frozen=True, omit_defaults=True):
     @classmethod
     def of(cls, prompt: Turn) -> "Draft":
         """An earlier prompt, to edit or send again. Its files are attached already."""
-        *pasted, typed = [part.text for part in prompt.parts if isinstance(part, Text)] or [""]
-        if len(typed) > 10 * FOLD_CHARACTERS:
+        texts = [part for part in prompt.parts if isinstance(part, Text)] or [Text("")]
+        *pasted, typed = [part.text for part in texts]
+        if texts[-1].pasted or len(typed) > 10 * FOLD_CHARACTERS:
             pasted, typed = [*pasted, typed], ""
         return cls(typed, tuple(prompt.attachments), tuple(map(Paste, pasted)))
 
@@ -46,8 +47,8 @@ class Draft(Struct, frozen=True, omit_defaults=True):
         return [*self.attachments, *self.pastes]
 
     def parts(self) -> tuple[Part, ...]:
-        texts = [*(paste.text for paste in self.pastes), self.text]
-        return (*self.attachments, *(Text(text) for text in texts if text.strip()))
+        texts = [*(Text(paste.text, pasted=True) for paste in self.pastes), Text(self.text)]
+        return (*self.attachments, *(part for part in texts if part.text.strip()))
 
     def with_files(self, files: Iterable[Attachment]) -> "Draft":
         distinct: dict[tuple[str, str], Attachment] = {}

@@ -24,6 +24,7 @@ class _Part(Struct, frozen=True, omit_defaults=True, tag_field="type"):
 class Text(_Part, frozen=True, tag="text"):
     text: str
     native: Json | None = None
+    pasted: bool = False  # in a prompt: it came as a chip, from a long paste or a pipe
 
 
 class Reasoning(_Part, frozen=True, tag="reasoning"):

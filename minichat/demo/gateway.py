@@ -4,6 +4,7 @@ import json
 import re
 import secrets
 import threading
+import time
 from collections import deque
 from dataclasses import dataclass, field
 
@@ -29,6 +30,7 @@ PATHS: dict[Protocol, str] = {
     # A doubled /v1 is a mistake, not an endpoint named v1.
     "messages": r"(/(?!v1/)[^/]+)?/v1/messages|(/anthropic)?/v1/messages/count_tokens",
 }
+_FINE = {"status_code": 0, "status_msg": ""}
 
 
 @dataclass
@@ -56,6 +58,7 @@ class Gateway:
         self.recording = True
         self.requests: list[Request] = []
         self.uploads: dict[str, bytes] = {}
+        self.account = _account()  # what the paths for the quota and the balance answer
         self._script: deque[Answer | Raw | Refuse] = deque()
         # Replies to the next valid speech requests. None is the usual one.
         self.speech_script: deque[Raw | Refuse | None] = deque()
@@ -87,6 +90,10 @@ class Gateway:
                 return self._answer(request, request.protocol, path)
             if (request.method, path) == ("POST", "/v1/files/upload"):
                 return self._upload(request)
+            if (request.method, path) == ("POST", "/v1/files/delete"):
+                return self._delete_upload(request)
+            if request.method == "GET" and path in self.account:
+                return delivery.document(self.account[path] | {"base_resp": _FINE})
             if request.method == "POST" and path in speech.BYTE_LIMITS:
                 return self._transcribe(request, path)
         except Invalid as fault:
@@ -164,7 +171,29 @@ class Gateway:
         file_id = 10**14 + secrets.randbelow(10**14)
         self.uploads[str(file_id)] = data
         file = {"file_id": file_id, "bytes": len(data), "purpose": "video_understanding"}
-        return delivery.document({"file": file, "base_resp": {"status_code": 0, "status_msg": ""}})
+        return delivery.document({"file": file, "base_resp": _FINE})
+
+    def _delete_upload(self, request: Request) -> Response:
+        is_json = request.headers.get("content-type", "").startswith("application/json")
+        require(is_json, "content-type must be application/json")
+        file_id = str(_parse(request.raw).get("file_id"))
+        require(self.uploads.pop(file_id, None), "file not found")
+        return delivery.document({"file_id": int(file_id), "base_resp": _FINE})
+
+
+def _account() -> dict[str, Json]:
+    now = int(time.time() * 1000)
+    plan = {
+        "model_name": "general",
+        "current_interval_remaining_percent": 72,
+        "end_time": now + 3 * 3_600_000,
+        "current_weekly_remaining_percent": 91,
+        "weekly_end_time": now + 4 * 86_400_000,
+    }
+    return {
+        "/v1/token_plan/remains": {"model_remains": [plan]},
+        "/account/query_balance": {"available_amount": "24.50"},
+    }
 
 
 def lively_gateway() -> Gateway:

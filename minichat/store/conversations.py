@@ -13,7 +13,7 @@ from minichat.core.errors import StoreError, UsageError
 from minichat.core.parts import Attachment
 from minichat.core.problems import Problem
 from minichat.core.turns import Turn
-from minichat.store import merging, uses, words
+from minichat.store import merging, spending, uses, words
 from minichat.store.database import Database
 from minichat.store.faults import Deleted
 
@@ -53,10 +53,7 @@ def write(database: Database, changes: Sequence[Change], may_create: bool = Fals
             db.execute("DELETE FROM interrupted WHERE conversation = ?", (last.id,))
         if conversation.title != stored.title:
             retitle(db, last.id, conversation.title)
-        db.execute(
-            "UPDATE conversations SET updated = ?, body = ? WHERE id = ?",
-            (conversation.updated, _body(conversation), last.id),
-        )
+        _put_fields(db, conversation, stored)
         uses.note(db, last.id, uses.hashes(conversation.stand_ins.values()), database.name)
 
 
@@ -73,13 +70,21 @@ def append(database: Database, conversation_id: str, turn_id: str, pieces: Seque
 
 
 def load(database: Database, wanted: str) -> Conversation:
+    """By its id or the start of it, to go on with."""
+    conversation = read(database, wanted)
+    fields = merging.frozen(replace(conversation, turns={}))
+    database.last_read[conversation.id] = fields, frozenset(conversation.turns)
+    return conversation
+
+
+def read(database: Database, wanted: str) -> Conversation:
+    """The same, only to look at: nothing of it stays in memory."""
     recover(database)
     with database.reading() as db:
         conversation = _read_fields(db, find(db, wanted))
         turns = _rooted(_read_turns(db, database, conversation.id, ()), ())
     if conversation.tip and conversation.tip not in turns:
         conversation.tip = next(reversed(turns), None)
-    database.last_read[conversation.id] = merging.frozen(conversation), frozenset(turns)
     return replace(conversation, turns=turns)
 
 
@@ -131,6 +136,22 @@ def retitle(db: sqlite3.Connection, conversation_id: str, title: str) -> None:
         db.execute("UPDATE conversations SET title = ? WHERE n = ?", (title, number))
 
 
+def change_fields(db: sqlite3.Connection, conversation_id: str, fields: Mapping[str, bool]) -> None:
+    """Change a conversation without reading its turns. One that is gone is passed over."""
+    with suppress(Deleted):
+        stored = _read_fields(db, conversation_id)
+        _put_fields(db, replace(stored, **fields), stored)
+
+
+def outline(database: Database, conversation_id: str) -> tuple[Conversation, set[str]] | None:
+    """A stored conversation without its turns, and their ids."""
+    with database.reading() as db:
+        if not _exists(db, conversation_id):
+            return None
+        rows = db.execute("SELECT id FROM turns WHERE conversation = ?", (conversation_id,))
+        return _read_fields(db, conversation_id), {key for (key,) in rows}
+
+
 def note_uses(db: sqlite3.Connection, conversation_id: str, files: Iterable[Attachment]) -> None:
     uses.note(db, conversation_id, uses.hashes(files))
 
@@ -150,6 +171,25 @@ def _create(db: sqlite3.Connection, conversation: Conversation) -> None:
         (conversation.id, conversation.title, conversation.updated, _body(conversation)),
     ).lastrowid
     words.index(db, -(number or 0), conversation.title)
+    _put_filing(db, conversation)
+
+
+def _put_fields(db: sqlite3.Connection, conversation: Conversation, stored: Conversation) -> None:
+    db.execute(
+        "UPDATE conversations SET updated = ?, body = ? WHERE id = ?",
+        (conversation.updated, _body(conversation), conversation.id),
+    )
+    if _filing(conversation) != _filing(stored):
+        _put_filing(db, conversation)
+
+
+def _filing(conversation: Conversation) -> tuple[str, bool, bool, bool]:
+    return conversation.folder, conversation.pinned, conversation.archived, conversation.by_ask
+
+
+def _put_filing(db: sqlite3.Connection, conversation: Conversation) -> None:
+    row = conversation.id, *_filing(conversation)
+    db.execute("REPLACE INTO filing VALUES (?, ?, ?, ?, ?)", row)
 
 
 def _read_fields(db: sqlite3.Connection, conversation_id: str) -> Conversation:
@@ -218,6 +258,7 @@ def _put_turn(db: sqlite3.Connection, database: Database, conversation_id: str, 
     if written and not owner:
         db.execute("DELETE FROM pieces WHERE turn = ?", written[0])
         words.index(db, written[0][0], words.words_of(turn))
+        spending.note(db, conversation_id, turn)
     uses.note(db, conversation_id, uses.hashes(turn.attachments), database.name)
 
 

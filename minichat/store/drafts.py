@@ -96,7 +96,12 @@ def left_open(database: Database) -> list[LeftOpen]:
 def recall(database: Database) -> list[tuple[float, Draft]]:
     """Recent prompts, and cleared or abandoned drafts, with their times."""
     with database.reading() as db:
-        query = "SELECT body FROM turns WHERE role = 'user' ORDER BY n DESC LIMIT ?"
+        # By the age of the chat, and without `ask`, so that no import or script fills the list.
+        query = (
+            "SELECT t.body FROM conversations c CROSS JOIN turns t ON t.conversation = c.id"
+            " WHERE role = 'user' AND c.id NOT IN (SELECT conversation FROM filing WHERE by_ask)"
+            " ORDER BY c.updated DESC, t.n DESC LIMIT ?"
+        )
         turns = [decode_turn(body) for (body,) in db.execute(query, (_RECALLED,))]
         drafts = [
             (kept.updated, kept.draft)

@@ -10,19 +10,43 @@ from minichat.core.parts import Reasoning, Text
 from minichat.core.turns import Turn
 from minichat.store import words
 
+_OF_A_CHAT = "REFERENCES conversations (id) ON DELETE CASCADE"
 # Schema 2 only adds tables, so that empty ones in memory can stand in for them.
 _NEW_TABLES = {
     # Attachments that a process has stored, and that no conversation or draft uses yet.
     "holds": "(owner TEXT NOT NULL, sha256 TEXT NOT NULL, PRIMARY KEY (owner, sha256))",
     # Chats whose reply was cut off by a crash, and that were not opened again since.
-    "interrupted": "(conversation TEXT PRIMARY KEY"
-    " REFERENCES conversations (id) ON DELETE CASCADE)",
+    "interrupted": f"(conversation TEXT PRIMARY KEY {_OF_A_CHAT})",
+    # Copies of the fields of a conversation that the history is filtered by.
+    "filing": f"(conversation TEXT PRIMARY KEY {_OF_A_CHAT},"
+    " folder TEXT NOT NULL, pinned INTEGER NOT NULL, archived INTEGER NOT NULL,"
+    " by_ask INTEGER NOT NULL)",
+    # One row for each request that was paid for. `cost` is NULL where no price was known.
+    "spending": f"(conversation TEXT NOT NULL {_OF_A_CHAT},"
+    " turn TEXT NOT NULL, created REAL NOT NULL,"
+    " provider TEXT NOT NULL, asked TEXT NOT NULL, named TEXT NOT NULL,"
+    " input INTEGER NOT NULL, cached INTEGER NOT NULL, output INTEGER NOT NULL,"
+    " reasoning INTEGER NOT NULL, cost REAL, PRIMARY KEY (conversation, turn))",
     # What was heard between two times of a file's sound, and the parts that were made from it.
     "transcripts": "(sound TEXT NOT NULL, start REAL NOT NULL, stop REAL NOT NULL,"
     " made REAL NOT NULL, cues BLOB NOT NULL, PRIMARY KEY (sound, start))",
     "transcript_ties": "(sound TEXT NOT NULL, start REAL NOT NULL, stop REAL NOT NULL,"
     " sha256 TEXT NOT NULL, PRIMARY KEY (sound, start, stop, sha256))",
 }
+# What `spending.note` would have written for the turns of schema 1. A damaged turn is passed over.
+COUNT_SPENDING = """
+    INSERT OR IGNORE INTO spending
+    SELECT conversation, id, json_extract(turn, '$.created'),
+        coalesce(json_extract(turn, '$.params.provider'), ''),
+        coalesce(json_extract(turn, '$.origin.model'), ''), '',
+        coalesce(json_extract(turn, '$.usage.input'), 0),
+        coalesce(json_extract(turn, '$.usage.cached'), 0),
+        coalesce(json_extract(turn, '$.usage.output'), 0),
+        coalesce(json_extract(turn, '$.usage.reasoning'), 0),
+        json_extract(turn, '$.cost')
+    FROM (SELECT conversation, id, CAST(body AS TEXT) AS turn FROM turns WHERE owner IS NULL)
+    WHERE CASE WHEN json_valid(turn)
+        THEN json_extract(turn, '$.usage') IS NOT NULL OR json_extract(turn, '$.cost') END"""
 _LEAK = re.compile(r"\s*(?:<((?:mm:)?think)>(.*?)(?:</\1>|\Z)|</(?:mm:)?think>)", re.DOTALL)
 
 
@@ -110,6 +134,8 @@ MIGRATIONS: tuple[tuple[str | Callable[[sqlite3.Connection], None], ...], ...] =
         "CREATE INDEX uses_by_hash ON uses (sha256)",
         "DELETE FROM uploads",  # their `account` was a weak hash of the key
         _index_again,
+        COUNT_SPENDING,
+        "CREATE INDEX spending_by_time ON spending (created, turn)",
     ),
 )
 VERSION = len(MIGRATIONS)
@@ -137,4 +163,5 @@ def stand_in(db: sqlite3.Connection) -> None:
     """Let today's queries run on a schema that can't be migrated now, without changing it."""
     if version(db) < VERSION:
         for name, columns in _NEW_TABLES.items():
-            db.execute(f"CREATE TEMP TABLE {name} {columns}")
+            # A temporary table can't refer to one in the file.
+            db.execute(f"CREATE TEMP TABLE {name} {columns.replace(_OF_A_CHAT, '')}")

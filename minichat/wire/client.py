@@ -119,6 +119,14 @@ class Client:
         async with self._open(route, key, url, body) as response:
             return await _read_small(response)
 
+    async def delete_upload(self, route: Route, key: Key, file_id: str) -> None:
+        # As MiniMax's own client does: the id as text, and no `purpose`.
+        body = {"json": {"file_id": file_id}}
+        await self._json(route, key, route.url(route.provider.delete_path), body)
+
+    async def get(self, route: Route, key: Key, path: str) -> Json:
+        return await self._json(route, key, route.url(path))
+
     async def _json(
         self, route: Route, key: Key, url: str, body: Body | Json | None = None
     ) -> Json:

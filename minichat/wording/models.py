@@ -9,6 +9,11 @@ def model_label(model: str) -> str:
     return family_of(model).label or one_line(model, 40)
 
 
+def answerer(turn: Turn) -> str:
+    """The label of the model that wrote a turn, or "" if nothing says which."""
+    return model_label(turn.model if rerouted(turn) or not turn.origin else turn.origin.model)
+
+
 def rerouted(turn: Turn) -> bool:
     """Whether a known other model answered. Gateways have ids of their own for the same one."""
     answered = family_of(turn.model)

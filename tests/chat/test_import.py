@@ -8,13 +8,14 @@ from pathlib import Path
 
 import pytest
 
-from minichat.chat.transfer import files as transfer
+from minichat.chat.transfer.import_one import IMPORT_LIMIT
 from minichat.core.errors import StoreError, UsageError
 from minichat.store import conversations, history
 from minichat.store.blobs import Blobs
 from minichat.store.database import Database
 from tests.support import samples
 from tests.support.running import chatting, configure, say
+from tests.support.stored import import_file
 
 EXPORT = (Path(__file__).parent.parent / "data" / "export-format-1.json").read_text("utf-8")
 IMAGE = ("turns", 0, "parts", 0)
@@ -25,7 +26,7 @@ def load(home, tmp_path):
     def load(content):
         data = content if isinstance(content, bytes) else json.dumps(content).encode()
         (path := tmp_path / "in.json").write_bytes(data)
-        new_id = transfer.import_file(database, Blobs(home / "attachments"), path)
+        new_id = import_file(database, Blobs(home / "attachments"), path)
         return conversations.load(database, new_id)
 
     with closing(Database(home / "history.db")) as database:
@@ -137,9 +138,9 @@ def test_other_files_are_refused_with_the_cause(load, home, content, message):
 
 def test_a_file_over_the_limit_is_refused_unread(home, tmp_path):
     with (path := tmp_path / "huge.json").open("wb") as file:
-        file.truncate(transfer.IMPORT_LIMIT + 1)
+        file.truncate(IMPORT_LIMIT + 1)
     with pytest.raises(UsageError, match="limit of 1 GB"):
-        transfer.import_file(Database(home / "history.db"), Blobs(home / "attachments"), path)
+        import_file(Database(home / "history.db"), Blobs(home / "attachments"), path)
 
 
 def test_the_conversation_is_taken_back_when_its_files_cannot_be_stored(load, home):

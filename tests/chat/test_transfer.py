@@ -9,7 +9,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from minichat.chat.transfer.archive import without_access
-from minichat.chat.transfer.files import FORMATS, export_text, export_to, import_file
+from minichat.chat.transfer.files import FORMATS, export_text, export_to
 from minichat.core.conversation import Conversation
 from minichat.core.errors import UsageError
 from minichat.core.params import Params
@@ -22,6 +22,7 @@ from minichat.store.blobs import Blobs
 from tests.conftest import KEY
 from tests.support import samples
 from tests.support.running import chatting, configure, say
+from tests.support.stored import import_file
 
 MARKUP = (
     '</details></div><script>alert(1)</script> <img src="https://example.com/x"> List<String> '

@@ -9,11 +9,11 @@ from typing import get_args
 
 import msgspec
 
-from minichat.chat.transfer.files import import_file
 from minichat.core.parts import Part
 from minichat.store import conversations, drafts, history
 from minichat.store.blobs import Blobs
 from minichat.store.database import Database
+from tests.support.stored import import_file
 
 HERE = Path(__file__).parent
 EXPORT = json.loads((HERE / "export-format-1.json").read_bytes())

@@ -5,6 +5,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+from minichat.chat.transfer.import_all import import_all
 from minichat.core.conversation import Conversation
 from minichat.core.parts import Attachment, Reasoning, Text
 from minichat.core.turns import Turn
@@ -33,3 +34,9 @@ def schema_1(path):
     with closing(sqlite3.connect(path)) as old:
         old.executescript(script.read_text(encoding="utf-8") + "PRAGMA journal_mode = WAL;")
         return old.execute("SELECT id FROM conversations").fetchone()[0]
+
+
+def import_file(database, blobs, path):
+    """The id that a file with one chat gets."""
+    (outcome,) = import_all(database, blobs, path)
+    return outcome.id

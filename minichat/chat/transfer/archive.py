@@ -7,7 +7,6 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import islice
 from typing import Any, BinaryIO
 
 import msgspec
@@ -17,8 +16,7 @@ from msgspec.structs import replace
 from minichat.config.credentials import redact
 from minichat.core.conversation import Conversation, title_from
 from minichat.core.errors import StoreError, UsageError
-from minichat.core.params import Params
-from minichat.core.parts import Attachment
+from minichat.core.parts import Attachment, Opaque, Part, Reasoning, Text
 from minichat.core.problems import Problem
 from minichat.core.turns import Turn
 from minichat.store.blobs import Blobs
@@ -26,6 +24,7 @@ from minichat.store.blobs import Blobs
 FORMAT, VERSION = "minichat", 2
 DEEPEST = 200
 _CHUNK = 3 * 2**18  # a multiple of three, so that chunks of base64 join without padding
+_HIDDEN_REASONING = ("redacted_thinking", "reasoning")
 _UNFINISHED = Problem("stopped", reason="exported")
 
 
@@ -38,7 +37,7 @@ class Archive(Struct):
 
 
 class Shareable:
-    """A copy of a conversation without keys, addresses or permissions. All formats start here."""
+    """A copy of a conversation without keys, addresses or approvals. All formats start here."""
 
     def __init__(self, conversation: Conversation, blobs: Blobs) -> None:
         self._blobs = blobs
@@ -49,10 +48,7 @@ class Shareable:
                 self._redact_file(sha256)
         plain = msgspec.to_builtins(without_access(conversation), builtin_types=[bytes])
         self.conversation = msgspec.convert(map_strings(plain, self._redact), Conversation)
-        # A title is cut from the first prompt, and the start of a key matches no key.
-        for first in islice(conversation.turns.values(), 1):
-            if conversation.title == title_from(first):
-                self.conversation.title = title_from(self.conversation.turns[first.id])
+        self.conversation.title = shareable_title(conversation)
         for turn in self.conversation.turns.values() if self._rewritten else ():
             self.conversation.turns[turn.id] = _with_files(turn, self._resized)
 
@@ -120,11 +116,37 @@ def write_json(shared: Shareable) -> Iterator[str]:
     yield "\n}}\n"
 
 
-def without_access(conversation: Conversation) -> Conversation:
-    """No address, no tool permission, and no turn that waits for a process."""
+def shareable_title(conversation: Conversation) -> str:
+    """A title may be cut from the first prompt, and the start of a key matches no key."""
+    first = next(iter(conversation.turns.values()), None)
+    if first and conversation.title.endswith("…") and redact(first.text) != first.text:
+        parts = (replace(p, text=redact(p.text)) if isinstance(p, Text) else p for p in first.parts)
+        return redact(title_from(replace(first, parts=tuple(parts))))
+    return redact(conversation.title)
 
-    def nowhere(params: Params) -> Params:
-        return params.without_host()
+
+def without_reasoning(conversation: Conversation) -> Conversation:
+    """No reasoning in any form: as text, in think tags, signed or encrypted."""
+
+    def is_reasoning(part: Part) -> bool:
+        hidden = isinstance(part, Opaque) and part.native.get("type") in _HIDDEN_REASONING
+        return hidden or isinstance(part, Reasoning)
+
+    turns = {}
+    for turn in conversation.turns.values():
+        parts = [part for part in turn.parts if not is_reasoning(part)]
+        written = "".join(part.text for part in parts if isinstance(part, Text))
+        if turn.role == "assistant" and written != turn.text:
+            parts = [Text(turn.text), *(part for part in parts if not isinstance(part, Text))]
+        turns[turn.id] = replace(turn, parts=tuple(parts))
+    return replace(conversation, turns=turns)
+
+
+def without_access(conversation: Conversation) -> Conversation:
+    """No address, no path, no approval of a tool, and no turn that waits for a process."""
+
+    def all_pathless(files: dict[str, Attachment]) -> dict[str, Attachment]:
+        return {key: _without_local_paths(file) for key, file in files.items()}
 
     turns = {}
     for turn in conversation.turns.values():
@@ -134,10 +156,20 @@ def without_access(conversation: Conversation) -> Conversation:
             if address and turn.problem:  # a server's error may quote the URL
                 hide = partial(re.compile(rf"\b{re.escape(address)}(?!\w)").sub, "[hidden]")
                 turn = replace(turn, problem=turn.problem.censored(hide))
+        if turn.exchange and turn.exchange.recipe.stand_ins:
+            recipe = turn.exchange.recipe
+            recipe = replace(recipe, stand_ins=all_pathless(recipe.stand_ins))
+            turn = replace(turn, exchange=replace(turn.exchange, recipe=recipe))
         turn = _with_files(turn, _without_local_paths)
-        turns[turn.id] = replace(turn, params=turn.params and nowhere(turn.params))
-    params = nowhere(conversation.params)
-    return replace(conversation, params=params, approvals={}, turns=turns)
+        turns[turn.id] = replace(turn, params=turn.params and turn.params.without_host())
+    return replace(
+        conversation,
+        params=conversation.params.without_host(),
+        stand_ins=all_pathless(conversation.stand_ins),
+        approvals={},
+        folder="",
+        turns=turns,
+    )
 
 
 def files_of(conversation: Conversation) -> Iterator[Attachment]:

@@ -15,6 +15,7 @@ _TAG = r"<(?!https?://[^\s<>]*>)(?=[A-Za-z/!?])"
 _LIVE = re.compile(rf"\\.|(?<!`)(`+)(?!`)[^\n]{{1,2000}}?(?<!`)\1(?!`)|(?P<live>{_TAG}|!(?=\[))")
 _MAY_BE_LIVE = re.compile(r"<[A-Za-z/!?]|!\[")
 _PUNCTUATION = re.compile(r"[\\`*\[\]<>&~$]|(?<![^\W_])_|_(?![^\W_])|#$")
+_FACT_SIGNS = re.compile(r"[\\`*\[\]<>&]")  # a model's id may be among the facts
 
 
 def write_markdown(shared: Shareable) -> Iterator[str]:
@@ -31,7 +32,7 @@ def _blocks(entry: Entry, shared: Shareable) -> Iterator[str]:
     if entry.speaker:
         yield f"## {_literal(entry.speaker)}"
     if entry.facts:
-        yield f"*{entry.facts}*"
+        yield f"*{_FACT_SIGNS.sub(_escaped, entry.facts)}*"
     if entry.reasoning.strip():
         yield _details(entry.reasoning_label, _as_typed(entry.reasoning))
     if entry.text.strip():
@@ -77,4 +78,8 @@ def _defuse(found: re.Match[str]) -> str:
 
 
 def _literal(line: str) -> str:
-    return _PUNCTUATION.sub(lambda found: "&lt;" if found[0] == "<" else "\\" + found[0], line)
+    return _PUNCTUATION.sub(_escaped, line)
+
+
+def _escaped(found: re.Match[str]) -> str:
+    return "&lt;" if found[0] == "<" else "\\" + found[0]

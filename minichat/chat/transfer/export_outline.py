@@ -6,12 +6,12 @@ from datetime import datetime
 import msgspec
 from msgspec import Struct
 
-from minichat.config.catalog import family_of
 from minichat.core.conversation import Conversation
 from minichat.core.parts import Attachment, ToolCall, ToolResult, parse_arguments
 from minichat.core.text import clock, one_line, printable, short_cost, short_count, short_time
 from minichat.core.turns import Role, Turn
 from minichat.media.describe import describe
+from minichat.wording.models import answerer, model_label, rerouted
 
 _STATES = {"done": "", "pending": "stopped", "failed": "failed", "declined": "declined"}
 _ENDINGS = {
@@ -94,12 +94,13 @@ def _caption(part: Attachment) -> str:
 def _speaker(turn: Turn) -> str:
     if turn.role == "user":
         return "Summary" if turn.summary else "You"
-    model = turn.origin.model if turn.origin else ""
-    return family_of(model).label or one_line(model) or "Assistant"
+    return answerer(turn) or "Assistant"
 
 
 def _facts(turn: Turn) -> list[str]:
     facts: list[str] = [turn.origin.protocol] if turn.origin else []
+    if turn.origin and rerouted(turn):
+        facts.append(f"in place of {model_label(turn.origin.model)}")
     if turn.params and turn.params.effort:
         facts.append(turn.params.effort)
     if turn.usage:

@@ -1,28 +1,21 @@
-"""Exporting a conversation to a file, and importing one."""
+"""Exporting a conversation to a file."""
 
-import io
-import json
 import os
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
-from minichat.chat.transfer.archive import FORMAT, Shareable, files_of, map_strings, write_json
+from minichat.chat.transfer.archive import Shareable, shareable_title, without_reasoning, write_json
 from minichat.config.home import find_home
 from minichat.config.known_secrets import learn_keys_in
 from minichat.config.values import not_one_of
 from minichat.core.conversation import Conversation
-from minichat.core.errors import MinichatError, StoreError, UsageError
-from minichat.core.text import short_size, well_formed
-from minichat.store import conversations, erasing
+from minichat.core.errors import StoreError, UsageError
+from minichat.core.text import one_line
 from minichat.store.blobs import Blobs
-from minichat.store.database import Database
 
 FORMATS = ("md", "json", "html")
-IMPORT_LIMIT = 1_000_000_000
 _SUFFIXES = {".json": "json", ".html": "html", ".htm": "html"}
-_EXPECTED = "Give a JSON export of minichat, or a Chat Completions or Messages `messages` array."
+_NAME_BYTES = 150  # with an id and an ending, well within what any file system takes
 
 
 class AlreadyThere(UsageError):
@@ -33,11 +26,25 @@ class AlreadyThere(UsageError):
         self.path = path
 
 
-def export_text(conversation: Conversation, blobs: Blobs, format: str) -> Iterator[str]:
+def file_name(conversation: Conversation, ending: str) -> str:
+    """The title, as a name that is safe on every system and that no command takes for a flag."""
+    from pathvalidate import sanitize_filename
+
+    learn_keys_in(find_home())
+    title = one_line(shareable_title(conversation)).removesuffix("…")
+    title = title.encode()[:_NAME_BYTES].decode(errors="ignore")
+    title = " ".join(sanitize_filename(title, " ", "universal").split()).strip(" .-~")
+    # Stripping may have bared a name that Windows reserves, such as CON.
+    return str(sanitize_filename((title or "Untitled") + ending, platform="universal"))
+
+
+def export_text(
+    conversation: Conversation, blobs: Blobs, format: str, reasoning: bool = True
+) -> Iterator[str]:
     if format not in FORMATS:
         raise UsageError(f"Unknown format: {not_one_of(format, FORMATS)}")
     learn_keys_in(find_home())
-    shared = Shareable(conversation, blobs)
+    shared = Shareable(conversation if reasoning else without_reasoning(conversation), blobs)
     if format == "json":
         return write_json(shared)
     if format == "md":
@@ -50,13 +57,19 @@ def export_text(conversation: Conversation, blobs: Blobs, format: str) -> Iterat
 
 
 def export_to(
-    conversation: Conversation, blobs: Blobs, path: Path, format: str | None, force: bool = False
+    conversation: Conversation,
+    blobs: Blobs,
+    path: Path,
+    format: str | None,
+    force: bool = False,
+    reasoning: bool = True,
 ) -> None:
     """The file appears whole or not at all, and only the user can read it.
 
     Raises AlreadyThere, unless `force` is set, even for a file that appears during the export.
     """
-    pieces = export_text(conversation, blobs, format or _SUFFIXES.get(path.suffix.lower(), "md"))
+    format = format or _SUFFIXES.get(path.suffix.lower(), "md")
+    pieces = export_text(conversation, blobs, format, reasoning)
     try:
         path = Path(os.path.expanduser(path))
         if path.exists() and not path.is_file():
@@ -74,22 +87,6 @@ def export_to(
         ) from None
     except StoreError as error:
         raise UsageError(str(error)) from None
-
-
-def import_file(database: Database, blobs: Blobs, path: Path) -> str:
-    """Add a file as a new conversation, and return its id. A refused file changes nothing."""
-    try:
-        conversation, contents = _read(_load(Path(os.path.expanduser(path))))
-    except UsageError as error:
-        raise UsageError(f"Can't import {path}. {error}") from None
-    conversations.save(database, conversation, conversation.turns)
-    try:
-        _keep(database, blobs, conversation, contents)
-    except BaseException:
-        with suppress(MinichatError):
-            erasing.delete(database, blobs, conversation.id)
-        raise
-    return conversation.id
 
 
 def _write(path: Path, pieces: Iterator[str]) -> None:
@@ -117,43 +114,3 @@ def _take_free_name(partial: Path, path: Path) -> None:
         # Either it is, and this fails too, or the disk has no links, as on a FAT memory stick.
         path.touch(mode=0o600, exist_ok=False)
         partial.replace(path)
-
-
-def _load(path: Path) -> Any:
-    try:
-        with path.open("rb") as file:
-            size = os.fstat(file.fileno()).st_size  # which is zero for a pipe
-            data = file.read(size or IMPORT_LIMIT + 1) if size <= IMPORT_LIMIT else b""
-    except OSError as error:
-        raise UsageError(f"{error.strerror}. Check the path and its permissions.") from None
-    if max(size, len(data)) > IMPORT_LIMIT:
-        limit = short_size(IMPORT_LIMIT)
-        raise UsageError(f"It is over the limit of {limit}. Remove its largest attachments.")
-    try:
-        document = json.loads(data)
-    except UnicodeDecodeError:
-        raise UsageError("It is not UTF-8 text. Save it again as UTF-8.") from None
-    except (ValueError, RecursionError) as error:
-        raise UsageError(f"It is not valid JSON: {error}. {_EXPECTED}") from None
-    return map_strings(document, lambda text: text if text.isascii() else well_formed(text))
-
-
-def _read(document: Any) -> tuple[Conversation, dict[str, bytes]]:
-    from minichat.chat.transfer.import_archive import read_archive
-    from minichat.chat.transfer.import_messages import read_messages
-
-    if isinstance(document, dict) and document.get("format") == FORMAT:
-        return read_archive(document)
-    if isinstance(document, list) or (isinstance(document, dict) and "messages" in document):
-        return read_messages(document)
-    raise UsageError(f"It holds no conversation. {_EXPECTED}")
-
-
-def _keep(
-    database: Database, blobs: Blobs, conversation: Conversation, contents: dict[str, bytes]
-) -> None:
-    # Saving notes the files of turns, but not the smaller copies that only past requests name.
-    with database.writing() as db:
-        conversations.note_uses(db, conversation.id, files_of(conversation))
-    for data in contents.values():
-        blobs.put(io.BytesIO(data))

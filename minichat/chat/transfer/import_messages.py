@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from minichat.chat.transfer.archive import files_of
 from minichat.chat.transfer.import_archive import check_conversation
 from minichat.config.values import read_value
-from minichat.core.conversation import Conversation
+from minichat.core.conversation import TITLE_LENGTH, Conversation
 from minichat.core.errors import UsageError
 from minichat.core.params import DETAILS, EFFORTS, Detail, MediaOptions, Params
 from minichat.core.parts import (
@@ -123,6 +123,9 @@ class _Reader:
         for role, parts in self._turns:
             conversation.add(turn := Turn(role, tuple(parts), conversation.tip))
             conversation.tip = turn.id
+        # Without the names of the files, which were made up here.
+        first = next(iter(conversation.turns.values()))
+        conversation.title = one_line(first.text, TITLE_LENGTH) or conversation.title
         return conversation
 
     def _message(self, message: _Message) -> None:
