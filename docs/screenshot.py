@@ -45,9 +45,9 @@ async def shoot(folder: Path, url: str) -> str:
     flags = {"provider": "minimax", "base_url": url, "effort": "high"}
     app = ChatApp(workspace, open_conversation(workspace, None, flags))
     async with app.run_test(size=(124, 34)) as pilot:
-        app.main.composer.type(PROMPT)
+        app.view.composer.type(PROMPT)
         await pilot.press("enter")
-        await app.chat.idle()
+        await app.view.outbox.idle()
         await pilot.pause(0.3)
         return app.export_screenshot(title="minichat (a scripted reply)", simplify=True)
 

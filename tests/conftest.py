@@ -1,8 +1,11 @@
 import os
+import socket
+from urllib.parse import urlsplit
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from minichat.config.catalog import PROVIDERS
 from minichat.core.params import PROTOCOLS
 from minichat.demo.gateway import Gateway
 from minichat.demo.server import serve
@@ -31,6 +34,19 @@ def home(tmp_path, monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.setenv("MINICHAT_HOME", str(tmp_path / "home"))
     return tmp_path / "home"
+
+
+@pytest.fixture(autouse=True)
+def no_live_provider(monkeypatch):
+    """A test that forgets to point a provider at the gateway fails before any look-up."""
+    hosts = {urlsplit(provider.base).hostname for provider in PROVIDERS.values() if provider.base}
+    look_up = socket.getaddrinfo
+
+    def guarded(host, *more, **named):
+        assert (host.decode() if isinstance(host, bytes) else host) not in hosts, host
+        return look_up(host, *more, **named)
+
+    monkeypatch.setattr(socket, "getaddrinfo", guarded)
 
 
 @pytest.fixture

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 
-from minichat.chat.workspace import Workspace
-from minichat.core.conversation import FILE_TOOLS, Conversation
-from minichat.core.parts import Json, ToolCall
+from minichat.chat.record import Record
+from minichat.core.conversation import FILE_TOOLS
+from minichat.core.events import Changed, Progress
+from minichat.core.parts import Json, ToolCall, ToolSpec
 
 if TYPE_CHECKING:
     from minichat.tools.files import PrivateFile
@@ -36,44 +37,66 @@ Approver = Callable[[Question], Awaitable[Verdict]]
 class Approvals:
     """Puts one chat's questions to the user, one at a time, and notes the answers in the chat."""
 
-    def __init__(self, workspace: Workspace, conversation: Conversation, ask: Approver) -> None:
-        self._workspace, self._conversation, self._ask = workspace, conversation, ask
+    def __init__(self, record: Record, ask: Approver) -> None:
+        self._record, self._ask = record, ask
+        self.waiting = False  # for the user's answer
         self._one_question = asyncio.Lock()
 
     async def decide(self, tool: "Tool", call: ToolCall, arguments: Json) -> tuple[Verdict, bool]:
         """The verdict on a call, and whether the user was told that it reads a private file."""
-        workspace, conversation = self._workspace, self._conversation
+        record = self._record
         async with self._one_question:
-            if tool.id in conversation.tools_off:
+            if tool.id in record.conversation.tools_off:
                 return Verdict("no", f"{call.name} is switched off. Go on without it."), False
-            private = await workspace.toolbox.private_file(tool, arguments)
-            if not private and is_approved(workspace, conversation, tool):
+            private = await record.workspace.toolbox.private_file(tool, arguments)
+            if not private and is_approved(record, tool):
                 return Verdict("once"), False
-            verdict = await self._ask(Question(call, tool.server, private))
+            self.waiting = True
+            record.emit(Changed())
+            try:
+                verdict = await self._ask(Question(call, tool.server, private))
+            finally:
+                self.waiting = False
+                record.emit(Changed())
             if verdict.approval == "tool":
-                conversation.approve({tool.id}, _folder(workspace))
+                record.approve({tool.id}, _folder(record))
             elif verdict.approval == "file_tools":
-                conversation.approve(FILE_TOOLS, _folder(workspace))
+                record.approve(FILE_TOOLS, _folder(record))
             return verdict, private is not None
 
 
-def is_approved(workspace: Workspace, conversation: Conversation, tool: "Tool") -> bool:
+def is_approved(record: Record, tool: "Tool") -> bool:
     """Whether a standing approval covers the tool. None covers a private file."""
-    here = conversation.approvals.get(_folder(workspace), ())
-    return tool.id in here or tool.spec.name in workspace.allowed_tools
+    here = record.conversation.approvals.get(_folder(record), ())
+    return tool.id in here or tool.spec.name in record.workspace.allowed_tools
 
 
-def tools_on(workspace: Workspace, conversation: Conversation) -> set[str]:
+def tools_on(record: Record) -> set[str]:
     """The ids of the tools that the next request offers."""
-    offered = workspace.toolbox.offered(conversation.params.tools, conversation.tools_off)
-    return {tool.id for tool in offered}
+    conversation, toolbox = record.conversation, record.workspace.toolbox
+    return {tool.id for tool in toolbox.offered(conversation.params.tools, conversation.tools_off)}
 
 
-def switch_tools(workspace: Workspace, conversation: Conversation, ids: Collection[str]) -> None:
-    """Turn them all off if any is on, and otherwise on. The caller saves the conversation."""
-    conversation.switch_tools(ids, on=tools_on(workspace, conversation).isdisjoint(ids))
+def switch_tools(record: Record, ids: Collection[str]) -> None:
+    """Turn them all off if any is on, and otherwise on."""
+    record.switch_tools(ids, on=tools_on(record).isdisjoint(ids))
 
 
-def _folder(workspace: Workspace) -> str:
+async def tool_specs(record: Record, files: bool) -> tuple[ToolSpec, ...]:
+    """What a request offers, once the tool servers have started."""
+    workspace = record.workspace
+    if not (files or workspace.settings.preferences.mcp):
+        return ()
+    starting = [server.name for server in workspace.toolbox.servers if server.state == "starting"]
+    if starting:
+        record.emit(Progress(f"Waiting for {', '.join(starting)} to start"))
+        try:
+            await workspace.toolbox.ready()
+        finally:
+            record.emit(Progress())
+    return tuple(workspace.toolbox.specs(files, record.conversation.tools_off))
+
+
+def _folder(record: Record) -> str:
     # As a URI, even a name that is not valid UTF-8 can be stored.
-    return workspace.toolbox.root.as_uri()
+    return record.workspace.toolbox.root.as_uri()

@@ -35,9 +35,13 @@ def shown(route: Route, name: str) -> Any:
     return "default" if name == "detail" and not value else value
 
 
-def cycle(chat: Chat, name: str, step: int = 1) -> None:
-    values = list(options(chat.route, name))
-    chat.choose(**{name: values[(values.index(shown(chat.route, name)) + step) % len(values)]})
+def stepped(route: Route, name: str, step: int = 1) -> Any:
+    values = list(options(route, name))
+    return values[(values.index(shown(route, name)) + step) % len(values)]
+
+
+def cycle(chat: Chat, name: str) -> None:
+    chat.choose(**{name: stepped(chat.route, name)})
 
 
 def set_typed(chat: Chat, name: str, typed: str) -> None:

@@ -4,7 +4,6 @@ from msgspec.structs import replace
 
 from minichat.chat.answering.reply import Reply
 from minichat.chat.chat import Chat
-from minichat.chat.saver import Saver
 from minichat.config.route import Route
 from minichat.core.errors import UsageError
 from minichat.core.events import Notice, Progress
@@ -29,40 +28,38 @@ def compact(chat: Chat, focus: str = "") -> None:
     chat.start(_compact(chat, route, last_prompt, focus))
 
 
-async def _summarise(chat: Chat, route: Route, tip: str | None, focus: str) -> Turn:
+async def _summarise(chat: Chat, route: Route, tip: str | None, request: str) -> Turn:
     """Asked on the side, so that the request leaves no trace in the conversation."""
-    workspace = chat.workspace
-    aside = chat.conversation.snapshot()
-    aside.add(request := Turn("user", (Text(f"{_REQUEST} {focus}".strip()),), tip))
-    saver = Saver(workspace, aside, keep=False)
+    record, aside = chat.record, chat.record.aside()
+    prompt = Turn("user", (Text(request),), tip)
+    aside.add(prompt)
     route = replace(route, params=replace(route.params, tools=False))
-    workspace.emit(Progress("Summarising the earlier turns"))
+    record.emit(Progress("Summarising the earlier turns"))
     try:
-        answer = await Reply(
-            workspace, aside, saver, route, Turn("assistant", parent=request.id)
-        ).run()
+        answer = await Reply(aside, route, Turn("assistant", parent=prompt.id)).run()
     finally:
-        workspace.emit(Progress())
+        record.emit(Progress())
     if answer.problem or not answer.text.strip():
         cause = explain(answer.problem or Problem("empty"))
         raise UsageError(f"Nothing was compacted. {cause}")
     return answer
 
 
-async def _compact(chat: Chat, route: Route, last_prompt: Turn, focus: str) -> None:
-    conversation = chat.conversation
+async def _compact(chat: Chat, route: Route, last_prompt: Turn, focus: str) -> Turn:
+    record, conversation = chat.record, chat.conversation
     kept = chat.branch[len(conversation.branch(last_prompt.parent)) :]
-    answer = await _summarise(chat, route, last_prompt.parent, focus)
+    answer = await _summarise(chat, route, last_prompt.parent, f"{_REQUEST} {focus}".strip())
     summary = Text(f"A summary of our conversation so far:\n\n{answer.text}")
-    chat.saver.add(first := Turn("user", (summary,), summary=True, cost=answer.cost))
-    conversation.tip = first.id
+    last = Turn("user", (summary,), summary=True, cost=answer.cost)
+    record.add(last)
+    marks = set(conversation.left_out)
     for turn in kept:
         # A copy's usage would count the old context, and its cost would be paid twice.
-        fresh = {"usage": None, "cost": None, "exchange": None}
-        copy = replace(turn, id=new_id(), parent=conversation.tip, **fresh)
-        marks = [key for key in conversation.left_out if key.partition("/")[0] == turn.id]
-        conversation.left_out |= {key.replace(turn.id, copy.id, 1) for key in marks}
-        chat.saver.add(copy)
-    chat.workspace.emit(
-        Notice("Compacted. The full conversation is the first turn's other branch.")
-    )
+        last = replace(turn, id=new_id(), parent=last.id, usage=None, cost=None, exchange=None)
+        own = [key for key in conversation.left_out if key.partition("/")[0] == turn.id]
+        marks.update(key.replace(turn.id, last.id, 1) for key in own)
+        record.add(last)
+    record.set_left_out(frozenset(marks))
+    record.move_tip(last.id)
+    record.emit(Notice("Compacted. The full conversation is the first turn's other branch."))
+    return last

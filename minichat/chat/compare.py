@@ -67,6 +67,4 @@ class Comparison:
                 lane.task = group.create_task(answer)
         if self._picked and self._picked.task and not self._picked.task.cancelled():
             return self._picked.task.result()
-        # With no pick, there is no telling which answer a queued message is about.
-        self._chat.outbox.take_back(self._chat.outbox.queue)
-        return None
+        return None  # with no pick, there is no telling which answer a queued message is about

@@ -7,6 +7,7 @@ from msgspec import Struct
 from minichat.config.route import Route
 from minichat.config.sight import Sight
 from minichat.core.conversation import Conversation
+from minichat.core.errors import UsageError
 from minichat.core.parts import Attachment, Opaque, Part, ToolCall
 from minichat.core.text import one_line
 from minichat.core.tokens import estimate_tokens
@@ -86,6 +87,18 @@ def items(conversation: Conversation) -> list[Item]:
     return found
 
 
+def named_items(conversation: Conversation, name: str) -> frozenset[str]:
+    """The keys of a file's name, or of "last": the newest prompt still sent, and all after it."""
+    turns = [t for t in conversation.branch(conversation.tip) if t.id not in conversation.left_out]
+    keys = {turn.item(file) for turn in turns for file in turn.attachments if file.name == name}
+    prompts = [n for n, turn in enumerate(turns) if turn.role == "user"]
+    if not keys and name == "last" and prompts:
+        keys = {turn.id for turn in turns[prompts[-1] :]}
+    if not keys:
+        raise UsageError(f"--leave-out: {name!r} is no attachment here. Give a file name, or last.")
+    return frozenset(keys)
+
+
 def total_cost(conversation: Conversation) -> float | None:
     """Of all branches, since each was paid for."""
     costs = [turn.cost for turn in conversation.turns.values() if turn.cost is not None]
@@ -103,8 +116,9 @@ def _files(turn: Turn, sending: Conversation | Recipe) -> list[Attachment]:
 
 def _estimate(turns: Sequence[Turn], sending: Conversation | Recipe, sight: Sight | None) -> int:
     parts: list[Part] = []
+    resumed = {turn.parent for turn in turns if turn.resumes}
     for turn in turns:
-        if turn.id not in sending.left_out and not _is_unsent(turn):
+        if turn.id not in sending.left_out and (turn.id in resumed or not _is_unsent(turn)):
             parts += [part for part in turn.parts if not isinstance(part, Attachment)]
             parts += [p for file in _files(turn, sending) for p in file.as_sent(sending.stand_ins)]
     return part_tokens(parts, sight)

@@ -3,7 +3,6 @@
 from minichat.chat.workspace import Workspace
 from minichat.config.settings import Choices, under
 from minichat.core.conversation import Conversation
-from minichat.core.errors import UsageError
 from minichat.store import conversations, history
 
 
@@ -22,7 +21,7 @@ def open_conversation(
         conversation.tip = conversation.newest_leaf(conversation.tip)
     remembered = conversation.params if wanted else None
     choices = under(settings.with_pasted_url(flags), settings.preset(preset) if preset else {})
-    conversation.params = settings.params(choices, remembered)
+    conversation.set_params(settings.params(choices, remembered))
     route = settings.route(conversation.params)
     route.refuse_adjusted(flags)
     # An imported chat has no provider of its own, so like a new one it goes to the user's.
@@ -32,15 +31,3 @@ def open_conversation(
     else:
         settings.key_hosts.choose(route.base)
     return conversation
-
-
-def leave_out(conversation: Conversation, name: str) -> None:
-    """By file name, or "last" for the newest prompt that is still sent, with all that follows."""
-    turns = [t for t in conversation.branch(conversation.tip) if t.id not in conversation.left_out]
-    keys = {turn.item(file) for turn in turns for file in turn.attachments if file.name == name}
-    prompts = [n for n, turn in enumerate(turns) if turn.role == "user"]
-    if not keys and name == "last" and prompts:
-        keys = {turn.id for turn in turns[prompts[-1] :]}
-    if not keys:
-        raise UsageError(f"--leave-out: {name!r} is no attachment here. Give a file name, or last.")
-    conversation.left_out |= keys

@@ -7,7 +7,6 @@ from msgspec import Struct
 
 from minichat.chat.chat import Chat
 from minichat.chat.context import Item, items
-from minichat.core.draft import Draft
 from minichat.core.problems import Problem
 from minichat.core.text import one_line, short_count
 from minichat.core.turns import Turn
@@ -16,6 +15,7 @@ from minichat.core.turns import Turn
 class Remedy(Struct, frozen=True):
     label: str
     apply: Callable[[], None]
+    to_reword: Turn | None = None  # a prompt that should go back into the composer
 
 
 def remedy(chat: Chat) -> Remedy | None:
@@ -47,7 +47,7 @@ def remedy(chat: Chat) -> Remedy | None:
             return _leave_out(chat, oldest) if oldest else None
         case "output_filter" | "loop":
             return Remedy("ask again", chat.retry)
-    if turn.text.strip() or turn.parent != prompt.id:
+    if turn.text.strip() or turn.reasoning.strip() or turn.parent != prompt.id:
         return Remedy("continue", chat.carry_on)
     return Remedy("ask again", chat.retry)
 
@@ -57,9 +57,9 @@ def _more_room(chat: Chat, turn: Turn) -> Remedy:
     family = chat.route.family
     room = min(max((had or 0) * 4, family.default_cap or 0), family.largest_cap or 524_288)
     if not had or room <= had or had < (chat.route.params.max_tokens or 0):
-        return Remedy("ask again with less thinking", chat.answer_now)
-    label = f"ask again with room for {short_count(room)} tokens"
-    return Remedy(label, partial(chat.retry, choices={"max_tokens": room}))
+        return Remedy("answer from the thinking so far", chat.answer_now)
+    label = f"go on with room for {short_count(room)} tokens"
+    return Remedy(label, partial(chat.carry_on, {"max_tokens": room}))
 
 
 def _sent(chat: Chat) -> list[Item]:
@@ -93,13 +93,13 @@ def _leave_out(chat: Chat, item: Item) -> Remedy:
 
     def apply() -> None:
         chat.toggle_left_out(item.key)
-        if item.key == prompt.id:
-            chat.outbox.put(Draft.of(prompt) + chat.outbox.draft)
-        elif chat.branch[-1].parent == prompt.id:
+        if chat.branch[-1].parent == prompt.id:
             chat.retry()
         else:  # tool rounds that went well are kept
             chat.carry_on()
 
     if item.key == prompt.id:
-        return Remedy("leave this prompt out and reword it", apply)
+        return Remedy(
+            "leave this prompt out and reword it", partial(chat.toggle_left_out, item.key), prompt
+        )
     return Remedy(f"leave “{one_line(item.label, 30)}” out and ask again", apply)

@@ -12,8 +12,6 @@ from minichat.chat.workspace import Workspace
 from minichat.core.builder import Piece
 from minichat.core.conversation import Conversation
 from minichat.core.errors import StoreError
-from minichat.core.events import Notice
-from minichat.core.turns import Turn
 from minichat.store import conversations
 from minichat.store.conversations import Change
 from minichat.store.database import Database
@@ -32,12 +30,12 @@ class Saver:
         self,
         workspace: Workspace,
         conversation: Conversation,
+        on_trouble: Callable[[StoreError], None],
         keep: bool = True,
-        on_trouble: Callable[[StoreError], None] | None = None,
     ) -> None:
         self._keeps = keep and workspace.save
         self._workspace, self.conversation = workspace, conversation
-        self._on_trouble = on_trouble or self._tell
+        self._on_trouble = on_trouble
         self.deleted = False
         self._complained = False
         self._reading = asyncio.Lock()
@@ -107,23 +105,6 @@ class Saver:
         if self._keeps:
             await self._workspace.stored(self._backlog.flush)
 
-    # These two change the conversation, which is its owner's job. Nothing above uses them.
-
-    def add(self, turn: Turn) -> None:
-        self.conversation.add(turn)
-        if self.conversation.tip == turn.parent:
-            self.conversation.tip = turn.id
-        self.touch()
-
-    async def add_prompt(self, prompt: Turn) -> None:
-        """Raises if the prompt is not on disk, and then the conversation is unchanged."""
-        proposed = self.conversation.snapshot()
-        proposed.add(prompt)
-        proposed.tip = prompt.id
-        await self.save(proposed)
-        self.conversation.add(prompt)
-        self.conversation.tip, self.conversation.updated = prompt.id, proposed.updated
-
     def _change_to(self, conversation: Conversation) -> Change:
         seen = self._seen.turns
         self._own.update(key for key, turn in conversation.turns.items() if seen.get(key) != turn)
@@ -146,9 +127,6 @@ class Saver:
                 self._on_trouble(error)
         else:
             self._complained = self._complained and self._backlog.waiting
-
-    def _tell(self, error: StoreError) -> None:
-        self._workspace.emit(Notice(f"{error} What is on screen can still be copied.", "error"))
 
 
 def _as_loaded(now: Conversation, fields: Conversation, ids: frozenset[str]) -> Conversation:

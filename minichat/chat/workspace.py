@@ -11,8 +11,6 @@ from minichat.config.credentials import Key
 from minichat.config.route import Route
 from minichat.config.settings import Settings
 from minichat.core.errors import UsageError
-from minichat.core.events import Changed, Emit, Event, Notice, Progress
-from minichat.core.parts import ToolSpec
 from minichat.media.work import Work
 from minichat.store import erasing
 from minichat.store.blobs import Blobs
@@ -24,47 +22,46 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _LISTING_SECONDS = 5
+_MOST_CONVERSIONS = 32
 
 
 class Workspace:
+    """Owns the settings, the database, the HTTP client and the tool servers. It emits no events."""
+
     def __init__(self, settings: Settings, save: bool = True, cwd: Path | None = None) -> None:
         self.settings, self.save, self.cwd = settings, save, cwd or Path.cwd()
         settings.key_hosts.save = save
         self.database = Database(settings.home.database, save)
         self.blobs = Blobs(settings.home.attachments, save, self.database)
         self.allowed_tools = set(settings.preferences.allow_tools)
-        self.listeners: list[Emit] = []
-        self.converters = asyncio.Semaphore(2)
-        self.media_lock = asyncio.Lock()
+        self.server_watchers: list[Callable[[ServerState], None]] = []
         self.uploads: dict[tuple[str, str], str | None] = {}  # None where one was refused
         # One thread keeps writes in order, and keeps locks and slow disks away from the screen.
         self._writer = ThreadPoolExecutor(1, "store")
-
-    def emit(self, event: Event) -> None:
-        for listener in self.listeners:
-            listener(event)
+        self._converters = ThreadPoolExecutor(_MOST_CONVERSIONS, "media")
 
     def stored(self, job: Callable[..., T], *arguments: Any) -> "asyncio.Future[T]":
         """Run a function of the database, after all earlier ones. It can't be cancelled."""
         future = self._writer.submit(job, self.database, *arguments)
         return asyncio.shield(asyncio.wrap_future(future))
 
-    async def in_thread(self, job: Callable[[Work], T]) -> T:
-        """Long work on media, with a progress bar. Cancelling the caller stops it."""
+    async def in_thread(
+        self, job: Callable[[Work], T], on_progress: Callable[[str, float | None], None]
+    ) -> T:
+        """Long work on media. Cancelling the caller stops it at its next report."""
         loop = asyncio.get_running_loop()
         running = True
 
         def show(label: str, fraction: float | None) -> None:
             if running:
-                self.emit(Progress(label, fraction))
+                on_progress(label, fraction)
 
         work = Work(lambda label, fraction: loop.call_soon_threadsafe(show, label, fraction))
         try:
-            return await asyncio.to_thread(job, work)
+            return await loop.run_in_executor(self._converters, job, work)
         finally:
             running = False
             work.cancel()
-            self.emit(Progress())
 
     @cached_property
     def client(self) -> "Client":
@@ -109,18 +106,9 @@ class Workspace:
         logs = self.settings.home.logs if self.save else None
         return Toolbox(self.cwd, self.settings.preferences.mcp, logs, self._server_changed)
 
-    async def tools(self, files: bool, off: frozenset[str]) -> tuple[ToolSpec, ...]:
-        if not (files or self.settings.preferences.mcp):
-            return ()
-        if starting := [s.name for s in self.toolbox.servers if s.state == "starting"]:
-            self.emit(Progress(f"Waiting for {', '.join(starting)} to start"))
-            try:
-                await self.toolbox.ready()
-            finally:
-                self.emit(Progress())
-        return tuple(self.toolbox.specs(files, off))
-
     async def close(self) -> None:
+        # A cancelled conversion may still be on its way to its next report.
+        await asyncio.to_thread(self._converters.shutdown)
         await self.stored(erasing.close, self.blobs)
         self._writer.shutdown()
         if "client" in vars(self):
@@ -129,6 +117,5 @@ class Workspace:
             await self.toolbox.close()
 
     def _server_changed(self, server: "ServerState") -> None:
-        if server.state == "failed":
-            self.emit(Notice(server.message, "warning"))
-        self.emit(Changed())
+        for watcher in self.server_watchers:
+            watcher(server)

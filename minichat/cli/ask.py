@@ -1,55 +1,41 @@
 """`minichat ask`: one turn, with the answer on stdout and all else on stderr."""
 
 import asyncio
-import os
 import signal
-import stat
-import sys
 from argparse import Namespace
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from minichat.chat.answering.budget import Budget
 from minichat.chat.approvals import Question, Verdict
 from minichat.chat.chat import Chat
-from minichat.chat.composing.outbox import TEXT_LIMIT
-from minichat.chat.opening import leave_out
+from minichat.chat.context import named_items
+from minichat.cli.inputs import read_stdin, sources_of
 from minichat.cli.output import complain, print_json, write_out
 from minichat.cli.printer import Printer
 from minichat.cli.start import resume_collection, start
 from minichat.config.credentials import check_key
-from minichat.core.draft import Draft, Paste, at_signs
-from minichat.core.errors import UsageError
-from minichat.core.parts import Json, parse_arguments
-from minichat.core.text import one_line, short_size, well_formed
+from minichat.core.errors import StoreError, UsageError
+from minichat.core.events import Notice
+from minichat.core.parts import Attachment, Json, Part, Text, parse_arguments
+from minichat.core.text import one_line, well_formed
 from minichat.core.turns import Turn, Usage
 from minichat.wording.problems import explain
+
+if TYPE_CHECKING:
+    from minichat.media.source import Source
 
 
 def run(arguments: Namespace) -> int:
     workspace, conversation = start(arguments, save=not arguments.dry_run)
     if arguments.latest and not conversation.turns:
         raise UsageError("There is no conversation to continue yet. Leave out -c.")
-    for name in arguments.leave_out:
-        leave_out(conversation, name)
-    piped = _read_stdin()
-    typed = well_formed(" ".join(arguments.prompt))
-    draft = Draft(typed, pastes=(Paste(piped),) if piped else (), mentions=at_signs(typed))
-    if not (draft or arguments.attach):
+    words = [well_formed(word) for word in arguments.prompt]
+    texts = [Text(text) for text in (read_stdin(), " ".join(words)) if text.strip()]
+    if not (texts or arguments.attach):
         raise UsageError('There is nothing to ask. Give a prompt: minichat ask "Hello"')
-    return asyncio.run(_ask(Chat(workspace, conversation, _decline), draft, arguments))
-
-
-def _read_stdin() -> str:
-    if not sys.stdin or sys.stdin.isatty() or stat.S_ISDIR(os.fstat(0).st_mode):
-        return ""
-    data = sys.stdin.buffer.read(TEXT_LIMIT + 1)
-    if len(data) > TEXT_LIMIT:
-        limit = short_size(TEXT_LIMIT)
-        raise UsageError(f"stdin is over {limit}, more than any model reads. Send less.")
-    with suppress(UnicodeDecodeError):
-        if "\0" not in (text := data.decode("utf-8-sig").replace("\r\n", "\n")):
-            return text if text.strip() else ""
-    raise UsageError("stdin is not UTF-8 text. Convert it, or attach the file with -a.")
+    sources = sources_of(arguments.attach, words, workspace.cwd)
+    return asyncio.run(_ask(Chat(workspace, conversation, _decline), sources, texts, arguments))
 
 
 async def _decline(question: Question) -> Verdict:
@@ -61,24 +47,26 @@ async def _decline(question: Question) -> Verdict:
     return Verdict("no")
 
 
-async def _ask(chat: Chat, draft: Draft, arguments: Namespace) -> int:
-    workspace, earlier = chat.workspace, len(chat.branch)
-    work = asyncio.create_task(_dry_run(chat) if arguments.dry_run else chat.send_next())
+async def _ask(chat: Chat, sources: "list[Source]", texts: list[Text], arguments: Namespace) -> int:
+    workspace, earlier = chat.workspace, set(chat.conversation.turns)
+    work = asyncio.create_task(_send(chat, sources, texts, arguments))
     printer = Printer(workspace.settings, not arguments.json, arguments.show_reasoning, work.cancel)
-    workspace.listeners.append(printer.show)
+    chat.listeners.append(printer.show)
+    _stop_on_signals(work)
     try:
-        _compose(chat, draft, arguments)
-        _stop_on_signals(work)
         await work
     except asyncio.CancelledError:
         pass
     finally:
-        work.cancel()
         printer.end()
+        with suppress(StoreError):  # the chat has said so already
+            await chat.record.saver.flush()
         await workspace.close()
     if printer.failure:
         raise printer.failure
-    turns = chat.branch[earlier + 1 :]
+    prompt = chat.conversation.prompt_of(chat.conversation.tip)
+    is_new = prompt and prompt.id not in earlier
+    turns = chat.branch[chat.branch.index(prompt) + 1 :] if prompt and is_new else []
     if arguments.dry_run or not turns:
         return 130 if work.cancelled() else 0
     problem = turns[-1].problem
@@ -94,21 +82,38 @@ async def _ask(chat: Chat, draft: Draft, arguments: Namespace) -> int:
     return {"complete": 0, "failed": 1}.get(turns[-1].status, 3)
 
 
-def _compose(chat: Chat, draft: Draft, arguments: Namespace) -> None:
-    route, outbox = chat.route, chat.outbox
+async def _send(
+    chat: Chat, sources: "list[Source]", texts: list[Text], arguments: Namespace
+) -> None:
+    route = chat.route
     route.require_complete()
     if not arguments.dry_run:
         check_key(route, chat.workspace.settings.key(route))
         chat.workspace.client.pool(route)  # a bad proxy or CA bundle is found before any saving
     resume_collection()
-    if arguments.attach:
-        from minichat.media.paths import resolve
+    for name in arguments.leave_out:
+        keys = named_items(chat.conversation, name)
+        chat.record.set_left_out(chat.conversation.left_out | keys)
+    parts: tuple[Part, ...] = (*await _attached(chat, sources), *texts)
+    await (_dry_run(chat, parts) if arguments.dry_run else chat.ask(parts))
 
-        cwd = chat.workspace.cwd
-        outbox.attach([source for spec in arguments.attach for source in resolve(spec, cwd)], route)
-    outbox.keeps_draft = False
-    outbox.draft = draft
-    outbox.enqueue(route)
+
+async def _attached(chat: Chat, sources: "list[Source]") -> list[Attachment]:
+    if not sources:
+        return []
+    from minichat.chat.conversions import Conversions
+    from minichat.media.describe import describe, price
+
+    jobs = Conversions(chat.record).of_sources(list(dict.fromkeys(sources)))
+    try:
+        files = [await job for job in jobs]
+    finally:
+        for job in jobs:
+            job.cancel()
+        await asyncio.gather(*jobs, return_exceptions=True)
+    for file in files:
+        chat.record.emit(Notice(f"Attached {describe(file)} · {price(file, chat.route)}"))
+    return files
 
 
 def _stop_on_signals(work: "asyncio.Task[object]") -> None:
@@ -119,12 +124,11 @@ def _stop_on_signals(work: "asyncio.Task[object]") -> None:
                 asyncio.get_running_loop().add_signal_handler(number, work.cancel)
 
 
-async def _dry_run(chat: Chat) -> None:
-    prompt = await chat.outbox.next_prompt(chat.conversation.tip)
-    chat.conversation.add(prompt)
+async def _dry_run(chat: Chat, parts: tuple[Part, ...]) -> None:
+    prompt = Turn("user", parts, chat.conversation.tip)
+    await chat.record.add_prompt(prompt)
     key = chat.workspace.settings.key(chat.route, run_command=False)
-    budget = Budget(chat.workspace, chat.conversation, chat.saver)
-    request = await budget.fit(prompt.id, chat.route, key, send=False)
+    request = await Budget(chat.record).fit(prompt.id, chat.route, key, send=False)
     for chunk in request.body.chunks():
         write_out(chunk.decode())
     write_out("\n")

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from minichat.cli.output import OutputError, complain, write, write_out
+from minichat.config.catalog import family_of
 from minichat.config.settings import Settings
 from minichat.core.events import Ended, Event, Grew, Notice, Progress, Started
 from minichat.core.text import one_line, printable, progress_bar, short_count
@@ -72,7 +73,8 @@ class Printer:
     def _must_wait(self, turn: Turn) -> bool:
         """A pipe can't take text back, and a self-hosted server may tag only reasoning's end."""
         provider = self._settings.providers.get(turn.params.provider) if turn.params else None
-        return bool(provider and provider.open_ended) and not sys.stdout.isatty()
+        thinks = turn.params and family_of(turn.params.model).known  # others stream as they come
+        return bool(provider and provider.open_ended and thinks) and not sys.stdout.isatty()
 
     def _grew(self, news: Grew) -> None:
         if news.retracts:

@@ -20,6 +20,8 @@ def learn_keys(settings: Settings) -> None:
         _learn(account.key)
     tables = [provider.headers for provider in settings.providers.values()]
     for server in settings.preferences.mcp.values():
+        with suppress(UsageError):  # a variable that isn't set holds no secret
+            server = server.expanded()
         tables += [server.env, server.headers]
     for table in tables:
         for name, value in table.items():

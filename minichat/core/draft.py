@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from minichat.core.parts import Attachment, Part, Text
 from minichat.core.turns import Turn
 
+TEXT_LIMIT = 16_000_000  # characters of one paste or of stdin: four times the largest window
 FOLD_CHARACTERS, FOLD_LINES = 4000, 40
 
 
@@ -32,6 +33,7 @@ class Draft(Struct, frozen=True, omit_defaults=True):
     pastes: tuple[Paste, ...] = ()
     mentions: tuple[int, ...] = ()  # where the user typed an @. No other @ attaches a file
     replaces: str = ""  # the prompt that it is an edit of
+    unfinished: tuple[str, ...] = ()  # the names of files that were still being converted
 
     @classmethod
     def of(cls, prompt: Turn) -> "Draft":
@@ -57,7 +59,7 @@ class Draft(Struct, frozen=True, omit_defaults=True):
         return replace(self, attachments=tuple(distinct.values()))
 
     def edited(self, text: str, cursor: int) -> "Draft":
-        """After one edit, which ended at the cursor."""
+        """After one edit, which ended at the cursor. An @ is armed if it was all of the edit."""
         old = self.text
         kept_end = _shared_start(old[::-1], text[cursor:][::-1])
         old_end, new_end = len(old) - kept_end, len(text) - kept_end
@@ -74,7 +76,7 @@ class Draft(Struct, frozen=True, omit_defaults=True):
         return replace(self, text=text, mentions=at_signs(text) if all_typed else ())
 
     def typed_text(self) -> str:
-        """The text with each other @ disarmed, unless it is inside a path that was begun."""
+        """The text with a NUL for each @ that wasn't typed, except within a typed @path."""
 
         def disarm(word: re.Match[str]) -> str:
             typed = [at for at in self.mentions if word.start() <= at < word.end()]
@@ -84,7 +86,7 @@ class Draft(Struct, frozen=True, omit_defaults=True):
         return re.sub(r"\S+", disarm, self.text)
 
     def __bool__(self) -> bool:
-        return bool(self.text.strip() or self.attachments or self.pastes)
+        return bool(self.text.strip() or self.attachments or self.pastes or self.unfinished)
 
     def __add__(self, other: "Draft") -> "Draft":
         text = "\n\n".join(filter(None, (self.text, other.text)))
@@ -95,6 +97,7 @@ class Draft(Struct, frozen=True, omit_defaults=True):
             self.pastes + other.pastes,
             self.mentions + tuple(at + shift for at in other.mentions),
             self.replaces or other.replaces,
+            self.unfinished + other.unfinished,
         )
 
 

@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from minichat.core.errors import MinichatError
 from minichat.core.problems import Problem
 from minichat.core.turns import Turn
 
@@ -56,6 +57,12 @@ class Trouble(Struct, frozen=True):
     level: Level = "warning"
 
 
+class Failed(Struct, frozen=True):
+    """Work in the background came to nothing. The front end words it as a `Notice`."""
+
+    error: MinichatError
+
+
 class Retrying(Struct, frozen=True):
     """The wait before another attempt. The front end words it as a `Progress`."""
 
@@ -65,5 +72,5 @@ class Retrying(Struct, frozen=True):
     until: float
 
 
-Event = Changed | Started | Grew | Ended | Progress | Notice | Trouble | Retrying
+Event = Changed | Started | Grew | Ended | Progress | Notice | Trouble | Failed | Retrying
 Emit = Callable[[Event], None]

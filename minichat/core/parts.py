@@ -92,7 +92,7 @@ class Attachment(_Part, frozen=True, tag="attachment"):
     preview: Preview | None = None
     note: str = ""  # what the model is told beside the name, such as "page 3"
     page: int = 0  # of the PDF that it is an image of
-    frames: int = 0  # of a video; 0 where they were never counted
+    frames: int = 0  # 1 for an image; 0 where it was stored without being checked
     span: tuple[float, float] | None = None  # the seconds of the user's file that a clip covers
     asked: MediaOptions | None = None  # the user's options, where `options` had to be lower
     sound: Sound | None = None  # what became of it; None where a file has none, or it isn't known

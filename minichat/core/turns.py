@@ -81,6 +81,7 @@ class Turn(Struct, frozen=True, omit_defaults=True):
     created: float = field(default_factory=time.time)
     status: Status = "complete"
     summary: bool = False  # a user turn that stands for earlier ones
+    resumes: bool = False  # a user turn that is sent with the stopped thinking of its parent
     origin: Origin | None = None
     params: Params | None = None
     usage: Usage | None = None

@@ -86,7 +86,8 @@ class Reading(Struct, frozen=True):
     def keep(self, part: Attachment, content: BinaryIO) -> Attachment:
         """Store the bytes of one part, and return the part with their hash and size."""
         sha256, size = self.blobs.put(content)
-        return replace(part, sha256=sha256, size=size)
+        frames = 1 if part.kind == "image" else part.frames
+        return replace(part, sha256=sha256, size=size, frames=frames)
 
 
 # A reader returns what the model gets, in order. The first part's name and changes make the chip.

@@ -9,7 +9,7 @@ from minichat.config.sight import Sight
 from minichat.core.errors import AttachmentError
 from minichat.core.params import MediaOptions
 from minichat.core.parts import Attachment
-from minichat.media.formats import HEAD_BYTES, Format, identify
+from minichat.media.formats import HEAD_BYTES, identify
 from minichat.media.prepare import prepare
 from minichat.media.readers import prepare_file
 from minichat.media.reading import Reading, Target
@@ -20,33 +20,23 @@ from minichat.store.blobs import Blobs
 _NO_ORIGINAL = "no sharper than before, since its original is gone or changed"
 
 
-def may_be_refused(part: Attachment, sight: Sight) -> bool:
-    """Reads no media. A video whose frames were never counted is in doubt."""
+def may_be_refused(part: Attachment, sight: Sight | None) -> bool:
+    """Reads no media. A part that was never checked is in doubt, and may hold metadata too."""
     size = part.width, part.height
     if part.kind == "text" or part.url:
         return False
+    if not (part.frames and sight):
+        return not part.frames
     if part.kind == "image":
-        return all(size) and sight.image_fault(size) is not None
-    return not part.frames or bool(
-        sight.video_fault(size, part.duration, part.frames, part.options)
-    )
+        return sight.image_fault(size) is not None
+    return sight.video_fault(size, part.duration, part.frames, part.options) is not None
 
 
 def mend(part: Attachment, target: Target, blobs: Blobs, work: Work) -> Attachment:
     """What goes in the place of one part that `may_be_refused`. It may have the same bytes."""
-    assert target.sight
     if part.kind == "video" and not part.frames:
-        from minichat.media.video import measure
-
-        with blobs.open(part.sha256) as file:
-            reading = Reading(part.name, file, Format("video"), target, blobs, work)
-            found = measure(file, part.media_type, reading)
         # Such a clip has no span: only its list of changes says which range it is.
-        facts = {"frames": found.frames, "note": ", ".join(part.changes)}
-        part = replace(part, width=found.width, height=found.height, **facts)
-        part = replace(part, duration=found.duration)
-        if not may_be_refused(part, target.sight):
-            return replace(part, preview=None, more=())
+        part = replace(part, note=", ".join(part.changes))
     return _from_stored(part, replace(target, original=True), blobs, work)
 
 

@@ -14,10 +14,10 @@ from minichat.render.layout import BLANK
 from minichat.render.rows import Span
 from minichat.render.sections import Drawn, Prose, Section, line
 
-Message = list[Turn]  # a prompt, or all the rounds of an answer
+TurnGroup = list[Turn]  # a prompt, or all the rounds of an answer
 
 
-def messages_of(branch: Sequence[Turn]) -> list[Message]:
+def messages_of(branch: Sequence[Turn]) -> list[TurnGroup]:
     runs = groupby(branch, lambda turn: turn.role == "user" and turn.id)
     return [list(run) for _, run in runs]
 
@@ -69,7 +69,7 @@ class TurnViews:
             if turn.id in made and made[turn.id].source != final:
                 del made[turn.id]
 
-    def transcript(self, messages: Sequence[Message], busy: bool) -> list[Section]:
+    def transcript(self, messages: Sequence[TurnGroup], busy: bool) -> list[Section]:
         children, left_out = self._conversation.children(), self._conversation.left_out
         marked = {key.partition("/")[0] for key in left_out | self.opened}
         sections: list[Section] = []
@@ -91,7 +91,7 @@ class TurnViews:
             sections += self._made[first.id][1]
         return sections[1:]
 
-    def reasoning(self, message: Message) -> list[Section]:
+    def reasoning(self, message: TurnGroup) -> list[Section]:
         rounds = [self.thoughts(turn) for turn in message if turn.role == "assistant"]
         if len(rounds) == 1:
             return list(rounds)
@@ -100,7 +100,7 @@ class TurnViews:
             sections += [line(Span(f"Round {number}", "muted bold", "")), prose]
         return sections
 
-    def body(self, message: Message, live: bool) -> Iterator[Section]:
+    def body(self, message: TurnGroup, live: bool) -> Iterator[Section]:
         if message[0].role == "user":
             yield from self._prompt(message[0])
             return

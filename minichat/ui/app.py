@@ -1,49 +1,46 @@
-"""The application: it holds the open chat, and passes keys in and events out."""
+"""The application: it holds a view for each open chat and passes keys in. It knows no turns."""
 
 import asyncio
 import os
-from collections.abc import Awaitable, Coroutine, Iterator, Sequence
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, TypeVar
+import time
+from collections.abc import Sequence
+from itertools import count
+from typing import TYPE_CHECKING
 
 from textual import events
+from textual.timer import Timer
 
-from minichat.chat.approvals import Question, Verdict
-from minichat.chat.chat import Chat
-from minichat.chat.composing.recall import Recall
-from minichat.chat.library import switch
-from minichat.chat.remedies import Remedy, remedy
+from minichat.chat.opening import open_conversation
 from minichat.chat.workspace import Workspace
 from minichat.config.themes import Theme
 from minichat.core.conversation import Conversation
-from minichat.core.errors import MinichatError
-from minichat.core.events import Changed, Ended, Event, Grew, Level, Notice, Started
-from minichat.render.transcript import TurnViews
+from minichat.core.errors import StoreError
+from minichat.core.events import Event, Grew, Progress
+from minichat.store import drafts
 from minichat.ui import lifecycle
 from minichat.ui.actions import ACTIONS
+from minichat.ui.base import BaseApp, Perform, reporting
 from minichat.ui.keymap import Keymap
 from minichat.ui.painter import Painter, textual_theme
-from minichat.ui.patches.app import PatchedApp
-from minichat.ui.screens.chat import ChatScreen
 from minichat.ui.screens.dialog import Dialog
-from minichat.ui.widgets.pane import Pane
+from minichat.ui.view import ChatView
 from minichat.ui.widgets.rows import RowsWidget
 from minichat.ui.window import Window
-from minichat.wording.problems import explain, worded
 
 if TYPE_CHECKING:
     from minichat.media.source import Source
 
-T = TypeVar("T")
+_TICK = 0.5
+_PAUSE = 3  # seconds without a key, in which another process may have changed the chat
+_MOST_REOPENED = 8
 
 
-class ChatApp(PatchedApp, inherit_bindings=False):
+class ChatApp(BaseApp, inherit_bindings=False):
+    """Owns the list of open chats. Each view is one of Textual's modes, with its own dialogs."""
+
     ENABLE_COMMAND_PALETTE = False
     CSS_PATH = "app.tcss"
-
-    workspace: Workspace
-    chat: Chat
-    main: ChatScreen
+    DEFAULT_MODE = "chat-0"
 
     def __init__(
         self,
@@ -51,152 +48,228 @@ class ChatApp(PatchedApp, inherit_bindings=False):
         conversation: Conversation,
         attach: Sequence["Source"] = (),
         resumed: bool = False,
+        reopens: bool = False,
     ) -> None:
+        """`resumed` brings back the chat's draft, and `reopens` the other chats left unfinished."""
         colour = not os.environ.get("NO_COLOR")
         theme, theme_problems = lifecycle.first_theme(workspace.settings, colour)
         super().__init__(ansi_color=None if colour else True)
         self.animation_level = "none"
-        self.workspace, self.window = workspace, Window(self)
+        self.workspace, self.window = workspace, Window(self, workspace.settings.preferences.notify)
         self.keymap = Keymap(ACTIONS, workspace.settings)
         self.painter = Painter(theme, colour)
         self.start_in(textual_theme(theme))
-        self.last_interrupt = self.last_typed = 0.0
-        self._jobs: set[asyncio.Task[Any]] = set()
-        self._beginning = attach, resumed, theme_problems + self.keymap.problems
-        self._opening = asyncio.Lock()
-        self._adopt(Chat(workspace, conversation, self._approve))
-        workspace.listeners.append(self._show)
+        self.views: list[ChatView] = []
+        self.unsaved: StoreError | None = None  # why something was lost at the end
+        self._beginning = attach, resumed, reopens, theme_problems + self.keymap.problems
+        self._modes_made = count(1)
+        self._changing = asyncio.Lock()  # the list of views
+        self._ticker: Timer | None = None
+        self._last_key = time.monotonic()
+        self._finished = False
+        self.add_mode(self.DEFAULT_MODE, lambda: self._new_view(self.DEFAULT_MODE, conversation))
 
-    def get_default_screen(self) -> ChatScreen:
-        self.main = ChatScreen()
-        return self.main
+    @property
+    def view(self) -> ChatView:
+        """The one that is shown."""
+        return next(view for view in self.views if view.mode == self.current_mode)
 
     def on_ready(self) -> None:
-        self.spawn(lifecycle.begin(self, *self._beginning))
+        self.view.spawn(self._begin(*self._beginning))
 
     async def on_unmount(self) -> None:
         await self.finish()
 
+    def on_app_focus(self) -> None:
+        self._catch_up()
+
+    def on_perform(self, message: Perform) -> None:
+        self.view.perform(message.action_id, message.argument)
+
+    def delay_update(self, delay: float = 0) -> None:
+        """Textual would hold the screen still for 50 ms after each change of mode."""
+
     async def finish(self) -> None:
         """Keep whatever has come, and end all that was started."""
-        if self._show in self.workspace.listeners:
-            self.workspace.listeners.remove(self._show)
-            for job in self._jobs - {asyncio.current_task()}:
-                job.cancel()
-            await self.chat.close()
-            await self.workspace.close()
+        if self._finished:
+            return
+        self._finished = True
+        for job in self.jobs - {asyncio.current_task()}:
+            job.cancel()
+        for view in self.views:
+            view.chat.listeners.clear()
+        for view in self.views:
+            await view.outbox.close()
+            try:
+                await view.chat.record.saver.flush()
+            except StoreError as error:
+                self.unsaved = error
+        await self.workspace.close()
 
     async def on_event(self, event: events.Event) -> None:
         """Keys are handled here, one at a time, so that none can overtake another."""
         if not isinstance(event, events.Key | events.Paste) or event.is_forwarded:
             await super().on_event(event)
             return
-        screen = self.screen
-        assert isinstance(screen, ChatScreen | Dialog)
-        if isinstance(screen, Dialog):
-            await screen.shown.wait()
-        with self.reporting():
+        async with self._changing:  # the key is for the chat that is about to be shown
+            view, screen = self.view, self.screen
+        assert isinstance(screen, ChatView | Dialog)
+        await (screen.shown if isinstance(screen, Dialog) else view.ready).wait()
+        if time.monotonic() - self._last_key > _PAUSE:
+            self._catch_up()
+        self._last_key = time.monotonic()
+        with reporting(view.notify_user):
             if isinstance(event, events.Paste):
                 screen.paste(event.text)
-            elif event.key in self.keymap.keys["quit"]:
-                self.exit()
+            elif (
+                action := self.keymap.action(event.key, "", ["anywhere"])
+            ) and action.over_dialogs:
+                view.perform(action.id, action.argument_of(event.key))
+            elif isinstance(screen, Dialog):
+                await screen.press(event, view.perform)
             else:
-                if event.key not in self.keymap.keys["interrupt"]:
-                    self.last_interrupt = 0.0
                 await screen.press(event)
-        if self._jobs:
-            await asyncio.sleep(0)  # a command may open a dialog, which gets the next key
+        if self.jobs:
+            await asyncio.sleep(0)  # a command may open a dialog or a chat, which gets the next key
 
-    def perform(self, action_id: str, argument: str = "") -> None:
-        with self.reporting():
-            self.start(action_id, argument)
+    async def open_chat(self, conversation_id: str | None) -> ChatView:
+        """Show a stored chat or a new one beside the others, in the place of an untouched one."""
+        async with self._changing:
+            here = self.view
+            untouched = not (here.chat.conversation.turns or here.outbox.unsent or here.dialogs)
+            for view in self.views:
+                if view.chat.conversation.id == conversation_id:
+                    self.show_chat(view)
+                    return view
+            if untouched and not conversation_id:
+                return here
+            view = await self._add(await self._conversation(conversation_id))
+            if conversation_id:
+                await view.outbox.restore()
+            if untouched:
+                await self._remove(here)
+            return view
 
-    def start(self, action_id: str, argument: str) -> None:
-        if isinstance(work := self.keymap.actions[action_id].run(self, argument), Coroutine):
-            self.spawn(work)
+    def show_chat(self, view: ChatView) -> None:
+        if view not in self.views or view is self.view:
+            return
+        self.view.set_shown(False)
+        self.switch_mode(view.mode)
+        view.set_shown(True)
+        self._show_tabs()
+        self._catch_up()
 
-    def spawn(self, work: Awaitable[object]) -> "asyncio.Task[None]":
-        async def run() -> None:
-            try:
-                with self.reporting():
-                    await work
-            except Exception as error:
-                self.fail(error)
+    async def close_chat(self, view: ChatView) -> None:
+        """Its reply is stopped and kept, and its draft waits until it is opened again."""
+        async with self._changing:
+            if view not in self.views:
+                return
+            if len(self.views) == 1:
+                await self._add(await self._conversation(None))
+            elif view is self.view:
+                self.show_chat(
+                    self.views[self.views.index(view) - 1 if view != self.views[0] else 1]
+                )
+            await self._remove(view)
 
-        self._jobs.add(job := asyncio.create_task(run()))
-        job.add_done_callback(self._jobs.discard)
-        return job
-
-    @contextmanager
-    def reporting(self) -> Iterator[None]:
-        try:
-            yield
-        except MinichatError as error:
-            self.tell(explain(error), "error")
-
-    def tell(self, text: str, level: Level = "information") -> None:
-        """An answer to what the user just did, shown where they are looking."""
-        if isinstance(self.screen, Dialog):
-            self.screen.set_notice(Notice(text, level))
-        else:
-            self._show(Notice(text, level))
-
-    async def ask(self, dialog: Dialog[T]) -> T | None:
-        self.push_screen(dialog)
-        try:
-            return await dialog.outcome
-        finally:
-            dialog.close()
-
-    @property
-    def pane(self) -> Pane:
-        """The one that reading keys act on."""
-        return (isinstance(self.screen, Dialog) and self.screen.pane) or self.main.pane
-
-    def remedy(self) -> Remedy | None:
-        return remedy(self.chat)
-
-    async def open(self, conversation_id: str | None) -> None:
-        async with self._opening:
-            was_busy = self.chat.busy
-            self._adopt(await switch(self.chat, conversation_id))
-        self.main.transcript.dismiss()
-        self.main.transcript.go(None)
-        self.main.move_focus(self.main.composer)
-        self.main.clear_notices()
-        self._show(Changed())
-        if was_busy:
-            self.tell("The other chat's reply was stopped, and what came is saved.")
+    def heard(self, view: ChatView, event: Event) -> None:
+        if not isinstance(event, Grew | Progress):
+            self.window.hear(event, view.chat.approvals.waiting, view.mode)
+            self._show_tabs()
 
     def use_theme(self, theme: Theme) -> None:
         self.painter.use(theme)
-        self.register_theme(converted := textual_theme(theme))
+        converted = textual_theme(theme)
+        self.register_theme(converted)
         self.theme = converted.name
-        for screen in self.screen_stack:
-            for widget in screen.query(RowsWidget):
-                widget.update()
+        for view in self.views:
+            for screen in (view, *view.dialogs):
+                for widget in screen.query(RowsWidget):
+                    widget.update()
 
-    def _adopt(self, chat: Chat) -> None:
-        providers = self.workspace.settings.providers
-        scripted = [name for name, provider in providers.items() if provider.scripted]
-        self.chat, self.recall = chat, Recall(chat)
-        self.views = TurnViews(chat.conversation, scripted)
+    async def _begin(
+        self, attach: Sequence["Source"], resumed: bool, reopens: bool, problems: list[str]
+    ) -> None:
+        first = self.view
+        lifecycle.settle(self, self.finish)
+        self._show_tabs()
+        if problems:
+            first.tell(" ".join(problems), "warning")
+        first.outbox.attach(attach)
+        if resumed:
+            await first.outbox.restore()
+        if reopens and self.workspace.save:
+            await self._reopen(first, stay=bool(attach))
+        if not self.workspace.settings.ready(self.view.chat.conversation.params):
+            self.view.perform("setup")
+        await lifecycle.warm_up(self.workspace, first.chat.route)
 
-    async def _approve(self, question: Question) -> Verdict:
-        from minichat.ui.screens.approval import ask_approval
+    async def _reopen(self, first: ChatView, stay: bool) -> None:
+        """Bring back the chats in which a process that has ended had a draft or a live reply."""
+        left_open = (await self.workspace.stored(drafts.left_open))[-_MOST_REOPENED:]
+        async with self._changing:
+            shown, newest = first, first.chat.conversation.updated
+            for left in left_open:
+                view = first
+                if first.chat.conversation.turns or first.outbox.draft or left.stored:
+                    view = await self._add(
+                        await self._conversation(left.id if left.stored else None)
+                    )
+                await view.outbox.restore("" if left.stored else left.id)
+                if left.updated > newest and not stay:
+                    shown, newest = view, left.updated
+            self.show_chat(shown)
 
-        self.window.ring("a tool needs your approval")
-        return await ask_approval(self, question)
+    async def _conversation(self, conversation_id: str | None) -> Conversation:
+        if not conversation_id:
+            return Conversation(params=self.view.chat.conversation.params)
+        return await asyncio.to_thread(open_conversation, self.workspace, conversation_id, {})
 
-    def _show(self, event: Event) -> None:
-        event = worded(event)
-        reshaped = isinstance(event, Grew) and self.views.grow(event)
-        if isinstance(event, Started):
-            self.views.start(event.turn)
-        elif isinstance(event, Ended):
-            self.views.end(event.turn)
-        self.window.show(event)
-        for screen in self.screen_stack:
-            if isinstance(screen, Dialog) and screen.shown.is_set():
-                screen.show(event)
-        self.main.show(event, reshaped)
+    def _new_view(self, mode: str, conversation: Conversation) -> ChatView:
+        view = ChatView(self, mode, self.workspace, conversation)
+        self.views.append(view)
+        return view
+
+    async def _add(self, conversation: Conversation) -> ChatView:
+        mode = f"chat-{next(self._modes_made)}"
+        self.view.set_shown(False)
+        self.add_mode(mode, lambda: self._new_view(mode, conversation))
+        self.switch_mode(mode)
+        self._show_tabs()
+        await self.view.ready.wait()
+        return self.view
+
+    async def _remove(self, view: ChatView) -> None:
+        view.chat.listeners.clear()
+        await view.outbox.close()
+        saver, conversation = view.chat.record.saver, view.chat.conversation
+        if conversation.turns:
+            saver.write(drafts.put_down, conversation.id)
+        else:  # there is no chat to open again, so the draft waits among the cleared ones
+            view.outbox.clear()
+            view.outbox.save()
+        self.views.remove(view)
+        for dialog in view.dialogs:
+            dialog.close()
+        self.remove_mode(view.mode)
+        self._show_tabs()
+
+    def _catch_up(self) -> None:
+        if not self.view.chat.busy:
+            self.view.spawn(self.view.chat.record.catch_up())
+
+    def _show_tabs(self) -> None:
+        """The clock runs only while a chat is working, so that an idle program uses no CPU."""
+        shown, tabs = self.view, [view.tab for view in self.views]
+        shown.tabs.show(tabs, self.views.index(shown))
+        self.window.set_title(shown.chat.conversation.title)
+        working = any(tab.state == "working" for tab in tabs)
+        if working and not self._ticker:
+            self._ticker = self.set_interval(_TICK, self._tick)
+        elif self._ticker and not working:
+            self._ticker.stop()
+            self._ticker = None
+
+    def _tick(self) -> None:
+        self.view.tick()
+        self._show_tabs()

@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
+from minichat.chat.chat import Chat
+from minichat.chat.composing.commands import Argument
 from minichat.config.settings import Settings
 from minichat.config.values import not_one_of, tidy_name
-
-if TYPE_CHECKING:
-    from minichat.ui.app import ChatApp
 
 # `reading` is any pane of text, and `transcript` the conversation's two panes.
 Scope = Literal["anywhere", "composer", "reading", "transcript"]
@@ -31,12 +30,17 @@ _LABELS = {"escape": "Esc", "pageup": "PgUp", "pagedown": "PgDn", "up": "↑", "
 class Action(NamedTuple):
     id: str
     summary: str
-    run: Callable[["ChatApp", str], object]
+    run: Callable[[Any, str], object]  # of a ChatView and the argument
     keys: str = ""  # separated by spaces
     command: str = ""
-    argument: str = ""  # in brackets where it may be left out
+    argument: Argument = Argument()
     scope: Scope = "anywhere"
-    words: Callable[["ChatApp"], Sequence[str]] | None = None  # completions of the argument
+    words: Callable[[Chat], Sequence[str]] | None = None  # completions of the argument
+    over_dialogs: bool = False  # its key works while a dialog is open too
+    numbered: bool = False  # the digit of its key is its argument
+
+    def argument_of(self, key: str) -> str:
+        return key[-1] if self.numbered and key[-1].isdecimal() else ""
 
 
 class Keymap:

@@ -4,20 +4,18 @@ import asyncio
 import gc
 import os
 import signal
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from minichat.chat.workspace import Workspace
+from minichat.config.route import Route
 from minichat.config.settings import Settings
 from minichat.config.themes import DEFAULT_THEME, Theme, load_theme
 from minichat.core.errors import UsageError
-from minichat.core.events import Changed, Notice
 from minichat.store import history
-
-if TYPE_CHECKING:
-    from minichat.media.source import Source
-    from minichat.ui.app import ChatApp
+from minichat.ui.base import BaseApp
 
 _WARM_UP_AFTER = 0.15  # the first keys come before anything that can wait
 _NEEDED_SOON = (
@@ -25,7 +23,7 @@ _NEEDED_SOON = (
     "minichat.wire.client",
     "anyio._backends._asyncio",  # httpx loads it in the first request
     "minichat.media.paths",
-    "minichat.media.mentions",
+    "minichat.chat.composing.consent",
     "minichat.ui.screens.history",
 )
 
@@ -39,28 +37,14 @@ def first_theme(settings: Settings, colour: bool) -> tuple[Theme, list[str]]:
         return load_theme(DEFAULT_THEME, settings.home.config_file), [str(error)]
 
 
-async def begin(
-    app: "ChatApp", attach: Sequence["Source"], resumed: bool, problems: list[str]
-) -> None:
-    workspace = app.workspace
-    gc.freeze()
-    gc.enable()
-    _watch_for_trouble(app)
-    workspace.emit(Changed())
-    if problems:
-        workspace.emit(Notice(" ".join(problems), "warning"))
-    if attach:
-        app.chat.outbox.attach(attach, app.chat.route)
-    if resumed:
-        await app.chat.outbox.restore()
-    if not workspace.settings.ready(app.chat.conversation.params):
-        app.perform("setup")
+async def warm_up(workspace: Workspace, route: Route) -> None:
+    """Load what the first message will need, while the user is still typing it."""
     await asyncio.sleep(_WARM_UP_AFTER)
     if workspace.settings.preferences.mcp:
         workspace.toolbox.start()
     await asyncio.to_thread(_import_the_rest)
     with suppress(UsageError):  # the first message will meet it too, and report it
-        await asyncio.to_thread(workspace.client.pool, app.chat.route)
+        await asyncio.to_thread(workspace.client.pool, route)
     gc.freeze()
     if workspace.save:  # so that trouble with the history shows before a message is typed
         await workspace.stored(history.newest, 1)
@@ -74,7 +58,10 @@ def _import_the_rest() -> None:
     warm_up()
 
 
-def _watch_for_trouble(app: "ChatApp") -> None:
+def settle(app: BaseApp, finish: Callable[[], Awaitable[None]]) -> None:
+    """After the first paint: collect garbage again, and watch for faults and signals."""
+    gc.freeze()
+    gc.enable()
     loop = asyncio.get_running_loop()
 
     def on_error(_: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
@@ -84,11 +71,11 @@ def _watch_for_trouble(app: "ChatApp") -> None:
 
     async def hang_up() -> None:
         try:
-            await app.finish()
+            await finish()
         finally:
             os._exit(129)  # there is no terminal left to restore
 
     loop.set_exception_handler(on_error)
     with suppress(NotImplementedError, AttributeError):  # Windows has neither
         loop.add_signal_handler(signal.SIGTERM, app.exit)
-        loop.add_signal_handler(signal.SIGHUP, lambda: app.spawn(hang_up()))
+        loop.add_signal_handler(signal.SIGHUP, lambda: app.spawn(hang_up(), lambda notice: None))

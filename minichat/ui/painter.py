@@ -17,7 +17,13 @@ from minichat.render.rows import Row
 from minichat.render.styles import Styles
 from minichat.render.wrap import cells, fit
 from minichat.ui.patches.app import paint_now
-from minichat.ui.widgets.rows import RowsWidget
+
+
+class TracksChanges(Widget):
+    """A widget that knows which of its rows the terminal doesn't have yet."""
+
+    def take_changes(self) -> list[tuple[int, Strip]]:
+        raise NotImplementedError
 
 
 class Painter:
@@ -44,7 +50,7 @@ class Painter:
         dirty, self._dirty = self._dirty, set()
         for widget in dirty:
             if widget.is_attached:
-                rows = widget.take_changes() if isinstance(widget, RowsWidget) else None
+                rows = widget.take_changes() if isinstance(widget, TracksChanges) else None
                 screens[widget.screen][widget] = rows
         for screen, changes in screens.items():
             paint_now(screen, changes)

@@ -24,6 +24,12 @@ def media_label(part: Attachment) -> str:
     return f"[{'. '.join(sentences)}]"
 
 
+def quoted_notes(reasoning: str) -> str:
+    """Stopped thinking goes in the prompt, since a server may drop an earlier turn's reasoning."""
+    quoted = "\n".join(f"> {line}" for line in reasoning.strip().split("\n"))
+    return f"You were interrupted. These are your own notes so far:\n\n{quoted}"
+
+
 def wrapped(part: Attachment, content: str) -> str:
     """A text file between tags that it can't close: no file can hold its own hash."""
     closes_it = re.search(r"<\s*/\s*file\b", content, re.IGNORECASE)

@@ -26,7 +26,7 @@ from minichat.core.searches import TOOL_NAME, Search, results_text
 from minichat.core.turns import Recipe, Role, Turn
 from minichat.store.blobs import Blobs
 from minichat.wire.body import Inlined
-from minichat.wire.labels import media_label, wrapped
+from minichat.wire.labels import media_label, quoted_notes, wrapped
 from minichat.wire.loose import loads, present
 from minichat.wire.search_replay import Fate, search_fates
 
@@ -72,18 +72,24 @@ class Replay:
         self.messages: list[ReadyTurn] = []
         sent = [turn for turn in branch if turn.id not in recipe.left_out]
         self._fates = search_fates(sent, self._target)
+        notes = ""  # the thinking that the next turn resumes
         for turn, following in zip(branch, [*branch[1:], None], strict=False):
+            earlier_notes, notes = notes, ""
             if turn.id in recipe.left_out:
                 self.notes["turns left out by you"] += 1
             elif turn.role == "user":
-                self._user(turn)
+                self._user(turn, earlier_notes)
             elif turn.role == "assistant":
+                turn = without_loop(turn)
+                if following and following.resumes and following.id not in recipe.left_out:
+                    notes, turn = turn.reasoning, replace(turn, parts=(Text(turn.text),))
                 self._assistant(turn, following)
         if self.messages and self.messages[0].role != "user":
             self.messages.insert(0, ReadyTurn("user", [Text("[Earlier messages were left out.]")]))
 
-    def _user(self, turn: Turn) -> None:
-        parts: list[Sendable] = []
+    def _user(self, turn: Turn, notes: str) -> None:
+        parts: list[Sendable] = [Text(quoted_notes(notes))] if notes.strip() else []
+        self.notes["stopped thinking quoted in a prompt"] += len(parts)
         for part in turn.parts:
             if isinstance(part, Attachment):
                 parts += self._attachment(turn, part)
@@ -93,7 +99,6 @@ class Replay:
             self.messages.append(ReadyTurn("user", parts))
 
     def _assistant(self, turn: Turn, following: Turn | None) -> None:
-        turn = without_loop(turn)
         own = turn.origin == self._target
         fates = [self._fates.get((turn.id, n)) for n in range(len(turn.parts))]
         if not _is_worth_sending(turn, own, fates):

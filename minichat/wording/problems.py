@@ -4,7 +4,7 @@ import shlex
 from typing import Literal
 
 from minichat.core.errors import MinichatError, ProblemError
-from minichat.core.events import Event, Notice, Progress, Retrying, Trouble
+from minichat.core.events import Event, Failed, Notice, Progress, Retrying, Trouble
 from minichat.core.problems import Problem
 from minichat.core.text import one_line, short_count, short_size
 from minichat.wording import sentences
@@ -33,6 +33,8 @@ def worded(event: Event, place: Place = "chat") -> Event:
     match event:
         case Trouble(problem, level):
             return Notice(explain(problem, place), level)
+        case Failed(error):
+            return Notice(explain(error, place), "error")
         case Retrying(problem, attempt, retries, until):
             what = _what(problem).format_map(_facts(problem))
             label = sentences.RETRYING.format(attempt=attempt, retries=retries, what=what)

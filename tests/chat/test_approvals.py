@@ -50,7 +50,7 @@ async def test_chats_that_share_a_toolbox_share_no_approval_or_switch(gateway, f
     gateway.script(*[Answer(READ), DONE] * 2)
     async with chatting(folder, approve, tools=True) as chat:
         other = Chat(chat.workspace, Conversation(params=chat.conversation.params), approve)
-        switch_tools(chat.workspace, chat.conversation, {"list_files"})
+        switch_tools(chat.record, {"list_files"})
         await say(chat, "Read")
         await say(other, "Read")
         await other.close()
@@ -60,7 +60,7 @@ async def test_chats_that_share_a_toolbox_share_no_approval_or_switch(gateway, f
 
 async def test_a_tool_switched_off_during_an_answer_does_not_run(gateway, folder):
     async def approve(question):
-        switch_tools(chat.workspace, chat.conversation, {"read_file"})
+        switch_tools(chat.record, {"read_file"})
         return Verdict("once")
 
     configure(gateway, allow_tools=["read_file"])

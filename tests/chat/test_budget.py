@@ -6,7 +6,7 @@ import re
 import pytest
 
 from minichat.chat.answering import uploader
-from minichat.chat.opening import leave_out
+from minichat.chat.context import named_items
 from minichat.core.events import Progress
 from minichat.demo import gateway as strict
 from minichat.store import uploads
@@ -176,7 +176,7 @@ async def test_what_cannot_fit_is_named_and_can_be_left_out(gateway, limit, tmp_
         turn = await say(chat, "Look", big, samples.png(tmp_path / "tiny.png"))
         assert (turn.status, turn.problem.cause, gateway.requests) == ("failed", "size", [])
         assert f"largest items are {name}" in explain(turn.problem)
-        leave_out(chat.conversation, name)
+        chat.record.set_left_out(named_items(chat.conversation, name))
         assert (await say(chat, "Again")).status == "complete"
     assert inline(gateway.requests[0]) == [(tmp_path / "tiny.png").read_bytes()]
 
@@ -186,5 +186,5 @@ async def test_a_stored_file_that_went_missing_can_be_left_out(home, tmp_path):
         await say(chat, "Look", samples.png(tmp_path / "a.png"))
         next((home / "attachments").iterdir()).unlink()
         assert "missing" in explain((await say(chat, "Again")).problem)
-        leave_out(chat.conversation, "a.png")
+        chat.record.set_left_out(named_items(chat.conversation, "a.png"))
         assert (await say(chat, "Again")).status == "complete"

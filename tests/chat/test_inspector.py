@@ -56,8 +56,7 @@ async def test_every_past_request_is_rebuilt_exactly(gateway, protocol, tmp_path
 async def test_the_next_request_is_what_gets_sent_and_asking_changes_nothing(gateway, protocol):
     async with chatting(protocol=protocol) as chat:
         await say(chat, "One")
-        chat.outbox.put(Draft("Two"))
-        shown = await inspect(chat, None)
+        shown = await inspect(chat, None, Draft("Two"))
         assert (len(gateway.requests), len(chat.conversation.turns)) == (1, 2)
         assert "The whole previous request is kept" in shown.summary
         await say(chat, "Two")

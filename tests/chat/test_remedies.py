@@ -29,7 +29,7 @@ async def test_a_loop_is_stopped_kept_and_asked_again(gateway, protocol, step):
         assert (looped.status, looped.problem.cause) == ("interrupted", "loop")
         assert (looped.text + looped.reasoning).startswith(LOOP[:4000])
         remedy(chat).apply()
-        await chat.idle()
+        await chat.outbox.idle()
     assert [turn.text for turn in saved_branch()] == ["Hi", "Green."]
     assert gateway.requests[1].raw == gateway.requests[0].raw
 
@@ -59,7 +59,7 @@ async def test_a_refused_picture_is_named_and_left_out(gateway, tmp_path, said, 
         assert name in explain(turn.problem) and name in remedy(chat).label
         assert name in explain(turn.problem, "shell").partition("--leave-out")[2]
         remedy(chat).apply()
-        await chat.idle()
+        await chat.outbox.idle()
         assert chat.branch[-1].status == "complete"
     assert f"{name} was left out".encode() in gateway.requests[-1].raw
 

@@ -50,7 +50,7 @@ async def test_a_stop_cancels_the_wait_that_the_server_asked_for(gateway):
         send(chat, "Hi")
         await until(lambda: countdowns(chat))
         assert chat.stop()
-        await chat.idle()
+        await chat.outbox.idle()
     assert (chat.branch[-1].status, len(gateway.requests)) == ("interrupted", 1)
     assert [event for event in chat.events if isinstance(event, Progress)][-1] == Progress()
 

@@ -128,7 +128,7 @@ async def test_the_round_limit_ends_the_answer_and_continue_goes_on(gateway):
         assert (last.status, len(gateway.requests)) == ("truncated", MOST_ROUNDS)
         assert str(MOST_ROUNDS) in explain(last.problem)
         chat.carry_on()
-        await chat.idle()
+        await chat.outbox.idle()
     assert chat.branch[-1].text == "Done."
 
 
@@ -159,7 +159,7 @@ async def test_a_stop_at_any_point_can_be_followed_on_any_protocol(gateway, prot
         gateway.script(DONE)
         async with chatting(resume=True, save=False, protocol=other) as chat:
             chat.carry_on()
-            await chat.idle()
+            await chat.outbox.idle()
             assert chat.branch[-1].text == "Done."
 
 

@@ -78,7 +78,7 @@ async def test_an_import_replays_to_the_same_bytes(gateway, protocol, tmp_path, 
     async with chatting(tmp_path, system="Be brief.", temperature=0.5, **flags) as chat:
         await say(chat, "Read 它", samples.png(tmp_path / "a.png"), tmp_path / "a.txt")
         chat.retry()
-        await chat.idle()
+        await chat.outbox.idle()
         chat.step_branch(chat.branch[1].id, 1)
         export_to(chat.conversation, chat.workspace.blobs, file, None)
         old_id, turns = chat.conversation.id, without_access(chat.conversation).turns

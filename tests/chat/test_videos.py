@@ -79,7 +79,7 @@ async def test_a_21st_video_is_refused_before_it_is_sent(gateway, tmp_path):
     async with chatting() as chat:
         assert (await say(chat, "Look", *clips[:20])).status == "complete"
         send(chat, "One more", clips[20])
-        await chat.idle()
+        await chat.outbox.idle()
     assert "would make 21 videos" in notices(chat)[-1] and len(asked(gateway)) == 1
 
 
@@ -98,7 +98,7 @@ async def test_an_old_clip_of_one_frame_a_second_is_mended_once(gateway, tmp_pat
         facts = {"duration": 4, "options": options, "changes": ("1:10–1:14 only",)}
         clips = stored_by_the_first_release(chat, slow, **facts)
         clips = clips, stored_by_the_first_release(chat, good, duration=2)
-        await chat.saver.add_prompt(Turn("user", (*clips, Text("Look"))))
+        await chat.record.add_prompt(Turn("user", (*clips, Text("Look"))))
         assert (await say(chat, "Well?")).status == "complete"
     assert notices(chat) == ["slow.mp4 was converted for this model: re-encoded."]
     async with chatting(resume=True) as chat:

@@ -5,7 +5,7 @@ import stat
 import pyte
 import pytest
 
-from minichat.chat.composing.outbox import TEXT_LIMIT
+from minichat.core.draft import TEXT_LIMIT
 from minichat.demo.script import Answer, Call, Refuse, Say, Think
 from tests.conftest import KEY
 from tests.support import samples
@@ -135,16 +135,16 @@ def test_a_dry_run_prints_the_body_that_would_be_sent(gateway, home, tmp_path):
 def test_only_a_typed_mention_attaches_a_file(gateway, tmp_path):
     (tmp_path / "typed.txt").write_text("public words")
     (tmp_path / "secret.txt").write_text("private words")
-    done = run("ask", "See @typed.txt", piped=b"@secret.txt @gone.png", cwd=tmp_path)
+    done = run("ask", "See", "@typed.txt", piped=b"@secret.txt @gone.png", cwd=tmp_path)
     sent = gateway.requests[0].raw
     assert done.returncode == 0
     assert b"public words" in sent and b"private words" not in sent
     assert saved_branch()[0].text == "@secret.txt @gone.png\n\nSee @typed.txt"
 
 
-@pytest.mark.parametrize("cause", ["over 16 MB", "not UTF-8"])
+@pytest.mark.parametrize("cause", ["over 16 MB", "not text"])
 def test_stdin_that_no_model_could_read_is_refused(gateway, cause):
-    done = run("ask", piped=b"\x89PNG\0" if "UTF" in cause else b"x" * (TEXT_LIMIT + 1))
+    done = run("ask", piped=b"\x89PNG\0" if "text" in cause else b"x" * (TEXT_LIMIT + 1))
     assert done.returncode == 2 and cause in done.stderr and not gateway.requests
 
 
@@ -229,7 +229,8 @@ def test_a_plain_question_imports_no_heavy_library():
     done = run("ask", "Hi", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert done.returncode == 0 and "httpx" in imported
-    assert not imported & {"textual", "rich", "PIL", "av", "pypdf", "mcp", "pygments", "shtab"}
+    assert not imported & {"textual", "rich", "PIL", "av", "mcp", "pygments", "shtab"}
+    assert not imported & {"pypdfium2", "anydoc", "chardet", "bs4"}
 
 
 def test_the_key_is_in_no_output_or_file(gateway, home, tmp_path):

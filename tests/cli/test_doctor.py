@@ -117,8 +117,9 @@ async def test_an_account_is_tested_with_one_small_request(gateway, home):
         workspace, params = chat.workspace, chat.conversation.params
         await probe.test_account(workspace, params, Key(KEY))
         assert gateway.requests[0].body["max_tokens"] == 16
-        with pytest.raises(MinichatError, match="key was refused"):
+        with pytest.raises(MinichatError) as refusal:
             await probe.test_account(workspace, params, Key("sk-wrong-key"))
+        assert refusal.value.problem.cause == "key"
         gateway.script(Refuse(503))
         with pytest.raises(MinichatError, match="busy"):
             await probe.test_account(workspace, params, Key(KEY))

@@ -4,8 +4,10 @@ import hashlib
 
 import pytest
 
-from minichat.chat import library
+from minichat.chat.chat import Chat
+from minichat.chat.opening import open_conversation
 from minichat.config.home import find_home
+from minichat.core.conversation import Conversation
 from minichat.core.errors import UsageError
 from tests.conftest import KEY
 from tests.support.running import chatting, files_in, run, say
@@ -88,8 +90,10 @@ async def test_a_chat_opened_from_the_history_chooses_no_host(gateway, monkeypat
     old = await chat_with(gateway)
     monkeypatch.setenv("MINICHAT_API_KEY", OTHER)
     async with chatting(provider="demo") as chat:
-        opened = await library.switch(chat, old)
-        for each in (opened, await library.switch(opened, None)):
+        workspace = chat.workspace
+        opened = open_conversation(workspace, old, {})
+        for conversation in (opened, Conversation(params=opened.params)):
+            each = Chat(workspace, conversation, None)
             with pytest.raises(UsageError, match="no record"):
                 each.checked()
 

@@ -47,7 +47,7 @@ async def test_a_killed_reply_is_kept_marked_and_continued(gateway, protocol, ho
         assert (cut.status, cut.reasoning, cut.text[:4]) == ("interrupted", "Deep", "word")
         assert "/continue" in explain(cut.problem)
         chat.carry_on()
-        await chat.idle()
+        await chat.outbox.idle()
         assert chat.branch[-1].status == "complete"
     assert cut.text.encode() in gateway.requests[-1].raw
     assert not list((home / "live").iterdir())

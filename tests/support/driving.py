@@ -14,11 +14,15 @@ from minichat.ui.app import ChatApp
 
 class User:
     def __init__(self, app, pilot):
-        self.app, self.pilot, self.main = app, pilot, app.main
+        self.app, self.pilot = app, pilot
+
+    @property
+    def view(self):
+        return self.app.view
 
     @property
     def chat(self):
-        return self.app.chat
+        return self.view.chat
 
     @property
     def screen(self):
@@ -51,7 +55,10 @@ class User:
 
     async def say(self, text):
         await self.enter(text)
-        await self.chat.idle()
+        await self.idle()
+
+    async def idle(self):
+        await self.view.outbox.idle()
 
     async def until(self, condition):
         for _ in range(1000):
@@ -88,7 +95,7 @@ async def running(cwd, gateway=None, size=(120, 36), resume=False, save=True, **
         flags = {"provider": "minimax", "base_url": gateway.url} | flags
     workspace = Workspace(Settings(find_home()), save, cwd)
     conversation = open_conversation(workspace, latest_id(workspace) if resume else None, flags)
-    app = ChatApp(workspace, conversation, resumed=resume)
+    app = ChatApp(workspace, conversation, resumed=resume, reopens=resume)
     async with app.run_test(size=size) as pilot:
         yield User(app, pilot)
 

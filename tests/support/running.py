@@ -13,6 +13,7 @@ import tomli_w
 
 from minichat.chat.approvals import Verdict
 from minichat.chat.chat import Chat
+from minichat.chat.composing.outbox import Outbox
 from minichat.chat.opening import latest_id, open_conversation
 from minichat.chat.workspace import Workspace
 from minichat.config.home import find_home
@@ -109,30 +110,31 @@ async def allow(call):
 
 @asynccontextmanager
 async def chatting(cwd=None, approve=allow, resume=False, save=True, **flags):
-    """A chat that gathers its events in `events`."""
+    """A chat that gathers its events in `events`, with an `outbox` as the UI would give it."""
     workspace = Workspace(Settings(find_home()), save, cwd)
     conversation = open_conversation(workspace, latest_id(workspace) if resume else None, flags)
     chat = Chat(workspace, conversation, approve)
     chat.events = []
-    workspace.listeners.append(chat.events.append)
+    chat.outbox = Outbox(chat)
+    chat.listeners.append(lambda event: chat.events.append(event))
     try:
         yield chat
     finally:
-        await chat.close()
+        await chat.outbox.close()
         await workspace.close()
 
 
 def send(chat, text, *files):
     sources = [source for file in files for source in resolve(str(file), chat.workspace.cwd)]
-    chat.outbox.attach(sources, chat.route)
+    chat.outbox.attach(sources)
     chat.outbox.put(Draft(text))
-    chat.send()
+    chat.outbox.send()
 
 
 async def say(chat, text, *files):
     """Send a message, and return the last turn of its answer."""
     send(chat, text, *files)
-    await chat.idle()
+    await chat.outbox.idle()
     assert chat.branch, notices(chat)
     return chat.branch[-1]
 

@@ -115,7 +115,7 @@ def terminals():
 
     def launch(*arguments, **more):
         started.append(Terminal(*arguments, **more))
-        started[-1].sees("^T")
+        started[-1].sees("minichat", "╭")
         return started[-1]
 
     try:

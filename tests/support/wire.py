@@ -13,7 +13,6 @@ from minichat.config.catalog import PROVIDERS
 from minichat.config.home import find_home
 from minichat.config.route import plan
 from minichat.config.settings import Settings
-from minichat.core.draft import Draft
 from minichat.core.params import Params
 from minichat.core.parts import Text
 from minichat.core.turns import Recipe, Turn
@@ -129,9 +128,7 @@ async def talk(base_url, prompt="Hello", resume=None, **flags):
     try:
         flags = {"provider": "minimax", "base_url": base_url} | flags
         chat = Chat(workspace, open_conversation(workspace, resume and resume.id, flags), decline)
-        chat.outbox.draft = Draft(prompt)
-        chat.send()
-        await chat.idle()
+        await chat.ask([Text(prompt)])
         await chat.close()
         return await workspace.stored(conversations.load, chat.conversation.id)
     finally:

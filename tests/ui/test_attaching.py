@@ -27,7 +27,7 @@ async def test_a_missing_or_broken_file_stops_the_send_and_keeps_the_text(start,
         (tmp_path / "shot.png").touch()
         await user.say("")
         await user.sees("empty")
-        assert user.main.composer.text == "see @shot.png"
+        assert user.view.composer.text == "see @shot.png"
     assert not sent(gateway)
 
 
@@ -38,7 +38,7 @@ async def test_a_path_in_pasted_text_attaches_nothing(start, gateway, tmp_path):
         await user.press("backspace")
         await user.say("")
         await user.press("up", "enter")
-        await user.chat.idle()
+        await user.idle()
         await user.paste("@secret.txt\n" * 100_000)
         await user.sees("Pasted text · 100,000 lines")
         await user.say("and this")
@@ -85,7 +85,7 @@ async def test_one_key_leaves_out_the_file_that_moderation_blocked(start, gatewa
         await user.say("see @shot.png")
         await user.sees("leave “shot.png” out")
         await user.press("ctrl+y")
-        await user.chat.idle()
+        await user.idle()
         await user.sees("scripted", "so I can write the report")
         await user.press("pageup")
         await user.sees("left out")

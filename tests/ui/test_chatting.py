@@ -1,5 +1,6 @@
 import pytest
 
+from minichat.chat.chat import ANSWER_NOW
 from minichat.demo.script import Answer, Refuse, Say, Think
 from tests.support.driving import configure, sent
 
@@ -88,7 +89,7 @@ async def test_esc_stops_closes_the_connection_and_keeps_what_came(start, gatewa
         await user.sees("Interrupted", "^Y continue")
         await user.until(sent(gateway)[0].closed_early.is_set)
         await user.press("ctrl+y")
-        await user.chat.idle()
+        await user.idle()
     assert b"kept words" in sent(gateway)[1].raw
 
 
@@ -101,11 +102,12 @@ async def test_messages_queue_during_a_reply_and_can_be_taken_back(start, gatewa
         await user.enter("third")
         await user.sees("Queued second", "Queued third")
         await user.press("up")
-        assert user.main.composer.text == "third"
+        assert user.view.composer.text == "third"
         await user.press("ctrl+b")
-        await user.chat.idle()
+        await user.idle()
         assert [turn.text for turn in user.chat.branch if turn.role == "user"] == [
             "first",
+            ANSWER_NOW,
             "second",
         ]
     assert [r.body["output_config"]["effort"] for r in sent(gateway)] == ["max", "low", "max"]
@@ -118,7 +120,7 @@ async def test_a_stop_returns_the_queue_to_the_composer(start, gateway):
         await user.sees("slow")
         await user.enter("second")
         await user.press("escape")
-        await user.until(lambda: user.main.composer.text == "second")
+        await user.until(lambda: user.view.composer.text == "second")
     assert len(sent(gateway)) == 1
 
 
@@ -137,9 +139,8 @@ async def test_one_key_gives_more_room_when_thinking_took_it_all(start, gateway)
         await user.say("go")
         await user.sees("Thinking used the whole output cap", "room for 131K")
         await user.press("ctrl+y")
-        await user.sees("‹ 2/2 ›")
-        await user.chat.idle()
-    assert sent(gateway)[1].body["max_tokens"] == 131_072
+        await user.idle()
+    assert sent(gateway)[1].body["max_tokens"] == 131_072 and b"> on and on" in sent(gateway)[1].raw
 
 
 async def test_a_blocked_prompt_can_be_left_out_and_reworded(start, gateway):
@@ -148,7 +149,7 @@ async def test_a_blocked_prompt_can_be_left_out_and_reworded(start, gateway):
         await user.say("forbidden")
         await user.sees("Moderation", "leave this prompt out")
         await user.press("ctrl+y")
-        assert user.main.composer.text == "forbidden"
+        assert user.view.composer.text == "forbidden"
         await user.press("ctrl+u")
         await user.say("allowed")
     assert b"forbidden" not in sent(gateway)[1].raw
@@ -159,18 +160,18 @@ async def test_fast_typing_keeps_its_order_and_all_ways_make_a_new_line(start):
         await user.press(
             *"abc", "backspace", "d", "ctrl+j", "e", "\\", "enter", "shift+enter", "中"
         )
-        assert user.main.composer.text == "abd\ne\n\n中"
+        assert user.view.composer.text == "abd\ne\n\n中"
 
 
 async def test_ctrl_c_clears_then_quits_and_up_recalls(start):
     async with start() as user:
         await user.say("sent")
         await user.press(*"unsent", "ctrl+c")
-        assert user.main.composer.text == ""
+        assert user.view.composer.text == ""
         await user.press("up")
-        assert user.main.composer.text == "unsent"
+        assert user.view.composer.text == "unsent"
         await user.press("up")
-        assert user.main.composer.text == "sent"
+        assert user.view.composer.text == "sent"
         await user.press("down", "down", "ctrl+c")
         await user.sees("again to quit")
 
@@ -208,7 +209,7 @@ async def test_a_history_that_cannot_be_written_keeps_the_message_unsent(start, 
     async with start() as user:
         await user.say("precious")
         await user.sees("is damaged")
-        assert user.main.composer.text == "precious"
+        assert user.view.composer.text == "precious"
     assert not sent(gateway)
 
 

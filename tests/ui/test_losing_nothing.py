@@ -38,7 +38,7 @@ async def test_the_focus_leaves_a_reasoning_pane_that_empties(start, gateway):
         await user.press("tab", "tab", "r")
         await user.sees("‹ 2/2 ›")
         await user.press("tab")
-        assert user.main.focus_on is user.main.sidebar
+        assert user.view.focus_on is user.view.sidebar
 
 
 @pytest.mark.parametrize("name", ["~nobodyx/a.md", "x" * 300 + ".md"])
@@ -84,7 +84,7 @@ async def test_a_message_that_starts_like_a_command_is_kept(start):
         await user.press("ctrl+u")
         await user.enter("/system calls are slow")
         await user.press("up")
-        assert user.main.composer.text == "/system calls are slow"
+        assert user.view.composer.text == "/system calls are slow"
 
 
 async def test_a_long_system_prompt_can_be_pasted(start):
@@ -92,7 +92,7 @@ async def test_a_long_system_prompt_can_be_pasted(start):
         await user.type("/system ")
         await user.paste("rule\n" * 60)
         await user.press("enter")
-        assert (user.chat.route.params.system, user.chat.outbox.draft.chips) == ("rule\n" * 60, [])
+        assert (user.chat.route.params.system, user.view.outbox.draft.chips) == ("rule\n" * 60, [])
 
 
 async def test_a_failed_compaction_leaves_no_trace(start, gateway):
@@ -129,14 +129,15 @@ async def test_a_chat_deleted_elsewhere_is_not_revived_by_a_key(start):
         assert await workspace.stored(history.newest) == []
 
 
-async def test_a_message_and_its_converting_file_follow_to_a_new_chat(start, held_files):
+async def test_a_conversion_goes_on_behind_a_new_chat(start, held_files, gateway):
     async with start() as user:
         await user.enter("zebra @a.png")
         await user.sees("Sending zebra")
         await user.press("ctrl+n")
-        await user.sees("Attaching a.png")
+        await user.sees("[2 New chat]")
         held_files.set()
-        await user.sees("64×48", "zebra")
+        await user.sees("zebra @a.png ●")
+    assert b"image/png" in sent(gateway)[0].raw
 
 
 async def test_esc_cancels_a_conversion_and_gives_the_text_back(start, held_files, gateway):
@@ -144,8 +145,9 @@ async def test_esc_cancels_a_conversion_and_gives_the_text_back(start, held_file
         await user.enter("zebra @a.png")
         await user.sees("Sending zebra")
         await user.press("escape")
-        await user.until(lambda: user.main.composer.text == "zebra @a.png")
-        assert not (user.chat.outbox.jobs or sent(gateway))
+        await user.until(lambda: user.view.composer.text == "zebra @a.png")
+        assert not (user.view.outbox.jobs or sent(gateway))
+        held_files.set()
 
 
 async def test_an_error_outlives_the_dialog_that_was_open(start, held_files, tmp_path):
@@ -169,6 +171,9 @@ async def test_typing_in_another_dialog_cannot_approve_a_tool(start, gateway, mo
         await user.sees("Run list_files?")
         await user.press("a")
         assert not user.chat.conversation.approvals
+        user.app.last_typed -= 2000
+        await user.press("a")
+        assert user.chat.conversation.approvals
 
 
 async def test_a_queued_message_follows_the_answer_that_it_waited_for(start, gateway):
@@ -178,7 +183,7 @@ async def test_a_queued_message_follows_the_answer_that_it_waited_for(start, gat
         await user.press(*"/retry", "enter")
         await user.sees("new")
         await user.press(*"more", "enter", "tab", "[")
-        await user.chat.idle()
+        await user.idle()
         assert texts(user) == ["q", "new " * 10, "more", "end"]
 
 
@@ -202,8 +207,8 @@ async def test_stopping_during_a_slow_write_neither_loses_nor_doubles_the_prompt
             for _ in range(2):
                 await user.press("escape")
                 await asyncio.sleep(0.02)
-        await user.chat.idle()
-        assert (texts(user)[-1], user.main.composer.text) == ("two", "")
+        await user.idle()
+        assert (texts(user)[-1], user.view.composer.text) == ("two", "")
 
 
 async def test_typing_beside_a_huge_paste_does_not_write_it_again(start, home):
@@ -211,7 +216,7 @@ async def test_typing_beside_a_huge_paste_does_not_write_it_again(start, home):
         await user.paste("word " * 200_000)
         for letter in "abcdefghij":
             await user.type(letter)
-            user.chat.outbox.save()
+            user.view.outbox.save()
         await user.app.workspace.stored(history.newest)
         assert (home / "history.db-wal").stat().st_size < 2_000_000
     async with start(resume=True) as user:
@@ -222,10 +227,10 @@ async def test_the_draft_returns_after_an_edit_is_cancelled_or_sent(start):
     async with start() as user:
         await user.say("first")
         await user.press(*"unsent", "tab", "e", "escape")
-        assert user.main.composer.text == "unsent"
+        assert user.view.composer.text == "unsent"
         await user.press("tab", "e", "!", "enter")
-        await user.chat.idle()
-        assert (texts(user)[0], user.main.composer.text) == ("first!", "unsent")
+        await user.idle()
+        assert (texts(user)[0], user.view.composer.text) == ("first!", "unsent")
 
 
 async def test_leaving_a_comparison_returns_to_the_earlier_answer(start, gateway):
@@ -235,19 +240,19 @@ async def test_leaving_a_comparison_returns_to_the_earlier_answer(start, gateway
         await user.enter("/compare low max")
         await user.sees("half")
         await user.press("escape")
-        await user.chat.idle()
+        await user.idle()
         assert texts(user) == ["q", "good"]
 
 
 async def test_another_key_disarms_the_quit(start):
     async with start() as user:
         await user.press("ctrl+c", "a", "backspace", "ctrl+c", "b")
-        assert user.main.composer.text == "b"
+        assert user.view.composer.text == "b"
 
 
 async def test_undoing_a_paste_that_needed_a_scroll_bar(start):
     async with start(size=(80, 24)) as user:
         await user.paste("line\n" * 30)
-        await user.until(lambda: user.main.composer.show_vertical_scrollbar)
+        await user.until(lambda: user.view.composer.show_vertical_scrollbar)
         await user.press("ctrl+z", "a")
-        assert user.main.composer.text == "a"
+        assert user.view.composer.text == "a"

@@ -9,7 +9,7 @@ async def test_scrolling_up_stops_following_and_shows_that_more_has_come(start, 
         await user.enter("go")
         await user.until(
             lambda: (
-                len(user.app.views.answer(user.chat.branch[-1]).source) > 4000
+                len(user.view.turn_views.answer(user.chat.branch[-1]).source) > 4000
                 if user.chat.branch
                 else False
             )
@@ -18,7 +18,7 @@ async def test_scrolling_up_stops_following_and_shows_that_more_has_come(start, 
         await user.sees("More has come")
         top = user.screen.split("\n")[2:6]
         await user.press("escape")
-        await user.chat.idle()
+        await user.idle()
         assert [row[:60] for row in user.screen.split("\n")[2:6]] == [row[:60] for row in top]
         await user.press("ctrl+end")
         await user.sees("Interrupted")
@@ -31,13 +31,13 @@ async def test_the_reading_position_survives_resizing_and_toggling(start, gatewa
         await user.enter("/find paragraph 57")
         await user.press("escape", "escape")
         await user.sees("Paragraph 57")
-        before = user.main.transcript.lines[0][0]
+        before = user.view.transcript.lines[0][0]
         await user.pilot.resize_terminal(70, 30)
         await user.press("ctrl+t", "ctrl+s")
         await user.sees("Temperature")
-        assert user.main.transcript.lines[0][0][:2] == before[:2]
+        assert user.view.transcript.lines[0][0][:2] == before[:2]
         await user.pilot.resize_terminal(120, 36)
-        await user.until(lambda: user.main.transcript.lines[0][0] == before)
+        await user.until(lambda: user.view.transcript.lines[0][0] == before)
 
 
 async def test_find_works_in_the_transcript_and_in_zoomed_reasoning(start, gateway):
@@ -90,4 +90,4 @@ async def test_the_reasoning_pane_follows_the_selected_turn_and_can_be_quoted(st
         await user.press("tab", "k", "k")
         await user.sees("doubt")
         await user.press("tab", "v", "up", ">")
-        assert user.main.composer.text == "> early\n\n"
+        assert user.view.composer.text == "> early\n\n"

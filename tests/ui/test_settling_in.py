@@ -109,7 +109,7 @@ async def test_no_action_crashes_on_an_empty_chat_or_a_short_one(start, turns, c
             await user.say("hi")
         for action in ACTIONS:
             if action.id not in ("quit", "editor", "paste", "new", "interrupt"):
-                user.app.perform(action.id)
+                user.view.perform(action.id)
                 await user.press("escape", "escape")
         assert user.app.error is None
 

@@ -87,7 +87,7 @@ def test_a_reply_cannot_drive_the_terminal_and_the_title_is_restored(launch, fla
     assert terminal.ends() == 0
     assert b"\x1b]52" not in terminal.raw
     assert "\x1b]2;Title me · minichat\x07".encode() in terminal.raw
-    assert terminal.raw.endswith(b"\x1b[23;2t")
+    assert re.search(rb"\x1b\[23;2tTo go on:\s+minichat --resume \w{10}  # Title me", terminal.raw)
 
 
 def test_an_idle_chat_writes_nothing(launch, flags):
@@ -106,7 +106,7 @@ def test_a_crash_restores_the_terminal_and_tells_no_secret(launch, flags):
         "import os, minichat.chat.chat as chat, minichat.cli.main as main\n"
         "def send(self, key=os.environ['MINICHAT_API_KEY'], local='a local' + ' value'):\n"
         "    raise ValueError(key)\n"
-        "chat.Chat.send = send\n"
+        "chat.Chat.checked = send\n"
         "raise SystemExit(main.main())"
     )
     terminal = launch(*flags, program=("-c", faulty))

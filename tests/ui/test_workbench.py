@@ -136,7 +136,7 @@ async def test_a_tool_needs_approval_which_typing_cannot_give(
         await user.sees("Run read_file?", '"path": "notes.txt"')
         await asyncio.sleep(approval.SHOWN_FOR)
         await user.type("yay")
-        assert (user.main.composer.text, len(sent(gateway))) == ("yay", 1)
+        assert (user.view.composer.text, len(sent(gateway))) == ("yay", 1)
         monkeypatch.setattr(approval, "TYPING_PAUSE", 0)
         await user.press("a")
         await user.sees("Done", "▸ read_file", "✓", "Round 3", "now I know")

@@ -10,12 +10,11 @@ from msgspec.structs import replace
 from minichat.chat.answering.cap import cap_for, with_cap
 from minichat.chat.answering.stand_ins import StandIns
 from minichat.chat.answering.uploader import Uploader
+from minichat.chat.approvals import tool_specs
 from minichat.chat.context import Used, context_used, sent_files
-from minichat.chat.saver import Saver
-from minichat.chat.workspace import Workspace
+from minichat.chat.record import Record
 from minichat.config.credentials import Key
 from minichat.config.route import Route
-from minichat.core.conversation import Conversation
 from minichat.core.errors import MinichatError, ProblemError
 from minichat.core.events import Notice
 from minichat.core.parts import Attachment
@@ -28,22 +27,18 @@ from minichat.wire.request import Request
 
 
 class Budget:
-    def __init__(self, workspace: Workspace, conversation: Conversation, saver: Saver) -> None:
-        self._workspace, self._conversation, self._saver = workspace, conversation, saver
+    def __init__(self, record: Record) -> None:
+        self._record = record
+        self._workspace, self._conversation = record.workspace, record.conversation
 
     async def fit(
         self, tip: str | None, route: Route, key: Key, upload_again: bool = False, send: bool = True
     ) -> Request:
         """With `send` off nothing is uploaded, and the server is not asked to count."""
         conversation, workspace = self._conversation, self._workspace
-        branch, tools = (
-            conversation.branch(tip),
-            await workspace.tools(route.params.tools, conversation.tools_off),
-        )
-        stand_ins = StandIns(workspace, conversation, self._saver, tip)
-        uploader = Uploader(workspace)
-        # The lanes of a comparison would otherwise each convert and upload the same file.
-        async with workspace.media_lock:
+        branch, tools = conversation.branch(tip), await tool_specs(self._record, route.params.tools)
+        stand_ins, uploader = StandIns(self._record, tip), Uploader(self._record)
+        async with self._record.media_lock:
             await stand_ins.mend(route)
             self._check_counts(tip, route)
             uploads = await uploader.ids(stand_ins.videos, route, key, send, upload_again)
@@ -94,7 +89,7 @@ class Budget:
             f"The output cap goes as {short_count(cap)}, not {short_count(wanted)}: "
             f"the input takes {taken} of the model's {short_count(route.window)} tokens."
         )
-        self._workspace.emit(Notice(message, "warning"))
+        self._record.emit(Notice(message, "warning"))
         branch = self._conversation.branch(tip)
         return Request(branch, with_cap(route, cap), request.recipe, self._workspace.blobs)
 

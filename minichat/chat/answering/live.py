@@ -3,15 +3,16 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 
-from minichat.chat.saver import Saver
+from minichat.chat.record import Record
 from minichat.core.builder import Piece, TurnBuilder
-from minichat.core.events import Emit, Grew
+from minichat.core.events import Grew
 from minichat.core.loops import LoopWatch
 from minichat.core.think_tags import LeakSplitter, Split
 from minichat.core.tokens import estimate_tokens
 from minichat.core.turns import Timing, Turn
 
 FRAME = 0.06
+_UNWATCHED_FRAME = 0.25
 _SAVE_EVERY = 0.4
 _READ_TIME = 0.003  # from the start of a frame until its data has been read
 _WAITED = 0.0015  # a gap this long means that the socket was empty
@@ -20,8 +21,8 @@ _ARGUMENTS_SHOWN = 400
 
 
 class Live:
-    def __init__(self, turn: Turn, saver: Saver, emit: Emit) -> None:
-        self._turn_id, self._saver, self._emit = turn.id, saver, emit
+    def __init__(self, turn: Turn, record: Record) -> None:
+        self._turn_id, self._record = turn.id, record
         self._loop = asyncio.get_running_loop()
         self.tokens = self.reasoning_tokens = 0  # estimates
         self.thinking = False
@@ -88,7 +89,7 @@ class Live:
         if not (pieces := self._turn.news()):
             return
         now = self._loop.time()
-        self._next_frame = now - _READ_TIME + FRAME
+        self._next_frame = now - _READ_TIME + (FRAME if self._record.watched else _UNWATCHED_FRAME)
         self._unsaved += pieces
         self._save = self._save or self._loop.call_later(_SAVE_EVERY, self._write)
         split = self._sort(pieces)
@@ -111,7 +112,7 @@ class Live:
 
     def _tell(self, split: Split) -> None:
         calls, unsure = tuple(self._calls.values()), self._splitter.unsure
-        self._emit(
+        self._record.emit(
             Grew(self._turn_id, split.reasoning, split.answer, calls, unsure, split.retracts)
         )
 
@@ -135,5 +136,5 @@ class Live:
         return Split(reasoning, text, retracts)
 
     def _write(self) -> None:
-        self._saver.append(self._turn_id, self._unsaved)
+        self._record.saver.append(self._turn_id, self._unsaved)
         self._save, self._unsaved = None, []

@@ -11,11 +11,9 @@ from msgspec.structs import replace
 from minichat.chat.answering.budget import Budget
 from minichat.chat.answering.live import Live
 from minichat.chat.answering.suspects import with_suspect
-from minichat.chat.saver import Saver
-from minichat.chat.workspace import Workspace
+from minichat.chat.record import Record
 from minichat.config.credentials import Key
 from minichat.config.route import Route
-from minichat.core.conversation import Conversation
 from minichat.core.errors import MinichatError, ProblemError
 from minichat.core.events import Ended, Progress, Retrying, Started
 from minichat.core.problems import Problem
@@ -29,23 +27,18 @@ STOPPED = Problem("stopped")
 
 
 class Reply:
-    def __init__(
-        self,
-        workspace: Workspace,
-        conversation: Conversation,
-        saver: Saver,
-        route: Route,
-        turn: Turn,
-    ) -> None:
-        self._workspace, self._saver, self._route = workspace, saver, route
-        self._conversation = conversation
-        self._budget = Budget(workspace, conversation, saver)
+    """Owns one request with its retries, and the turn that it becomes."""
+
+    def __init__(self, record: Record, route: Route, turn: Turn) -> None:
+        self._record, self._route = record, route
+        self._workspace, self._conversation = record.workspace, record.conversation
+        self._budget = Budget(record)
         self._request: Request | None = None
         self._reader = ReplyReader(CODECS[route.protocol])
         self._attempts = 0
         self._if_stopped = STOPPED
         self.turn = replace(turn, status="streaming", origin=route.origin)
-        self.live = Live(self._described(), saver, workspace.emit)
+        self.live = Live(self._described(), record)
 
     @property
     def events(self) -> Sequence[str]:
@@ -53,8 +46,8 @@ class Reply:
 
     async def run(self) -> Turn:
         self.turn = self._described()
-        self._saver.add(self.turn)
-        self._workspace.emit(Started(self.turn))
+        self._record.add(self.turn)
+        self._record.emit(Started(self.turn))
         problem: Problem | None = Problem("stopped", reason="internal_error")
         try:
             await self._ask()
@@ -129,13 +122,13 @@ class Reply:
         elif wait > LONGEST_RETRY_WAIT:
             raise WireError(replace(error.problem, seconds=wait)) from None
         until = time.monotonic() + wait
-        self._workspace.emit(Retrying(error.problem, self._attempts, retries, until))
+        self._record.emit(Retrying(error.problem, self._attempts, retries, until))
         self._if_stopped = Problem("stopped", reason="during_retries", earlier=error.problem)
         try:
             await asyncio.sleep(wait)
             self._if_stopped = STOPPED
         finally:
-            self._workspace.emit(Progress())
+            self._record.emit(Progress())
 
     def _described(self) -> Turn:
         sent = (self._request.route if self._request else self._route).params
@@ -162,8 +155,8 @@ class Reply:
             problem = Problem("loop")  # more room, which a cap would be offered, is no cure
         status, problem = _verdict(turn, reader.turn.finish, problem)
         self.turn = replace(turn, status=status, problem=problem)
-        self._saver.add(self.turn)
-        self._workspace.emit(Ended(self.turn))
+        self._record.add(self.turn)
+        self._record.emit(Ended(self.turn))
 
 
 def _verdict(

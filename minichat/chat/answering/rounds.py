@@ -2,40 +2,44 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from msgspec.structs import replace
 
-from minichat.chat.approvals import Approvals, Approver
-from minichat.chat.saver import Saver
-from minichat.chat.workspace import Workspace
+from minichat.chat.approvals import Approvals
+from minichat.chat.record import Record
 from minichat.config.credentials import redact
+from minichat.config.route import Route
 from minichat.config.sight import MINIMAX_SIGHT
-from minichat.core.conversation import Conversation
 from minichat.core.errors import MinichatError
 from minichat.core.events import Changed, Ended
 from minichat.core.parts import Attachment, ToolCall, ToolResult, parse_arguments
 from minichat.core.problems import Problem
 from minichat.core.turns import Turn
 
+if TYPE_CHECKING:
+    from minichat.chat.answering.reply import Reply
+
 MOST_ROUNDS = 25
 
 
 class Rounds:
-    def __init__(
-        self, workspace: Workspace, conversation: Conversation, saver: Saver, approve: Approver
-    ) -> None:
-        self._workspace, self._saver = workspace, saver
-        self._approvals = Approvals(workspace, conversation, approve)
+    """Owns a chat's live replies, and runs the tools that they call."""
 
-    async def run(self, first: Turn, ask: Callable[[Turn], Awaitable[Turn]]) -> Turn:
+    def __init__(self, record: Record, approvals: Approvals) -> None:
+        self._record, self._workspace, self._approvals = record, record.workspace, approvals
+        self.replies: dict[str, Reply] = {}  # the live ones, by turn
+        self.last_reply: Reply | None = None
+
+    async def run(self, first: Turn, route: Route) -> Turn:
         """Returns the last turn, whose status is that of the whole answer."""
         if self._workspace.settings.preferences.mcp:
             self._workspace.toolbox.revive()
+        if route.params.max_tokens:  # vLLM refuses a cap that doesn't fit in its window
+            route = await self._workspace.with_served_window(route)
         turn = first
         for number in range(1, MOST_ROUNDS + 1):
-            turn = await ask(turn)
+            turn = await self._reply(turn, route)
             if turn.status != "complete" or not turn.calls:
                 break
             turn = await self._results(turn, last=number == MOST_ROUNDS)
@@ -43,6 +47,15 @@ class Rounds:
                 break
             turn = Turn("assistant", parent=turn.id)
         return turn
+
+    async def _reply(self, turn: Turn, route: Route) -> Turn:
+        from minichat.chat.answering.reply import Reply  # it loads httpx
+
+        reply = self.replies[turn.id] = self.last_reply = Reply(self._record, route, turn)
+        try:
+            return await reply.run()
+        finally:
+            del self.replies[turn.id]
 
     async def _results(self, asking: Turn, last: bool) -> Turn:
         turn = Turn("tool", parent=asking.id, status="streaming")
@@ -54,8 +67,8 @@ class Rounds:
         ]
 
         def show() -> None:
-            self._saver.add(replace(turn, parts=tuple(results)))
-            self._workspace.emit(Changed())
+            self._record.add(replace(turn, parts=tuple(results)))
+            self._record.emit(Changed())
 
         async def settle(n: int, call: ToolCall) -> None:
             results[n] = await self._result(call, offered)
@@ -74,8 +87,8 @@ class Rounds:
                 turn = replace(
                     turn, status="truncated" if problem.cause == "cap" else "interrupted"
                 )
-            self._saver.add(turn)
-            self._workspace.emit(Ended(turn))
+            self._record.add(turn)
+            self._record.emit(Ended(turn))
         return turn
 
     async def _result(self, call: ToolCall, offered: set[str]) -> ToolResult:
@@ -93,8 +106,6 @@ class Rounds:
         if verdict.approval == "no":
             note = f" They say: {verdict.note}" if verdict.note else ""
             return ToolResult(call.id, f"The user declined this call.{note}", "declined")
-        if verdict.approval != "once":
-            self._saver.touch()
         began = time.monotonic()
         outcome = await self._workspace.toolbox.call(tool.id, arguments, private=private)
         seconds = round(time.monotonic() - began, 3)
@@ -112,7 +123,7 @@ class Rounds:
         from minichat.media.reading import Target
 
         blobs = self._workspace.blobs
-        image = await self._workspace.in_thread(
+        image = await self._record.in_thread(
             lambda work: prepare_bytes(name, data, Target(MINIMAX_SIGHT), blobs, work)
         )
         if image.kind != "image":

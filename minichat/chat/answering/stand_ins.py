@@ -9,11 +9,9 @@ from functools import partial
 from msgspec.structs import replace
 
 from minichat.chat.context import part_tokens, sent_files
+from minichat.chat.record import Record
 from minichat.chat.room import target_for
-from minichat.chat.saver import Saver
-from minichat.chat.workspace import Workspace
 from minichat.config.route import Route
-from minichat.core.conversation import Conversation
 from minichat.core.errors import AttachmentError
 from minichat.core.events import Notice
 from minichat.core.parts import Attachment
@@ -26,12 +24,10 @@ _FILL = 0.85
 
 
 class StandIns:
-    def __init__(
-        self, workspace: Workspace, conversation: Conversation, saver: Saver, tip: str | None
-    ) -> None:
-        self._workspace, self._conversation, self._saver = workspace, conversation, saver
+    def __init__(self, record: Record, tip: str | None) -> None:
+        self._record, self._conversation = record, record.conversation
         self._tip = tip
-        files = sent_files(conversation, tip).values()
+        files = sent_files(record.conversation, tip).values()
         parts = (part for file in files for part in file.as_sent({}) if part.kind != "text")
         self._parts = {part.stand_in_key: part for part in parts if part.sha256}
         self._smallest: set[str] = set()  # those that can't be shrunk further
@@ -47,9 +43,10 @@ class StandIns:
 
     async def mend(self, route: Route) -> None:
         """Convert what this model's server would refuse, as a file made for another model."""
-        sight, workspace = route.family.sight, self._workspace
-        if not (sight and self._parts):
+        sight, record = route.family.sight, self._record
+        if not self._parts:
             return
+        from minichat.media.reading import Target
         from minichat.media.remake import may_be_refused, mend
 
         for part in self._parts.values():
@@ -60,13 +57,13 @@ class StandIns:
             target = replace(
                 room,
                 tokens=room.tokens + part_tokens(sent, sight) // 2,  # its own share is free again
-                videos=sight.most_items["video"],  # the whole request is counted afterwards
+                videos=Target().videos,  # the whole request is counted afterwards
             )
-            mended = await workspace.in_thread(partial(mend, part, target, workspace.blobs))
+            mended = await record.in_thread(partial(mend, part, target, record.workspace.blobs))
             self._use(part, mended)
             if mended.sha256 != part.sha256:
                 how = ", ".join(mended.changes)
-                workspace.emit(Notice(f"{part.name} was converted for this model: {how}."))
+                record.emit(Notice(f"{part.name} was converted for this model: {how}."))
 
     async def shrink(self, request: Request) -> bool:
         """Bring the largest file down to where all would fit. False if none can give way."""
@@ -85,10 +82,10 @@ class StandIns:
         if not pliable or room <= 0:
             return False
         key = max(sizes, key=sizes.__getitem__)
-        part, workspace = self._parts[key], self._workspace
-        job = partial(shrink, part, _level(pliable, int(room * _FILL)), workspace.blobs)
+        part, record = self._parts[key], self._record
+        job = partial(shrink, part, _level(pliable, int(room * _FILL)), record.workspace.blobs)
         try:
-            smaller = await workspace.in_thread(partial(job, sight=request.route.family.sight))
+            smaller = await record.in_thread(partial(job, sight=request.route.family.sight))
         except AttachmentError:
             smaller = None
         if not smaller or (size := sum(each.size for each in smaller.parts)) >= sizes[key]:
@@ -99,16 +96,14 @@ class StandIns:
             f"{part.name} now goes as {short_size(size)}, not {short_size(sizes[key])}, "
             f"to keep the request under {short_size(body.BODY_LIMIT)}."
         )
-        workspace.emit(Notice(message))
+        record.emit(Notice(message))
         return True
 
     def _sent(self, part: Attachment) -> list[Attachment]:
         return part.as_sent(self._conversation.stand_ins)
 
     def _use(self, part: Attachment, stand_in: Attachment) -> None:
-        stand_in = replace(stand_in, original=None)
-        self._conversation.stand_ins = self._conversation.stand_ins | {part.stand_in_key: stand_in}
-        self._saver.touch()
+        self._record.add_stand_ins({part.stand_in_key: replace(stand_in, original=None)})
 
 
 def _level(sizes: Sequence[int], room: int) -> int:

@@ -5,7 +5,7 @@ from typing import Any, BinaryIO, cast
 
 from msgspec.structs import replace
 
-from minichat.chat.workspace import Workspace
+from minichat.chat.record import Record
 from minichat.config.credentials import Key
 from minichat.config.route import Route
 from minichat.core.events import Progress, Trouble
@@ -18,9 +18,9 @@ UPLOAD_ABOVE = 20_000_000
 
 
 class Uploader:
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
-        self._known = workspace.uploads
+    def __init__(self, record: Record) -> None:
+        self._workspace, self._emit = record.workspace, record.emit
+        self._known = record.workspace.uploads
 
     async def ids(
         self,
@@ -54,7 +54,7 @@ class Uploader:
         return found
 
     async def _upload(self, video: Attachment, route: Route, key: Key) -> str | None:
-        emit = self._workspace.emit
+        emit = self._emit
         label = f"Uploading {video.name}"
         try:
             with self._workspace.blobs.open(video.sha256) as file:

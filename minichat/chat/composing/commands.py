@@ -2,45 +2,53 @@
 
 import re
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from minichat.chat.chat import Chat
+from minichat.chat.composing.attaching import Attaching
+from minichat.chat.composing.outbox import Outbox
 from minichat.core.errors import UsageError
 
 _AS_TEXT = "To send it as a message, start with a space."
 
 
-def submit(chat: Chat, commands: Mapping[str, str]) -> tuple[str, str] | None:
-    """Send or attach what was typed, or else take it as a command and return it with its argument.
+class Argument(NamedTuple):
+    """What may follow a command."""
 
-    `commands` has each one's argument as help shows it.
-    """
-    from minichat.media.paths import dropped
+    name: str = ""  # for help; empty where nothing may follow
+    required: bool = False
+    is_long: bool = False  # it may be pasted, and so be folded into a chip
 
-    outbox, draft = chat.outbox, chat.outbox.draft
-    command = re.fullmatch(r"/([A-Za-z-]+)(?:\s+(.*))?", draft.text, re.DOTALL)
-    if command and (name := command[1].lower()) in commands:
-        return name, _take_argument(chat, name, (command[2] or "").strip(), commands[name])
-    if sources := dropped(draft.text, chat.workspace.cwd):
-        outbox.put(replace(draft, text="", mentions=()))
-        outbox.attach(sources, chat.route)
-    elif command:
+    def __str__(self) -> str:
+        return f"[{self.name}]" if self.name and not self.required else self.name
+
+
+def submit(
+    outbox: Outbox, attaching: Attaching, commands: Mapping[str, Argument]
+) -> tuple[str, str] | None:
+    """Send or attach what was typed, or else return it as a command's name and argument."""
+    command = re.fullmatch(r"/([A-Za-z][\w-]*)(?:\s+(.*))?", outbox.draft.text, re.DOTALL)
+    name = command[1].lower() if command else ""
+    if command and name in commands:
+        return name, _take_argument(outbox, name, (command[2] or "").strip(), commands[name])
+    if attaching.take_dropped():
+        return None
+    if command:
         from difflib import get_close_matches
 
-        nearest = get_close_matches(command[1].lower(), commands, 1)
+        nearest = get_close_matches(name, commands, 1)
         hint = f"Did you mean /{nearest[0]}?" if nearest else "Type / to list them."
         raise UsageError(f"There is no command /{command[1]}. {hint} {_AS_TEXT}")
-    else:
-        chat.send()
+    attaching.send()
     return None
 
 
-def _take_argument(chat: Chat, name: str, argument: str, expected: str) -> str:
-    outbox, draft = chat.outbox, chat.outbox.draft
-    if argument and not expected:
+def _take_argument(outbox: Outbox, name: str, argument: str, expected: Argument) -> str:
+    draft = outbox.draft
+    if argument and not expected.name:
         raise UsageError(f"/{name} takes nothing after it. {_AS_TEXT}")
-    if expected == "[TEXT]" and draft.pastes and draft.text[len(name) + 1 :]:
+    if expected.is_long and draft.pastes and draft.text[len(name) + 1 :]:
         # The text was pasted after the command, and was long enough to fold.
         argument = "\n\n".join(filter(None, (argument, draft.pastes[-1].text)))
         outbox.remove(draft.pastes[-1])

@@ -1,32 +1,26 @@
-"""Messages that are not yet sent: the draft and the queue. They go along to the next chat."""
+"""Messages that are not yet sent: the draft and the queue."""
 
 import asyncio
 import time
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from minichat.chat.composing.conversions import Job, convert, start
-from minichat.chat.saver import Saver
-from minichat.chat.workspace import Workspace
-from minichat.config.route import Route
-from minichat.core.draft import Draft, Paste, is_long
-from minichat.core.errors import MinichatError, UsageError
-from minichat.core.events import Changed, Notice
+from minichat.chat.chat import Chat
+from minichat.chat.conversions import Conversions, Job, has_failed
+from minichat.core.draft import Draft, Paste
+from minichat.core.errors import MinichatError
+from minichat.core.events import Changed, Failed, Notice
 from minichat.core.params import MediaOptions
 from minichat.core.parts import Attachment
-from minichat.core.text import printable, short_size, well_formed
 from minichat.core.turns import Turn
 from minichat.store import drafts
 
 if TYPE_CHECKING:
-    from minichat.media.reading import Target
     from minichat.media.source import Source
 
-TEXT_LIMIT = 16_000_000  # characters of one paste or of stdin: four times the largest window
 _SAVE_AFTER = 0.3
 
 
@@ -38,30 +32,41 @@ class Queued(Struct):
 
 
 class Outbox:
-    def __init__(self, workspace: Workspace, saver: Saver) -> None:
-        self._workspace, self._saver = workspace, saver
+    """Owns one chat's draft, queue and conversions, and hands each message to the chat in turn."""
+
+    def __init__(self, chat: Chat) -> None:
+        self.chat, self._record = chat, chat.record
+        self.conversions = Conversions(chat.record)
         self.draft = Draft()
-        self.jobs: list[Job] = []
+        self.jobs: list[Job] = []  # the draft's files that are still converting
         self.queue: list[Queued] = []
-        self.sending: Queued | None = None
+        self.sending: Queued | None = None  # off the queue, and not yet saved as a prompt
         self.cleared: list[tuple[float, Draft]] = []
+        self._remaking: dict[Job, Attachment] = {}  # the chip that each such job will replace
         self._set_aside = Draft()  # what was being typed before an edit began
-        self.keeps_draft = True
+        self._sender: asyncio.Task[None] | None = None
         self._timer: asyncio.TimerHandle | None = None
 
-    def move_to(self, saver: Saver) -> None:
-        """Belong to another conversation from now on."""
-        self._saver.write(drafts.save, self._saver.conversation.id, Draft())
-        self._saver, self.cleared = saver, []
-        self.draft = replace(self.draft, replaces="")
-        self.save()
+    @property
+    def busy(self) -> bool:
+        """Whether a message or an answer is on its way."""
+        return self.chat.busy or self._sender is not None
 
-    async def restore(self) -> None:
-        """Bring back what was being typed when minichat last ended."""
-        conversation = self._saver.conversation
-        if left := await self._workspace.stored(drafts.adopt, conversation.id):
-            known = left.replaces in conversation.turns
-            self.put((left if known else replace(left, replaces="")) + self.draft)
+    async def restore(self, conversation_id: str = "") -> None:
+        """Bring back what was being typed here, or in a chat that was never sent."""
+        conversation, workspace = self.chat.conversation, self.chat.workspace
+        left = await workspace.stored(drafts.adopt, conversation_id or conversation.id, False)
+        if not left:
+            return
+        replaces = left.replaces if left.replaces in conversation.turns else ""
+        self.put(replace(left, replaces=replaces, unfinished=()) + self.draft)
+        if conversation_id:
+            self.save()
+            self._record.saver.write(drafts.save, conversation_id, Draft())
+        if left.unfinished:
+            names = ", ".join(left.unfinished)
+            message = f"Not attached, since minichat ended while converting: {names}. Attach again."
+            self._record.emit(Notice(message, "warning"))
 
     def type(self, text: str, cursor: int) -> None:
         if text != self.draft.text:
@@ -71,7 +76,7 @@ class Outbox:
     def put(self, draft: Draft) -> None:
         self.draft = draft
         self._save_soon()
-        self._workspace.emit(Changed())
+        self._record.emit(Changed())
 
     def set_text(self, text: str) -> None:
         """Other text beside the same chips. What was typed stays in the history."""
@@ -88,67 +93,47 @@ class Outbox:
             self._set_aside = self.draft
         self.put(replace(Draft.of(prompt), replaces=prompt.id))
 
-    def paste(self, text: str, route: Route) -> str:
-        """Returns what the composer should insert: nothing for a drop, or for a paste that is
-        long or holds control characters, which becomes a chip."""
-        from minichat.media.paths import dropped
+    def attach(self, sources: Sequence["Source"]) -> None:
+        for job in self.conversions.of_sources(sources, self.files) if sources else ():
+            self.expect(job)
 
-        if len(text) > TEXT_LIMIT:
-            limit = short_size(TEXT_LIMIT)
-            raise UsageError(f"That paste is over {limit}, more than any model reads. Paste less.")
-        text = well_formed(text).replace("\r\n", "\n").replace("\r", "\n")
-        is_argument = self.draft.text.startswith("/") or self.draft.text.endswith("@")
-        if not is_argument and (sources := dropped(text, self._workspace.cwd)):
-            self.attach(sources, route)
-        elif is_long(text) or printable(text) != text:
-            self.put(self.draft + Draft(pastes=(Paste(text),)))
-        else:
-            return text
-        return ""
+    def attach_bytes(self, name: str, data: bytes) -> None:
+        self.expect(self.conversions.of_bytes(name, data, self.files))
 
-    def attach(self, sources: Sequence["Source"], route: Route) -> None:
-        for source in sources:
-            self._expect(convert(self._workspace, source, self._target(route), list(self.jobs)))
+    def set_options(self, chip: Attachment, options: MediaOptions) -> None:
+        others = [file for file in self.files if file is not chip]
+        self.expect(self.conversions.with_options(chip, options, others), in_place_of=chip)
 
-    def attach_bytes(self, name: str, data: bytes, route: Route) -> None:
-        from minichat.media.prepare import prepare_bytes
+    @property
+    def files(self) -> list[Attachment | Job]:
+        return [*self.draft.attachments, *self.jobs]
 
-        make = partial(prepare_bytes, name, data)
-        self._expect(start(self._workspace, name, make, self._target(route)))
-
-    def _target(self, route: Route) -> "Callable[[], Target]":
-        from minichat.chat.room import target_for
-
-        jobs, chips, conversation = (
-            list(self.jobs),
-            self.draft.attachments,
-            self._saver.conversation,
-        )
-
-        def target() -> "Target":
-            ready = [job.result() for job in jobs if job.done() and not _failed(job)]
-            return target_for(conversation, conversation.tip, route, [*chips, *ready])
-
-        return target
+    def expect(self, job: Job, in_place_of: Attachment | None = None) -> None:
+        """Make a chip of a job's result. If the job fails, the chip that it would replace stays."""
+        self.jobs.append(job)
+        if in_place_of:
+            self._remaking[job] = in_place_of
+        job.add_done_callback(self._finished)
+        self.put(self.draft)
 
     def remove(self, chip: Attachment | Paste) -> None:
+        for job in [job for job, old in self._remaking.items() if old is chip]:
+            job.cancel()
         attachments = tuple(file for file in self.draft.attachments if file is not chip)
         pastes = tuple(paste for paste in self.draft.pastes if paste is not chip)
         self.put(replace(self.draft, attachments=attachments, pastes=pastes))
 
-    def set_options(self, chip: Attachment, options: MediaOptions) -> None:
-        files = (replace(f, options=options) if f is chip else f for f in self.draft.attachments)
-        self.put(replace(self.draft, attachments=tuple(files)))
-
-    def enqueue(self, route: Route) -> None:
-        """Raises, and leaves the draft as it is, when it mentions a file that is missing."""
-        if self.draft.mentions:
-            from minichat.media.mentions import mentions
-
-            for mention in mentions(self.draft.typed_text(), self._workspace.cwd):
-                self.attach(mention.sources, route)
+    def send(self, mentioned: Sequence["Source"] = ()) -> None:
+        """Send the draft with the files that it mentions, or queue it while a reply streams."""
+        if not (self.draft or self.jobs):
+            return
+        self.chat.checked()
+        self.attach(mentioned)
         self.queue.append(Queued(self.draft, self.jobs))
         self.jobs = []
+        if not self._sender:
+            self._sender = asyncio.create_task(self._send_all())
+            self._sender.add_done_callback(self._sender_ended)
         self._start_afresh()
 
     def take_back(self, messages: Sequence[Queued]) -> None:
@@ -159,32 +144,104 @@ class Outbox:
             self.draft = message.draft + self.draft
         self._collect()
 
-    async def next_prompt(self, tip: str | None) -> Turn:
-        """The first queued message as a turn, once its files are ready."""
-        message = self.sending = self.queue.pop(0)
-        self._workspace.emit(Changed())
-        files = [await asyncio.shield(job) for job in message.jobs]
-        draft = message.draft.with_files(files)
-        edited = self._saver.conversation.turns.get(draft.replaces)
-        return Turn("user", draft.parts(), edited.parent if edited else tip)
-
-    def sent(self) -> None:
-        self.sending = None
-        self.save()
-
-    def cancel_jobs(self) -> bool:
-        """False if no file was being converted."""
+    def stop(self) -> bool:
+        """Cancel the conversions, or else the reply. False if there was nothing to stop."""
         jobs = [*self.jobs, *(self.sending.jobs if self.sending else ())]
-        return sum(job.cancel() for job in jobs) > 0
+        if sum(job.cancel() for job in jobs):
+            return True
+        return self.chat.stop() or bool(self._sender and self._sender.cancel())
+
+    async def idle(self) -> None:
+        while self.busy:
+            await (asyncio.wait([self._sender]) if self._sender else self.chat.idle())
+
+    async def close(self) -> None:
+        """Stop everything, and save what is unsent, with the names of unfinished files."""
+        if self._sender:
+            self._sender.cancel()
+        await self.chat.close()
+        await self.idle()
+        self.save()
+        jobs, self.jobs = self.jobs, []
+        self.draft = self._with_files(self.draft, jobs)
+        for job in jobs:
+            job.cancel()
+
+    @property
+    def unsent(self) -> Draft:
+        """The queue and the draft as one, which is how they come back after a crash."""
+        messages = [*filter(None, [self.sending]), *self.queue, Queued(self.draft, self.jobs)]
+        return sum((self._with_files(each.draft, each.jobs) for each in messages), Draft())
 
     def save(self) -> None:
         if self._timer:
             self._timer.cancel()
             self._timer = None
-        waiting = [message.draft for message in (self.sending, *self.queue) if message]
-        if self.keeps_draft:
-            whole = sum(waiting, Draft()) + self.draft
-            self._saver.write(drafts.save, self._saver.conversation.id, whole)
+        self._record.saver.write(drafts.save, self.chat.conversation.id, self.unsent)
+
+    async def _send_all(self) -> None:
+        while self.queue:
+            after = ""
+            if self.chat.busy:
+                last = await self.chat.idle()
+                if not last or last.status != "complete":
+                    return  # the user should look first, so the queue goes back to the composer
+                after = last.id
+            if not self.queue:
+                return
+            message = self.sending = self.queue.pop(0)
+            self._record.emit(Changed())
+            for job in message.jobs:
+                await asyncio.shield(job)
+            await self.chat.idle()  # the user may have asked again while the files converted
+            draft = self._with_files(message.draft, message.jobs)
+            last = await self.chat.ask(draft.parts(), after, draft.replaces, self._sent)
+            # A reply that was asked for in its place is waited for in the next round.
+            if self.sending or not (self.chat.busy or (last and last.status == "complete")):
+                return
+
+    def _sent(self) -> None:
+        self.sending = None
+        self.save()
+
+    def _sender_ended(self, task: "asyncio.Task[None]") -> None:
+        unsent = [*filter(None, [self.sending]), *self.queue]
+        self._sender = self.sending = None
+        self.take_back(unsent)
+        self._report(task)
+
+    def _finished(self, job: Job) -> None:
+        if job in self.jobs:
+            self._collect()
+            self._report(job)
+        elif not job.cancelled():
+            job.exception()  # a queued message waits for it, and reports it
+
+    def _report(self, task: "asyncio.Task[object]") -> None:
+        try:
+            if not task.cancelled():
+                task.result()
+        except MinichatError as error:
+            self._record.emit(Failed(error))
+
+    def _collect(self) -> None:
+        """Make chips of the files that are ready, in the order that they were given."""
+        self.jobs = [job for job in self.jobs if not has_failed(job)]
+        ready = []
+        while self.jobs and self.jobs[0].done():
+            ready.append(self.jobs.pop(0))
+        self.put(self._with_files(self.draft, ready))
+
+    def _with_files(self, draft: Draft, jobs: Sequence[Job]) -> Draft:
+        """The draft with the results of the jobs, and the names of those that are still running."""
+        if not jobs:
+            return draft
+        ready = [job for job in jobs if job.done() and not has_failed(job)]
+        remade = {id(self._remaking[job]): job.result() for job in ready if job in self._remaking}
+        chips = tuple(remade.get(id(chip), chip) for chip in draft.attachments)
+        running = (job for job in jobs if not job.done() and job not in self._remaking)
+        draft = replace(draft, attachments=chips, unfinished=tuple(j.get_name() for j in running))
+        return draft.with_files(job.result() for job in ready)
 
     def _start_afresh(self) -> None:
         waiting, self._set_aside = self._set_aside, Draft()
@@ -194,33 +251,7 @@ class Outbox:
         self._timer = self._timer or asyncio.get_running_loop().call_later(_SAVE_AFTER, self.save)
 
     def _remember(self, draft: Draft) -> None:
-        if draft := replace(draft, replaces=""):
-            self._saver.write(drafts.save, self._saver.conversation.id, draft, True)
+        draft = replace(draft, replaces="")
+        if draft:
+            self._record.saver.write(drafts.save, self.chat.conversation.id, draft, True)
             self.cleared.append((time.time(), draft))
-
-    def _expect(self, job: Job) -> None:
-        self.jobs.append(job)
-        job.add_done_callback(self._finished)
-        self._workspace.emit(Changed())
-
-    def _finished(self, job: Job) -> None:
-        error = None if job.cancelled() else job.exception()
-        if job not in self.jobs:
-            return  # a queued message waits for it, and reports it
-        self._collect()
-        if isinstance(error, MinichatError):
-            self._workspace.emit(Notice(str(error), "error"))
-        elif error:
-            raise error
-
-    def _collect(self) -> None:
-        """Make chips of the files that are ready, in the order that they were given."""
-        self.jobs = [job for job in self.jobs if not _failed(job)]
-        files = []
-        while self.jobs and self.jobs[0].done():
-            files.append(self.jobs.pop(0).result())
-        self.put(self.draft.with_files(files))
-
-
-def _failed(job: Job) -> bool:
-    return job.done() and (job.cancelled() or job.exception() is not None)

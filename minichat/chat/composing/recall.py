@@ -1,22 +1,22 @@
 """Stepping back through earlier prompts and cleared drafts."""
 
-from minichat.chat.chat import Chat
+from minichat.chat.composing.outbox import Outbox
 from minichat.core.draft import Draft
 from minichat.store import drafts
 
 
 class Recall:
-    def __init__(self, chat: Chat) -> None:
-        self._chat = chat
+    def __init__(self, outbox: Outbox) -> None:
+        self._outbox = outbox
         self._drafts: list[Draft] = []  # what was being typed, and then the newest first
         self._index = 0
 
     @property
     def browsing(self) -> bool:
-        return bool(self._index) and self._drafts[self._index] == self._chat.outbox.draft
+        return bool(self._index) and self._drafts[self._index] == self._outbox.draft
 
     def step(self, step: int) -> None:
-        outbox = self._chat.outbox
+        outbox = self._outbox
         if not self.browsing:
             if step < 0 or outbox.draft:
                 return
@@ -28,11 +28,11 @@ class Recall:
         outbox.put(self._drafts[self._index])
 
     def _earlier(self) -> list[Draft]:
-        chat = self._chat
+        chat = self._outbox.chat
         turns = chat.conversation.turns.values()
         # With --no-save these two are all there is of this chat.
         own = [(t.created, Draft.of(t)) for t in turns if t.role == "user" and not t.summary]
-        cleared = [pair for pair in chat.outbox.cleared if pair[0] > drafts.expiry()]
+        cleared = [pair for pair in self._outbox.cleared if pair[0] > drafts.expiry()]
         dated = own + cleared + drafts.recall(chat.workspace.database)
         newest_first = (draft for _, draft in sorted(dated, key=lambda pair: -pair[0]))
         distinct: dict[object, Draft] = {}

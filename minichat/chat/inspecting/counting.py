@@ -14,6 +14,6 @@ async def count_on_server(chat: Chat) -> int | None:
     if tip and route.provider.count_paths:
         with suppress(MinichatError):  # the estimate stands
             key = await asyncio.to_thread(workspace.settings.key, route)
-            budget = Budget(workspace, chat.conversation, chat.saver)
+            budget = Budget(chat.record)
             return await budget.count(tip, await budget.fit(tip, route, key, send=False), key)
     return None

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from minichat.chat.answering.cap import cap_for, with_cap
 from minichat.chat.answering.uploader import UPLOAD_ABOVE, Uploader
+from minichat.chat.approvals import tool_specs
 from minichat.chat.chat import Chat
 from minichat.chat.context import context_used
 from minichat.chat.inspecting.curl import curl_command, shown_headers
@@ -18,6 +19,7 @@ from minichat.chat.inspecting.prefix import prefix_change
 from minichat.config.credentials import redact
 from minichat.config.known_secrets import learn_keys
 from minichat.config.route import Route
+from minichat.core.draft import Draft
 from minichat.core.errors import MinichatError, UsageError
 from minichat.core.parts import Attachment
 from minichat.core.text import printable, short_cost, short_size, short_time
@@ -45,11 +47,11 @@ class Inspection(Struct, frozen=True):
     curl: Callable[[], str]
 
 
-async def inspect(chat: Chat, turn_id: str | None) -> Inspection:
+async def inspect(chat: Chat, turn_id: str | None, draft: Draft | None = None) -> Inspection:
     """An assistant turn, or with None the next request, which includes the draft."""
     learn_keys(chat.workspace.settings)
     if turn_id is None:
-        return await _next(chat)
+        return await _next(chat, draft or Draft())
     if not (turn := chat.conversation.turns.get(turn_id)) or turn.role != "assistant":
         raise UsageError("Only an answer has a request. Choose one, or inspect the next request.")
     branch, events = chat.conversation.branch(turn.parent), _events(chat, turn.id)
@@ -67,19 +69,19 @@ async def inspect(chat: Chat, turn_id: str | None) -> Inspection:
     return await asyncio.to_thread(build)
 
 
-async def _next(chat: Chat) -> Inspection:
-    conversation, outbox = chat.conversation.snapshot(), chat.outbox
-    edited = conversation.turns.get(outbox.draft.replaces)
+async def _next(chat: Chat, draft: Draft) -> Inspection:
+    conversation = chat.conversation.snapshot()
+    edited = conversation.turns.get(draft.replaces)
     tip = edited.parent if edited else conversation.tip
-    if outbox.draft:
-        conversation.add(prompt := Turn("user", outbox.draft.parts(), tip))
+    if draft:
+        conversation.add(prompt := Turn("user", draft.parts(), tip))
         tip = prompt.id
     branch = conversation.branch(tip)
     route = with_cap(chat.route, cap_for(chat.route, context_used(conversation, tip, chat.route)))
     recipe = await _recipe(chat, branch, route)
-    events = _events(chat, chat.last_reply.turn.id if chat.last_reply else "")
-    notes = ["Not sent. " + ("It has the draft." if outbox.draft else "The draft is empty.")]
-    if outbox.jobs or outbox.draft.mentions:
+    events = _events(chat, chat.rounds.last_reply.turn.id if chat.rounds.last_reply else "")
+    notes = ["Not sent. " + ("It has the draft." if draft else "The draft is empty.")]
+    if draft.unfinished or draft.mentions:
         notes.append("Files that are still converting, or named with @, are added on sending.")
     if chat.busy:
         notes.append("The reply that is coming and queued messages will be added.")
@@ -110,8 +112,8 @@ async def _recipe(chat: Chat, branch: Sequence[Turn], route: Route) -> Recipe:
     # Uploads are filed under the key, so a video is the one reason to ask a password manager.
     wanted = bool(videos and route.provider.upload_path)
     key = await asyncio.to_thread(workspace.settings.key, route, wanted)
-    uploads = await Uploader(workspace).ids(videos, route, key, send=False)
-    tools = await workspace.tools(route.params.tools, conversation.tools_off)
+    uploads = await Uploader(chat.record).ids(videos, route, key, send=False)
+    tools = await tool_specs(chat.record, route.params.tools)
     fixed = conversation.cache_key, conversation.left_out, conversation.stand_ins
     return Recipe(*fixed, uploads, tools)
 
@@ -219,7 +221,7 @@ def _present(
 
 
 def _events(chat: Chat, turn_id: str) -> str:
-    reply = chat.replies.get(turn_id, chat.last_reply)
+    reply = chat.rounds.replies.get(turn_id, chat.rounds.last_reply)
     if not reply or reply.turn.id != turn_id:
         return _NO_EVENTS
     events = list(reply.events)

@@ -1,7 +1,6 @@
 """Attaching files, and looking after the chips."""
 
 import asyncio
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -11,10 +10,8 @@ from minichat.core.errors import UsageError
 from minichat.core.parts import Attachment
 from minichat.core.text import printable
 from minichat.media.describe import describe
+from minichat.ui.view import ChatView
 from minichat.ui.widgets.tray import paste_label
-
-if TYPE_CHECKING:
-    from minichat.ui.app import ChatApp
 
 _OPTIONS = {
     "detail": ("Detail", "low, default or high"),
@@ -23,48 +20,48 @@ _OPTIONS = {
 }
 
 
-def attach(app: "ChatApp", paths: str) -> None:
+def attach(view: ChatView, paths: str) -> None:
     from minichat.media.paths import resolve
 
     if not paths:
         raise UsageError("Give a path or a URL: /attach chart.png")
-    app.chat.outbox.attach(resolve(paths, app.workspace.cwd), app.chat.route)
+    view.outbox.attach(resolve(paths, view.workspace.cwd))
 
 
-async def paste(app: "ChatApp", _: str) -> None:
+async def paste(view: ChatView, _: str) -> None:
     from minichat.media.system import clipboard_content
 
     content = await asyncio.to_thread(clipboard_content)
     if isinstance(content, bytes):
-        app.chat.outbox.attach_bytes("clipboard image", content, app.chat.route)
+        view.outbox.attach_bytes("clipboard image", content)
     else:
-        app.chat.outbox.attach(content, app.chat.route)
+        view.attaching.attach_or_ask(content)
 
 
-async def open_file(app: "ChatApp", _: str) -> None:
+async def open_file(view: ChatView, _: str) -> None:
     from minichat.ui.screens.picker import Choice, Picker
 
-    message = app.main.transcript.current
-    prompt = app.chat.conversation.prompt_of(message[0].id)
+    message = view.transcript.current
+    prompt = view.chat.conversation.prompt_of(message[0].id)
     files = [file for turn in message for file in turn.attachments]
     if not (files := files or (prompt.attachments if prompt else [])):
         raise UsageError("This message has no attachment to open.")
     choices = [Choice(file, describe(file)) for file in files]
-    if picked := choices[0] if len(files) == 1 else await app.ask(Picker("Open", choices)):
-        await _view(app, picked.value)
+    if picked := choices[0] if len(files) == 1 else await view.ask(Picker("Open", choices)):
+        await _open_outside(view, picked.value)
 
 
-async def chips(app: "ChatApp", number: str) -> None:
+async def chips(view: ChatView, number: str) -> None:
     from minichat.ui.screens.picker import Choice, Picker
 
-    draft = app.chat.outbox.draft
+    draft = view.outbox.draft
     choices = [Choice(file, describe(file)) for file in draft.attachments]
     choices += [Choice(each, paste_label(each)) for each in draft.pastes]
     if not choices:
         raise UsageError("Nothing is attached. Type @ and a path, or drop a file here.")
     if number.isdecimal():
         choices = choices[int(number) - 1 :][:1] or choices
-    picked = choices[0] if len(choices) == 1 else await app.ask(Picker("Attached", choices))
+    picked = choices[0] if len(choices) == 1 else await view.ask(Picker("Attached", choices))
     if not picked:
         return
     chip: Attachment | Paste = picked.value
@@ -78,33 +75,33 @@ async def chips(app: "ChatApp", number: str) -> None:
             for name, (label, _) in _OPTIONS.items()
             if chip.kind == "video" or (chip.kind == "image" and name != "fps")
         ]
-    if verb := await app.ask(Picker(picked.label, verbs)):
-        await _act(app, chip, verb.value)
+    if verb := await view.ask(Picker(picked.label, verbs)):
+        await _act(view, chip, verb.value)
 
 
-async def _act(app: "ChatApp", chip: Attachment | Paste, verb: str) -> None:
+async def _act(view: ChatView, chip: Attachment | Paste, verb: str) -> None:
     from minichat.ui.screens.prompt import Prompt
 
-    outbox = app.chat.outbox
+    outbox = view.outbox
     if verb == "remove":
         outbox.remove(chip)
     elif isinstance(chip, Paste):
         outbox.remove(chip)
         outbox.put(Draft(printable(chip.text)) + outbox.draft)
     elif verb == "open":
-        await _view(app, chip)
+        await _open_outside(view, chip)
     else:
         label, advice = _OPTIONS[verb]
 
         def accept(typed: str) -> None:
             value = read_param(verb, typed, label) if typed else None
-            outbox.set_options(chip, replace(chip.options, **{verb: value}))
+            outbox.set_options(chip, replace(chip.asked or chip.options, **{verb: value}))
 
-        await app.ask(Prompt(label, f"{advice}; empty for the default", accept=accept))
+        await view.ask(Prompt(label, f"{advice}; empty for the default", accept=accept))
 
 
-async def _view(app: "ChatApp", file: Attachment) -> None:
+async def _open_outside(view: ChatView, file: Attachment) -> None:
     from minichat.media.system import open_in_viewer
 
-    await asyncio.to_thread(open_in_viewer, file, app.workspace.blobs)
-    app.tell(f"Handed {file.name} to the system viewer.")
+    await asyncio.to_thread(open_in_viewer, file, view.workspace.blobs)
+    view.tell(f"Handed {file.name} to the system viewer.")

@@ -1,163 +1,170 @@
 """Writing, sending, stopping and asking again."""
 
 import time
-from typing import TYPE_CHECKING
 
 from minichat.chat.choices import from_word
 from minichat.chat.composing.commands import submit
+from minichat.chat.remedies import remedy
 from minichat.core.draft import Draft
 from minichat.core.errors import MinichatError, UsageError
-from minichat.core.events import Changed, Notice
 from minichat.ui.commands.reading import copy_text
-
-if TYPE_CHECKING:
-    from minichat.ui.app import ChatApp
+from minichat.ui.view import ChatView
 
 _SECOND_PRESS = 2.0
 
 
-def send(app: "ChatApp", _: str) -> None:
-    composer, outbox = app.main.composer, app.chat.outbox
+def send(view: ChatView, _: str) -> None:
+    composer, outbox = view.composer, view.outbox
     if composer.before_cursor.endswith("\\"):
         composer.action_delete_left()
         composer.type("\n")
         return
-    app.main.clear_notices()
+    view.clear_notices()
     composer.offer([])
-    typed, commands = outbox.draft, app.keymap.commands
-    if not (command := submit(app.chat, {name: each.argument for name, each in commands.items()})):
-        app.main.transcript.go(None)
+    typed, commands = outbox.draft, view.keymap.commands
+    if not (
+        command := submit(
+            outbox, view.attaching, {name: each.argument for name, each in commands.items()}
+        )
+    ):
+        view.transcript.go(None)
         return
     name, argument = command
     try:
-        app.start(commands[name].id, argument)
+        view.start(commands[name].id, argument)
     except MinichatError:
         if argument:
             outbox.put(typed)  # so that a slip can be mended
         raise
 
 
-def newline(app: "ChatApp", _: str) -> None:
-    app.main.composer.type("\n")
+def newline(view: ChatView, _: str) -> None:
+    view.composer.type("\n")
 
 
-def stop(app: "ChatApp", _: str) -> None:
+def stop(view: ChatView, _: str) -> None:
     """Esc undoes the innermost thing first."""
-    main, outbox = app.main, app.chat.outbox
-    if any([main.transcript.dismiss(), main.reasoning.dismiss()]):
-        main.status.update()
-    elif main.reasoning.is_full:
-        app.perform("zoom")
-    elif main.focus_on is not main.composer:
-        main.move_focus(main.composer)
-    elif app.chat.stop():
+    outbox = view.outbox
+    if any([view.transcript.dismiss(), view.reasoning.dismiss()]):
+        view.fill_status()
+    elif view.reasoning_is_full:
+        view.perform("zoom")
+    elif view.focus_on is not view.composer:
+        view.move_focus(view.composer)
+    elif view.attaching.decline() or outbox.stop():
         pass
     elif outbox.draft.replaces:
         outbox.clear()
     else:
-        main.clear_notices()
+        view.clear_notices()
 
 
-def stop_reply(app: "ChatApp", _: str) -> None:
-    if not app.chat.stop():
-        app.tell("There is nothing to stop.")
+def stop_reply(view: ChatView, _: str) -> None:
+    if not view.outbox.stop():
+        view.tell("There is nothing to stop.")
 
 
-def interrupt(app: "ChatApp", _: str) -> None:
-    panes = (app.pane, app.main.transcript, app.main.reasoning)
+def interrupt(view: ChatView, _: str) -> None:
+    panes = (view.reading_pane, view.transcript, view.reasoning)
     selected = next(filter(None, (pane.selected_text() for pane in panes)), "")
-    if text := selected or app.main.composer.selected_text:
+    if text := selected or view.composer.selected_text:
         for pane in panes:
             pane.unselect()
-        copy_text(app, text, "The selection")
-    elif app.chat.stop():
+        copy_text(view, text, "The selection")
+    elif view.outbox.stop():
         pass
-    elif app.chat.outbox.draft:
-        app.chat.outbox.clear()
-        app.main.clear_notices()
-        app.tell(f"Cleared. {app.keymap.long_label('recall_older')} brings it back.")
-    elif time.monotonic() - app.last_interrupt < _SECOND_PRESS:
-        app.exit()
+    elif view.outbox.draft:
+        view.outbox.clear()
+        view.clear_notices()
+        view.tell(f"Cleared. {view.keymap.long_label('recall_older')} brings it back.")
+    elif view.last_interrupt and time.monotonic() - view.last_interrupt < _SECOND_PRESS:
+        view.perform("quit")
     else:
-        app.last_interrupt = time.monotonic()
-        app.tell(f"Press {app.keymap.long_label('interrupt')} again to quit.")
+        view.last_interrupt = time.monotonic()
+        view.tell(f"Press {view.keymap.long_label('interrupt')} again to quit.")
 
 
-def recall(step: int, app: "ChatApp", _: str) -> None:
-    composer = app.main.composer
-    if app.recall.browsing or not app.chat.outbox.draft:
-        app.recall.step(step)
+def recall(step: int, view: ChatView, _: str) -> None:
+    composer = view.composer
+    if view.recall.browsing or not view.outbox.draft:
+        view.recall.step(step)
+    elif step > 0:
+        composer.action_cursor_up()
     else:
-        if step > 0:
-            composer.action_cursor_up()
-        else:
-            composer.action_cursor_down()
+        composer.action_cursor_down()
 
 
-def retry(app: "ChatApp", how: str) -> None:
-    choices = from_word(app.chat, "+".join(how.split())) if how else {}
-    app.chat.retry(app.main.transcript.current[0].id, choices)
-    app.main.transcript.go(None)
+def retry(view: ChatView, how: str) -> None:
+    choices = from_word(view.chat, "+".join(how.split())) if how else {}
+    view.chat.retry(view.transcript.current[0].id, choices)
+    view.transcript.go(None)
 
 
-def edit(app: "ChatApp", _: str) -> None:
-    if prompt := app.chat.conversation.prompt_of(app.main.transcript.current[0].id):
-        app.chat.outbox.edit(prompt)
-        app.main.move_focus(app.main.composer)
+def edit(view: ChatView, _: str) -> None:
+    if prompt := view.chat.conversation.prompt_of(view.transcript.current[0].id):
+        view.outbox.edit(prompt)
+        view.move_focus(view.composer)
 
 
-def apply_remedy(app: "ChatApp", _: str) -> None:
-    if not (remedy := app.remedy()):
-        raise UsageError(
-            "There is nothing to put right: this key follows a reply that ended badly."
-        )
-    remedy.apply()
-    app.main.transcript.go(None)
+def apply_remedy(view: ChatView, _: str) -> None:
+    if view.attaching.offer:
+        view.attaching.accept()
+        return
+    offered = remedy(view.chat)
+    if not offered:
+        raise UsageError("Nothing is on offer. This key follows a reply that ended badly.")
+    offered.apply()
+    if offered.to_reword:
+        view.outbox.put(Draft.of(offered.to_reword) + view.outbox.draft)
+    view.transcript.go(None)
 
 
-def compact(app: "ChatApp", focus: str) -> None:
+def compact(view: ChatView, focus: str) -> None:
     from minichat.chat.compact import compact
 
-    compact(app.chat, focus)
-    app.main.transcript.go(None)
+    compact(view.chat, focus)
+    view.transcript.go(None)
 
 
-def compare(app: "ChatApp", words: str) -> None:
+def compare(view: ChatView, words: str) -> None:
     from minichat.chat.compare import Comparison
     from minichat.ui.screens.compare import Compare
 
-    prompt, comparison = app.chat.prompt_to_answer(), Comparison(app.chat, words.split())
+    prompt, comparison = view.chat.prompt_to_answer(), Comparison(view.chat, words.split())
 
     async def pick() -> None:
-        if lane := await app.ask(Compare(comparison, prompt.text)):
+        if lane := await view.ask(Compare(view.chat, view.turn_views, comparison, prompt.text)):
             comparison.pick(lane)
         else:
             comparison.abandon()
-        app.main.transcript.go(None)
+        view.transcript.go(None)
 
-    app.spawn(pick())
+    view.spawn(pick())
 
 
-def quote(app: "ChatApp", _: str) -> None:
-    main = app.main
-    pane = main.reasoning if main.reasoning.selection else main.transcript
+def quote(view: ChatView, _: str) -> None:
+    pane = view.reasoning if view.reasoning.selection else view.transcript
     if not (text := pane.selected_text().strip()):
         raise UsageError("Select some text first: drag, or press v in a pane.")
     pane.unselect()
     quoted = "".join(f"> {line}\n" for line in text.splitlines())
-    app.chat.outbox.put(app.chat.outbox.draft + Draft(quoted + "\n"))
-    main.move_focus(main.composer)
+    view.outbox.put(view.outbox.draft + Draft(quoted + "\n"))
+    view.move_focus(view.composer)
 
 
-def external_editor(app: "ChatApp", _: str) -> None:
+def external_editor(view: ChatView, _: str) -> None:
     from minichat.chat.composing.editor import edit_text
 
-    outbox = app.chat.outbox
+    outbox = view.outbox
     text, failure = outbox.draft.text, None
-    with app.suspend():
+    with view.app.suspend():
         try:
             text = edit_text(text)
         except MinichatError as error:  # Textual comes back only from a block that ends well
-            failure = Notice(str(error), "error")
-    outbox.put(outbox.draft.rewritten(text) if text != outbox.draft.text else outbox.draft)
-    app.workspace.emit(failure or Changed())
+            failure = error
+    view.app.refresh()
+    if failure:
+        raise failure
+    if text != outbox.draft.text:
+        outbox.put(outbox.draft.rewritten(text))
+        view.attaching.show_mentions()

@@ -1,13 +1,12 @@
 """Choosing what the next turn is sent with."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
+from minichat.chat.chat import Chat
 from minichat.chat.choices import cycle, depth_name, options, set_typed
 from minichat.core.errors import UsageError
-
-if TYPE_CHECKING:
-    from minichat.ui.app import ChatApp
+from minichat.ui.base import app_of
+from minichat.ui.view import ChatView
 
 _ADVICE = {
     "temperature": "0 to 2; on Responses above 0 and up to 1. Empty for the default.",
@@ -19,9 +18,9 @@ _ADVICE = {
 }
 
 
-def parameter(name: str, app: "ChatApp", typed: str) -> None:
+def parameter(name: str, view: ChatView, typed: str) -> None:
     """With no value, it steps through the options or asks for one."""
-    chat = app.chat
+    chat = view.chat
     if typed:
         set_typed(chat, name, typed)
     elif name in ("effort", "thinking"):
@@ -30,54 +29,52 @@ def parameter(name: str, app: "ChatApp", typed: str) -> None:
         cycle(chat, name)
     elif name == "system" and "\n" in chat.conversation.params.system:
         # One line of a dialog would flatten it.
-        chat.outbox.set_text(f"/system {chat.conversation.params.system}")
+        view.outbox.set_text(f"/system {chat.conversation.params.system}")
     else:
         from minichat.ui.screens.prompt import Prompt
 
         title, now = name.replace("_", " ").capitalize(), getattr(chat.conversation.params, name)
         accept = partial(set_typed, chat, name)
-        app.spawn(app.ask(Prompt(title, _ADVICE[name], "" if now is None else str(now), accept)))
+        view.spawn(view.ask(Prompt(title, _ADVICE[name], "" if now is None else str(now), accept)))
     if typed and name in chat.route.fixed_params:
         fixed = f"{name.replace('_', ' ')} at {chat.route.fixed_params[name]:g}"
-        app.tell(f"{chat.route.provider.label} fixes {fixed}, whatever is sent.")
-    elif typed and not app.main.sidebar.display and name not in ("protocol", "effort", "thinking"):
-        app.tell(f"Set {name.replace('_', ' ')} for the next turn.")
+        view.tell(f"{chat.route.provider.label} fixes {fixed}, whatever is sent.")
+    elif typed and not view.sidebar.display and name not in ("protocol", "effort", "thinking"):
+        view.tell(f"Set {name.replace('_', ' ')} for the next turn.")
 
 
-def words(name: str, app: "ChatApp") -> list[str]:
+def words(name: str, chat: Chat) -> list[str]:
     spelled = {True: "on", False: "off"}
-    return [
-        spelled.get(value, value) for value in options(app.chat.route, name) if value is not None
-    ]
+    return [spelled.get(value, value) for value in options(chat.route, name) if value is not None]
 
 
-async def preset(app: "ChatApp", name: str) -> None:
+async def preset(view: ChatView, name: str) -> None:
     from minichat.ui.screens.picker import Choice, Picker
 
-    settings = app.workspace.settings
+    settings = view.workspace.settings
     if not name and settings.presets:
         choices = [Choice(key, key, ", ".join(each)) for key, each in settings.presets.items()]
-        if not (picked := await app.ask(Picker("Presets", choices))):
+        if not (picked := await view.ask(Picker("Presets", choices))):
             return
         name = picked.value
-    app.chat.choose(**settings.preset(name))
-    app.tell(f"Using the preset {name}.")
+    view.chat.choose(**settings.preset(name))
+    view.tell(f"Using the preset {name}.")
 
 
-def save_defaults(app: "ChatApp", _: str) -> None:
-    if not app.workspace.save:
+def save_defaults(view: ChatView, _: str) -> None:
+    if not view.workspace.save:
         raise UsageError("Nothing is written with --no-save. Start without it to save defaults.")
-    overruled = app.workspace.settings.save_defaults(app.chat.conversation.params)
+    overruled = view.workspace.settings.save_defaults(view.chat.conversation.params)
     but = f" config.toml still decides {', '.join(overruled)}." if overruled else ""
-    app.tell(f"New chats will start with these parameters.{but}")
+    view.tell(f"New chats will start with these parameters.{but}")
 
 
-async def theme(app: "ChatApp", name: str) -> None:
+async def theme(view: ChatView, name: str) -> None:
     from minichat.config.themes import all_themes, load_theme
     from minichat.core.events import Notice
     from minichat.ui.screens.picker import Choice, Picker
 
-    settings, before = app.workspace.settings, app.painter.theme
+    settings, before = view.workspace.settings, app_of(view).painter.theme
     if name:
         chosen = load_theme(name, settings.home.themes)
     else:
@@ -86,16 +83,18 @@ async def theme(app: "ChatApp", name: str) -> None:
         choices = [
             Choice(t, t.name, "your palette" if t.ansi else shades[t.dark]) for t in themes.values()
         ]
-        picker = Picker("Theme", choices, start_at=before, on_move=lambda c: app.use_theme(c.value))
+        picker = Picker(
+            "Theme", choices, start_at=before, on_move=lambda c: view.desk.use_theme(c.value)
+        )
         picker.add_class("clear")
         picker.notice = Notice("Skipped: " + " ".join(problems), "warning") if problems else None
-        chosen = picked.value if (picked := await app.ask(picker)) else before
-    app.use_theme(chosen)
-    if chosen != before and app.workspace.save and settings.save({"theme": chosen.name}):
-        app.tell("The theme in config.toml will be back at the next start.")
+        chosen = picked.value if (picked := await view.ask(picker)) else before
+    view.desk.use_theme(chosen)
+    if chosen != before and view.workspace.save and settings.save({"theme": chosen.name}):
+        view.tell("The theme in config.toml will be back at the next start.")
 
 
-def ways(app: "ChatApp") -> list[str]:
+def ways(chat: Chat) -> list[str]:
     """What an answer can be asked again with."""
-    route = app.chat.route
-    return [*words(depth_name(route), app), *words("protocol", app), *route.provider.models]
+    route = chat.route
+    return [*words(depth_name(route), chat), *words("protocol", chat), *route.provider.models]

@@ -1,8 +1,7 @@
 """Asking the user to approve one tool call."""
 
 import time
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Awaitable, Callable, Sequence
 
 from textual.app import ComposeResult
 
@@ -14,19 +13,17 @@ from minichat.render.rows import Row, Span
 from minichat.render.sections import Prose
 from minichat.render.turns import pretty_arguments
 from minichat.render.wrap import wrap
+from minichat.ui.base import app_of
 from minichat.ui.screens.dialog import Dialog
 from minichat.ui.screens.prompt import Prompt
 from minichat.ui.widgets.pane import Pane
-
-if TYPE_CHECKING:
-    from minichat.ui.app import ChatApp
 
 # A key counts as an answer only when the question has been up a moment and typing has stopped.
 SHOWN_FOR, TYPING_PAUSE = 0.4, 1.5
 
 
-async def ask_approval(app: "ChatApp", question: Question) -> Verdict:
-    match await app.ask(Approval(question, app.chat.route.host)):
+async def verdict_of(answer: str | None, ask: Callable[[Prompt], Awaitable[str | None]]) -> Verdict:
+    match answer:
         case "y":
             return Verdict("once")
         case "a":
@@ -34,10 +31,8 @@ async def ask_approval(app: "ChatApp", question: Question) -> Verdict:
         case "f":
             return Verdict("file_tools")
         case "m":
-            note = await app.ask(Prompt("A note to the model", "Say why not, or what to do."))
+            note = await ask(Prompt("A note to the model", "Say why not, or what to do."))
             return Verdict("no", note or "")
-        case None:
-            app.chat.stop()
     return Verdict("no")
 
 
@@ -53,11 +48,18 @@ def _answers(question: Question) -> dict[str, str]:
 class Approval(Dialog[str]):
     answers_by_letter = True
 
-    def __init__(self, question: Question, host: str) -> None:
+    def __init__(
+        self,
+        question: Question,
+        host: str,
+        edit_draft: Callable[[str, str], Awaitable[None]],
+        paste_in_draft: Callable[[str], None],
+    ) -> None:
         call, server = question.call, question.server
         self._private, self._answers = question.private, _answers(question)
         title = f"Run {call.name} on the server {server}?" if server else f"Run {call.name}?"
         super().__init__(title, [*self._answers.items(), ("Esc", "stop")])
+        self._edit_draft, self._paste_in_draft = edit_draft, paste_in_draft
         self._host, self._since = host, time.monotonic()
         self._arguments = Prose(visible(pretty_arguments(call.arguments)), plain=True)
         self.pane = self._pane = Pane()
@@ -80,14 +82,17 @@ class Approval(Dialog[str]):
         return [*rows, *wrap([Span(note, "muted")], width), BLANK]
 
     def paste(self, text: str) -> None:
-        self.chat_app.main.paste(text)
+        self._paste_in_draft(text)
+
+    def on_screen_resume(self) -> None:
+        self._since = time.monotonic()  # it may have waited behind another chat
 
     async def own_key(self, key: str, text: str) -> bool:
-        main, now = self.chat_app.main, time.monotonic()
-        ready = now - self._since > SHOWN_FOR and now - self.chat_app.last_typed > TYPING_PAUSE
+        now = time.monotonic()
+        ready = now - self._since > SHOWN_FOR and now - app_of(self).last_typed > TYPING_PAUSE
         if ready and text.lower() in self._answers:
             self.close(text.lower())
         elif text or key == "backspace":
-            await main.edit(key, text)
+            await self._edit_draft(key, text)
             self.set_notice(Notice("What you type goes to your draft. Pause, then answer."))
         return bool(text)

@@ -6,12 +6,14 @@ from functools import partial
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
+from minichat.chat.chat import Chat
 from minichat.chat.compare import Comparison, Lane
-from minichat.chat.inspecting.figures import figures_of
+from minichat.chat.figures import figures_of
 from minichat.core.events import Event, Grew
 from minichat.core.text import one_line, short_cost, short_count, short_time
 from minichat.render.layout import BLANK, spread
 from minichat.render.rows import Row, Span
+from minichat.render.transcript import TurnViews
 from minichat.render.wrap import fit
 from minichat.ui.screens.dialog import Dialog
 from minichat.ui.widgets.pane import Pane
@@ -21,10 +23,11 @@ from minichat.ui.widgets.rows import Label
 class Compare(Dialog[Lane]):
     DEFAULT_CSS = "Compare Horizontal { height: 1fr; }"
 
-    def __init__(self, comparison: Comparison, prompt: str) -> None:
+    def __init__(self, chat: Chat, views: TurnViews, comparison: Comparison, prompt: str) -> None:
         numbers = f"1-{len(comparison.lanes)}"
         keys = [(f"{numbers} or Enter", "go on with it"), ("←→", "move"), ("t", "reasoning")]
         super().__init__(prompt, [*keys, ("Esc", "keep none")], "full")
+        self._chat, self._views = chat, views
         self._comparison, self._lanes = comparison, comparison.lanes
         self._panes = [Pane() for _ in self._lanes]
         self._heads = [Label(partial(self._figures, lane)) for lane in self._lanes]
@@ -44,8 +47,12 @@ class Compare(Dialog[Lane]):
         self._sync()
         self._ticker = self.set_interval(0.25, self._tick)
 
+    def on_screen_resume(self) -> None:
+        self._sync()
+
     def show(self, event: Event) -> None:
-        self._sync(whole=not isinstance(event, Grew))
+        if self._chat.record.watched:
+            self._sync(whole=not isinstance(event, Grew))
         super().show(event)
 
     async def own_key(self, key: str, text: str) -> bool:
@@ -66,26 +73,25 @@ class Compare(Dialog[Lane]):
     def _tick(self) -> None:
         for head in self._heads:
             head.update()
-        if not self.chat_app.chat.busy:
+        if not self._chat.busy:
             self._ticker.stop()
 
     def _sync(self, whole: bool = True) -> None:
-        app = self.chat_app
         for lane, pane, head in zip(self._lanes, self._panes, self._heads, strict=True):
             if not (turns := self._comparison.turns(lane)):
                 continue
             live = turns[-1].status == "streaming"
-            thinking = live and len(turns) == 1 and not app.views.answer(turns[0]).size
+            thinking = live and len(turns) == 1 and not self._views.answer(turns[0]).size
             if self._reasoning or thinking:
-                pane.show(app.views.reasoning(turns))
+                pane.show(self._views.reasoning(turns))
             else:
-                pane.show(list(app.views.body(turns, live)))
+                pane.show(list(self._views.body(turns, live)))
             if whole:
                 head.update()
 
     def _figures(self, lane: Lane, width: int) -> Sequence[Row]:
         n = self._lanes.index(lane)
-        figures = figures_of(self.chat_app.chat, self._comparison.turns(lane))
+        figures = figures_of(self._chat, self._comparison.turns(lane))
         chosen = self.pane is self._panes[n]
         name = f"{n + 1} {one_line(lane.label)}"
         title = Span(f"▐{name}▌", "accent bold") if chosen else Span(f" {name} ", "bold")

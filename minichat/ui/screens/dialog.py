@@ -2,8 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Generic, TypeVar, cast
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Generic, TypeVar
 
 from textual import events
 from textual.app import ComposeResult
@@ -15,13 +15,11 @@ from minichat.core.text import one_line
 from minichat.render.layout import BLANK, hints
 from minichat.render.rows import Row, Span
 from minichat.render.wrap import wrap
+from minichat.ui.base import app_of
 from minichat.ui.editing import typed
 from minichat.ui.widgets.pane import Pane
 from minichat.ui.widgets.rows import Label
 from minichat.ui.widgets.tray import notice_rows
-
-if TYPE_CHECKING:
-    from minichat.ui.app import ChatApp
 
 T = TypeVar("T")
 
@@ -53,15 +51,11 @@ class Dialog(ModalScreen[None], Generic[T], inherit_bindings=False):
         self.pane: Pane | None = None  # the one that reading keys act on
         self.head, self.foot = Label(self.head_rows), Label(self._foot_rows, 2)
 
-    @property
-    def chat_app(self) -> "ChatApp":
-        return cast("ChatApp", self.app)
-
     def body(self) -> ComposeResult:
         raise NotImplementedError
 
     def head_rows(self, width: int) -> Sequence[Row]:
-        return wrap([Span(one_line(self.heading), "accent bold")], width)
+        return wrap([Span(one_line(self.heading, 600), "accent bold")], width)
 
     def compose(self) -> ComposeResult:
         yield Vertical(self.head, *self.body(), self.foot)
@@ -90,22 +84,26 @@ class Dialog(ModalScreen[None], Generic[T], inherit_bindings=False):
     def paste(self, text: str) -> None:
         """Only a dialog with a field has a use for it."""
 
-    async def press(self, event: events.Key) -> None:
-        app, key, text, pane = self.chat_app, event.key, typed(event), self.pane
+    def spawn(self, work: Awaitable[object]) -> None:
+        app_of(self).spawn(work, self.set_notice)
+
+    async def press(self, event: events.Key, perform: Callable[[str], None]) -> None:
+        """`perform` runs an action of the table, for the keys that read the dialog's pane."""
+        app, key, text, pane = app_of(self), event.key, typed(event), self.pane
         action = app.keymap.action(key, text, ["anywhere", "reading"] if pane else ["anywhere"])
         if text and not self.answers_by_letter:
             app.last_typed = time.monotonic()
         if pane and pane.typing:
             pane.type_query(key, text)
         elif pane and pane.selection and key == "ctrl+c":
-            app.perform("interrupt")
+            perform("interrupt")
         elif key in ("escape", "ctrl+c"):
             if not (pane and pane.dismiss()):
                 self.close()
         elif await self.own_key(key, text):
             pass
         elif pane and action and (action.scope == "reading" or action.id.startswith("page_")):
-            app.perform(action.id)
+            perform(action.id)
 
     async def own_key(self, key: str, text: str) -> bool:
         """True if the key meant something here."""

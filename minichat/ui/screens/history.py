@@ -1,41 +1,44 @@
 """All conversations, searched as you type, with a preview."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from datetime import date, datetime
-from typing import TYPE_CHECKING
+from functools import partial
 
 from minichat.chat.excerpts import search_pattern
-from minichat.chat.library import rename
 from minichat.core.turns import Turn
 from minichat.render.finder import Finder
 from minichat.render.layout import spread
 from minichat.render.rows import Span
 from minichat.render.sections import Drawn, Prose, Section
 from minichat.store import history
-from minichat.ui.commands.conversations import confirm_delete
+from minichat.store.database import Database
 from minichat.ui.screens.picker import Choice, Picker
-from minichat.ui.screens.prompt import Prompt
 from minichat.ui.widgets.pane import Pane
 from minichat.wording.models import model_label
 
-if TYPE_CHECKING:
-    from minichat.ui.app import ChatApp
-
+Change = Callable[[str, str], Awaitable[None]]  # of a conversation's id and title
 _LISTED, _FOUND = 2000, 100
 _BEFORE, _PREVIEWED = 160, 4000
 
 
 class History(Picker):
-    def __init__(self, app: "ChatApp", query: str) -> None:
-        self._database, self._glimpse = app.workspace.database, Pane()
+    def __init__(
+        self,
+        database: Database,
+        query: str,
+        open_ids: Collection[str],
+        rename: Change,
+        delete: Change,
+    ) -> None:
+        self._database, self._open_ids, self._glimpse = database, open_ids, Pane()
         self._glimpse.margin = " "
         super().__init__(
             "History",
             self._entries,
             [("Enter", "open"), ("F2", "rename"), ("^D", "delete")],
             query=query,
-            actions={"f2": self._rename, "ctrl+d": self._delete},
+            actions={"f2": partial(self._change, rename), "ctrl+d": partial(self._change, delete)},
             on_move=self._show_preview,
             preview=self._glimpse,
             if_empty="No conversations match.",
@@ -46,9 +49,9 @@ class History(Picker):
             entries = await asyncio.to_thread(history.search, self._database, query, _FOUND)
         else:
             entries = await asyncio.to_thread(history.newest, self._database, _LISTED)
-        here = self.chat_app.chat.conversation.id
         return [
-            Choice(e, e.title, _when(e.updated), "● " if e.id == here else "  ") for e in entries
+            Choice(e, e.title, _when(e.updated), "● " if e.id in self._open_ids else "  ")
+            for e in entries
         ]
 
     async def _show_preview(self, choice: Choice) -> None:
@@ -58,14 +61,10 @@ class History(Picker):
             self._glimpse.show([s for turn in turns for s in _sections(turn, query)], from_top=True)
             self._glimpse.highlights = Finder(self._glimpse.viewport, query, search_pattern(query))
 
-    async def _rename(self, choice: Choice) -> None:
-        if title := await self.chat_app.ask(Prompt("Title", value=choice.value.title)):
-            await rename(self.chat_app.chat, choice.value.id, title)
+    async def _change(self, change: Change, choice: Choice) -> None:
+        await change(choice.value.id, choice.value.title)
+        if self.is_attached:
             self.reload()
-
-    async def _delete(self, choice: Choice) -> None:
-        await confirm_delete(self.chat_app, choice.value.id, choice.value.title)
-        self.reload()
 
 
 def _sections(turn: Turn, query: str) -> list[Section]:

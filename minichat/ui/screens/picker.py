@@ -10,10 +10,13 @@ from minichat.core.events import Changed, Event
 from minichat.core.text import one_line, printable
 from minichat.render.layout import padded, spread
 from minichat.render.rows import Row, Span
+from minichat.ui.base import reporting
 from minichat.ui.screens.dialog import Dialog
 from minichat.ui.widgets.field import Field
 from minichat.ui.widgets.pane import Pane
 from minichat.ui.widgets.rows import RowsWidget
+
+BOXES = {True: "[x] ", False: "[ ] "}
 
 
 class Choice(NamedTuple):
@@ -23,10 +26,10 @@ class Choice(NamedTuple):
     mark: str = ""
 
 
-Source = Callable[[str], Awaitable[Sequence[Choice]]]
+Search = Callable[[str], Awaitable[Sequence[Choice]]]
 
 
-def matching(choices: Callable[[], Sequence[Choice]]) -> Source:
+def matching(choices: Callable[[], Sequence[Choice]]) -> Search:
     """Those that hold every typed word."""
 
     async def source(query: str) -> Sequence[Choice]:
@@ -42,7 +45,7 @@ class Picker(Dialog[Choice]):
     def __init__(
         self,
         title: str,
-        source: Source | Sequence[Choice],
+        source: Search | Sequence[Choice],
         keys: Sequence[tuple[str, str]] = (("Enter", "choose"),),
         *,
         start_at: object = None,
@@ -103,20 +106,20 @@ class Picker(Dialog[Choice]):
             if key not in self._actions:
                 self.close(choice)
             elif isinstance(work := self._actions[key](choice), Awaitable):
-                self.chat_app.spawn(work)
+                self.spawn(work)
 
     def move_to(self, index: int) -> None:
         self.index = max(min(index, len(self.choices) - 1), 0)
         self._list.update()
         if self.choices and self._on_move and not self.outcome.done():
             if isinstance(work := self._on_move(self.choices[self.index]), Awaitable):
-                self.chat_app.spawn(work)
+                self.spawn(work)
         elif self.preview:
             self.preview.show(())
 
     async def _load(self) -> None:
         query = self.field.value
-        with self.chat_app.reporting():
+        with reporting(self.set_notice):
             self.choices = await self._source(query)
         index = self.index if query == self._loaded_for else 0
         if self._loaded_for is None:
@@ -151,7 +154,7 @@ class _List(RowsWidget):
     def on_click(self, event: events.Click) -> None:
         if self._first + event.y < len(self._picker.choices):
             self._picker.move_to(self._first + event.y)
-            with self.chat_app.reporting():
+            with reporting(self._picker.set_notice):
                 self._picker.act("enter")
 
     def on_mouse_scroll_up(self) -> None:

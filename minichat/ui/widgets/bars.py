@@ -1,41 +1,116 @@
-"""The title line and the status line."""
+"""The title line with the row of tabs, and the status line."""
 
 from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
-from minichat.chat.answering.live import Live
-from minichat.core.text import one_line, short_time
+from textual import events
+
+from minichat.chat.figures import Pace
+from minichat.core.text import clock, one_line, short_time
 from minichat.render.layout import hints, spread
 from minichat.render.rows import Row, Span
-from minichat.render.turns import depth_label
 from minichat.render.wrap import cells, fit
+from minichat.ui.base import Perform, app_of
 from minichat.ui.widgets.rows import RowsWidget
-from minichat.wording.models import model_label
 
-_NOTABLE_SILENCE = 5
+TabState = Literal["idle", "working", "unread", "failed", "approval"]
+
+_MARKS: dict[TabState, Span] = {
+    "idle": Span(""),
+    "working": Span("◌", "accent"),
+    "unread": Span("●", "success"),
+    "failed": Span("✗", "error"),
+    "approval": Span("?", "warning bold"),
+}
+_WIDEST_TAB, _NARROWEST_TAB = 30, 9
+_PACES = {
+    "waiting": "waiting {seconds:.0f} s",
+    "silent": "silent for {seconds:.0f} s",
+    "thinking": "thinking {seconds:.0f} s",
+    "writing": "writing {seconds:.0f} s",
+}
+
+
+class Tab(NamedTuple):
+    title: str
+    state: TabState
+    seconds: float  # for which it has been working
 
 
 class Title(RowsWidget):
     margin = "  "
+    _title, _flags = "", ""
+
+    def show(self, title: str, flags: Sequence[str]) -> None:
+        self._title, self._flags = one_line(title), " · ".join(flags)
+        self.update()
 
     def rows(self, width: int, height: int) -> Sequence[Row]:
-        chat = self.chat_app.chat
-        title = one_line(chat.conversation.title)
-        left = [Span("minichat", "accent bold"), Span(f" · {title}" if title else "", "muted")]
-        flags = ["scripted demo"] if chat.route.provider.scripted else []
-        if not chat.workspace.save:
-            flags.append("not saved")
-        return [spread(left, [Span(" · ".join(flags), "warning")], width)]
+        title = Span(f" · {self._title}" if self._title else "", "muted")
+        return [
+            spread([Span("minichat", "accent bold"), title], [Span(self._flags, "warning")], width)
+        ]
+
+
+class Tabs(RowsWidget):
+    """With one chat it takes no room. With more than fit, it shows those around the present one."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._tabs: Sequence[Tab] = ()
+        self._shown = 0
+        self._ends: list[tuple[int, int]] = []  # each tab's number, and the column where it ends
+        self.display = False
+
+    def show(self, tabs: Sequence[Tab], shown: int) -> None:
+        self._tabs, self._shown = tabs, shown
+        self.set_height(int(len(tabs) > 1))
+        self.update()
+
+    def rows(self, width: int, height: int) -> Sequence[Row]:
+        count = min(len(self._tabs), max(width // _NARROWEST_TAB, 1))
+        first = min(max(self._shown - count // 2, 0), len(self._tabs) - count)
+        spans: list[Span] = []
+        self._ends = []
+        for index in range(first, first + count):
+            spans += self._tab(index, min(width // count, _WIDEST_TAB))
+            self._ends.append((index + 1, cells(spans)))
+        return [fit(spans, width)]
+
+    def on_click(self, event: events.Click) -> None:
+        number = next((n for n, end in self._ends if event.x - len(self.margin) < end), None)
+        if number:
+            self.post_message(Perform("close" if event.button == 2 else "chat", str(number)))
+
+    def _tab(self, index: int, width: int) -> list[Span]:
+        tab, here = self._tabs[index], index == self._shown
+        mark = _MARKS[tab.state]
+        time = clock(int(tab.seconds)) if tab.state == "working" else ""
+        state = [mark._replace(text=f" {mark.text}{time}")] if mark.text else []
+        name = f"{index + 1} {one_line(tab.title) or 'New chat'}"
+        room = width - 2 - cells(state)
+        words = fit([Span(name, "accent bold" if here else "muted")], max(room, 1)).spans
+        edges = ("[", "]") if here else (" ", " ")
+        return [Span(edges[0], "accent"), *words, *state, Span(edges[1], "accent")]
 
 
 class Status(RowsWidget):
+    _facts: Sequence[str] = ()
+    _pace: Pace | None = None
+    _keys: Sequence[tuple[str, str]] = ()
+
+    def show(
+        self, facts: Sequence[str], pace: Pace | None, keys: Sequence[tuple[str, str]]
+    ) -> None:
+        """`keys` are pairs of an action, or a key's own name, and a verb."""
+        self._facts, self._pace, self._keys = facts, pace, keys
+        self.update()
+
     def rows(self, width: int, height: int) -> Sequence[Row]:
-        app = self.chat_app
-        params = app.chat.route.params
-        facts = [] if app.main.sidebar.display else [model_label(params.model)]
-        facts += [app.chat.route.protocol, depth_label(params) or "auto effort"]
-        left = [Span(" " + " · ".join(filter(None, facts)), "accent")]
-        left += [Span(f" · {fact}", "muted") for fact in self._activity()]
-        pairs = [(app.keymap.label(action) or action, verb) for action, verb in self._keys()]
+        label = app_of(self).keymap.label
+        left = [Span(" " + " · ".join(filter(None, self._facts)), "accent")]
+        left += [Span(f" · {fact}", "muted") for fact in _pace_facts(self._pace)]
+        pairs = [(label(action) or action, verb) for action, verb in self._keys]
         while pairs and cells(left) + cells(hints(pairs)) + 3 > width:
             # The first key matters most, and is worth the last of the figures.
             if len(pairs) == 1 and len(left) > 1:
@@ -45,40 +120,12 @@ class Status(RowsWidget):
         gap = Span(" " * (width - cells(left) - cells(hints(pairs))))
         return [fit([*left, gap, *hints(pairs)], width)]
 
-    def _activity(self) -> list[str]:
-        chat, main = self.chat_app.chat, self.chat_app.main
-        if reply := next(iter(chat.replies.values()), None):
-            return live_facts(reply.live)
-        turn = chat.conversation.turns.get(chat.conversation.tip or "")
-        # Outside the composer, the room goes to that pane's keys.
-        if not turn or not turn.timing.first_token or main.focus_on is not main.composer:
-            return []
-        writing = turn.timing.total - turn.timing.first_token
-        rate = [f"{turn.usage.output / writing:.0f} tok/s"] if turn.usage and writing > 0.2 else []
-        return [*rate, f"first token {short_time(turn.timing.first_token)}"]
 
-    def _keys(self) -> list[tuple[str, str]]:
-        main, chat = self.chat_app.main, self.chat_app.chat
-        if main.transcript.selection or main.reasoning.selection:
-            return [("interrupt", "copy"), ("quote", "quote")]
-        if main.focus_on is main.sidebar:
-            return [("←→ Enter", "change"), ("↑↓", "move"), ("back", "back")]
-        if main.focus_on is main.reasoning:
-            return [("back", "back"), ("find", "find"), ("zoom", "zoom"), ("yank", "copy")]
-        if main.focus_on is main.transcript:
-            reading = [("yank", "copy"), ("edit", "edit"), ("again", "again"), ("find", "find")]
-            return [("back", "back"), ("previous_message", "up"), *reading]
-        if chat.busy:
-            return [("back", "stop")]
-        return [("help", "help"), ("history", "history"), ("sidebar", "parameters")]
-
-
-def live_facts(live: Live) -> list[str]:
-    timing = live.timing
-    if not timing.first_token:
-        return [f"waiting {timing.total:.0f} s"]
-    if live.silence > _NOTABLE_SILENCE:
-        return [f"silent for {live.silence:.0f} s"]
-    writing = timing.total - timing.first_token
-    rate = [f"~{live.tokens / writing:.0f} tok/s"] if writing > 0.3 else []
-    return [f"{'thinking' if live.thinking else 'writing'} {timing.total:.0f} s", *rate]
+def _pace_facts(pace: Pace | None) -> list[str]:
+    if not pace:
+        return []
+    if pace.state == "done":
+        rate = [f"{pace.rate:.0f} tok/s"] if pace.rate else []
+        return [*rate, f"first token {short_time(pace.seconds)}"]
+    rate = [f"~{pace.rate:.0f} tok/s"] if pace.rate else []
+    return [_PACES[pace.state].format(seconds=pace.seconds), *rate]

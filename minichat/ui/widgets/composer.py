@@ -1,19 +1,23 @@
 """The box that messages are typed in. The draft itself lives in the chat's outbox."""
 
-from typing import TYPE_CHECKING, cast
+from collections.abc import Callable
 
 from textual.geometry import Offset
 from textual.widgets import TextArea
 
 from minichat.core.text import printable
-from minichat.ui.suggestions import Suggestion, suggest
-
-if TYPE_CHECKING:
-    from minichat.ui.app import ChatApp
+from minichat.ui.suggestions import Suggestion
 
 
 class Composer(TextArea):
-    def __init__(self) -> None:
+    """It reports by calls, since a posted message could arrive after the next key."""
+
+    def __init__(
+        self,
+        on_edit: Callable[[str, int], list[Suggestion]],
+        on_suggestions: Callable[[], None],
+        on_pick: Callable[[Suggestion], None],
+    ) -> None:
         super().__init__(
             placeholder="Ask anything · @ attaches · / commands", highlight_cursor_line=False
         )
@@ -22,10 +26,7 @@ class Composer(TextArea):
         self.chosen = 0
         self._moved = False  # the user has picked among the suggestions
         self._loading = False
-
-    @property
-    def chat_app(self) -> "ChatApp":
-        return cast("ChatApp", self.app)
+        self._report_edit, self._report_list, self._report_pick = on_edit, on_suggestions, on_pick
 
     @property
     def before_cursor(self) -> str:
@@ -38,8 +39,9 @@ class Composer(TextArea):
     def type(self, text: str) -> None:
         self.replace(text, *self.selection, maintain_selection_offset=False)
 
-    def sync(self) -> None:
-        if (text := printable(self.chat_app.chat.outbox.draft.text)) != self.text:
+    def show(self, text: str) -> None:
+        text = printable(text)
+        if self.is_mounted and text != self.text:
             self._loading = True
             self.load_text(text)
             self._loading = False
@@ -49,8 +51,7 @@ class Composer(TextArea):
     def update_suggestion(self) -> None:
         """TextArea calls this at once after every edit, where its message would come late."""
         if self.is_mounted and not self._loading:
-            self.chat_app.chat.outbox.type(self.text, self._cursor_index())
-            self.offer(suggest(self.chat_app, self.before_cursor, self.cursor_location[0] == 0))
+            self.offer(self._report_edit(self.text, self._cursor_index()))
 
     def scroll_cursor_visible(self, center: bool = False, animate: bool = False) -> Offset:
         # An undo that removes the scroll bar calls this while the cursor is on a line that is gone.
@@ -61,10 +62,11 @@ class Composer(TextArea):
     def offer(self, suggestions: list[Suggestion]) -> None:
         if suggestions or self.suggestions:
             self.suggestions, self.chosen, self._moved = suggestions, 0, False
-            self.chat_app.main.tray.sync()
+            self._report_list()
 
     def accept(self, index: int) -> None:
         suggestion, (row, column) = self.suggestions[index], self.cursor_location
+        self._report_pick(suggestion)
         start = row, max(column - suggestion.replaces, 0)
         self.replace(suggestion.text, start, (row, column), maintain_selection_offset=False)
 
@@ -74,11 +76,10 @@ class Composer(TextArea):
         if key in ("up", "down"):
             self.chosen = (self.chosen + (1 if key == "down" else -1)) % len(self.suggestions)
             self._moved = True
-            self.chat_app.main.tray.sync()
+            self._report_list()
             return True
         # Enter completes a command's name, but a word that merely starts like a file stays text.
-        is_command = chosen.label.startswith("/") and bool(chosen.note)
-        if key == "tab" or (key == "enter" and (self._moved or is_command)):
+        if key == "tab" or (key == "enter" and (self._moved or chosen.kind == "command")):
             typed_whole = self.before_cursor.lower() == "/" + chosen.text.strip()
             self.accept(self.chosen)
             return key == "tab" or not (chosen.whole or typed_whole)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from textual import events
+from textual.message import Message
 from textual.strip import Strip
 
 from minichat.core.text import one_line
@@ -13,6 +14,7 @@ from minichat.render.rows import Row, Span
 from minichat.render.sections import Section
 from minichat.render.selection import Point, Selection, line_at, marked, offset_at, word_at
 from minichat.render.viewport import START, Line, Place, Viewport
+from minichat.ui.base import app_of
 from minichat.ui.widgets.rows import RowsWidget
 
 _WHEEL_ROWS = 3
@@ -21,6 +23,9 @@ _WHEEL_ROWS = 3
 class Pane(RowsWidget):
     margin = "  "
     has_badge = True
+
+    class SelectedText(Message):
+        """The mouse has selected some text."""
 
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id)
@@ -139,7 +144,7 @@ class Pane(RowsWidget):
             self.find(query + text if text else query[:-1])
 
     def strips(self, width: int, height: int) -> list[Strip]:
-        viewport, strip = self.viewport, self.chat_app.painter.strip
+        viewport, strip = self.viewport, app_of(self).painter.strip
         inner = max(width - 2 * len(self.margin), 4)
         if inner != viewport.width:
             self.selection = None
@@ -173,7 +178,7 @@ class Pane(RowsWidget):
 
     def _scrolled(self, rows: list[Row], width: int) -> list[Row]:
         if self.has_news and self.has_badge:
-            badge = f" ↓ More has come · {self.chat_app.keymap.label('latest')} "
+            badge = f" ↓ More has come · {app_of(self).keymap.label('latest')} "
             rows[-1] = spread([], [Span(badge, "chosen")], width)
         thumb = round(self.viewport.fraction(self.lines[0][0]) * (len(rows) - 1))
         gap = " " * (len(self.margin) - 1)
@@ -186,7 +191,7 @@ class Pane(RowsWidget):
             left.append(Span(" ", "reverse"))
         if finder.query and not finder.current:
             left.append(Span("  no match", "warning"))
-        label = self.chat_app.keymap.label
+        label = app_of(self).keymap.label
         move = "↑↓" if self.typing else f"{label('find_next')} {label('find_previous')}"
         return padded(
             spread(left, hints([(move, "move"), ("Esc", "close")]), width), width, "surface"
@@ -227,7 +232,7 @@ class Pane(RowsWidget):
         self._anchor = None
         self.release_mouse()
         if self.selection:
-            self.chat_app.main.status.update()
+            self.post_message(self.SelectedText())
 
     def on_click(self, event: events.Click) -> None:
         if self._dragged or event.y >= len(self.lines):

@@ -1,99 +1,75 @@
-"""The reasoning pane: the live turn's thinking, or else the selected answer's."""
+"""The reasoning pane and its heading: the live turn's thinking, or else the selected answer's."""
 
 from collections.abc import Sequence
 from itertools import islice
 
-from minichat.chat.inspecting.figures import figures_of
+from minichat.chat.figures import Figures
 from minichat.core.text import short_count, short_time
 from minichat.render.layout import hints, spread
 from minichat.render.rows import Row, Span
-from minichat.render.sections import Prose
-from minichat.render.transcript import Message
+from minichat.render.sections import Prose, Section
 from minichat.render.viewport import START
+from minichat.ui.base import Perform, app_of
 from minichat.ui.widgets.pane import Pane
 from minichat.ui.widgets.rows import RowsWidget
-
-_LEAST_ROOM = 15  # rows
 
 
 class Reasoning(Pane):
     has_badge = False
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.heading = _Heading(self)
-        self.is_open, self.is_full = True, False
-        self.message: Message = []
-        self._at_limit = False
+    _answer_id = ""
 
     @property
     def text(self) -> str:
-        prose = (each for each in self.viewport.sections if isinstance(each, Prose) and each.size)
-        return "\n\n".join(each.source for each in prose)
+        return "\n\n".join(each.source for each in self._thoughts())
 
-    def sync(self) -> None:
-        message = self.chat_app.main.transcript.current_answer
-        another = [turn.id for turn in message[:1]] != [turn.id for turn in self.message[:1]]
-        live = any(turn.id in self.chat_app.chat.replies for turn in message)
-        self.message = message
+    @property
+    def has_text(self) -> bool:
+        return bool(self._thoughts())
+
+    def show_answer(self, answer_id: str, sections: Sequence[Section], live: bool) -> None:
+        another, self._answer_id = answer_id != self._answer_id, answer_id
         if another:
             self.dismiss()
             self.viewport.follow()
-        self.show(self.chat_app.views.reasoning(message), from_top=another and not live)
-        self._at_limit = False
-        self.fit()
+        self.show(sections, from_top=another and not live)
 
-    def grew(self) -> None:
-        super().grew()
-        if not self._at_limit:
-            self.fit()
+    def rows_needed(self, width: int, most: int) -> int:
+        self.viewport.width = max(width - 2 * len(self.margin), 4)
+        return sum(1 for _ in islice(self.viewport.forward(START), most))
 
-    def fit(self) -> None:
-        """As tall as its text, up to a fifth of the screen: the answer has the room."""
-        self.heading.update()
-        main = self.chat_app.main
-        if self.is_full:
-            self.display, self.styles.height = True, "1fr"
-            return
-        room = main.size.height - main.tray.height
-        limit = room // 5 if room >= _LEAST_ROOM else 0
-        self.viewport.width = max(main.column_width - 2 * len(self.margin), 4)
-        has_text = any(isinstance(each, Prose) and each.size for each in self.viewport.sections)
-        shown = self.is_open and has_text and limit > 0
-        height = sum(1 for _ in islice(self.viewport.forward(START), limit)) if shown else 0
-        self._at_limit = height == limit or not self.is_open
-        self.set_height(limit if shown and main.focus_on is self else height)
-        if main.focus_on is self and not shown:
-            main.move_focus(main.transcript if self.is_open else main.composer)
+    def _thoughts(self) -> list[Prose]:
+        return [each for each in self.viewport.sections if isinstance(each, Prose) and each.size]
 
 
-class _Heading(RowsWidget):
+class ReasoningHeading(RowsWidget):
     margin = "  "
+    _figures = Figures()
+    _is_open, _has_focus = True, False
 
-    def __init__(self, pane: Reasoning) -> None:
-        super().__init__("reasoning-heading")
-        self._pane = pane
+    def show(self, figures: Figures) -> None:
+        self._figures = figures
+        self.update()
+
+    def show_state(self, is_open: bool, has_focus: bool) -> None:
+        self._is_open, self._has_focus = is_open, has_focus
+        self.update()
 
     def rows(self, width: int, height: int) -> Sequence[Row]:
-        pane, app = self._pane, self.chat_app
-        figures = figures_of(app.chat, pane.message)
+        figures, label = self._figures, app_of(self).keymap.label
         thinking = figures.state == "thinking"
-        tokens = f"{'' if figures.exact else '~'}{short_count(figures.reasoning)} token"
-        tokens += "" if figures.reasoning == 1 else "s"
-        facts = [tokens] if figures.reasoning else []
+        tokens = f"{'' if figures.exact else '~'}{short_count(figures.reasoning)}"
+        facts = ["1 token" if tokens == "1" else f"{tokens} tokens"] if figures.reasoning else []
         if facts and figures.thought >= 0.05:
             facts.append(short_time(figures.thought))
-        if any(turn.signed for turn in pane.message):
+        if figures.signed:
             facts.append("signed")
-        if pane.message and not facts and not app.chat.busy:
-            facts.append("none")
-        role = "accent bold" if app.main.focus_on is pane else "accent" if thinking else "muted"
-        name = f"{'▾' if pane.is_open else '▸'} {'Thinking' if thinking else 'Reasoning'}"
+        role = "accent bold" if self._has_focus else "accent" if thinking else "muted"
+        name = f"{'▾' if self._is_open else '▸'} {'Thinking' if thinking else 'Reasoning'}"
         left = [Span(name, role), Span("".join(f" · {fact}" for fact in facts), "muted")]
-        right = [Span(app.keymap.label("reasoning"), "muted")]
+        right = [Span(label("reasoning"), "muted")]
         if thinking:
-            right = [*hints([(app.keymap.label("answer_now"), "answer now")]), Span("  "), *right]
+            right = [*hints([(label("answer_now"), "answer now")]), Span("  "), *right]
         return [spread(left, right, width, "─")]
 
     def on_click(self) -> None:
-        self.chat_app.perform("reasoning")
+        self.post_message(Perform("reasoning"))

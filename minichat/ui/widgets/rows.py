@@ -1,20 +1,17 @@
 """The base of nearly every widget: it says which rows it has, and only changed ones are sent."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, cast
 
 from textual.geometry import Region, Size
 from textual.strip import Strip
-from textual.widget import Widget
 
 from minichat.render.layout import BLANK
 from minichat.render.rows import Row
+from minichat.ui.base import app_of
+from minichat.ui.painter import TracksChanges
 
-if TYPE_CHECKING:
-    from minichat.ui.app import ChatApp
 
-
-class RowsWidget(Widget):
+class RowsWidget(TracksChanges):
     """It has no border or padding of its own, which lets it skip Textual's styling pass."""
 
     ALLOW_SELECT = False
@@ -27,22 +24,18 @@ class RowsWidget(Widget):
         self._stale = True
         self._changed: set[int] = set()
 
-    @property
-    def chat_app(self) -> "ChatApp":
-        return cast("ChatApp", self.app)
-
     def rows(self, width: int, height: int) -> Sequence[Row]:
         raise NotImplementedError
 
     def strips(self, width: int, height: int) -> list[Strip]:
-        strip, margin = self.chat_app.painter.strip, self.margin
+        strip, margin = app_of(self).painter.strip, self.margin
         rows = self.rows(max(width - 2 * len(margin), 1), height)
         return [strip(row, width, margin) for row in rows[:height]]
 
     def update(self) -> None:
         self._stale = True
         if self.is_mounted:
-            self.chat_app.painter.soon(self)
+            app_of(self).painter.soon(self)
 
     def set_height(self, height: int) -> None:
         self.display = height > 0
@@ -63,7 +56,7 @@ class RowsWidget(Widget):
         old = self._strips if size == self._drawn_at else []
         self._stale, self._drawn_at = False, size
         new = self.strips(*size)
-        blank = self.chat_app.painter.strip(BLANK, size.width)
+        blank = app_of(self).painter.strip(BLANK, size.width)
         self._strips = new + [blank] * (size.height - len(new))
         self._changed.update(y for y, strip in enumerate(old) if strip is not self._strips[y])
 

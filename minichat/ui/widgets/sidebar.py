@@ -1,16 +1,18 @@
 """The parameters as they will really be sent, and what the conversation has used."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from textual import events
 
-from minichat.chat.choices import cycle, depth_name, options, shown
-from minichat.chat.context import context_used, part_tokens, total_cost
+from minichat.chat.choices import depth_name, options, shown, stepped
+from minichat.chat.figures import Spending
+from minichat.config.route import Route
 from minichat.core.text import one_line, short_cost, short_count
 from minichat.render.layout import BLANK, indented, spread
 from minichat.render.rows import Row, Span
 from minichat.render.wrap import cells, wrap
+from minichat.ui.base import Perform, app_of
 from minichat.ui.widgets.rows import RowsWidget
 from minichat.wording.models import model_label
 
@@ -33,23 +35,36 @@ _VALUES = (
 class Sidebar(RowsWidget):
     margin = ""
 
-    def __init__(self) -> None:
+    _route: Route
+    _spending: Spending
+
+    def __init__(self, on_choose: Callable[[str, object], None]) -> None:
+        """`on_choose` is called at once, so that a run of keys steps from the newest value."""
         super().__init__()
+        self._choose = on_choose
         self._cursor = 0
+        self._is_filled = self._has_keys = False
         self._hits: list[tuple[str, list[tuple[int, object]]]] = []  # by row: where options end
 
     @property
     def _names(self) -> list[str]:
-        depth = depth_name(self.chat_app.chat.route)
-        return ["model", "protocol", depth, *(name for name, _, _ in _VALUES)]
+        return ["model", "protocol", depth_name(self._route), *(name for name, _, _ in _VALUES)]
+
+    def show(self, route: Route, spending: Spending) -> None:
+        self._route, self._spending, self._is_filled = route, spending, True
+        self.update()
+
+    def show_focus(self, has_keys: bool) -> None:
+        self._has_keys = has_keys
+        self.update()
 
     def press(self, key: str) -> bool:
-        name, chat = self._names[self._cursor], self.chat_app.chat
+        name = self._names[self._cursor]
         if key in ("up", "down"):
             self._cursor = (self._cursor + (1 if key == "down" else -1)) % len(self._names)
         elif key in ("left", "right"):
-            if options(chat.route, name):
-                cycle(chat, name, 1 if key == "right" else -1)
+            if options(self._route, name):
+                self._choose(name, stepped(self._route, name, 1 if key == "right" else -1))
         elif key in ("enter", "space"):
             self._activate(name)
         else:
@@ -59,22 +74,25 @@ class Sidebar(RowsWidget):
 
     def on_click(self, event: events.Click) -> None:
         name, ends = self._hits[event.y] if event.y < len(self._hits) else ("", [])
-        if name in self._names:
+        if name and name in self._names:
             self._cursor = self._names.index(name)
-        if value := next(([value] for end, value in ends if event.x - 2 < end), None):
-            self.chat_app.chat.choose(**{name: value[0]})
+        clicked = [value for end, value in ends if event.x - 2 < end]
+        if clicked:
+            self._choose(name, clicked[0])
         elif name and not ends:
             self._activate(name)
 
     def _activate(self, name: str) -> None:
-        if options(self.chat_app.chat.route, name):
-            cycle(self.chat_app.chat, name)
+        if options(self._route, name):
+            self._choose(name, stepped(self._route, name))
         else:
-            self.chat_app.perform(name)
+            self.post_message(Perform(name))
 
     def rows(self, width: int, height: int) -> Sequence[Row]:
         self._hits = []
-        focused = self.chat_app.main.focus_on is self
+        if not self._is_filled:
+            return []
+        focused = self._has_keys
         rows: list[Row] = []
         cursor_row = 0
         for name, row, ends in self._lines(width - 3):
@@ -94,7 +112,7 @@ class Sidebar(RowsWidget):
         return rows[skip:]
 
     def _lines(self, width: int) -> Iterator[tuple[str, Row, list[tuple[int, object]]]]:
-        route, label = self.chat_app.chat.route, self.chat_app.keymap.label
+        route, label = self._route, app_of(self).keymap.label
         model = model_label(route.params.model) or "no model"
         names = [Span(model, "bold"), Span(f" · {one_line(route.provider.label)}", "muted")]
         yield "model", spread(names, [Span(label("model"), "muted")], width), []
@@ -120,7 +138,7 @@ class Sidebar(RowsWidget):
         yield from (("", row, []) for row in self._usage(width))
 
     def _options(self, name: str, width: int) -> Iterator[tuple[Row, list[tuple[int, object]]]]:
-        route = self.chat_app.chat.route
+        route = self._route
         spans: list[Span] = []
         ends: list[tuple[int, object]] = []
         for value in options(route, name):
@@ -136,33 +154,30 @@ class Sidebar(RowsWidget):
         yield Row(tuple(spans)), ends
 
     def _context_rows(self, width: int) -> Iterator[Row]:
-        chat = self.chat_app.chat
-        route = chat.route
-        used = context_used(chat.conversation, chat.conversation.tip, route)
-        new = part_tokens(chat.outbox.draft.parts(), route.family.sight)
-        tokens = used.tokens + new
-        amount = ("~" if used.estimated or new else "") + short_count(tokens)
-        if route.window:
-            full = min(math.ceil(tokens / route.window * _BAR), _BAR)
+        spending = self._spending
+        amount = ("~" if spending.estimated else "") + short_count(spending.tokens)
+        if spending.window:
+            full = min(math.ceil(spending.tokens / spending.window * _BAR), _BAR)
             bar = [Span("━" * full, "accent"), Span("─" * (_BAR - full), "border")]
-            of = [Span(amount), Span(f" / {short_count(route.window)}", "muted")]
+            of = [Span(amount), Span(f" / {short_count(spending.window)}", "muted")]
             yield spread([Span("Context  "), *bar], of, width)
         else:
             yield _fact("Context", [Span(amount)], width)
-        if (tier := route.family.doubles_above) and tokens > tier * 0.9:
-            verb = "are doubled" if tokens > tier else "will double"
-            yield from wrap([Span(f"! Prices {verb} above {short_count(tier)}", "warning")], width)
+        if spending.doubling:
+            tier = short_count(self._route.family.doubles_above or 0)
+            past, near = f"! Prices are doubled above {tier}", f"! Prices will double above {tier}"
+            yield from wrap([Span(past if spending.doubling == "past" else near, "warning")], width)
 
     def _usage(self, width: int) -> Iterator[Row]:
-        chat = self.chat_app.chat
-        if usage := next((turn.usage for turn in reversed(chat.branch) if turn.usage), None):
+        spending, usage = self._spending, self._spending.last
+        if usage:
             last = f"{short_count(usage.input)} in · {short_count(usage.output)} out"
             yield _fact("Last turn", [Span(last)], width)
             if usage.reasoning:
                 yield _fact("Reasoning", [Span(short_count(usage.reasoning))], width)
-            yield _fact("Cached", [Span(f"{usage.cached / max(usage.input, 1):.0%}")], width)
-        if (cost := total_cost(chat.conversation)) is not None:
-            yield _fact("Cost", [Span(short_cost(cost))], width)
+            yield _fact("Cached", [Span(f"{spending.cached_share:.0%}")], width)
+        if spending.cost is not None:
+            yield _fact("Cost", [Span(short_cost(spending.cost))], width)
 
 
 def _fact(label: str, value: Sequence[Span], width: int) -> Row:

@@ -1,47 +1,56 @@
 """The conversation pane, and which of its messages is selected."""
 
+from collections.abc import Sequence
+
 from textual import events
+from textual.message import Message
 
 from minichat.core.errors import UsageError
-from minichat.render.layout import hints
 from minichat.render.sections import Section
-from minichat.render.transcript import Message, messages_of
-from minichat.render.turns import note
+from minichat.render.transcript import TurnGroup
 from minichat.render.viewport import Place
+from minichat.ui.base import Perform
 from minichat.ui.widgets.pane import Pane
-from minichat.ui.widgets.welcome import welcome
 
 
 class Transcript(Pane):
+    class Selected(Message):
+        """Another message is selected."""
+
+    class FoldClicked(Message):
+        def __init__(self, key: str) -> None:
+            super().__init__()
+            self.key = key
+
     def __init__(self) -> None:
         super().__init__()
-        self.messages: list[Message] = []
+        self.messages: list[TurnGroup] = []
         self.selected = ""  # a message's first turn; none means the latest
+        self._has_keys = False
 
     @property
-    def current(self) -> Message:
+    def current(self) -> TurnGroup:
         if not self.messages:
             raise UsageError("The conversation is empty. Send a message first.")
         return self.messages[self._index()]
 
     @property
-    def current_answer(self) -> Message:
+    def current_answer(self) -> TurnGroup:
         """The selected answer, or the one to the selected prompt."""
         near = self.messages[self._index() :][:2]
         return next((message for message in near if message[0].role != "user"), [])
 
-    def sync(self) -> None:
-        app = self.chat_app
-        self.messages = messages_of(app.chat.branch)
-        sections = app.views.transcript(self.messages, app.chat.busy) or welcome(app)
-        if self.messages and (remedy := app.remedy()):
-            sections.append(note(hints([(app.keymap.label("remedy"), remedy.label)]), "accent"))
+    def show_messages(self, messages: list[TurnGroup], sections: Sequence[Section]) -> None:
+        self.messages = messages
         self.show(sections)
-        self.mark()
+        self._mark()
 
-    def mark(self) -> None:
-        reading = self.chat_app.main.focus_on is self
-        self.marked_owner = self.current[0].id if reading and self.messages else ""
+    def show_focus(self, has_keys: bool) -> None:
+        self._has_keys = has_keys
+        self._mark()
+
+    def _mark(self) -> None:
+        self.marked_owner = self.current[0].id if self._has_keys and self.messages else ""
         self.update()
 
     def select(self, turn_id: str, reveal: bool = True) -> None:
@@ -51,10 +60,10 @@ class Transcript(Pane):
             shown = [place for place, _ in self.viewport.visible()]
             if start not in shown[: max(len(shown) - 3, 1)]:
                 self.go(start, above=1)
-        self.mark()
-        self.chat_app.main.reasoning.sync()
+        self._mark()
+        self.post_message(self.Selected())
 
-    def start_of(self, message: Message) -> Place | None:
+    def start_of(self, message: TurnGroup) -> Place | None:
         owners = (section.owner for section in self.viewport.sections)
         return next(
             (Place(n, 0, 0) for n, owner in enumerate(owners) if owner == message[0].id), None
@@ -65,9 +74,6 @@ class Transcript(Pane):
             index = min(max(self._index() + step, 0), len(self.messages) - 1)
             self.select(self.messages[index][0].id)
 
-    def step_branch(self, step: int) -> None:
-        self.select(self.chat_app.chat.step_branch(self.current[0].id, step))
-
     def folds(self) -> set[str]:
         """What can be opened in the selected message."""
         owner = self.current[0].id
@@ -76,15 +82,10 @@ class Transcript(Pane):
             "branch",
         }
 
-    def toggle(self, keys: set[str]) -> None:
-        opened = self.chat_app.views.opened
-        if keys <= opened:
-            opened.difference_update(keys)
-        else:
-            opened.update(keys)
-        if lines := self.viewport.visible():
-            self.viewport.go(lines[0][0])
-        self.sync()
+    def stay(self) -> None:
+        """Stop following the end, so that what is in view stays there."""
+        for place, _ in self.viewport.visible()[:1]:
+            self.viewport.go(place)
 
     def find_next(self, step: int) -> None:
         super().find_next(step)
@@ -96,9 +97,9 @@ class Transcript(Pane):
         from_right = self.outer_size.width - len(self.margin) - event.x
         if section.target == "branch":
             if from_right <= 9:
-                self.step_branch(1 if from_right <= 4 else -1)
+                self.post_message(Perform("next_branch" if from_right <= 4 else "previous_branch"))
         elif section.target:
-            self.toggle({section.target})
+            self.post_message(self.FoldClicked(section.target))
 
     def _index(self) -> int:
         places = (n for n, message in enumerate(self.messages) if message[0].id == self.selected)

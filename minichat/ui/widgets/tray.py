@@ -2,12 +2,15 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from textual import events
+from textual.message import Message
 
-from minichat.core.draft import Paste
+from minichat.chat.composing.attaching import Offer
+from minichat.config.route import Route
+from minichat.core.draft import Draft, Paste
 from minichat.core.events import Notice, Progress
 from minichat.core.parts import Attachment
 from minichat.core.text import one_line, progress_bar, short_size
@@ -17,12 +20,29 @@ from minichat.render.rows import Row, Span
 from minichat.render.thumbnail import thumbnail
 from minichat.render.turns import attachment_rows
 from minichat.render.wrap import wrap
+from minichat.ui.base import Perform, app_of
+from minichat.ui.suggestions import Suggestion
 from minichat.ui.widgets.rows import RowsWidget
 
 _MARKS = {"information": ("• ", "accent"), "warning": ("! ", "warning"), "error": ("✗ ", "error")}
 _MOST_CHIPS, _MOST_QUEUED, _MOST_SUGGESTIONS = 4, 3, 7
-_ROOM_FOR_GAP = 20
-Click = Callable[[bool], object]  # told whether it fell on the row's right end
+_CROSS_WIDTH = 5
+
+# A row, with what a click on it stands for: a chip, a suggestion's index or an action.
+_Line = tuple[Row, Attachment | Paste | int | str | None]
+
+
+class TrayContent(NamedTuple):
+    route: Route
+    draft: Draft
+    notices: Sequence[Notice]
+    progress: Progress
+    offer: Offer | None
+    converting: Sequence[str]  # the names of the draft's unfinished files
+    sending: Draft | None  # a message that waits for its files
+    queue: Sequence[Draft]
+    suggestions: Sequence[Suggestion]
+    chosen: int  # among the suggestions
 
 
 def notice_rows(notice: Notice, width: int) -> list[Row]:
@@ -37,53 +57,60 @@ def paste_label(paste: Paste) -> str:
     return f"Pasted text · {count} · {short_size(len(paste.text.encode()))}"
 
 
-def _gallery(files: Sequence[Attachment], width: int, height: int) -> list[Row]:
-    previews = [file.preview for file in files if file.preview][-_MOST_CHIPS:]
-    rows: list[Row] = []
-    for preview in previews:
-        rows = beside(rows, thumbnail(preview, max(width // len(previews) - 2, 1), height))
-    return rows
-
-
 class Tray(RowsWidget):
     margin = "  "
 
+    class ChipClicked(Message):
+        def __init__(self, chip: Attachment | Paste, on_cross: bool) -> None:
+            super().__init__()
+            self.chip, self.on_cross = chip, on_cross
+
+    class SuggestionClicked(Message):
+        def __init__(self, index: int) -> None:
+            super().__init__()
+            self.index = index
+
     def __init__(self) -> None:
         super().__init__()
-        self.notices: list[Notice] = []
-        self.progress = Progress()
-        self._content: list[tuple[Row, Click | None]] = []
-        self.height = 0
+        self._lines: list[_Line] = []
         self.display = False
 
-    def sync(self) -> None:
-        width = max(self.chat_app.main.column_width - 2 * len(self.margin), 10)
-        self._content = [
-            *((row, None) for notice in self.notices for row in notice_rows(notice, width)),
-            *((row, None) for row in self._waiting(width)),
-            *self._chips(width),
-            *self._suggestions(width),
+    @property
+    def height(self) -> int:
+        return len(self._lines)
+
+    def show(self, content: TrayContent, width: int, picture_height: int, gap: bool) -> None:
+        """It becomes as tall as its content. With `gap`, an empty row comes first."""
+        width = max(width - 2 * len(self.margin), 10)
+        plain = [row for notice in content.notices for row in notice_rows(notice, width)]
+        self._lines = [
+            *((row, None) for row in [*plain, *self._waiting(content, width)]),
+            *self._offer(content.offer, width),
+            *_chips(content, width, picture_height),
+            *_suggestions(content, width),
         ]
-        main = self.chat_app.main
-        if self._content and main.reasoning.display and main.size.height >= _ROOM_FOR_GAP:
-            self._content.insert(0, (BLANK, None))
-        if self.height != len(self._content):
-            self.height = len(self._content)
-            self.set_height(self.height)
-            main.reasoning.fit()
+        if self._lines and gap:
+            self._lines.insert(0, (BLANK, None))
+        self.set_height(self.height)
         self.update()
 
     def rows(self, width: int, height: int) -> Sequence[Row]:
-        return [row for row, _ in self._content[-height:]]
+        return [row for row, _ in self._lines[-height:]]
 
     def on_click(self, event: events.Click) -> None:
-        shown = self._content[-self.outer_size.height :]
-        if event.y < len(shown) and (click := shown[event.y][1]):
-            click(event.x >= self.outer_size.width - 5)
+        shown = self._lines[-self.outer_size.height :]
+        match shown[event.y][1] if event.y < len(shown) else None:
+            case str(action_id):
+                self.post_message(Perform(action_id))
+            case int(index):
+                self.post_message(self.SuggestionClicked(index))
+            case Attachment() | Paste() as chip:
+                on_cross = event.x >= self.outer_size.width - _CROSS_WIDTH
+                self.post_message(self.ChipClicked(chip, on_cross))
 
-    def _waiting(self, width: int) -> Iterator[Row]:
-        outbox, label = self.chat_app.chat.outbox, self.chat_app.keymap.label
-        if (progress := self.progress).label:
+    def _waiting(self, content: TrayContent, width: int) -> Iterator[Row]:
+        label, progress = app_of(self).keymap.label, content.progress
+        if progress.label:
             left = [Span(one_line(progress.label))]
             right = hints([(label("back"), "cancel")])
             if progress.fraction is not None:
@@ -93,58 +120,74 @@ class Tray(RowsWidget):
                 seconds = math.ceil(max(progress.until - time.monotonic(), 0))
                 right.insert(0, Span(f"in {seconds} s  ", "accent"))
             yield spread(left, right, width)
-        if outbox.sending and outbox.sending.jobs:
-            words = one_line(outbox.sending.draft.text)
+        if content.sending is not None:
+            words = one_line(content.sending.text)
             yield spread([Span("◌ Sending  ", "accent"), Span(words, "muted")], [], width)
-        hidden = len(outbox.queue) - _MOST_QUEUED
+        hidden = len(content.queue) - _MOST_QUEUED
         if hidden > 0:
             yield Row((Span(f"↳ {hidden} more queued", "muted"),))
-        for message in outbox.queue[-_MOST_QUEUED:]:
-            words = one_line(message.draft.text) or "(attachments)"
-            last = message is outbox.queue[-1]
-            back = hints([(label("recall_older"), "take back")] if last else [])
-            yield spread([Span("↳ Queued  ", "accent"), Span(words, "muted")], back, width)
-        if outbox.draft.replaces:
+        for draft in content.queue[-_MOST_QUEUED:]:
+            words = one_line(draft.text) or "(attachments)"
+            back = [(label("recall_older"), "take back")] if draft is content.queue[-1] else []
+            yield spread([Span("↳ Queued  ", "accent"), Span(words, "muted")], hints(back), width)
+        if content.draft.replaces:
             words = "Editing an earlier prompt: sending makes a new branch"
             yield spread([Span(words, "accent")], hints([(label("back"), "cancel")]), width)
 
-    def _chips(self, width: int) -> Iterator[tuple[Row, Click | None]]:
-        app = self.chat_app
-        outbox = app.chat.outbox
-        chips = outbox.draft.chips
-        height = max(min(app.main.size.height // 7, 5), 1)
-        if len(chips) > 1:  # their pictures share one band
-            yield from ((row, None) for row in _gallery(outbox.draft.attachments, width, height))
-            height = 0
-        if (hidden := len(chips) - _MOST_CHIPS) > 0:
-            more = Row((Span(f"{hidden} more · /chips lists them all", "muted"),))
-            yield more, lambda _: app.perform("chips")
-        for number, chip in list(enumerate(chips, 1))[-_MOST_CHIPS:]:
-            if isinstance(chip, Paste):
-                rows = wrap([Span("▤ ", "accent"), Span(paste_label(chip))], width - 3)
-            else:
-                tokens = f" · {price(chip, app.chat.route)}"
-                rows = attachment_rows(chip, width - 3, height, Span(tokens, "muted"))
-            rows[0] = Row((*padded(rows[0], width - 1).spans, Span("×", "muted")))
-            yield from ((row, partial(self._chip_clicked, chip, number)) for row in rows)
-        if outbox.jobs:
-            names = one_line(", ".join(job.get_name() for job in outbox.jobs))
-            yield Row((Span(f"◌ Attaching {names}", "muted"),)), None
+    def _offer(self, offer: Offer | None, width: int) -> Iterator[_Line]:
+        if not offer:
+            return
+        from minichat.files.private import WORDING
 
-    def _chip_clicked(self, chip: Attachment | Paste, number: int, on_cross: bool) -> None:
-        if on_cross:
-            self.chat_app.chat.outbox.remove(chip)
+        label = app_of(self).keymap.label
+        for file in offer.files[:_MOST_CHIPS]:
+            question = f"{file.source.name} is {WORDING[file.reason]}. Attach it all the same?"
+            yield from ((row, None) for row in notice_rows(Notice(question, "warning"), width))
+        if len(offer.files) > _MOST_CHIPS:
+            more = f"  And {len(offer.files) - _MOST_CHIPS} more private files."
+            yield Row((Span(more, "warning"),)), None
+        keys = [(label("remedy"), "attach")]
+        if offer.holds is not None:
+            keys.append((label("send"), "send only the text"))
+        keys.append((label("back"), "no"))
+        yield Row((Span("  "), *hints(keys))), None
+
+
+def _gallery(files: Sequence[Attachment], width: int, height: int) -> list[Row]:
+    previews = [file.preview for file in files if file.preview][-_MOST_CHIPS:]
+    rows: list[Row] = []
+    for preview in previews:
+        rows = beside(rows, thumbnail(preview, max(width // len(previews) - 2, 1), height))
+    return rows
+
+
+def _chips(content: TrayContent, width: int, height: int) -> Iterator[_Line]:
+    chips = content.draft.chips
+    if len(chips) > 1:  # their pictures share one band
+        yield from ((row, None) for row in _gallery(content.draft.attachments, width, height))
+        height = 0
+    hidden = len(chips) - _MOST_CHIPS
+    if hidden > 0:
+        yield Row((Span(f"{hidden} more · /chips lists them all", "muted"),)), "chips"
+    for chip in chips[-_MOST_CHIPS:]:
+        if isinstance(chip, Paste):
+            rows = wrap([Span("▤ ", "accent"), Span(paste_label(chip))], width - 3)
         else:
-            self.chat_app.perform("chips", str(number))
+            note = Span(f" · {price(chip, content.route)}", "muted")
+            rows = attachment_rows(chip, width - 3, height, note)
+        rows[0] = Row((*padded(rows[0], width - 1).spans, Span("×", "muted")))
+        yield from ((row, chip) for row in rows)
+    if content.converting:
+        names = one_line(", ".join(content.converting))
+        yield Row((Span(f"◌ Attaching {names}", "muted"),)), None
 
-    def _suggestions(self, width: int) -> Iterator[tuple[Row, Click | None]]:
-        composer = self.chat_app.main.composer
-        found, chosen = composer.suggestions, composer.chosen
-        first = max(min(chosen - _MOST_SUGGESTIONS // 2, len(found) - _MOST_SUGGESTIONS), 0)
-        column = min(max((len(each.label) for each in found), default=0) + 2, 28)
-        for n, each in list(enumerate(found))[first : first + _MOST_SUGGESTIONS]:
-            name = one_line(each.label).ljust(column if each.note else 0)
-            left = [Span("› " if n == chosen else "  ", "accent")]
-            left += [Span(name, "accent bold" if n == chosen else ""), Span(each.note, "muted")]
-            row = padded(spread(left, [], width), width, "surface" if n == chosen else "")
-            yield row, partial(lambda n, _: composer.accept(n), n)
+
+def _suggestions(content: TrayContent, width: int) -> Iterator[_Line]:
+    found, chosen = content.suggestions, content.chosen
+    first = max(min(chosen - _MOST_SUGGESTIONS // 2, len(found) - _MOST_SUGGESTIONS), 0)
+    column = min(max((len(each.label) for each in found), default=0) + 2, 28)
+    for n, each in list(enumerate(found))[first : first + _MOST_SUGGESTIONS]:
+        name = one_line(each.label).ljust(column if each.note else 0)
+        left = [Span("› " if n == chosen else "  ", "accent")]
+        left += [Span(name, "accent bold" if n == chosen else ""), Span(each.note, "muted")]
+        yield padded(spread(left, [], width), width, "surface" if n == chosen else ""), n

@@ -1,18 +1,14 @@
 """What an empty chat shows: the four things to know."""
 
-from typing import TYPE_CHECKING
-
 from minichat.render.layout import BLANK, glossary
 from minichat.render.rows import Row, Span
 from minichat.render.sections import Drawn, Section
 from minichat.render.wrap import wrap
-
-if TYPE_CHECKING:
-    from minichat.ui.app import ChatApp
+from minichat.ui.keymap import Keymap
 
 
-def welcome(app: "ChatApp") -> list[Section]:
-    key = app.keymap.long_label
+def welcome(keymap: Keymap, scripted: bool) -> list[Section]:
+    key = keymap.long_label
     tips = (
         (
             key("send"),
@@ -22,7 +18,6 @@ def welcome(app: "ChatApp") -> list[Section]:
         (key("effort"), f"sets how hard it thinks. {key('protocol')} sets the protocol."),
         ("/", f"lists the commands. {key('history')} finds old chats, and {key('help')} helps."),
     )
-    scripted = app.chat.route.provider.scripted
     lead = "This is the demo: its replies are scripted." if scripted else "What's on your mind?"
 
     def draw(width: int) -> list[Row]:

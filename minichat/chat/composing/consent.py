@@ -1,0 +1,67 @@
+"""Which files may be attached unasked, when a path stands in text that anyone may have written."""
+
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from minichat.core.errors import UsageError
+from minichat.files.private import WORDING, Reason, why_private
+from minichat.media import formats
+from minichat.media.mentions import mentions
+from minichat.media.source import Source
+
+
+class Private(Struct, frozen=True):
+    source: Source
+    reason: Reason
+
+
+def sort_out(
+    sources: Iterable[Source], cwd: Path, chosen: Collection[Source] = ()
+) -> tuple[list[Source], list[Private]]:
+    """Those that attach at once, and those that the user is asked about first."""
+    plain, private = [], []
+    for source in sources:
+        path = source.location
+        reason = why_private(path, cwd) if isinstance(path, Path) else None
+        if reason and source not in chosen:
+            private.append(Private(source, reason))
+        else:
+            plain.append(source)
+    return plain, private
+
+
+def is_picture(source: Source) -> bool:
+    """Whether it is an image or a video, by its content."""
+    path = source.location
+    try:
+        if not (isinstance(path, Path) and path.is_file()):
+            return False
+        with path.open("rb") as file:
+            return formats.identify(file.read(formats.HEAD_BYTES)).kind in ("image", "video")
+    except OSError:
+        return False
+
+
+def named_in_arguments(arguments: Sequence[str], cwd: Path) -> list[Source]:
+    """The @paths of a command line, where nobody can be asked."""
+    sources = []
+    for argument in map(str.strip, arguments):
+        for mention in mentions(argument, cwd):
+            is_alone = (mention.start, mention.end) == (0, len(argument))
+            plain, private = sort_out(mention.sources, cwd)
+            for each in private:
+                raise UsageError(
+                    f"Nothing was sent: {each.source.name} is {WORDING[each.reason]}. "
+                    "To send it, attach it with -a. To send only its name, put it in `backticks`."
+                )
+            for source in plain:
+                if not (is_alone or isinstance(source.location, str) or is_picture(source)):
+                    raise UsageError(
+                        f"Nothing was sent: the prompt names {source.name} with an @. "
+                        "To send that file, attach it with -a, and take the @ away. "
+                        "To send only its name, put it in `backticks`."
+                    )
+            sources += plain
+    return sources

@@ -1,0 +1,79 @@
+"""Files on their way to becoming attachments, each as a task named after its file."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from minichat.chat.record import Record
+from minichat.core.params import MediaOptions
+from minichat.core.parts import Attachment
+
+if TYPE_CHECKING:
+    from minichat.media.reading import Target
+    from minichat.media.source import Source
+    from minichat.media.work import Work
+    from minichat.store.blobs import Blobs
+
+Job = asyncio.Task[Attachment]
+Maker = Callable[["Target", "Blobs", "Work"], Attachment]
+Beside = Sequence[Attachment | Job]  # what the same message holds already
+
+
+class Conversions:
+    """Makes files ready for one chat's model, and for the room that the chat has left."""
+
+    def __init__(self, record: Record) -> None:
+        self._record = record
+        self._at_once = asyncio.Semaphore(2)
+
+    def of_sources(self, sources: Sequence["Source"], beside: Beside = ()) -> list[Job]:
+        from minichat.media.formats import IMAGE_EXTENSIONS
+        from minichat.media.prepare import prepare
+
+        jobs: list[Job] = []
+        for source in sources:
+            # A file that may take much of the context must know what the earlier ones took.
+            waits = source.name.rpartition(".")[2].lower() not in IMAGE_EXTENSIONS
+            jobs.append(self.start(source.name, partial(prepare, source), [*beside, *jobs], waits))
+        return jobs
+
+    def of_bytes(self, name: str, data: bytes, beside: Beside = ()) -> Job:
+        from minichat.media.prepare import prepare_bytes
+
+        return self.start(name, partial(prepare_bytes, name, data), beside)
+
+    def with_options(self, chip: Attachment, options: MediaOptions, beside: Beside) -> Job:
+        from minichat.media.remake import with_options
+
+        def make(target: "Target", blobs: "Blobs", work: "Work") -> Attachment:
+            return with_options(chip, replace(target, options=options), blobs, work)
+
+        return self.start(chip.name, make, beside)
+
+    def start(self, name: str, make: Maker, beside: Beside, waits: bool = False) -> Job:
+        """Run `make` in a thread. With `waits`, only after the jobs in `beside` have ended."""
+        return asyncio.create_task(self._run(make, beside, waits), name=name)
+
+    async def _run(self, make: Maker, beside: Beside, waits: bool) -> Attachment:
+        from minichat.chat.room import target_for
+
+        record, workspace = self._record, self._record.workspace
+        jobs = [each for each in beside if not isinstance(each, Attachment)]
+        if waits and jobs:
+            await asyncio.wait(jobs)
+        async with self._at_once:
+            conversation = record.conversation
+            route = await workspace.with_served_window(
+                workspace.settings.route(conversation.params)
+            )
+            files = [each for each in beside if isinstance(each, Attachment)]
+            files += [job.result() for job in jobs if job.done() and not has_failed(job)]
+            target = target_for(conversation, conversation.tip, route, files)
+            return await record.in_thread(partial(make, target, workspace.blobs))
+
+
+def has_failed(job: Job) -> bool:
+    return job.done() and (job.cancelled() or job.exception() is not None)

@@ -1,0 +1,107 @@
+"""The figures that the screen shows: of one answer, of a reply's pace, and of the context."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+from minichat.chat.chat import Chat
+from minichat.chat.context import context_used, part_tokens, total_cost
+from minichat.core.parts import Part
+from minichat.core.tokens import estimate_tokens
+from minichat.core.turns import Turn, Usage
+
+_NOTABLE_SILENCE = 5
+_SHORTEST_RATE = 0.3  # seconds of writing, below which a rate is noise
+_NEAR_TIER = 0.9
+
+
+class Figures(Struct):
+    """One answer over all its rounds, live or finished."""
+
+    state: str = "waiting"
+    first_token: float = 0
+    thought: float = 0
+    total: float = 0
+    reasoning: int = 0
+    exact: bool = True  # the server counted the reasoning
+    signed: bool = False
+    cost: float | None = None
+
+
+class Pace(Struct, frozen=True):
+    """What a reply is doing, and for how long. Once done, the wait for its first token."""
+
+    state: Literal["waiting", "silent", "thinking", "writing", "done"]
+    seconds: float
+    rate: float = 0  # tokens a second
+
+
+class Spending(Struct, frozen=True):
+    """What the next request will hold, and what the chat has used."""
+
+    tokens: int
+    estimated: bool
+    window: int | None
+    doubling: Literal["near", "past"] | None  # of the input size above which prices double
+    last: Usage | None
+    cost: float | None
+
+    @property
+    def cached_share(self) -> float:
+        return self.last.cached / max(self.last.input, 1) if self.last else 0
+
+
+def figures_of(chat: Chat, turns: Sequence[Turn]) -> Figures:
+    figures = Figures()
+    for turn in turns:
+        reply = chat.rounds.replies.get(turn.id)
+        live = reply.live if reply else None
+        timing = live.timing if live else turn.timing
+        counted = turn.usage.reasoning if turn.usage else 0
+        tokens = live.reasoning_tokens if live else counted or estimate_tokens(turn.reasoning)
+        figures.first_token = figures.first_token or timing.first_token
+        figures.thought += timing.thought
+        figures.total += timing.total
+        figures.reasoning += tokens
+        figures.exact &= tokens == counted
+        figures.signed |= turn.signed
+        figures.state = "thinking" if live and live.thinking else turn.status
+        if turn.cost is not None:
+            figures.cost = (figures.cost or 0) + turn.cost
+    return figures
+
+
+def pace_of(chat: Chat) -> Pace | None:
+    """Of the live reply, or else of the last one."""
+    for reply in chat.rounds.replies.values():
+        live, timing = reply.live, reply.live.timing
+        if not timing.first_token:
+            return Pace("waiting", timing.total)
+        if live.silence > _NOTABLE_SILENCE:
+            return Pace("silent", live.silence)
+        rate = _rate(live.tokens, timing.total - timing.first_token)
+        return Pace("thinking" if live.thinking else "writing", timing.total, rate)
+    turn = chat.conversation.turns.get(chat.conversation.tip or "")
+    if not turn or not turn.timing.first_token:
+        return None
+    written = turn.usage.output if turn.usage else 0
+    writing = turn.timing.total - turn.timing.first_token
+    return Pace("done", turn.timing.first_token, _rate(written, writing))
+
+
+def spending_of(chat: Chat, draft: Sequence[Part]) -> Spending:
+    route, conversation = chat.route, chat.conversation
+    used = context_used(conversation, conversation.tip, route)
+    new = part_tokens(draft, route.family.sight)
+    tokens, tier = used.tokens + new, route.family.doubles_above
+    doubling: Literal["near", "past"] | None = None
+    if tier and tokens > tier * _NEAR_TIER:
+        doubling = "past" if tokens > tier else "near"
+    last = next((turn.usage for turn in reversed(chat.branch) if turn.usage), None)
+    estimated = bool(used.estimated or new)
+    return Spending(tokens, estimated, route.window, doubling, last, total_cost(conversation))
+
+
+def _rate(tokens: int, seconds: float) -> float:
+    return tokens / seconds if seconds > _SHORTEST_RATE else 0

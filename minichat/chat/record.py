@@ -1,0 +1,119 @@
+"""The one place where an open conversation is changed."""
+
+import asyncio
+from collections.abc import Callable, Collection, Mapping
+from typing import TypeVar
+
+from minichat.chat.saver import Saver
+from minichat.chat.workspace import Workspace
+from minichat.core.conversation import Conversation
+from minichat.core.errors import StoreError
+from minichat.core.events import Changed, Emit, Event, Notice, Progress
+from minichat.core.params import Params
+from minichat.core.parts import Attachment
+from minichat.core.turns import Turn
+from minichat.media.work import Work
+from minichat.store import history
+from minichat.store.faults import Deleted
+from minichat.store.merging import adopt
+
+T = TypeVar("T")
+
+
+class Record:
+    """A chat's conversation and its listeners. Each change made here is saved, and announced.
+
+    The `Chat` hands it to the parts that work for it. They read `conversation`, and never assign
+    to it.
+    """
+
+    def __init__(self, workspace: Workspace, conversation: Conversation, keep: bool = True) -> None:
+        self.workspace, self.conversation = workspace, conversation
+        self.saver = Saver(workspace, conversation, self._unsaved, keep)
+        self.listeners: list[Emit] = []
+        self.watched = True  # False while nobody looks, when news may come less often
+        # The lanes of a comparison would otherwise each convert and upload the same file.
+        self.media_lock = asyncio.Lock()
+
+    def emit(self, event: Event) -> None:
+        for listener in self.listeners:
+            listener(event)
+
+    def aside(self) -> "Record":
+        """A copy for a request on the side. Nothing in it is saved or heard of."""
+        return Record(self.workspace, self.conversation.snapshot(), keep=False)
+
+    def add(self, turn: Turn) -> None:
+        """Add or update a turn. The tip follows from its parent. The caller announces it."""
+        self.conversation.add(turn)
+        if self.conversation.tip == turn.parent:
+            self.conversation.tip = turn.id
+        self.saver.touch()
+
+    async def add_prompt(self, prompt: Turn) -> None:
+        """Raises if the prompt is not on disk, and then the conversation is unchanged."""
+        proposed = self.conversation.snapshot()
+        proposed.add(prompt)
+        proposed.tip = prompt.id
+        await self.saver.save(proposed)
+        self.conversation.add(prompt)
+        self.conversation.tip, self.conversation.updated = prompt.id, proposed.updated
+
+    def move_tip(self, turn_id: str | None) -> None:
+        self.conversation.tip = turn_id
+        self._changed()
+
+    def set_params(self, params: Params) -> None:
+        self.conversation.set_params(params)
+        self._changed()
+
+    def set_left_out(self, keys: frozenset[str]) -> None:
+        self.conversation.left_out = keys
+        self._changed()
+
+    def add_stand_ins(self, stand_ins: Mapping[str, Attachment]) -> None:
+        self.conversation.stand_ins = {**self.conversation.stand_ins, **stand_ins}
+        self._changed()
+
+    def approve(self, tools: Collection[str], folder: str) -> None:
+        self.conversation.approve(tools, folder)
+        self._changed()
+
+    def switch_tools(self, tools: Collection[str], on: bool) -> None:
+        self.conversation.switch_tools(tools, on)
+        self._changed()
+
+    async def rename(self, title: str) -> None:
+        if self.workspace.save:
+            await self.workspace.stored(history.rename, self.conversation.id, title)
+        self.conversation.title = title
+        self._changed()
+
+    async def catch_up(self) -> None:
+        """Take in what other processes have done to this conversation."""
+        known_deleted = self.saver.deleted
+        news = await self.saver.news()
+        if news == "deleted" and not known_deleted:
+            self._unsaved(Deleted())
+        elif isinstance(news, Conversation):
+            settings = self.workspace.settings
+            # The other process may have chosen a provider that is unknown here, or a host that
+            # this one's key isn't meant for.
+            news.params = settings.params({}, news.params)
+            settings.key_hosts.resume(settings.route(news.params).base)
+            adopt(self.conversation, news)
+            self.emit(Changed())
+
+    async def in_thread(self, job: Callable[[Work], T]) -> T:
+        """Long work on media, with a progress bar. Cancelling the caller stops it."""
+        try:
+            return await self.workspace.in_thread(job, lambda *state: self.emit(Progress(*state)))
+        finally:
+            self.emit(Progress())
+
+    def _changed(self) -> None:
+        self.saver.touch()
+        self.emit(Changed())
+
+    def _unsaved(self, error: StoreError) -> None:
+        self.emit(Notice(f"{error} What is on screen can still be copied.", "error"))

@@ -1,0 +1,47 @@
+"""What a command line brings beside its prompt: piped text, and files."""
+
+import os
+import stat
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from minichat.cli.output import complain
+from minichat.core.draft import TEXT_LIMIT
+from minichat.core.errors import UsageError
+from minichat.core.text import short_size
+
+if TYPE_CHECKING:
+    from minichat.media.source import Source
+
+
+def read_stdin() -> str:
+    """Piped text. Whatever was guessed or replaced in it is said on stderr."""
+    if not sys.stdin or sys.stdin.isatty() or stat.S_ISDIR(os.fstat(0).st_mode):
+        return ""
+    data = sys.stdin.buffer.read(TEXT_LIMIT + 1)
+    if len(data) > TEXT_LIMIT:
+        limit = short_size(TEXT_LIMIT)
+        raise UsageError(f"stdin is over {limit}, more than any model reads. Send less.")
+    if not data:
+        return ""
+    from minichat.media.documents.encoding import decode
+
+    decoded = decode(data)
+    if decoded.is_binary:
+        raise UsageError("stdin is not text. Save it as a file, and attach that with -a.")
+    if decoded.changes:
+        complain(f"stdin: {', '.join(decoded.changes)}.")
+    return decoded.text
+
+
+def sources_of(attach: Sequence[str], prompt: Sequence[str], cwd: Path) -> "list[Source]":
+    """The files of -a, and those that the prompt's arguments may name with an @."""
+    if not (attach or any("@" in word for word in prompt)):
+        return []
+    from minichat.chat.composing.consent import named_in_arguments
+    from minichat.media.paths import resolve
+
+    attached = [source for spec in attach for source in resolve(spec, cwd)]
+    return attached + named_in_arguments(prompt, cwd)

@@ -1,0 +1,87 @@
+"""Opening, closing and moving between chats, and quitting."""
+
+from collections.abc import Sequence
+
+from minichat.core.errors import StoreError, UsageError
+from minichat.ui.view import ChatView
+
+_STATES = {
+    "idle": "",
+    "working": "working",
+    "unread": "done, unread",
+    "failed": "failed",
+    "approval": "waiting for your approval",
+}
+
+
+async def new(view: ChatView, _: str) -> None:
+    await view.desk.open_chat(None)
+
+
+def step(by: int, view: ChatView, _: str) -> None:
+    views = view.desk.views
+    view.desk.show_chat(views[(views.index(view) + by) % len(views)])
+
+
+def go_to(view: ChatView, number: str) -> None:
+    view.desk.show_chat(_numbered(view, number))
+
+
+async def pick(view: ChatView, number: str) -> None:
+    from minichat.ui.screens.picker import Choice, Picker
+
+    if number:
+        go_to(view, number)
+        return
+    choices = [
+        Choice(each, f"{n} {each.tab.title or 'New chat'}", _STATES[each.tab.state])
+        for n, each in enumerate(view.desk.views, 1)
+    ]
+    picked = await view.ask(Picker("Open chats", choices, start_at=view))
+    if picked:
+        view.desk.show_chat(picked.value)
+
+
+async def close(view: ChatView, number: str) -> None:
+    closing = _numbered(view, number) if number else view
+    if await _may_end(view, [closing], "Close it"):
+        await view.desk.close_chat(closing)
+
+
+async def quit_app(view: ChatView, _: str) -> None:
+    asked_already = any(dialog.has_class("ending") for dialog in view.dialogs)
+    if asked_already or await _may_end(view, view.desk.views, "Quit"):
+        view.app.exit()
+
+
+async def _may_end(view: ChatView, ending: Sequence[ChatView], verb: str) -> bool:
+    """Ask first where a reply would be stopped, or where something could not be saved."""
+    from minichat.ui.screens.picker import Choice, Picker
+
+    async def agrees(question: str, stay: str, go: str) -> bool:
+        picker = Picker(question, [Choice(False, stay), Choice(True, f"{verb}: {go}")])
+        picker.add_class("ending")
+        picked = await view.ask(picker)
+        return bool(picked and picked.value)
+
+    working = sum(each.outbox.busy for each in ending)
+    question = (
+        "A reply is still coming." if working == 1 else f"{working} replies are still coming."
+    )
+    if working and not await agrees(question, "Go on waiting", "stop, and keep what came"):
+        return False
+    try:
+        for each in ending:
+            each.outbox.save()
+            await each.chat.record.saver.flush()
+    except StoreError as error:
+        stay = "Stay, to free some space or to copy it"
+        return await agrees(f"Not everything is saved. {error}", stay, "lose what is not saved")
+    return True
+
+
+def _numbered(view: ChatView, number: str) -> ChatView:
+    views = view.desk.views
+    if not (number.isdecimal() and 1 <= int(number) <= len(views)):
+        raise UsageError(f"There is no chat {number}. Give a number from 1 to {len(views)}.")
+    return views[int(number) - 1]

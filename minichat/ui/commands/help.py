@@ -1,0 +1,30 @@
+"""Help, and the palette of commands."""
+
+from minichat.ui.view import ChatView
+
+
+async def palette(view: ChatView, _: str) -> None:
+    from minichat.ui.screens.picker import Choice, Picker
+
+    keymap = view.keymap
+    choices = [
+        Choice(
+            action,
+            action.summary,
+            " · ".join(dict.fromkeys(("/" + name, keymap.long_label(action.id)))),
+        )
+        for name, action in keymap.commands.items()
+    ]
+    if picked := await view.ask(Picker("Commands", choices, [("Enter", "run")])):
+        action = picked.value
+        if action.argument.required:
+            view.outbox.set_text(f"/{action.command} ")
+        else:
+            view.perform(action.id)
+
+
+async def show_help(view: ChatView, _: str) -> None:
+    from minichat.ui.help_pages import help_pages
+    from minichat.ui.screens.reader import Reader
+
+    await view.ask(Reader("Help", help_pages(view.keymap)))

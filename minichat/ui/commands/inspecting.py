@@ -1,0 +1,75 @@
+"""Looking at what is sent: the context, and the request itself."""
+
+import asyncio
+
+from minichat.chat.context import context_used, items
+from minichat.core.text import short_count, short_size
+from minichat.render.sections import Prose
+from minichat.ui.commands.reading import copy_text
+from minichat.ui.view import ChatView
+
+
+async def context(view: ChatView, _: str) -> None:
+    from minichat.chat.inspecting.counting import count_on_server
+    from minichat.ui.screens.picker import BOXES, Choice, Picker, matching
+
+    chat = view.chat
+    counting: asyncio.Task[None] | None = None
+
+    def retitle(tokens: str) -> None:
+        size = sum(item.size for item in items(chat.conversation) if not item.left_out)
+        picker.heading = f"Context · {tokens} · {short_size(size)}"
+        picker.head.update()
+
+    async def count() -> None:
+        used = context_used(chat.conversation, chat.conversation.tip, chat.route)
+        retitle(f"about {used.tokens:,} tokens")
+        if counted := await count_on_server(chat):
+            retitle(f"{counted:,} tokens by the server's count")
+
+    def toggle(choice: Choice) -> None:
+        nonlocal counting
+        chat.toggle_left_out(choice.value)
+        if counting:
+            counting.cancel()
+        counting = view.spawn(count())
+
+    def choices() -> list[Choice]:
+        return [
+            Choice(
+                item.key,
+                item.label,
+                f"~{short_count(item.tokens)} tokens · {short_size(item.size)}",
+                ("    " if item.attachment else "") + BOXES[not item.left_out],
+            )
+            for item in items(chat.conversation)
+        ]
+
+    keys = [("Enter", "leave out or restore")]
+    picker = Picker(
+        "Context", matching(choices), keys, actions={"enter": toggle}, if_empty="Nothing yet."
+    )
+    counting = view.spawn(count())
+    await view.ask(picker)
+    counting.cancel()
+
+
+async def inspect(view: ChatView, which: str) -> None:
+    from minichat.chat.inspecting.inspector import inspect
+    from minichat.ui.screens.reader import Reader
+
+    transcript = view.transcript
+    rounds = [turn.id for turn in transcript.current_answer if turn.role == "assistant"]
+    if which.isdecimal():
+        rounds = rounds[: int(which)]
+    turn_id = rounds[-1] if rounds and which.lower() != "next" else None
+    found = await inspect(
+        view.chat, turn_id, view.outbox.unsent if view.outbox.jobs else view.outbox.draft
+    )
+    texts = {"Summary": found.summary, "Request": found.request, "Events": found.events}
+    actions = {
+        "c": ("copy as curl", lambda _: copy_text(view, found.curl(), "The command")),
+        "y": ("copy this page", lambda page: copy_text(view, texts[page], page)),
+    }
+    pages = {name: [Prose(text, plain=True)] for name, text in texts.items()}
+    await view.ask(Reader(found.title, pages, actions))

@@ -1,0 +1,41 @@
+"""Switching tools, and seeing their servers."""
+
+from minichat.chat.approvals import is_approved, switch_tools, tools_on
+from minichat.chat.choices import set_typed
+from minichat.core.text import one_line
+from minichat.ui.view import ChatView
+
+
+async def tools(view: ChatView, switch: str) -> None:
+    from minichat.ui.screens.picker import BOXES, Choice, Picker, matching
+
+    chat, toolbox = view.chat, view.workspace.toolbox
+    if switch:
+        set_typed(chat, "tools", switch)
+        return
+
+    def choices() -> list[Choice]:
+        on = tools_on(chat.record)
+        groups = [("", "built in", toolbox.built_in)]
+        groups += [(s.name, f"{s.state} {s.message}", s.tools) for s in toolbox.servers]
+        rows = []
+        for server, state, group in groups:
+            ids = {tool.id for tool in group}
+            rows.append(Choice((server, ids), server or "File tools", state, BOXES[bool(ids & on)]))
+            for tool in group:
+                note = one_line(tool.spec.description, 44)
+                if tool.id in on and is_approved(chat.record, tool):
+                    note = f"approved · {note}"
+                box = "    " + BOXES[tool.id in on]
+                rows.append(Choice((server, {tool.id}), tool.spec.name, note, box))
+        return rows
+
+    def toggle(choice: Choice) -> None:
+        server, ids = choice.value
+        if ids:
+            switch_tools(chat.record, ids)
+        else:
+            toolbox.restart(server)
+
+    keys = [("Enter", "switch, or start a failed server")]
+    await view.ask(Picker("Tools", matching(choices), keys, actions={"enter": toggle}))

@@ -1,0 +1,228 @@
+"""One open chat on the screen: its keys, clicks and dialogs. Commands act on a view."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Coroutine, Sequence
+from typing import Protocol, TypeVar
+
+from textual import events
+
+from minichat.chat.approvals import Question, Verdict
+from minichat.chat.chat import Chat
+from minichat.chat.composing.recall import Recall
+from minichat.chat.workspace import Workspace
+from minichat.config.themes import Theme
+from minichat.core.conversation import Conversation
+from minichat.core.events import Event, Level, Notice
+from minichat.core.text import printable
+from minichat.render.viewport import START
+from minichat.ui.base import Perform, app_of, reporting
+from minichat.ui.editing import edit_by_binding, typed
+from minichat.ui.keymap import Keymap
+from minichat.ui.screens.chat_screen import ChatScreen
+from minichat.ui.screens.dialog import Dialog
+from minichat.ui.suggestions import Suggestion, suggest
+from minichat.ui.widgets.composer import Composer
+from minichat.ui.widgets.pane import Pane
+from minichat.ui.widgets.transcript import Transcript
+from minichat.ui.widgets.tray import Tray
+from minichat.wording.problems import worded
+
+T = TypeVar("T")
+_HELD_KEY = 0.3  # seconds; a key that is held down repeats faster
+
+
+class Desk(Protocol):
+    """What a view may ask of the app, which holds all the views."""
+
+    @property
+    def views(self) -> Sequence["ChatView"]: ...
+    async def open_chat(self, conversation_id: str | None) -> "ChatView": ...
+    def show_chat(self, view: "ChatView") -> None: ...
+    async def close_chat(self, view: "ChatView") -> None: ...
+    def heard(self, view: "ChatView", event: Event) -> None: ...
+    def use_theme(self, theme: Theme) -> None: ...
+
+
+class ChatView(ChatScreen):
+    """Owns a chat, its outbox, and the dialogs over it, which stay with it when it is hidden."""
+
+    def __init__(self, desk: Desk, mode: str, workspace: Workspace, conversation: Conversation):
+        composer = Composer(self._edited, self.fill_tray, self._picked)
+        super().__init__(Chat(workspace, conversation, self._approve), composer)
+        self.desk, self.mode = desk, mode
+        self.recall = Recall(self.outbox)
+        self.dialogs: list[Dialog[object]] = []
+        self.last_interrupt: float | None = None
+        self.chat.listeners.append(self._hear)
+
+    @property
+    def keymap(self) -> Keymap:
+        return app_of(self).keymap
+
+    @property
+    def reading_pane(self) -> Pane:
+        """The one that reading keys act on, which may be a dialog's."""
+        return next((dialog.pane for dialog in self.dialogs[-1:] if dialog.pane), self.pane)
+
+    def perform(self, action_id: str, argument: str = "") -> None:
+        with reporting(self.notify_user):
+            self.start(action_id, argument)
+
+    def start(self, action_id: str, argument: str) -> None:
+        work = self.keymap.actions[action_id].run(self, argument)
+        if isinstance(work, Coroutine):
+            self.spawn(work)
+
+    def spawn(self, work: Awaitable[object]) -> "asyncio.Task[None]":
+        return app_of(self).spawn(work, self.notify_user)
+
+    def tell(self, text: str, level: Level = "information") -> None:
+        self.notify_user(Notice(text, level))
+
+    def notify_user(self, notice: Notice) -> None:
+        """An answer to what the user just did, shown where they are looking."""
+        if self.dialogs:
+            self.dialogs[-1].set_notice(notice)
+        else:
+            self.add_notice(notice)
+
+    async def ask(self, dialog: Dialog[T]) -> T | None:
+        """Show a dialog over this chat. While another chat is shown, it waits here."""
+        self.dialogs.append(dialog)  # type: ignore[arg-type]
+        dialog.outcome.add_done_callback(lambda _: self.dialogs.remove(dialog))  # type: ignore[arg-type]
+        self.app.push_screen(dialog, mode=self.mode)
+        try:
+            return await dialog.outcome
+        finally:
+            dialog.close()
+
+    async def press(self, event: events.Key) -> None:
+        key, text = event.key, typed(event)
+        self.fill_if_due()
+        if key not in self.keymap.keys["interrupt"]:
+            self.last_interrupt = None
+        if self.pane.typing:
+            app_of(self).last_typed = time.monotonic()
+            self.pane.type_query(key, text)
+            return
+        if self.focus_on is self.sidebar and self.sidebar.press(key):
+            return
+        if self.composer.suggestions and self.composer.press_suggestion(key):
+            return
+        scopes = ["anywhere"]
+        if self.focus_on is not self.sidebar:
+            scopes += ["composer"] if self.focus_on is self.composer else ["reading", "transcript"]
+        action = self.keymap.action(key, text, scopes)
+        if action:
+            self.perform(action.id, action.argument_of(text or key))
+            return
+        if text:
+            self.move_focus(self.composer)
+        if self.focus_on is self.composer:
+            await self.edit(key, text)
+
+    async def edit(self, key: str, text: str) -> None:
+        app, chips = app_of(self), self.outbox.draft.chips
+        if text:
+            self.composer.type(text)
+        elif key == "backspace" and not self.composer.text:
+            # A Backspace that is held down stops at the end of the text, short of the chips.
+            if chips and time.monotonic() - app.last_typed > _HELD_KEY:
+                self.outbox.remove(chips[-1])
+        else:
+            await edit_by_binding(self.composer, key)
+        if text or key == "backspace":
+            app.last_typed = time.monotonic()
+        app.painter.soon(self.composer)
+
+    def paste(self, text: str) -> None:
+        if self.pane.typing:
+            self.pane.type_query("", " ".join(printable(text[:200]).split()))
+            return
+        self.move_focus(self.composer)
+        inserted = self.attaching.paste(text)
+        if inserted:
+            self.composer.type(inserted)
+            self.composer.offer([])
+
+    def select(self, turn_id: str) -> None:
+        self.fill_if_due()
+        self.transcript.select(turn_id)
+        self.fill_reasoning()
+
+    def step_branch(self, step: int) -> None:
+        self.select(self.chat.step_branch(self.transcript.current[0].id, step))
+
+    def toggle_folds(self, keys: set[str]) -> None:
+        """Open tool calls or long pastes, or close them if all are open."""
+        opened = self.turn_views.opened
+        if keys <= opened:
+            opened.difference_update(keys)
+        else:
+            opened.update(keys)
+        self.transcript.stay()
+        self.fill_transcript()
+
+    def reveal(self, turn_id: str, query: str) -> None:
+        """Show where a search of the history matched."""
+        from minichat.chat.excerpts import search_pattern
+
+        pattern, transcript = search_pattern(query), self.transcript
+        self.select(turn_id)
+        turn = self.chat.conversation.turns[turn_id]
+        if not pattern.search(turn.text) and pattern.search(turn.reasoning):
+            self.reasoning_is_open = True
+            self.fit_reasoning()
+            self.call_after_refresh(self.reasoning.highlight, pattern, START)
+        else:
+            self.toggle_folds(transcript.folds() - self.turn_views.opened)
+            transcript.highlight(pattern, transcript.start_of(transcript.current) or START)
+
+    def on_perform(self, message: Perform) -> None:
+        message.stop()
+        self.perform(message.action_id, message.argument)
+
+    def on_pane_selected_text(self) -> None:
+        self.fill_status()
+
+    def on_transcript_selected(self) -> None:
+        self.fill_reasoning()
+
+    def on_transcript_fold_clicked(self, message: Transcript.FoldClicked) -> None:
+        self.toggle_folds({message.key})
+
+    def on_tray_chip_clicked(self, message: Tray.ChipClicked) -> None:
+        chips = self.outbox.draft.chips
+        if message.on_cross:
+            self.outbox.remove(message.chip)
+        elif message.chip in chips:
+            self.perform("chips", str(chips.index(message.chip) + 1))
+
+    def on_tray_suggestion_clicked(self, message: Tray.SuggestionClicked) -> None:
+        self.composer.accept(message.index)
+
+    def _hear(self, event: Event) -> None:
+        event = worded(event)
+        self.take_event(event)
+        for dialog in self.dialogs:
+            if dialog.shown.is_set():
+                dialog.show(event)
+        self.desk.heard(self, event)
+
+    def _edited(self, text: str, cursor: int) -> list[Suggestion]:
+        self.outbox.type(text, cursor)
+        return suggest(text[:cursor], self.keymap, self.chat)
+
+    def _picked(self, suggestion: Suggestion) -> None:
+        if suggestion.kind == "path":
+            with reporting(self.notify_user):
+                self.attaching.picked(f"@{suggestion.text}")
+
+    async def _approve(self, question: Question) -> Verdict:
+        from minichat.ui.screens.approval import Approval, verdict_of
+
+        answer = await self.ask(Approval(question, self.chat.route.host, self.edit, self.paste))
+        if answer is None:
+            self.chat.stop()
+        return await verdict_of(answer, self.ask)
