@@ -46,9 +46,7 @@ def write(database: Database, changes: Sequence[Change], may_create: bool = Fals
         for before, after in changes:
             conversation = merging.merged(before, after, conversation)
         # What is stored was read without turns, so these are the ones that changed.
-        for turn in conversation.turns.values():
-            _check_parent(db, last.id, turn)
-            _put_turn(db, database, last.id, turn)
+        _put_turns(db, database, last.id, conversation.turns.values())
         if conversation.turns:
             db.execute("DELETE FROM interrupted WHERE conversation = ?", (last.id,))
         if conversation.title != stored.title:
@@ -111,7 +109,8 @@ def recover(database: Database) -> None:
             with suppress(StoreError), database.writing() as db:
                 query = "SELECT n, conversation, body FROM turns WHERE owner = ?"
                 for number, chat, body in db.execute(query, (owner,)).fetchall():
-                    _put_turn(db, database, chat, _live_turn(db, number, body, alive=False))
+                    closed = _live_turn(db, number, body, alive=False)
+                    _index(db, _put_turn(db, database, chat, closed), closed)
                     db.execute("INSERT OR IGNORE INTO interrupted VALUES (?)", (chat,))
 
 
@@ -247,7 +246,27 @@ def _check_parent(db: sqlite3.Connection, conversation_id: str, turn: Turn) -> N
         )
 
 
-def _put_turn(db: sqlite3.Connection, database: Database, conversation_id: str, turn: Turn) -> None:
+def _put_turns(
+    db: sqlite3.Connection, database: Database, conversation_id: str, turns: Iterable[Turn]
+) -> None:
+    written = []
+    for turn in turns:
+        _check_parent(db, conversation_id, turn)
+        written.append((_put_turn(db, database, conversation_id, turn), turn))
+    # All in a row: with other statements between them, the index writes a segment for each.
+    for number, turn in written:
+        _index(db, number, turn)
+
+
+def _index(db: sqlite3.Connection, number: int | None, turn: Turn) -> None:
+    if number is not None:
+        words.index(db, number, words.words_of(turn))
+
+
+def _put_turn(
+    db: sqlite3.Connection, database: Database, conversation_id: str, turn: Turn
+) -> int | None:
+    """Returns the turn's row if this finished it."""
     owner = database.owner() if turn.status == "streaming" else None
     written = db.execute(
         "INSERT INTO turns (conversation, id, role, owner, body) VALUES (?, ?, ?, ?, ?)"
@@ -255,11 +274,12 @@ def _put_turn(db: sqlite3.Connection, database: Database, conversation_id: str, 
         " WHERE owner IS NOT NULL RETURNING n",  # a finished turn is never rewritten
         (conversation_id, turn.id, turn.role, owner, encode(turn)),
     ).fetchall()
-    if written and not owner:
-        db.execute("DELETE FROM pieces WHERE turn = ?", written[0])
-        words.index(db, written[0][0], words.words_of(turn))
-        spending.note(db, conversation_id, turn)
     uses.note(db, conversation_id, uses.hashes(turn.attachments), database.name)
+    if owner or not written:
+        return None
+    db.execute("DELETE FROM pieces WHERE turn = ?", written[0])
+    spending.note(db, conversation_id, turn)
+    return int(written[0][0])
 
 
 def _live_turn(db: sqlite3.Connection, number: int, body: bytes, alive: bool) -> Turn:
