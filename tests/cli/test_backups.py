@@ -55,7 +55,9 @@ def test_a_second_backup_needs_force_and_names_what_it_lacks(database, home, tmp
     assert refused.returncode == 2 and "--force" in refused.stderr
     done = run("export", "--all", "-o", backup, "--force")
     assert done.returncode == 3 and "Skipped “Damaged" in done.stderr
-    titles = {json.loads(d)["conversation"]["title"] for d in files_in(tmp_path / "backup").values()}
+    titles = {
+        json.loads(d)["conversation"]["title"] for d in files_in(tmp_path / "backup").values()
+    }
     assert titles == {"After", "Damaged · notes.txt"}
 
 

@@ -188,7 +188,9 @@ def _with_files(last: _Open, attach: Attach) -> Turn:
             notes.append(f"[{one_line(file.name)} could not be imported.]")
     note = "\n".join(notes)
     if turn.role == "user":
-        return replace(turn, parts=(*kept, *([Text(note, pasted=True)] if note else []), *turn.parts))
+        return replace(
+            turn, parts=(*kept, *([Text(note, pasted=True)] if note else []), *turn.parts)
+        )
     result = turn.parts[-1] if turn.parts else None
     if isinstance(result, ToolResult):
         result = replace(result, text=f"{result.text}\n{note}".strip(), images=tuple(kept))
