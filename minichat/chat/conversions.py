@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from minichat.chat.record import Record
+from minichat.core.moments import Moment
 from minichat.core.params import MediaOptions
 from minichat.core.parts import Attachment
 
@@ -52,6 +53,14 @@ class Conversions:
             return with_options(chip, replace(target, options=options), blobs, work)
 
         return self.start(chip.name, make, beside)
+
+    def of_moment(self, video: Attachment, moment: Moment, beside: Beside) -> Job:
+        def make(target: "Target", blobs: "Blobs", work: "Work") -> Attachment:
+            from minichat.media.closer import closer
+
+            return closer(video, moment, target, blobs, work)
+
+        return self.start(f"{video.name}#{moment}", make, beside)
 
     def start(self, name: str, make: Maker, beside: Beside, waits: bool = False) -> Job:
         """Run `make` in a thread. With `waits`, only after the jobs in `beside` have ended."""

@@ -10,7 +10,8 @@ from minichat.core.parts import Attachment
 from minichat.core.text import clock
 from minichat.media.formats import Format
 from minichat.media.image import picture_part
-from minichat.media.readers import prepare, prepare_file
+from minichat.media.prepare import prepare
+from minichat.media.readers import prepare_file
 from minichat.media.reading import Reading, Target
 from minichat.media.remake import original_of
 from minichat.media.sheets import Frames

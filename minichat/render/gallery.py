@@ -11,6 +11,7 @@ from minichat.render.layout import BLANK, beside, padded
 from minichat.render.pictures import Pictures
 from minichat.render.rows import Row, Span
 from minichat.render.sections import Drawn
+from minichat.render.time_links import role_value
 from minichat.render.wrap import cells, wrap
 
 _TOGETHER = 6  # pictures that are laid out at once. It fills whole bands of two or three.
@@ -46,6 +47,16 @@ def chip_rows(
     picture = picture or [Row((Span("▤" if file.kind == "text" else "▣", "accent", ""),))]
     words = wrap(_caption(file, note, role), width - cells(picture[0].spans) - 1)
     return beside(picture, words, gap=1)
+
+
+def file_at(row: Row, column: int) -> int | None:
+    """The N of the role `file:N` at a cell of a row."""
+    for span in row.spans if column >= 0 else ():
+        column -= cells([span])
+        if column < 0:
+            number = role_value(span, "file")
+            return int(number) if number else None
+    return None
 
 
 def band(tiles: Sequence[Sequence[Row]]) -> list[Row]:

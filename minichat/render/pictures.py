@@ -83,6 +83,9 @@ class Pictures:
             self._sent.pop(self._next, None)
         return self._next
 
+    def holds(self, number: int) -> bool:
+        return number in self._sent
+
     def unsent(self, numbers: Collection[int]) -> dict[int, Placement]:
         missing = (n for n in numbers if n in self._placements and n not in self._sent)
         return {number: self._placements[number] for number in missing}

@@ -10,7 +10,9 @@ from minichat.core.parts import Text
 from minichat.core.text import short_size
 from minichat.core.turns import Turn
 from minichat.render import turns
+from minichat.render.gallery import galleries
 from minichat.render.layout import BLANK
+from minichat.render.pictures import Pictures
 from minichat.render.rows import Span
 from minichat.render.sections import Drawn, Prose, Section, line
 
@@ -27,7 +29,14 @@ def gap() -> Drawn:
 
 
 class TurnViews:
-    def __init__(self, conversation: Conversation, scripted: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        conversation: Conversation,
+        scripted: Sequence[str] = (),
+        pictures: Pictures | None = None,
+    ) -> None:
+        self._pictures = pictures or Pictures()
+        self._look = self._pictures.look
         self._conversation, self._scripted = conversation, scripted
         self.opened: set[str] = set()  # tool calls and long pastes that show in full
         self._answers: dict[str, Prose] = {}
@@ -73,8 +82,11 @@ class TurnViews:
         children, left_out = self._conversation.children(), self._conversation.left_out
         marked = {key.partition("/")[0] for key in left_out | self.opened}
         sections: list[Section] = []
+        looks_new, self._look = self._look != self._pictures.look, self._pictures.look
         for message in messages:
             first = message[0]
+            if looks_new and any(turn.attachments for turn in message):
+                self._made.pop(first.id, None)
             siblings = children[first.parent]
             place = siblings.index(first.id) + 1, len(siblings)
             live = busy and message is messages[-1]
@@ -115,8 +127,10 @@ class TurnViews:
                 yield problem
 
     def _prompt(self, turn: Turn) -> Iterator[Section]:
-        for file in turn.attachments:
-            yield turns.attachment(file, turn.item(file) in self._conversation.left_out)
+        left_out = self._conversation.left_out
+        notes = (" · left out" if turn.item(file) in left_out else "" for file in turn.attachments)
+        noted = zip(turn.attachments, (Span(note, "warning") for note in notes), strict=True)
+        yield from galleries(list(noted), self._pictures)
         texts = [part.text for part in turn.parts if isinstance(part, Text)]
         for n, text in enumerate(texts):
             if is_long(text) and not turn.summary:
@@ -151,5 +165,5 @@ class TurnViews:
                 if result:
                     yield line(Span("Result", "accent", ""))
                     yield Prose(result.text, plain=True, style="muted")
-                    yield from (turns.attachment(image, False) for image in result.images)
+                    yield from galleries([(i, Span("")) for i in result.images], self._pictures)
                 yield gap()

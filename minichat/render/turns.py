@@ -4,15 +4,13 @@ import json
 from collections.abc import Sequence
 
 from minichat.core.params import Params
-from minichat.core.parts import Attachment, ToolResult, parse_arguments
+from minichat.core.parts import ToolResult, parse_arguments
 from minichat.core.text import one_line, short_time
 from minichat.core.turns import Turn
-from minichat.media.describe import describe
-from minichat.render.layout import BLANK, beside, indented, spread
-from minichat.render.rows import Row, Span
+from minichat.render.layout import indented, spread
+from minichat.render.rows import Span
 from minichat.render.sections import Drawn
-from minichat.render.thumbnail import thumbnail
-from minichat.render.wrap import cells, wrap
+from minichat.render.wrap import wrap
 from minichat.wording.models import model_label, rerouted
 from minichat.wording.problems import explain
 
@@ -54,20 +52,6 @@ def header(turn: Turn, place: tuple[int, int], left_out: bool, scripted: bool) -
     if place[1] > 1:
         right.append(Span(f"‹ {place[0]}/{place[1]} ›", "accent", ""))
     return Drawn(lambda width: [spread(left, right, width)])
-
-
-def attachment_rows(file: Attachment, width: int, height: int, note: Span) -> list[Row]:
-    picture = thumbnail(file.preview, width // 2, height) if file.preview and height else []
-    picture = picture or [Row((Span("▤" if file.kind == "text" else "▣", "accent", ""),))]
-    name, dot, facts = one_line(describe(file), 400).partition(" · ")
-    words = [Span(name), Span(dot + facts, "muted"), note]
-    return beside(picture, wrap(words, width - cells(picture[0].spans) - 1), gap=1)
-
-
-def attachment(file: Attachment, left_out: bool) -> Drawn:
-    note = Span(" · left out" if left_out else "", "warning")
-    space = [BLANK] if file.preview else []
-    return Drawn(lambda width: [*attachment_rows(file, width, 6, note), *space], file.name)
 
 
 def call_line(

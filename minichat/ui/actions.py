@@ -13,6 +13,7 @@ from minichat.ui.commands import (
     providers,
     reading,
     tools,
+    viewing,
 )
 from minichat.ui.commands.help import palette, show_help
 from minichat.ui.keymap import Action
@@ -60,6 +61,10 @@ ACTIONS = (
            Argument("PATH", required=True)),
     Action("paste", "Attach the clipboard's image", attachments.paste, "ctrl+v alt+v", "paste"),
     Action("chips", "Open, adjust or remove what is attached", attachments.chips, "alt+a", "chips"),
+    Action("view", "See a picture, a PDF or a moment of a video", viewing.view_at, "f3", "view",
+           Argument("TIME")),
+    Action("closer", "Attach a moment of the video in full detail", viewing.closer, "", "closer",
+           Argument("TIME", required=True)),
     Action("editor", "Write the draft in $EDITOR", messages.external_editor, "ctrl+g", "editor"),
 
     Action("back", "Close what is open, or else stop the reply", messages.stop, "escape"),
@@ -143,7 +148,11 @@ ACTIONS = (
                 lambda view, _: view.step_branch(-1), "["),
     _transcript("next_branch", "Next branch",
                 lambda view, _: view.step_branch(1), "]", "branch"),
-    _transcript("expand", "Open or close tool calls and long pastes", reading.expand, "enter x"),
+    _transcript("expand", "Open or close tool calls and long pastes, or view the selected time",
+                reading.expand, "enter x"),
+    _transcript("next_time", "Select the next cited time", partial(viewing.step_link, 1), "t"),
+    _transcript("previous_time", "Select the previous cited time", partial(viewing.step_link, -1),
+                "T"),
     _transcript("open", "Open an attachment in the system viewer", attachments.open_file, "o",
                 "open"),
     _transcript("inspect_turn", "Inspect the answer's request", inspecting.inspect, "i"),

@@ -20,8 +20,10 @@ from minichat.store import drafts
 from minichat.ui import lifecycle
 from minichat.ui.actions import ACTIONS
 from minichat.ui.base import BaseApp, Perform, reporting
+from minichat.ui.graphics import Graphics
 from minichat.ui.keymap import Keymap
 from minichat.ui.painter import Painter, textual_theme
+from minichat.ui.patches.keys import Answer
 from minichat.ui.screens.dialog import Dialog
 from minichat.ui.view import ChatView
 from minichat.ui.widgets.rows import RowsWidget
@@ -58,6 +60,8 @@ class ChatApp(BaseApp, inherit_bindings=False):
         self.workspace, self.window = workspace, Window(self, workspace.settings.preferences.notify)
         self.keymap = Keymap(ACTIONS, workspace.settings)
         self.painter = Painter(theme, colour)
+        setting = workspace.settings.preferences.pictures
+        self.graphics = Graphics(self, setting, workspace.blobs, self._pictures_changed)
         self.start_in(textual_theme(theme))
         self.views: list[ChatView] = []
         self.unsaved: StoreError | None = None  # why something was lost at the end
@@ -75,12 +79,20 @@ class ChatApp(BaseApp, inherit_bindings=False):
         return next(view for view in self.views if view.mode == self.current_mode)
 
     def on_ready(self) -> None:
+        self.graphics.ask()
         self.view.spawn(self._begin(*self._beginning))
 
     async def on_unmount(self) -> None:
         await self.finish()
 
+    def on_resize(self, event: events.Resize) -> None:
+        self.graphics.resized(event.size.height)
+
+    def on_answer(self, message: Answer) -> None:
+        self.graphics.hear(message.text)
+
     def on_app_focus(self) -> None:
+        self.graphics.regained_focus()
         self._catch_up()
 
     def on_perform(self, message: Perform) -> None:
@@ -94,6 +106,7 @@ class ChatApp(BaseApp, inherit_bindings=False):
         if self._finished:
             return
         self._finished = True
+        self.graphics.stop()
         for job in self.jobs - {asyncio.current_task()}:
             job.cancel()
         for view in self.views:
@@ -226,6 +239,8 @@ class ChatApp(BaseApp, inherit_bindings=False):
         return await asyncio.to_thread(open_conversation, self.workspace, conversation_id, {})
 
     def _new_view(self, mode: str, conversation: Conversation) -> ChatView:
+        if not self.views:
+            self.graphics.start()
         view = ChatView(self, mode, self.workspace, conversation)
         self.views.append(view)
         return view
@@ -253,6 +268,13 @@ class ChatApp(BaseApp, inherit_bindings=False):
             dialog.close()
         self.remove_mode(view.mode)
         self._show_tabs()
+
+    def _pictures_changed(self) -> None:
+        for view in self.views:
+            view.fill_soon()
+            for dialog in view.dialogs:
+                if dialog.shown.is_set():
+                    dialog.pictures_changed()
 
     def _catch_up(self) -> None:
         if not self.view.chat.busy:

@@ -11,6 +11,7 @@ from textual.message import Message
 
 from minichat.core.errors import MinichatError
 from minichat.core.events import Notice
+from minichat.ui.graphics import Graphics
 from minichat.ui.keymap import Keymap
 from minichat.ui.painter import Painter
 from minichat.ui.patches.app import PatchedApp
@@ -32,6 +33,7 @@ class BaseApp(PatchedApp):
 
     painter: Painter
     keymap: Keymap
+    graphics: Graphics
 
     def __init__(self, ansi_color: bool | None) -> None:
         super().__init__(ansi_color=ansi_color)

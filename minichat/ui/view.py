@@ -14,6 +14,8 @@ from minichat.chat.workspace import Workspace
 from minichat.config.themes import Theme
 from minichat.core.conversation import Conversation
 from minichat.core.events import Event, Level, Notice
+from minichat.core.moments import Moment
+from minichat.core.parts import Attachment
 from minichat.core.text import printable
 from minichat.render.viewport import START
 from minichat.ui.base import Perform, app_of, reporting
@@ -178,6 +180,35 @@ class ChatView(ChatScreen):
         else:
             self.toggle_folds(transcript.folds() - self.turn_views.opened)
             transcript.highlight(pattern, transcript.start_of(transcript.current) or START)
+
+    async def open_viewer(self, files: Sequence[Attachment], time: float = 0) -> bool:
+        """At the first of these files that can be looked at. False if none can."""
+        from minichat.media.album import Album, Spot, items_of
+        from minichat.ui.screens.viewer import Viewer
+
+        sent = [file for turn in self.chat.branch for file in turn.attachments]
+        items = items_of([*sent, *self.outbox.draft.attachments])
+        places = {id(item.chip): n for n, item in reversed(list(enumerate(items)))}
+        first = next((places[id(file)] for file in files if id(file) in places), None)
+        if first is None or self.dialogs:  # a double click asks twice
+            return first is not None
+        sight, stand_ins = self.chat.route.family.sight, self.chat.conversation.stand_ins
+        album = Album(items, self.workspace.blobs, sight, stand_ins)
+        chosen = await self.ask(Viewer(album, Spot(first, time), self.transcript.citations.of))
+        if chosen:
+            self.attach_moment(*chosen)
+        return True
+
+    def attach_moment(self, video: Attachment, moment: Moment) -> None:
+        self.transcript.unselect()
+        self.move_focus(self.composer)
+        self.outbox.expect(self.outbox.conversions.of_moment(video, moment, self.outbox.files))
+
+    def on_transcript_file_clicked(self, message: Transcript.FileClicked) -> None:
+        self.spawn(self.open_viewer([message.file], message.time))
+
+    def on_tray_picture_clicked(self, message: Tray.PictureClicked) -> None:
+        self.spawn(self.open_viewer([message.file]))
 
     def on_perform(self, message: Perform) -> None:
         message.stop()

@@ -74,7 +74,10 @@ def find(view: ChatView, query: str) -> None:
 
 
 def expand(view: ChatView, _: str) -> None:
-    view.toggle_folds(view.transcript.folds())
+    if view.transcript.selected_link:
+        view.perform("view")
+    else:
+        view.toggle_folds(view.transcript.folds())
 
 
 def toggle_reasoning(view: ChatView, _: str) -> None:

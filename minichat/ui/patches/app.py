@@ -1,9 +1,11 @@
 """The input driver, crash reports, the first theme and painting."""
 
+import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from rich.console import RenderableType
 from textual import on
 from textual._ansi_sequences import SYNC_END, SYNC_START
 from textual.app import App
@@ -14,8 +16,16 @@ from textual.theme import Theme
 from textual.widget import Widget
 
 
+class PaintsOver:
+    """A screen that writes something of its own on top of what Textual paints."""
+
+    def repainted(self) -> None:
+        raise NotImplementedError
+
+
 class PatchedApp(App[None]):
     error: BaseException | None = None
+    rewrite_output: Callable[[str], str] = str
 
     def __init__(self, ansi_color: bool | None) -> None:
         super().__init__(ansi_color=ansi_color)
@@ -30,6 +40,24 @@ class PatchedApp(App[None]):
         from minichat.ui.patches.driver import UnixDriver
 
         return UnixDriver
+
+    def _build_driver(self, *arguments: Any, **options: Any) -> Driver:
+        """Textual has no hook on what it writes, and pictures need one."""
+        driver = super()._build_driver(*arguments, **options)
+        write = driver.write
+        driver.write = lambda data: write(self.rewrite_output(data))  # type: ignore[method-assign]
+        return driver
+
+    def _display(self, screen: Screen[Any], renderable: RenderableType | None) -> None:
+        super()._display(screen, renderable)
+        if renderable is not None and not self._batch_count and isinstance(screen, PaintsOver):
+            screen.repainted()
+
+    @property
+    def has_many_colours(self) -> bool:
+        """256 or more."""
+        has_many = self.is_headless or self.console.color_system in ("256", "truecolor")
+        return has_many and not os.environ.get("NO_COLOR")
 
     def _handle_exception(self, error: Exception) -> None:
         self.error = self.error or error

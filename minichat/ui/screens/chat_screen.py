@@ -37,7 +37,7 @@ class ChatScreen(Panes):
         self.attaching = Attaching(self.outbox)
         providers = self.workspace.settings.providers
         scripted = [name for name, provider in providers.items() if provider.scripted]
-        self.turn_views = TurnViews(chat.conversation, scripted)
+        self.turn_views = TurnViews(chat.conversation, scripted, app_of(self).graphics.pictures)
         self.ready = asyncio.Event()
         self._notices: list[Notice] = []
         self._progress = Progress()
@@ -189,6 +189,8 @@ class ChatScreen(Panes):
             self.fill_tray()
 
     def _key_hints(self) -> list[tuple[str, str]]:
+        if self.transcript.selected_link:
+            return [("expand", "view"), ("next_time", "next"), ("back", "back")]
         if self.transcript.selection or self.reasoning.selection:
             return [("interrupt", "copy"), ("quote", "quote")]
         if self.focus_on is self.sidebar:

@@ -81,6 +81,9 @@ class Dialog(ModalScreen[None], Generic[T], inherit_bindings=False):
         self.notice = notice
         self.foot.update()
 
+    def pictures_changed(self) -> None:
+        """More is known about the terminal, which matters to a dialog that draws pictures."""
+
     def paste(self, text: str) -> None:
         """Only a dialog with a field has a use for it."""
 

@@ -6,9 +6,14 @@ from textual import events
 from textual.message import Message
 
 from minichat.core.errors import UsageError
+from minichat.core.parts import Attachment
+from minichat.render.citations import Citations, Link
+from minichat.render.gallery import Gallery, file_at
+from minichat.render.rows import Row
 from minichat.render.sections import Section
+from minichat.render.selection import Point, marked
 from minichat.render.transcript import TurnGroup
-from minichat.render.viewport import Place
+from minichat.render.viewport import START, Place
 from minichat.ui.base import Perform
 from minichat.ui.widgets.pane import Pane
 
@@ -22,8 +27,16 @@ class Transcript(Pane):
             super().__init__()
             self.key = key
 
+    class FileClicked(Message):
+        """A picture or its name, or a time in a video."""
+
+        def __init__(self, file: Attachment, time: float = 0) -> None:
+            super().__init__()
+            self.file, self.time = file, time
+
     def __init__(self) -> None:
         super().__init__()
+        self.citations = Citations(self.viewport, [])
         self.messages: list[TurnGroup] = []
         self.selected = ""  # a message's first turn; none means the latest
         self._has_keys = False
@@ -40,8 +53,36 @@ class Transcript(Pane):
         near = self.messages[self._index() :][:2]
         return next((message for message in near if message[0].role != "user"), [])
 
+    @property
+    def selected_link(self) -> Link | None:
+        place = self.selection.start.place if self.selection else None
+        line = next(self.viewport.forward(place), None) if place else None
+        links = self.citations.in_row(*line) if line else ()
+        return next((link for link in links if link.selection == self.selection), None)
+
+    def files_near(self) -> list[Attachment]:
+        """The selected message's, then those of the messages before it and after it."""
+        after = self._index() + 1
+        messages = [*reversed(self.messages[:after]), *self.messages[after:]]
+        return [file for message in messages for turn in message for file in turn.attachments]
+
+    def step_link(self, step: int) -> bool:
+        """Select the next or previous cited time, going round at the ends. False with none."""
+        links = list(self.citations.all())[::step]
+        if not links:
+            return False
+        here = Point(self.start_of(self.current) or START, -1)
+        here = self.selection.start if self.selection else here
+        starts = ((link, link.selection.start) for link in links)
+        beyond = (link for link, start in starts if start != here and (start > here) == (step > 0))
+        self.selection = next(beyond, links[0]).selection
+        place = self.selection.start.place
+        self._bring_into_view(place)
+        self.select(self.viewport.sections[place.section].owner, reveal=False)
+        return True
+
     def show_messages(self, messages: list[TurnGroup], sections: Sequence[Section]) -> None:
-        self.messages = messages
+        self.messages, self.citations = messages, Citations(self.viewport, messages)
         self.show(sections)
         self._mark()
 
@@ -100,6 +141,22 @@ class Transcript(Pane):
                 self.post_message(Perform("next_branch" if from_right <= 4 else "previous_branch"))
         elif section.target:
             self.post_message(self.FoldClicked(section.target))
+        else:
+            self._open_at(section, event)
+
+    def _open_at(self, section: Section, event: events.Click) -> None:
+        point, row = self._point(event)
+        number = file_at(row, event.x - len(self.margin))
+        if isinstance(section, Gallery) and number is not None:
+            self.post_message(self.FileClicked(section.files[number]))
+        for link in self.citations.in_row(point.place, row):
+            if link.selection.start <= point < link.selection.end:
+                self.post_message(self.FileClicked(link.video, link.moment.start))
+
+    def _decorated(self, place: Place, row: Row) -> Row:
+        for link in self.citations.in_row(place, row):
+            row = marked(row, link.selection.start.offset, link.selection.end.offset, "link")
+        return super()._decorated(place, row)
 
     def _index(self) -> int:
         places = (n for n, message in enumerate(self.messages) if message[0].id == self.selected)

@@ -15,10 +15,10 @@ from minichat.core.events import Notice, Progress
 from minichat.core.parts import Attachment
 from minichat.core.text import one_line, progress_bar, short_size
 from minichat.media.describe import price
-from minichat.render.layout import BLANK, beside, hints, indented, padded, spread
+from minichat.render.gallery import band, chip_rows, file_at
+from minichat.render.layout import BLANK, hints, indented, padded, spread
+from minichat.render.pictures import Pictures
 from minichat.render.rows import Row, Span
-from minichat.render.thumbnail import thumbnail
-from minichat.render.turns import attachment_rows
 from minichat.render.wrap import wrap
 from minichat.ui.base import Perform, app_of
 from minichat.ui.suggestions import Suggestion
@@ -65,6 +65,11 @@ class Tray(RowsWidget):
             super().__init__()
             self.chip, self.on_cross = chip, on_cross
 
+    class PictureClicked(Message):
+        def __init__(self, file: Attachment) -> None:
+            super().__init__()
+            self.file = file
+
     class SuggestionClicked(Message):
         def __init__(self, index: int) -> None:
             super().__init__()
@@ -73,6 +78,7 @@ class Tray(RowsWidget):
     def __init__(self) -> None:
         super().__init__()
         self._lines: list[_Line] = []
+        self._files: Sequence[Attachment] = ()
         self.display = False
 
     @property
@@ -82,11 +88,12 @@ class Tray(RowsWidget):
     def show(self, content: TrayContent, width: int, picture_height: int, gap: bool) -> None:
         """It becomes as tall as its content. With `gap`, an empty row comes first."""
         width = max(width - 2 * len(self.margin), 10)
+        self._files = content.draft.attachments
         plain = [row for notice in content.notices for row in notice_rows(notice, width)]
         self._lines = [
             *((row, None) for row in [*plain, *self._waiting(content, width)]),
             *self._offer(content.offer, width),
-            *_chips(content, width, picture_height),
+            *_chips(content, app_of(self).graphics.pictures, width, picture_height),
             *_suggestions(content, width),
         ]
         if self._lines and gap:
@@ -99,7 +106,12 @@ class Tray(RowsWidget):
 
     def on_click(self, event: events.Click) -> None:
         shown = self._lines[-self.outer_size.height :]
-        match shown[event.y][1] if event.y < len(shown) else None:
+        row, meaning = shown[event.y] if event.y < len(shown) else (BLANK, None)
+        number = file_at(row, event.x - len(self.margin))
+        if number is not None:
+            self.post_message(self.PictureClicked(self._files[number]))
+            return
+        match meaning:
             case str(action_id):
                 self.post_message(Perform(action_id))
             case int(index):
@@ -153,18 +165,18 @@ class Tray(RowsWidget):
         yield Row((Span("  "), *hints(keys))), None
 
 
-def _gallery(files: Sequence[Attachment], width: int, height: int) -> list[Row]:
-    previews = [file.preview for file in files if file.preview][-_MOST_CHIPS:]
-    rows: list[Row] = []
-    for preview in previews:
-        rows = beside(rows, thumbnail(preview, max(width // len(previews) - 2, 1), height))
-    return rows
+def _gallery(files: Sequence[Attachment], pictures: Pictures, width: int, height: int) -> list[Row]:
+    shown = [(n, file) for n, file in enumerate(files) if pictures.shows(file)][-_MOST_CHIPS:]
+    room = max(width // max(len(shown), 1) - 2, 1)
+    return band([pictures.rows(file, room, height, f"file:{n}") for n, file in shown])
 
 
-def _chips(content: TrayContent, width: int, height: int) -> Iterator[_Line]:
+def _chips(content: TrayContent, pictures: Pictures, width: int, height: int) -> Iterator[_Line]:
     chips = content.draft.chips
     if len(chips) > 1:  # their pictures share one band
-        yield from ((row, None) for row in _gallery(content.draft.attachments, width, height))
+        yield from (
+            (row, None) for row in _gallery(content.draft.attachments, pictures, width, height)
+        )
         height = 0
     hidden = len(chips) - _MOST_CHIPS
     if hidden > 0:
@@ -174,7 +186,8 @@ def _chips(content: TrayContent, width: int, height: int) -> Iterator[_Line]:
             rows = wrap([Span("▤ ", "accent"), Span(paste_label(chip))], width - 3)
         else:
             note = Span(f" · {price(chip, content.route)}", "muted")
-            rows = attachment_rows(chip, width - 3, height, note)
+            picture = pictures.rows(chip, (width - 3) // 2, height, "file:0")
+            rows = chip_rows(chip, note, picture, width - 3)
         rows[0] = Row((*padded(rows[0], width - 1).spans, Span("×", "muted")))
         yield from ((row, chip) for row in rows)
     if content.converting:
