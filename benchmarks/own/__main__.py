@@ -11,7 +11,16 @@ from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 
-from benchmarks.own import attachments, blocks, browsing, composer, documents, folders, long_chat
+from benchmarks.own import (
+    attachments,
+    blocks,
+    browsing,
+    chats,
+    composer,
+    documents,
+    folders,
+    long_chat,
+)
 from benchmarks.own.figures import Outcome, row
 from benchmarks.own.server import Handler
 from benchmarks.own.trial import Trial
@@ -22,7 +31,7 @@ from minichat.core.params import PROTOCOLS, Protocol
 
 WORKLOADS = {
     name: workload
-    for group in (long_chat, blocks, composer, attachments, documents, folders, browsing)
+    for group in (long_chat, blocks, composer, attachments, documents, folders, browsing, chats)
     for name, workload in group.WORKLOADS.items()
 }
 

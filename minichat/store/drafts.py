@@ -18,6 +18,7 @@ from minichat.store.database import Database
 
 CLEARED_DAYS = 7
 _RECALLED = 200
+_CLOSED = "closed-"  # starts the owner of a draft whose chat the user closed
 
 
 class Kept(Struct, frozen=True):
@@ -71,7 +72,7 @@ def put_down(database: Database, conversation_id: str) -> None:
     """Give up the draft of a chat that is being closed, for whoever opens the chat next."""
     with database.writing() as db:
         for kept in read(db, "id = ?", _key(database, conversation_id)):
-            _put(db, database, conversation_id, kept.draft, owner=new_id())
+            _put(db, database, conversation_id, kept.draft, owner=_CLOSED + new_id())
             _remove(db, database, kept.key)
 
 
@@ -88,7 +89,7 @@ def left_open(database: Database) -> list[LeftOpen]:
         chats = {
             chat: LeftOpen(chat, bool(stored), updated)
             for chat, owner, stored, updated in db.execute(query)
-            if not (owner and database.is_alive(owner))
+            if not (owner and (owner.startswith(_CLOSED) or database.is_alive(owner)))
         }
     return sorted(chats.values(), key=lambda chat: chat.updated)
 

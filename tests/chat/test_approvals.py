@@ -6,6 +6,7 @@ from minichat.chat.approvals import Verdict, switch_tools
 from minichat.chat.chat import Chat
 from minichat.core.conversation import FILE_TOOLS, Conversation
 from minichat.core.params import Params
+from minichat.core.parts import Text
 from minichat.demo.script import Answer, Call, Say
 from tests.support.running import chatting, configure, say
 from tests.support.tools import odd
@@ -52,7 +53,7 @@ async def test_chats_that_share_a_toolbox_share_no_approval_or_switch(gateway, f
         other = Chat(chat.workspace, Conversation(params=chat.conversation.params), approve)
         switch_tools(chat.record, {"list_files"})
         await say(chat, "Read")
-        await say(other, "Read")
+        await other.ask([Text("Read")])
         await other.close()
     assert len(approve.asked) == 2
     assert ["list_files" in offered(gateway.requests[n]) for n in (0, 2)] == [False, True]

@@ -121,6 +121,6 @@ async def test_an_account_is_tested_with_one_small_request(gateway, home):
             await probe.test_account(workspace, params, Key("sk-wrong-key"))
         assert refusal.value.problem.cause == "key"
         gateway.script(Refuse(503))
-        with pytest.raises(MinichatError, match="busy"):
+        with pytest.raises(MinichatError, match="503"):
             await probe.test_account(workspace, params, Key(KEY))
     assert len(gateway.requests) == 3
