@@ -9,6 +9,7 @@ from minichat.chat.opening import latest_id, open_conversation
 from minichat.chat.workspace import Workspace
 from minichat.config.home import find_home
 from minichat.config.settings import Settings
+from minichat.demo.script import Answer, Say, Think
 from minichat.ui.app import ChatApp
 
 
@@ -107,3 +108,11 @@ def sent(gateway):
 def configure(home, text):
     home.mkdir(exist_ok=True)
     (home / "config.toml").write_text(text)
+
+
+def texts(user):
+    return [turn.text for turn in user.chat.branch]
+
+
+def answers(gateway, *said):
+    gateway.script(*(Answer(Think(f"mull {text}"), Say(text)) for text in said))

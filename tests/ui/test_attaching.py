@@ -1,6 +1,10 @@
 import base64
+import threading
+
+import pytest
 
 from minichat.demo.script import Refuse
+from minichat.media import prepare
 from tests.support import samples
 from tests.support.driving import sent
 
@@ -90,3 +94,57 @@ async def test_one_key_leaves_out_the_file_that_moderation_blocked(start, gatewa
         await user.press("pageup")
         await user.sees("left out")
     assert [b"image/png" in request.raw for request in sent(gateway)] == [True, False]
+
+
+async def test_editing_a_paste_arms_none_of_it_and_a_typed_path_still_works(
+    start, gateway, tmp_path
+):
+    (tmp_path / "secret.txt").write_text("swordfish")
+    (tmp_path / "open.txt").write_text("marlin")
+    async with start() as user:
+        await user.paste("A @ B, read @secret.txt.")
+        await user.press("backspace")
+        await user.say(" and @open.txt")
+    assert [word in sent(gateway)[0].raw for word in (b"swordfish", b"marlin")] == [False, True]
+
+
+@pytest.fixture
+def held_files(monkeypatch, tmp_path):
+    """Files take until this event is set to convert."""
+    samples.png(tmp_path / "a.png")
+    release, real = threading.Event(), prepare.prepare
+    monkeypatch.setattr(prepare, "prepare", lambda *a, **k: release.wait(20) and real(*a, **k))
+    yield release
+    release.set()
+
+
+async def test_a_conversion_goes_on_behind_a_new_chat(start, held_files, gateway):
+    async with start() as user:
+        await user.enter("zebra @a.png")
+        await user.sees("Sending zebra")
+        await user.press("ctrl+n")
+        await user.sees("[2 New chat]")
+        held_files.set()
+        await user.sees("zebra @a.png ●")
+    assert b"image/png" in sent(gateway)[0].raw
+
+
+async def test_esc_cancels_a_conversion_and_gives_the_text_back(start, held_files, gateway):
+    async with start() as user:
+        await user.enter("zebra @a.png")
+        await user.sees("Sending zebra")
+        await user.press("escape")
+        await user.until(lambda: user.view.composer.text == "zebra @a.png")
+        assert not (user.view.outbox.jobs or sent(gateway))
+        held_files.set()
+
+
+async def test_an_error_outlives_the_dialog_that_was_open(start, held_files, tmp_path):
+    (tmp_path / "b.png").touch()
+    async with start() as user:
+        await user.enter("/attach b.png")
+        await user.press("f1")
+        held_files.set()
+        await user.sees("empty")
+        await user.press("escape")
+        await user.sees("Ask anything", "empty")

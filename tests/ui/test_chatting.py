@@ -49,7 +49,7 @@ async def test_on_m3_the_effort_key_switches_thinking_and_the_effort_returns(sta
     async with start(effort="high") as user:
         await user.press("ctrl+l")
         await user.enter("MiniMax · M3 ")
-        await user.enter("/model m3")
+        await user.until(lambda: user.chat.route.params.model == "MiniMax-M3")
         await user.press("shift+tab")
         await user.sees("thinking off")
         await user.enter("/effort low")

@@ -27,6 +27,7 @@ KEYS = [
     "\x14",
     "\x02",
 ]
+STEPS = ["send"] * 8 + ["new"] * 5 + ["type"] * 3 + ["key"] * 14 + ["delete", "kill"] * 3
 
 
 def stored_texts():
@@ -61,18 +62,19 @@ def test_nothing_is_lost_and_nothing_comes_back(gateway, seed):
             window.send(f"{typed[-1]} {ending}")
             window.until(lambda: [each.read(0) for each in windows] and typed[-1] in everything())
 
-        for step in rng.sample(
-            ["send"] * 9 + ["type"] * 3 + ["key"] * 12 + ["delete", "kill"] * 2, 28
-        ):
+        for step in rng.sample(STEPS, len(STEPS)):
             number = rng.randrange(2)
             if step == "key":
                 windows[number].send(rng.choice(KEYS))
+            elif step == "new":
+                windows[number].send("\x0e")
+                type_a_word(windows[number], "\r")
             elif step == "kill":
                 windows[number].process.kill()
                 windows[number].process.wait()
                 windows[number] = launch("-c")
                 windows[number].settle()
-            elif step == "delete" and saved():
+            elif step == "delete" and len(saved()) > 1:
                 for window in windows:
                     window.settle()
                 prompts, unsent = stored_texts()

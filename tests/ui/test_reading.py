@@ -91,3 +91,13 @@ async def test_the_reasoning_pane_follows_the_selected_turn_and_can_be_quoted(st
         await user.sees("doubt")
         await user.press("tab", "v", "up", ">")
         assert user.view.composer.text == "> early\n\n"
+
+
+async def test_the_focus_leaves_a_reasoning_pane_that_empties(start, gateway):
+    gateway.script(Answer(Think("hm"), Say("A")), Answer(Say("B"), stall_after=1))
+    async with start() as user:
+        await user.say("go")
+        await user.press("tab", "tab", "r")
+        await user.sees("‹ 2/2 ›")
+        await user.press("tab")
+        assert user.view.focus_on is user.view.sidebar

@@ -1,0 +1,60 @@
+import asyncio
+import sqlite3
+from contextlib import closing
+
+from minichat.store import history
+from tests.support.driving import texts
+
+
+async def test_an_edit_is_still_an_edit_after_a_restart(start):
+    async with start() as user:
+        await user.say("first")
+        await user.press("tab", "e", "!")
+    async with start(resume=True) as user:
+        await user.sees("Editing an earlier prompt")
+        await user.say("")
+        assert texts(user)[::2] == ["first!"]
+
+
+async def test_stopping_during_a_slow_write_neither_loses_nor_doubles_the_prompt(start, home):
+    async with start() as user:
+        await user.say("one")
+        await user.app.workspace.stored(history.newest)
+        with closing(sqlite3.connect(home / "history.db")) as blocker:
+            blocker.execute("BEGIN IMMEDIATE")
+            await user.enter("two")
+            for _ in range(2):
+                await user.press("escape")
+                await asyncio.sleep(0.02)
+        await user.idle()
+        assert (texts(user)[-1], user.view.composer.text) == ("two", "")
+
+
+async def test_typing_beside_a_huge_paste_does_not_write_it_again(start, home):
+    async with start() as user:
+        await user.paste("word " * 200_000)
+        for letter in "abcdefghij":
+            await user.type(letter)
+            user.view.outbox.save()
+        await user.app.workspace.stored(history.newest)
+        assert (home / "history.db-wal").stat().st_size < 2_000_000
+    async with start(resume=True) as user:
+        await user.sees("Pasted text", "1 MB", "abcdefghij")
+
+
+async def test_the_draft_returns_after_an_edit_is_cancelled_or_sent(start):
+    async with start() as user:
+        await user.say("first")
+        await user.press(*"unsent", "tab", "e", "escape")
+        assert user.view.composer.text == "unsent"
+        await user.press("tab", "e", "!", "enter")
+        await user.idle()
+        assert (texts(user)[0], user.view.composer.text) == ("first!", "unsent")
+
+
+async def test_undoing_a_paste_that_needed_a_scroll_bar(start):
+    async with start(size=(80, 24)) as user:
+        await user.paste("line\n" * 30)
+        await user.until(lambda: user.view.composer.show_vertical_scrollbar)
+        await user.press("ctrl+z", "a")
+        assert user.view.composer.text == "a"
