@@ -26,8 +26,8 @@ Beside = Sequence[Attachment | Job]  # what the same message holds already
 class Conversions:
     """Makes files ready for one chat's model, and for the room that the chat has left."""
 
-    def __init__(self, record: Record) -> None:
-        self._record = record
+    def __init__(self, record: Record, dry_run: bool = False) -> None:
+        self._record, self._dry_run = record, dry_run
         self._at_once = asyncio.Semaphore(2)
 
     def of_sources(self, sources: Sequence["Source"], beside: Beside = ()) -> list[Job]:
@@ -62,12 +62,18 @@ class Conversions:
 
         return self.start(f"{video.name}#{moment}", make, beside)
 
+    def with_transcript(self, chip: Attachment, beside: Beside) -> Job:
+        from minichat.media.remake import with_transcript
+
+        return self.start(chip.name, partial(with_transcript, chip), beside)
+
     def start(self, name: str, make: Maker, beside: Beside, waits: bool = False) -> Job:
         """Run `make` in a thread. With `waits`, only after the jobs in `beside` have ended."""
         return asyncio.create_task(self._run(make, beside, waits), name=name)
 
     async def _run(self, make: Maker, beside: Beside, waits: bool) -> Attachment:
         from minichat.chat.room import target_for
+        from minichat.chat.transcribing import with_transcriber
 
         record, workspace = self._record, self._record.workspace
         jobs = [each for each in beside if not isinstance(each, Attachment)]
@@ -81,6 +87,7 @@ class Conversions:
             files = [each for each in beside if isinstance(each, Attachment)]
             files += [job.result() for job in jobs if job.done() and not has_failed(job)]
             target = target_for(conversation, conversation.tip, route, files)
+            target = with_transcriber(target, workspace, route, self._dry_run)
             return await record.in_thread(partial(make, target, workspace.blobs))
 
 

@@ -15,6 +15,7 @@ from minichat.media.work import Work
 from minichat.store import erasing
 from minichat.store.blobs import Blobs
 from minichat.store.database import Database
+from minichat.store.transcripts import Transcripts
 
 if TYPE_CHECKING:
     from minichat.tools.toolbox import ServerState, Toolbox
@@ -33,6 +34,7 @@ class Workspace:
         settings.key_hosts.save = save
         self.database = Database(settings.home.database, save)
         self.blobs = Blobs(settings.home.attachments, save, self.database)
+        self.transcripts = Transcripts(self.database)
         self.allowed_tools = set(settings.preferences.allow_tools)
         self.server_watchers: list[Callable[[ServerState], None]] = []
         self.uploads: dict[tuple[str, str], str | None] = {}  # None where one was refused

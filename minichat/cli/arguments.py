@@ -35,7 +35,14 @@ _PARAMETERS = (
     ("max_side", "PIXELS", "the longest side that the model sees"),
 )
 _SHORT_FLAGS = {"model": ["-m"], "system": ["-s"]}
-PARAMETER_FLAGS = (*(name for name, _, _ in _PARAMETERS), "stream", "tools", "web", "original")
+PARAMETER_FLAGS = (
+    *(name for name, _, _ in _PARAMETERS),
+    "stream",
+    "tools",
+    "web",
+    "original",
+    "speech",
+)
 _LAYOUT: dict[str, Any] = {"formatter_class": argparse.RawDescriptionHelpFormatter}
 _FILES = {"bash": "_shtab_compgen_files", "zsh": "_files", "tcsh": "f"}
 
@@ -198,6 +205,7 @@ def _chat_options(parser: argparse.ArgumentParser, ending: str = "") -> None:
         flags = [*_SHORT_FLAGS.get(name, []), f"--{name.replace('_', '-')}"]
         add(*flags, metavar=placeholder, help=summary)
     add("--original", action="store_true", help="send media as it is wherever the server takes it")
+    add("--speech", action="store_true", help="transcribe the sound of attached videos")
     add("--no-stream", dest="stream", action="store_false", help="wait for the whole reply")
     add("--web", action="store_true", help="let the model search the web")
     add("--tools", action="store_true", help="let the model read files in this folder")

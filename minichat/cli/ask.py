@@ -94,17 +94,17 @@ async def _send(
     for name in arguments.leave_out:
         keys = named_items(chat.conversation, name)
         chat.record.set_left_out(chat.conversation.left_out | keys)
-    parts: tuple[Part, ...] = (*await _attached(chat, sources), *texts)
+    parts: tuple[Part, ...] = (*await _attached(chat, sources, arguments.dry_run), *texts)
     await (_dry_run(chat, parts) if arguments.dry_run else chat.ask(parts))
 
 
-async def _attached(chat: Chat, sources: "list[Source]") -> list[Attachment]:
+async def _attached(chat: Chat, sources: "list[Source]", dry_run: bool) -> list[Attachment]:
     if not sources:
         return []
     from minichat.chat.conversions import Conversions
     from minichat.media.describe import describe, price
 
-    jobs = Conversions(chat.record).of_sources(list(dict.fromkeys(sources)))
+    jobs = Conversions(chat.record, dry_run).of_sources(list(dict.fromkeys(sources)))
     try:
         files = [await job for job in jobs]
     finally:

@@ -106,6 +106,10 @@ class Attachment(_Part, frozen=True, tag="attachment"):
         return (self, *self.more)
 
     @property
+    def can_be_transcribed(self) -> bool:
+        return self.sound in ("sent", "unheard")
+
+    @property
     def stand_in_key(self) -> str:
         """The same bytes may pass under some options, and need a stand-in under others."""
         options = self.options

@@ -9,10 +9,18 @@ import av
 from msgspec.structs import replace
 
 from minichat.config.sight import DEFAULT_FPS
+from minichat.core.errors import AttachmentError
 from minichat.core.parts import Attachment, Sound
 from minichat.core.text import clock, short_size
 from minichat.media import repack
-from minichat.media.footage import Footage, NoPicture, broken, open_container, open_footage
+from minichat.media.footage import (
+    Footage,
+    NoPicture,
+    broken,
+    main_stream,
+    open_container,
+    open_footage,
+)
 from minichat.media.formats import EXTENSION_OF_TYPE
 from minichat.media.reading import Reading
 from minichat.media.speech.cues import start_of
@@ -59,6 +67,16 @@ def add_transcript(chip: Attachment, reading: Reading) -> list[Attachment]:
         text = TimedText(reading, start_of(footage.stream), reading.seconds(footage.duration))
     text.transcribe(owner=chip.sha256)
     return text.after(list(chip.parts))
+
+
+def is_only_sound(file: BinaryIO, demuxer: str) -> bool:
+    """An M4A or an Ogg file begins just as a video does. A broken file is left to its reader."""
+    try:
+        with open_container(file, demuxer) as container:
+            main_stream("", container)
+    except (AttachmentError, av.FFmpegError, ValueError) as error:
+        return isinstance(error, NoPicture)
+    return False
 
 
 def measure(file: BinaryIO, media_type: str, reading: Reading) -> Attachment:

@@ -1,7 +1,6 @@
 """One assistant turn, from request to stored result, whatever goes wrong on the way."""
 
 import asyncio
-import random
 import time
 from collections.abc import Sequence
 from functools import partial
@@ -18,11 +17,10 @@ from minichat.core.errors import MinichatError, ProblemError
 from minichat.core.events import Ended, Progress, Retrying, Started
 from minichat.core.problems import Problem
 from minichat.core.turns import Exchange, Status, Turn
-from minichat.wire.errors import WireError
+from minichat.wire.errors import WireError, retry_wait
 from minichat.wire.request import CODECS, Request
 from minichat.wire.stream import ReplyReader
 
-LONGEST_RETRY_WAIT = 120
 STOPPED = Problem("stopped")
 
 
@@ -112,15 +110,7 @@ class Reply:
 
     async def _wait_to_retry(self, error: WireError, key: Key) -> None:
         retries = self._workspace.settings.preferences.retries
-        if error.cause == "key":
-            raise WireError(replace(error.problem, source=key.source if key else "")) from None
-        if not error.retry or self._attempts > retries:
-            raise error
-        wait = error.retry_after
-        if wait is None:
-            wait = min(2 ** (self._attempts - 1), 30) * random.uniform(0.75, 1)
-        elif wait > LONGEST_RETRY_WAIT:
-            raise WireError(replace(error.problem, seconds=wait)) from None
+        wait = retry_wait(error, key, self._attempts, retries)
         until = time.monotonic() + wait
         self._record.emit(Retrying(error.problem, self._attempts, retries, until))
         self._if_stopped = Problem("stopped", reason="during_retries", earlier=error.problem)

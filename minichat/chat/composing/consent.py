@@ -39,7 +39,12 @@ def is_picture(source: Source) -> bool:
         if not (isinstance(path, Path) and path.is_file()):
             return False
         with path.open("rb") as file:
-            return formats.identify(file.read(formats.HEAD_BYTES)).kind in ("image", "video")
+            found = formats.identify(file.read(formats.HEAD_BYTES))
+            if found.kind != "video":
+                return found.kind == "image"
+            from minichat.media.video import is_only_sound
+
+            return not is_only_sound(file, found.reader)
     except OSError:
         return False
 

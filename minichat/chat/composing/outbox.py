@@ -104,6 +104,11 @@ class Outbox:
         others = [file for file in self.files if file is not chip]
         self.expect(self.conversions.with_options(chip, options, others), in_place_of=chip)
 
+    def transcribe(self, chip: Attachment) -> None:
+        if not any(self._remaking.get(job) is chip for job in self.jobs):
+            others = [file for file in self.files if file is not chip]
+            self.expect(self.conversions.with_transcript(chip, others), in_place_of=chip)
+
     @property
     def files(self) -> list[Attachment | Job]:
         return [*self.draft.attachments, *self.jobs]
