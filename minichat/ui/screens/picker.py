@@ -30,11 +30,12 @@ Search = Callable[[str], Awaitable[Sequence[Choice]]]
 
 
 def matching(choices: Callable[[], Sequence[Choice]]) -> Search:
-    """Those that hold every typed word."""
+    """Those that hold every typed word. Whole words come first, so that m3 finds M3."""
 
     async def source(query: str) -> Sequence[Choice]:
         words = query.lower().split()
-        return [c for c in choices() if all(w in f"{c.label} {c.note}".lower() for w in words)]
+        found = [c for c in choices() if all(w in f"{c.label} {c.note}".lower() for w in words)]
+        return sorted(found, key=lambda c: not set(words) <= set(c.label.lower().split()))
 
     return source
 
