@@ -115,6 +115,8 @@ class Chat:
             if name in route.adjusted and name not in earlier.adjusted:
                 sent = f"{name.replace('_', ' ')} goes as {getattr(route.params, name)}"
                 self.record.emit(Notice(f"For now, {sent}: {route.adjusted[name]}."))
+        if "web" in route.adjusted and ("web" in choices or "web" not in earlier.adjusted):
+            self.record.emit(Notice(f"The web is off for now: {route.adjusted['web']}.", "warning"))
         self.record.set_params(params)
 
     def params_with(self, choices: Choices) -> Params:
@@ -199,7 +201,7 @@ class Chat:
 
     async def _resume(self, words: str, route: Route) -> Turn:
         last = self.branch[-1]
-        if last.role != "assistant" or last.calls:
+        if last.role != "assistant" or last.calls or last.paused:
             return await self.answer(Turn("assistant", parent=last.id), route)
         if not (last.text + last.reasoning).strip():
             return await self.answer(Turn("assistant", parent=last.parent), route, follow=True)

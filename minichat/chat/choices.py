@@ -20,7 +20,7 @@ def options(route: Route, name: str) -> Sequence[Any]:
             return EFFORTS if route.family.default_effort else (None, *EFFORTS)
         case "detail":
             return DETAILS
-        case "thinking" | "stream" | "tools" | "original" | "speech":
+        case "thinking" | "stream" | "tools" | "web" | "original" | "speech":
             return (True, False)
     return ()
 

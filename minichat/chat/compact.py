@@ -33,7 +33,7 @@ async def _summarise(chat: Chat, route: Route, tip: str | None, request: str) ->
     record, aside = chat.record, chat.record.aside()
     prompt = Turn("user", (Text(request),), tip)
     aside.add(prompt)
-    route = replace(route, params=replace(route.params, tools=False))
+    route = replace(route, params=replace(route.params, tools=False, web=False))
     record.emit(Progress("Summarising the earlier turns"))
     try:
         answer = await Reply(aside, route, Turn("assistant", parent=prompt.id)).run()

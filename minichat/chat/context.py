@@ -9,6 +9,7 @@ from minichat.config.sight import Sight
 from minichat.core.conversation import Conversation
 from minichat.core.errors import UsageError
 from minichat.core.parts import Attachment, Opaque, Part, ToolCall
+from minichat.core.searches import search_id
 from minichat.core.text import one_line
 from minichat.core.tokens import estimate_tokens
 from minichat.core.turns import Recipe, Turn
@@ -125,10 +126,12 @@ def _estimate(turns: Sequence[Turn], sending: Conversation | Recipe, sight: Sigh
 
 
 def _is_unsent(turn: Turn) -> bool:
-    return turn.role == "assistant" and not (turn.calls or turn.text.strip())
+    return turn.role == "assistant" and not (turn.calls or turn.text.strip() or turn.paused)
 
 
 def _words(part: Part) -> str:
     if isinstance(part, ToolCall):
         return part.name + part.arguments
-    return "" if isinstance(part, Attachment | Opaque) else part.text
+    if isinstance(part, Opaque):
+        return str(part.native) if search_id(part) else ""
+    return "" if isinstance(part, Attachment) else part.text

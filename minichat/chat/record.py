@@ -10,7 +10,7 @@ from minichat.core.conversation import Conversation
 from minichat.core.errors import StoreError
 from minichat.core.events import Changed, Emit, Event, Notice, Progress
 from minichat.core.params import Params
-from minichat.core.parts import Attachment
+from minichat.core.parts import Attachment, Json
 from minichat.core.turns import Turn
 from minichat.media.work import Work
 from minichat.store import history
@@ -31,6 +31,7 @@ class Record:
         self.workspace, self.conversation = workspace, conversation
         self.saver = Saver(workspace, conversation, self._unsaved, keep)
         self.listeners: list[Emit] = []
+        self.schema: Json | None = None  # that answers must fit, while this process runs
         self.watched = True  # False while nobody looks, when news may come less often
         # The lanes of a comparison would otherwise each convert and upload the same file.
         self.media_lock = asyncio.Lock()

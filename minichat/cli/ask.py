@@ -4,6 +4,7 @@ import asyncio
 import signal
 from argparse import Namespace
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from minichat.chat.answering.budget import Budget
@@ -15,14 +16,18 @@ from minichat.cli.output import complain, print_json, write_out
 from minichat.cli.printer import Printer
 from minichat.cli.start import resume_collection, start
 from minichat.config.credentials import check_key
+from minichat.config.prompts import around_input, read_prompt, takes_input
 from minichat.core.errors import StoreError, UsageError
 from minichat.core.events import Notice
 from minichat.core.parts import Attachment, Json, Part, Text, parse_arguments
+from minichat.core.searches import Search, searches_in
+from minichat.core.searches import sources_of as pages_of
 from minichat.core.text import one_line, well_formed
 from minichat.core.turns import Turn, Usage
 from minichat.wording.problems import explain
 
 if TYPE_CHECKING:
+    from minichat.cli.schema import Schema
     from minichat.media.source import Source
 
 
@@ -31,11 +36,40 @@ def run(arguments: Namespace) -> int:
     if arguments.latest and not conversation.turns:
         raise UsageError("There is no conversation to continue yet. Leave out -c.")
     words = [well_formed(word) for word in arguments.prompt]
-    texts = [Text(text) for text in (read_stdin(), " ".join(words)) if text.strip()]
+    saved = arguments.saved_prompt
+    prompt = None if saved is None else read_prompt(workspace.settings.home, saved)
+    schema = _read_schema(arguments.schema)
+    texts = _texts(read_stdin(), " ".join(words), prompt)
     if not (texts or arguments.attach):
         raise UsageError('There is nothing to ask. Give a prompt: minichat ask "Hello"')
     sources = sources_of(arguments.attach, words, workspace.cwd)
-    return asyncio.run(_ask(Chat(workspace, conversation, _decline), sources, texts, arguments))
+    chat = Chat(workspace, conversation, _decline)
+    if schema:
+        chat.record.schema = schema.document
+        texts.append(Text(schema.instruction, pasted=True))
+    elif arguments.code:
+        from minichat.cli.forms import CODE_ONLY
+
+        texts.append(Text(CODE_ONLY, pasted=True))
+    texts.sort(key=lambda part: not part.pasted)  # what was typed comes last, as in the chat
+    return asyncio.run(_ask(chat, sources, texts, schema, arguments))
+
+
+def _texts(piped: str, typed: str, prompt: str | None) -> list[Text]:
+    """A saved prompt's `$input` is what was typed, or else what was piped."""
+    if prompt and takes_input(prompt) and piped.strip() and not typed.strip():
+        piped = piped.rstrip("\n").join(around_input(prompt))
+    elif prompt:
+        typed = typed.join(around_input(prompt)).rstrip()
+    return [part for part in (Text(piped, pasted=True), Text(typed)) if part.text.strip()]
+
+
+def _read_schema(path: str | None) -> "Schema | None":
+    if path is None:
+        return None
+    from minichat.cli.schema import Schema
+
+    return Schema(Path(path).expanduser())
 
 
 async def _decline(question: Question) -> Verdict:
@@ -47,10 +81,17 @@ async def _decline(question: Question) -> Verdict:
     return Verdict("no")
 
 
-async def _ask(chat: Chat, sources: "list[Source]", texts: list[Text], arguments: Namespace) -> int:
+async def _ask(
+    chat: Chat,
+    sources: "list[Source]",
+    texts: list[Text],
+    schema: "Schema | None",
+    arguments: Namespace,
+) -> int:
     workspace, earlier = chat.workspace, set(chat.conversation.turns)
-    work = asyncio.create_task(_send(chat, sources, texts, arguments))
-    printer = Printer(workspace.settings, not arguments.json, arguments.show_reasoning, work.cancel)
+    work = asyncio.create_task(_send(chat, sources, texts, schema, arguments))
+    streams = not (arguments.json or arguments.code or schema)
+    printer = Printer(workspace.settings, streams, arguments.show_reasoning, work.cancel)
     chat.listeners.append(printer.show)
     _stop_on_signals(work)
     try:
@@ -75,15 +116,38 @@ async def _ask(chat: Chat, sources: "list[Source]", texts: list[Text], arguments
         complain(error)
     if arguments.json:
         print_json(_report(chat, turns, error))
+    _name_sources(turns, listed=not arguments.json)
     if work.cancelled():
         return 130
     if problem and problem.cause in ("size", "count", "context") and not turns[-1].exchange:
         return 2
+    if turns[-1].status == "complete" and (schema or arguments.code):
+        from minichat.cli.forms import print_code, print_fitting
+
+        return 0 if (print_fitting(turns[-1], schema) if schema else print_code(turns)) else 3
     return {"complete": 0, "failed": 1}.get(turns[-1].status, 3)
 
 
+def _searches(turns: list[Turn]) -> list[Search]:
+    return searches_in(part for turn in turns for part in turn.parts)
+
+
+def _name_sources(turns: list[Turn], listed: bool) -> None:
+    searches = _searches(turns)
+    for search in searches:
+        if search.state == "failed":
+            complain(f"A search failed: {search.query} {search.error}".strip())
+    lines = [f"{n}. {page.title} <{page.url}>" for n, page in enumerate(pages_of(searches), 1)]
+    if lines and listed:
+        complain("\n  ".join(["Sources:", *lines]))
+
+
 async def _send(
-    chat: Chat, sources: "list[Source]", texts: list[Text], arguments: Namespace
+    chat: Chat,
+    sources: "list[Source]",
+    texts: list[Text],
+    schema: "Schema | None",
+    arguments: Namespace,
 ) -> None:
     route = chat.route
     route.require_complete()
@@ -91,11 +155,20 @@ async def _send(
         check_key(route, chat.workspace.settings.key(route))
         chat.workspace.client.pool(route)  # a bad proxy or CA bundle is found before any saving
     resume_collection()
+    if "web" in route.adjusted:
+        chat.record.emit(Notice(f"The web is off for now: {route.adjusted['web']}."))
     for name in arguments.leave_out:
         keys = named_items(chat.conversation, name)
         chat.record.set_left_out(chat.conversation.left_out | keys)
     parts: tuple[Part, ...] = (*await _attached(chat, sources, arguments.dry_run), *texts)
-    await (_dry_run(chat, parts) if arguments.dry_run else chat.ask(parts))
+    if arguments.dry_run:
+        await _dry_run(chat, parts)
+        return
+    last = await chat.ask(parts)
+    if schema:
+        from minichat.cli.forms import ask_until_it_fits
+
+        await ask_until_it_fits(chat, last, schema)
 
 
 async def _attached(chat: Chat, sources: "list[Source]", dry_run: bool) -> list[Attachment]:
@@ -148,6 +221,7 @@ def _report(chat: Chat, turns: list[Turn], error: str | None) -> Json:
             for turn in turns
             for call in turn.calls
         ],
+        "sources": [{"title": page.title, "url": page.url} for page in pages_of(_searches(turns))],
         "usage": {name: sum(getattr(u, name) for u in usages) for name in Usage.__struct_fields__},
         "error": error,
     }

@@ -38,6 +38,7 @@ class Printer:
         self._waits = False  # whether text is kept back while it may turn out to be reasoning
         self._doubtful: list[str] = []
         self._logged: set[str] = set()
+        self._searches_named: set[int] = set()  # by their place in the present turn
         self._wrote = self._status = self._mid_thought = False
         self._thought = 0
 
@@ -57,7 +58,7 @@ class Printer:
     def _show(self, event: Event) -> None:
         match event:
             case Started(turn):
-                self._text, self._held = [], ""
+                self._text, self._held, self._searches_named = [], "", set()
                 self._waits = self._must_wait(turn)
                 self._set_status("Waiting")
             case Grew():
@@ -82,6 +83,10 @@ class Printer:
                 self._note("The text so far was the model's reasoning. Its answer follows.")
             self._doubtful, self._text, self._held = [], [], ""
         self._think(news.reasoning)
+        for n, search in enumerate(news.searches):
+            if search.query and n not in self._searches_named:
+                self._searches_named.add(n)
+                self._note(f"Searching the web: {search.query}")
         self._doubtful.append(news.text)
         if news.unsure and self._waits:
             self._set_status("Receiving")

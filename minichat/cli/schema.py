@@ -47,6 +47,17 @@ class Schema:
         schema = well_formed(json.dumps(self.document, ensure_ascii=False))
         return f"Reply with nothing but one JSON value that fits this JSON Schema:\n\n{schema}"
 
+    def correction(self, faults: list[str]) -> str:
+        listed = "\n".join(f"- {fault}" for fault in faults)
+        return f"That does not fit the schema:\n\n{listed}\n\nReply with only the corrected JSON."
+
+    def is_json(self, text: str) -> bool:
+        try:
+            _parse(text)
+        except (ValueError, RecursionError):
+            return False
+        return True
+
     def faults(self, text: str) -> list[str]:
         """What is wrong with an answer, in words for both the user and the model."""
         try:
@@ -66,11 +77,6 @@ class Schema:
             f"{self._path} refers to {one_line(error.ref)}, which is not in it. "
             "Other files and addresses are never read: copy that part into its $defs."
         )
-
-
-def correction(faults: list[str]) -> str:
-    listed = "\n".join(f"- {fault}" for fault in faults)
-    return f"That does not fit the schema:\n\n{listed}\n\nReply with only the corrected JSON."
 
 
 def _follow_references(resource: Resource[Any], resolver: Any) -> None:

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from minichat.core.errors import MinichatError
 from minichat.core.problems import Problem
+from minichat.core.searches import Search
 from minichat.core.turns import Turn
 
 Level = Literal["information", "warning", "error"]
@@ -29,6 +30,7 @@ class Grew(Struct, frozen=True):
     calls: tuple[tuple[str, str], ...] = ()  # each one's name and the start of its arguments
     unsure: bool = False  # the text so far may yet turn out to be reasoning
     retracts: bool = False  # it did: drop the earlier text, which `reasoning` now holds
+    searches: tuple[Search, ...] = ()  # all of this turn's so far
 
 
 class Ended(Struct, frozen=True):

@@ -65,6 +65,7 @@ Reason = Literal[
     # cap
     "all_thinking",
     "tool_rounds",  # limit
+    "search_pauses",  # limit
 ]
 
 

@@ -21,7 +21,6 @@ _FINISHES: dict[str, Status] = {
     "content_filter": "filtered",
     "refusal": "filtered",
     "sensitive": "filtered",
-    "pause_turn": "interrupted",
     "abort": "interrupted",
 }
 

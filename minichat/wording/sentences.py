@@ -129,6 +129,9 @@ SENTENCES: dict[Cause | Reason, Sentences] = {
         "Thinking used the whole output cap.", "Raise it, or lower the effort."
     ),
     "tool_rounds": Sentences("The model used {limit} tool rounds, the limit.", *_CONTINUE),
+    "search_pauses": Sentences(
+        "The model was still searching after {limit} pauses, the limit.", *_CONTINUE
+    ),
     "loop": Sentences("The model fell into a loop, and kept repeating itself.", *_RETRY),
     "empty": Sentences("The model ended its reply without an answer.", *_RETRY),
     "size": Sentences(

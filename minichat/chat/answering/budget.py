@@ -44,7 +44,7 @@ class Budget:
             uploads = await uploader.ids(stand_ins.videos, route, key, send, upload_again)
             while True:
                 fixed = conversation.cache_key, conversation.left_out
-                recipe = Recipe(*fixed, stand_ins.in_use, uploads, tools)
+                recipe = Recipe(*fixed, stand_ins.in_use, uploads, tools, self._record.schema)
                 request = Request(branch, route, recipe, workspace.blobs)
                 if request.body.size <= body.BODY_LIMIT:
                     break

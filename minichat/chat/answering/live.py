@@ -7,6 +7,8 @@ from minichat.chat.record import Record
 from minichat.core.builder import Piece, TurnBuilder
 from minichat.core.events import Grew
 from minichat.core.loops import LoopWatch
+from minichat.core.parts import Opaque
+from minichat.core.searches import Search, is_query, searches_in
 from minichat.core.think_tags import LeakSplitter, Split
 from minichat.core.tokens import estimate_tokens
 from minichat.core.turns import Timing, Turn
@@ -34,6 +36,10 @@ class Live:
         self.looped = False
         self.on_loop: Callable[[], None] | None = None
         self._calls: dict[int, tuple[str, str]] = {}
+        self._blocks: dict[int, Opaque] = {}  # the server's own, by slot
+        self._searches: tuple[Search, ...] = ()
+        self._has_text = False
+        self._gap = ""  # what is said after a search begins a new paragraph, as in `Turn.text`
         self._thinking_slot: int | None = None
         self._next_frame = self._first = self._thought_until = 0.0
         self._waits = self._flood = 0
@@ -92,9 +98,10 @@ class Live:
         self._next_frame = now - _READ_TIME + (FRAME if self._record.watched else _UNWATCHED_FRAME)
         self._unsaved += pieces
         self._save = self._save or self._loop.call_later(_SAVE_EVERY, self._write)
+        searches = self._searches
         split = self._sort(pieces)
         reasoning, text = split.reasoning, split.answer
-        if not any(piece.text or piece.name for piece in pieces):
+        if searches == self._searches and not any(piece.text or piece.name for piece in pieces):
             return
         self._first, self._last_output = self._first or now, now
         self.thinking = bool(reasoning) and not text
@@ -112,16 +119,18 @@ class Live:
 
     def _tell(self, split: Split) -> None:
         calls, unsure = tuple(self._calls.values()), self._splitter.unsure
+        words = split.reasoning, split.answer
         self._record.emit(
-            Grew(self._turn_id, split.reasoning, split.answer, calls, unsure, split.retracts)
+            Grew(self._turn_id, *words, calls, unsure, split.retracts, self._searches)
         )
 
     def _sort(self, pieces: list[Piece]) -> Split:
         reasoning = text = ""
         retracts = False
         for piece in pieces:
-            if piece.kind == "text":
-                split = self._splitter.feed(piece.text)
+            if piece.kind == "text" and piece.text:
+                split = self._splitter.feed(self._gap + piece.text)
+                self._has_text, self._gap = True, ""
                 reasoning += split.reasoning
                 text = split.answer if split.retracts else text + split.answer
                 retracts |= split.retracts
@@ -133,7 +142,15 @@ class Live:
             elif piece.kind == "call":
                 so_far = self._calls.get(piece.slot, ("", ""))[1]
                 self._calls[piece.slot] = piece.name, (so_far + piece.text)[:_ARGUMENTS_SHOWN]
+            elif piece.kind == "opaque" and piece.native:
+                self._take_block(piece.slot, Opaque(piece.native))
         return Split(reasoning, text, retracts)
+
+    def _take_block(self, slot: int, block: Opaque) -> None:
+        if self._has_text and is_query(block) and slot not in self._blocks:
+            self._gap = "\n\n"
+        self._blocks[slot] = block
+        self._searches = tuple(searches_in(self._blocks.values()))
 
     def _write(self) -> None:
         self._record.saver.append(self._turn_id, self._unsaved)

@@ -16,6 +16,7 @@ from minichat.config.route import Route
 from minichat.core.errors import MinichatError, ProblemError
 from minichat.core.events import Ended, Progress, Retrying, Started
 from minichat.core.problems import Problem
+from minichat.core.searches import is_query
 from minichat.core.turns import Exchange, Status, Turn
 from minichat.wire.errors import WireError, retry_wait
 from minichat.wire.request import CODECS, Request
@@ -27,7 +28,11 @@ STOPPED = Problem("stopped")
 class Reply:
     """Owns one request with its retries, and the turn that it becomes."""
 
-    def __init__(self, record: Record, route: Route, turn: Turn) -> None:
+    def __init__(
+        self, record: Record, route: Route, turn: Turn, if_paused: Problem | None = None
+    ) -> None:
+        """`if_paused` is the problem to end with, where a pause may not be followed by more."""
+        self._if_paused = if_paused
         self._record, self._route = record, route
         self._workspace, self._conversation = record.workspace, record.conversation
         self._budget = Budget(record)
@@ -128,14 +133,15 @@ class Reply:
         reader, request = self._reader, self._request
         reader.close()
         self.live.end()
-        usage = reader.turn.usage
+        usage, parts = reader.turn.usage, reader.turn.parts()
         turn = replace(
             self._described(),
-            parts=reader.turn.parts(),
+            parts=parts,
             usage=usage,
-            cost=usage and self._route.cost(usage, reader.model),
+            cost=usage and self._route.cost(usage, reader.model, sum(map(is_query, parts))),
             timing=self.live.timing,
             model=reader.model,
+            paused=reader.turn.paused and bool(parts),
         )
         if request:
             sent = (request.recipe, request.body.checksum())
@@ -144,6 +150,8 @@ class Reply:
         if self.live.looped and reader.turn.finish == "truncated":
             problem = Problem("loop")  # more room, which a cap would be offered, is no cure
         status, problem = _verdict(turn, reader.turn.finish, problem)
+        if status == "complete" and turn.paused and not turn.calls and self._if_paused:
+            status, problem = "truncated", self._if_paused
         self.turn = replace(turn, status=status, problem=problem)
         self._record.add(self.turn)
         self._record.emit(Ended(self.turn))
@@ -164,7 +172,7 @@ def _verdict(
             return finish, Problem("cap")
         case "filtered":
             return finish, Problem("output_filter")
-        case "complete" if not (turn.text.strip() or turn.calls):
+        case "complete" if not (turn.text.strip() or turn.calls or turn.paused):
             return "failed", Problem("empty")
         case "complete":
             return finish, None

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from minichat.chat.answering.reply import Reply
 
 MOST_ROUNDS = 25
+MOST_PAUSES = 5
 
 
 class Rounds:
@@ -37,21 +38,26 @@ class Rounds:
             self._workspace.toolbox.revive()
         if route.params.max_tokens:  # vLLM refuses a cap that doesn't fit in its window
             route = await self._workspace.with_served_window(route)
-        turn = first
-        for number in range(1, MOST_ROUNDS + 1):
-            turn = await self._reply(turn, route)
-            if turn.status != "complete" or not turn.calls:
-                break
-            turn = await self._results(turn, last=number == MOST_ROUNDS)
-            if turn.status != "complete":
-                break
+        turn, rounds, pauses = first, 0, 0
+        while True:
+            turn = await self._reply(turn, route, may_pause=pauses < MOST_PAUSES)
+            if turn.status != "complete" or not (turn.calls or turn.paused):
+                return turn
+            if turn.calls:
+                rounds += 1
+                turn = await self._results(turn, last=rounds == MOST_ROUNDS)
+                if turn.status != "complete":
+                    return turn
+            else:
+                pauses += 1
             turn = Turn("assistant", parent=turn.id)
-        return turn
 
-    async def _reply(self, turn: Turn, route: Route) -> Turn:
+    async def _reply(self, turn: Turn, route: Route, may_pause: bool) -> Turn:
         from minichat.chat.answering.reply import Reply  # it loads httpx
 
-        reply = self.replies[turn.id] = self.last_reply = Reply(self._record, route, turn)
+        if_paused = None if may_pause else Problem("cap", reason="search_pauses", limit=MOST_PAUSES)
+        reply = Reply(self._record, route, turn, if_paused)
+        self.replies[turn.id] = self.last_reply = reply
         try:
             return await reply.run()
         finally:

@@ -91,6 +91,8 @@ def _entry(entry: Entry, markup: Markup, shared: Shareable, videos: _Videos) -> 
         yield f'<h2 class="speaker">{escape(entry.speaker)} {facts}</h2>\n'
     if entry.reasoning.strip():
         yield _details("thought", entry.reasoning_label, _plain(entry.reasoning))
+    for line in entry.searches:
+        yield f'<p class="facts" dir="auto">{escape(line)}</p>\n'
     if entry.text.strip():
         time_link = videos.link if videos.files else None
         yield _plain(entry.text) if entry.role == "user" else markup.answer(entry.text, time_link)
@@ -98,6 +100,9 @@ def _entry(entry: Entry, markup: Markup, shared: Shareable, videos: _Videos) -> 
         yield _details("exact", fold.label, markup.code(fold.text, fold.language))
     for file, caption in entry.files:
         yield from _attachment(file, caption, markup, shared, videos)
+    if entry.sources:
+        items = "".join(f"<li>{link(page.url, escape(page.title))}</li>" for page in entry.sources)
+        yield f'<p class="facts">Sources</p>\n<ol>{items}</ol>\n'
     if entry.warning:
         yield f'<p class="warning">{entry.warning}</p>\n'
 

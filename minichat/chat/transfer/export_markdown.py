@@ -35,20 +35,30 @@ def _blocks(entry: Entry, shared: Shareable) -> Iterator[str]:
         yield f"*{_FACT_SIGNS.sub(_escaped, entry.facts)}*"
     if entry.reasoning.strip():
         yield _details(entry.reasoning_label, _as_typed(entry.reasoning))
+    if entry.searches:
+        yield "  \n".join(f"> {_literal(line)}" for line in entry.searches)
     if entry.text.strip():
         yield _as_typed(entry.text) if entry.role == "user" else _contained(entry.text)
     for fold in entry.folds:
         yield _details(fold.label, _fenced(fold.text, fold.language))
     for file, caption in entry.files:
         if file.url:
-            address = quote(file.url, safe="%/:?#[]@!$&'*+,;=")
-            yield f"Attached: [{_literal(caption)}]({address})"
+            yield f"Attached: {_link(caption, file.url)}"
         elif file.kind == "text" and shared.has(file):
             yield _details(f"Attached: {caption}", _fenced(printable(shared.text(file))))
         else:
             yield f"Attached: {_literal(caption)}"
+    if entry.sources:
+        pages = enumerate(entry.sources, 1)
+        yield "**Sources**"
+        yield "\n".join(f"{n}. {_link(page.title, page.url)}" for n, page in pages)
     if entry.warning:
         yield f"> **{entry.warning}**"
+
+
+def _link(label: str, url: str) -> str:
+    address = quote(url, safe="%/:?#[]@!$&'*+,;=")
+    return f"[{_literal(label)}]({address})"
 
 
 def _details(label: str, body: str) -> str:

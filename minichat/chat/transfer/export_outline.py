@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import groupby
 
 import msgspec
 from msgspec import Struct
 
 from minichat.core.conversation import Conversation
 from minichat.core.parts import Attachment, ToolCall, ToolResult, parse_arguments
+from minichat.core.searches import Search, Source, is_query, searches_in, sources_of
 from minichat.core.text import clock, one_line, printable, short_cost, short_count, short_time
 from minichat.core.turns import Role, Turn
 from minichat.media.describe import describe
@@ -40,6 +42,8 @@ class Entry(Struct, frozen=True):
     folds: list[Fold]
     files: list[tuple[Attachment, str]]  # each with its caption
     warning: str
+    searches: list[str]  # a line for each query
+    sources: list[Source]  # those of the whole answer, at its last turn
 
 
 def title_of(conversation: Conversation) -> str:
@@ -58,7 +62,9 @@ def subtitle_of(conversation: Conversation) -> str:
 def outline(conversation: Conversation) -> Iterator[Entry]:
     children, left_out = conversation.children(), conversation.left_out
     before = Turn("user")
-    for turn in conversation.branch(conversation.tip):
+    branch = conversation.branch(conversation.tip)
+    searches, sources = _found_by_turn(branch)
+    for turn in branch:
         facts = _facts(turn)
         if len(siblings := children[turn.parent]) > 1:
             facts.append(f"branch {siblings.index(turn.id) + 1} of {len(siblings)}")
@@ -68,9 +74,10 @@ def outline(conversation: Conversation) -> Iterator[Entry]:
         thought = f" · {short_time(turn.timing.thought)}" if turn.timing.thought >= 0.05 else ""
         # A problem's own message is advice for the chat, and may name a private host.
         ending = _ENDINGS.get(turn.status)
+        goes_on = turn.role != "user" and ("tool" in (turn.role, before.role) or before.paused)
         yield Entry(
             turn.role,
-            "" if "tool" in (turn.role, before.role) and turn.role != "user" else _speaker(turn),
+            "" if goes_on else _speaker(turn),
             " · ".join(facts),
             f"Reasoning{thought}",
             printable(turn.reasoning),
@@ -82,8 +89,29 @@ def outline(conversation: Conversation) -> Iterator[Entry]:
                 for part in file.parts
             ],
             f"This turn is incomplete: {ending}." if ending else "",
+            [_search_line(search) for search in searches.get(turn.id, ())],
+            sources.get(turn.id, []),
         )
         before = turn
+
+
+def _found_by_turn(branch: list[Turn]) -> tuple[dict[str, list[Search]], dict[str, list[Source]]]:
+    searches: dict[str, list[Search]] = {}
+    sources: dict[str, list[Source]] = {}
+    for _, run in groupby(branch, lambda turn: turn.role == "user"):
+        answer = list(run)
+        found = searches_in(part for turn in answer for part in turn.parts)
+        sources[answer[-1].id] = sources_of(found)
+        in_order = iter(found)
+        for turn in answer:
+            searches[turn.id] = [next(in_order) for part in turn.parts if is_query(part)]
+    return searches, sources
+
+
+def _search_line(search: Search) -> str:
+    if search.state == "done":
+        return f"Searched the web: {search.query}"
+    return f"A web search gave no results: {search.query}"
 
 
 def _caption(part: Attachment) -> str:

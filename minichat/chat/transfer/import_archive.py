@@ -48,7 +48,7 @@ def read_archive(document: Json) -> tuple[Conversation, dict[str, bytes]]:
         id=new_id(),
         updated=min(conversation.updated, time.time()),  # or it would stay the latest for ever
     )
-    conversation.params = replace(conversation.params, provider="", tools=False)
+    conversation.params = replace(conversation.params, provider="", tools=False, web=False)
     used = {file.sha256 for file in files_of(conversation)}
     return conversation, {name: data for name, data in archive.attachments.items() if name in used}
 

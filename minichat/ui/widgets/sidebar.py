@@ -7,7 +7,7 @@ from textual import events
 
 from minichat.chat.choices import depth_name, options, shown, stepped
 from minichat.chat.figures import Spending
-from minichat.config.route import Route
+from minichat.config.route import Route, why_no_web
 from minichat.core.text import one_line, short_cost, short_count
 from minichat.render.layout import BLANK, indented, spread
 from minichat.render.rows import Row, Span
@@ -25,6 +25,7 @@ _VALUES = (
     ("system", "System prompt", "none"),
     ("stream", "Streaming", ""),
     ("tools", "File tools", ""),
+    ("web", "Web search", ""),
     ("detail", "Media detail", ""),
     ("fps", "Video fps", "default"),
     ("max_side", "Longest side", "default"),
@@ -126,7 +127,9 @@ class Sidebar(RowsWidget):
             value = shown(route, name)
             text = _word(value) if value not in (None, "") else unset
             spans = [Span(text, "muted" if text in ("default", "none", "off") else "")]
-            if name in route.adjusted:
+            if name == "web" and why_no_web(route.provider, route.protocol):
+                spans = [Span("not available", "warning" if name in route.adjusted else "muted")]
+            elif name in route.adjusted:
                 spans.append(Span(" (limit)", "warning"))
             elif name in route.fixed_params:
                 fixed = f"fixed at {route.fixed_params[name]:g}"
