@@ -72,6 +72,14 @@ async def test_a_switch_says_that_the_web_is_off_and_keeps_what_was_found(gatewa
         assert chat.route.params.web
 
 
+async def test_an_export_without_reasoning_keeps_the_sources_of_responses(gateway):
+    gateway.script(REST)
+    async with chatting(web=True, protocol="responses") as chat:
+        await say(chat, "Weather?")
+        pieces = export_text(chat.conversation, chat.workspace.blobs, "md", reasoning=False)
+        assert WIND.url in "".join(pieces)
+
+
 async def test_exports_have_the_queries_and_each_source_once_as_a_link(gateway):
     gateway.script(PAUSE, REST)
     async with chatting(web=True) as chat:

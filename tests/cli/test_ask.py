@@ -50,6 +50,7 @@ def test_json_reports_every_round(gateway, tmp_path):
         "text": "Looking.\n\nApples.",
         "reasoning": "one\n\ntwo",
         "tool_calls": [{"id": "c1", "name": "read_file", "arguments": {"path": "a.txt"}}],
+        "sources": [],
         "usage": {
             name: sum(getattr(usage, name) for usage in usages)
             for name in ("input", "cached", "output", "reasoning")

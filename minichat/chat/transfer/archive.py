@@ -18,6 +18,7 @@ from minichat.core.conversation import Conversation, title_from
 from minichat.core.errors import StoreError, UsageError
 from minichat.core.parts import Attachment, Opaque, Part, Reasoning, Text
 from minichat.core.problems import Problem
+from minichat.core.think_tags import split_leak
 from minichat.core.turns import Turn
 from minichat.store.blobs import Blobs
 
@@ -136,7 +137,7 @@ def without_reasoning(conversation: Conversation) -> Conversation:
     for turn in conversation.turns.values():
         parts = [part for part in turn.parts if not is_reasoning(part)]
         written = "".join(part.text for part in parts if isinstance(part, Text))
-        if turn.role == "assistant" and written != turn.text:
+        if turn.role == "assistant" and written != split_leak(written, turn.may_hold_reasoning)[1]:
             parts = [Text(turn.text), *(part for part in parts if not isinstance(part, Text))]
         turns[turn.id] = replace(turn, parts=tuple(parts))
     return replace(conversation, turns=turns)
