@@ -1,0 +1,83 @@
+"""Words for the user, kept as an English template with its facts until a front end shows them.
+
+Only what passes through `translated` changes with the language. So whatever is stored, printed as
+JSON or sent to a model stays English.
+"""
+
+import os
+import sys
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from gettext import NullTranslations
+
+Language = Literal["auto", "en", "zh"]
+CATALOGUES = Path(__file__).parent.parent / "locale"
+
+_catalogue: "NullTranslations | None" = None
+
+
+class Phrase(str):
+    """Reads as English, and remembers how it was made. Any string operation gives plain English."""
+
+    template: str
+    facts: Mapping[str, object]
+
+
+def phrase(template: str, /, **facts: object) -> Phrase:
+    """`template` must be a literal, with fields as in str.format. A fact may be a phrase itself."""
+    made = Phrase(template.format_map(facts))
+    made.template, made.facts = template, facts
+    return made
+
+
+def plural(one: str, many: str, count: int, /, **facts: object) -> Phrase:
+    """A phrase with the further fact `count`. Each form is translated by itself."""
+    return phrase(one if count == 1 else many, count=count, **facts)
+
+
+def joined(separator: str, texts: Iterable[str]) -> Phrase:
+    """Like str.join, for whole sentences or the items of a list, each still translatable."""
+    facts = {f"item{n}": text for n, text in enumerate(texts)}
+    return phrase(separator.join(f"{{{name}}}" for name in facts), **facts)
+
+
+def translated(text: str) -> str:
+    """A phrase in the user's language, as plain text. Any other text stays as it is."""
+    if not isinstance(text, Phrase):
+        return text
+    if not (_catalogue and text.template):
+        return str(text)
+    facts = {k: translated(v) if isinstance(v, Phrase) else v for k, v in text.facts.items()}
+    return _catalogue.gettext(text.template).format_map(facts)
+
+
+def tr(template: str, /, **facts: object) -> str:
+    """For a front end: a phrase, translated at once."""
+    return (_catalogue.gettext(template) if _catalogue else template).format_map(facts)
+
+
+def use_language(language: Language) -> None:
+    global _catalogue
+    _catalogue = None
+    if language == "en" or (language == "auto" and not locale_is_chinese()):
+        return
+    import gettext
+
+    _catalogue = gettext.NullTranslations()
+    for path in sorted((CATALOGUES / "zh").glob("*.mo")):
+        with path.open("rb") as file:
+            _catalogue.add_fallback(gettext.GNUTranslations(file))
+
+
+def locale_is_chinese() -> bool:
+    variables = ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG")
+    name = next(filter(None, map(os.environ.get, variables)), "")
+    if not name and sys.platform == "win32":
+        import ctypes
+        import locale
+
+        name = locale.windows_locale.get(ctypes.windll.kernel32.GetUserDefaultUILanguage(), "")
+    return name.lower().startswith("zh")
