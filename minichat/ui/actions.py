@@ -12,6 +12,7 @@ from minichat.ui.commands import (
     parameters,
     providers,
     reading,
+    speech,
     tools,
     viewing,
 )
@@ -65,6 +66,8 @@ ACTIONS = (
            Argument("TIME")),
     Action("closer", "Attach a moment of the video in full detail", viewing.closer, "", "closer",
            Argument("TIME", required=True)),
+    Action("transcribe", "Transcribe the sound of the attached videos", speech.transcribe, "alt+s",
+           "transcribe"),
     Action("editor", "Write the draft in $EDITOR", messages.external_editor, "ctrl+g", "editor"),
 
     Action("back", "Close what is open, or else stop the reply", messages.stop, "escape"),
@@ -109,6 +112,7 @@ ACTIONS = (
     _parameter("fps", "Set the frame rate of new videos", Argument("X")),
     _parameter("max_side", "Set the longest side of new media", Argument("PIXELS")),
     _parameter("original", "Send new media as it is, or reduced", Argument("on|off")),
+    _parameter("speech", "Transcribe the sound of new videos, or not", Argument("on|off")),
     Action("preset", "Use a preset from config.toml", parameters.preset, "", "preset",
            Argument("NAME"),
            words=lambda chat: list(chat.workspace.settings.presets)),

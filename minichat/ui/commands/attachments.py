@@ -75,6 +75,8 @@ async def chips(view: ChatView, number: str) -> None:
             for name, (label, _) in _OPTIONS.items()
             if chip.kind == "video" or (chip.kind == "image" and name != "fps")
         ]
+        if chip.can_be_transcribed:
+            verbs.append(Choice("transcribe", "Transcribe its sound"))
     if verb := await view.ask(Picker(picked.label, verbs)):
         await _act(view, chip, verb.value)
 
@@ -88,6 +90,8 @@ async def _act(view: ChatView, chip: Attachment | Paste, verb: str) -> None:
     elif isinstance(chip, Paste):
         outbox.remove(chip)
         outbox.put(Draft(printable(chip.text)) + outbox.draft)
+    elif verb == "transcribe":
+        outbox.transcribe(chip)
     elif verb == "open":
         await _open_outside(view, chip)
     else:

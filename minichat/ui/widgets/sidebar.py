@@ -30,6 +30,7 @@ _VALUES = (
     ("fps", "Video fps", "default"),
     ("max_side", "Longest side", "default"),
     ("original", "Original media", ""),
+    ("speech", "Transcribe", ""),
 )
 
 

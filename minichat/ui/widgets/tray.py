@@ -94,6 +94,7 @@ class Tray(RowsWidget):
             *((row, None) for row in [*plain, *self._waiting(content, width)]),
             *self._offer(content.offer, width),
             *_chips(content, app_of(self).graphics.pictures, width, picture_height),
+            *self._speech_hint(content),
             *_suggestions(content, width),
         ]
         if self._lines and gap:
@@ -145,6 +146,12 @@ class Tray(RowsWidget):
         if content.draft.replaces:
             words = "Editing an earlier prompt: sending makes a new branch"
             yield spread([Span(words, "accent")], hints([(label("back"), "cancel")]), width)
+
+    def _speech_hint(self, content: TrayContent) -> Iterator[_Line]:
+        unheard = any(file.sound == "unheard" for file in content.draft.attachments)
+        if unheard and not content.progress.label:
+            key = app_of(self).keymap.label("transcribe") or "/transcribe"
+            yield Row(tuple(hints([(key, "transcribe the sound")]))), "transcribe"
 
     def _offer(self, offer: Offer | None, width: int) -> Iterator[_Line]:
         if not offer:
