@@ -25,13 +25,15 @@ settings.load_profile("quick")
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
-    """An empty home, and none of the developer's keys or proxies."""
+    """An empty home, and none of the developer's keys, proxies or terminal."""
     for name in list(os.environ):
         if name.upper().endswith(("_API_KEY", "_PROXY", "_ENDPOINT")) or name in (
             "TMUX",
+            "STY",
             "NO_COLOR",
         ):
             monkeypatch.delenv(name)
+    monkeypatch.setenv("TERM", "xterm-256color")
     monkeypatch.setenv("MINICHAT_HOME", str(tmp_path / "home"))
     return tmp_path / "home"
 

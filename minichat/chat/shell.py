@@ -1,16 +1,19 @@
 """Running a command that the user typed. No text of a model's ever becomes part of one."""
 
 import asyncio
+import codecs
 import os
 import re
 import signal
 import subprocess
+import sys
 from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
 
 from minichat.config.credentials import redact
+from minichat.config.programs import located
 from minichat.core.errors import UsageError
 from minichat.core.text import printable
 
@@ -62,6 +65,7 @@ async def run_command(command: str, cwd: Path, stdin: str | None = None) -> Outp
             stdin=subprocess.DEVNULL if stdin is None else subprocess.PIPE,
             stderr=subprocess.STDOUT,
             start_new_session=True,  # so that it can't draw on the chat's terminal or take its keys
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),  # the same, on Windows
         )
     except (OSError, ValueError) as error:
         raise UsageError(f"Can't start the shell: {error}. Check $SHELL.") from None
@@ -81,29 +85,44 @@ async def run_command(command: str, cwd: Path, stdin: str | None = None) -> Outp
     return _read(bytes(output.data), None if output.full else process.get_returncode())
 
 
-async def _stop(pid: int, output: _Collector) -> None:
-    if os.name == "nt":
-        subprocess.run(["taskkill", "/T", "/F", "/PID", str(pid)], capture_output=True)
-        return
-    try:
-        # A moment to tidy up first: git, for one, removes its lock files.
-        _signal(pid, signal.SIGTERM)
-        with suppress(TimeoutError):
-            await asyncio.wait_for(output.drained.wait(), _LAST_OUTPUT_WAIT)
-    finally:
-        _signal(pid, signal.SIGKILL)
+if sys.platform == "win32":
 
+    async def _stop(pid: int, output: _Collector) -> None:
+        with suppress(OSError):
+            ending = located(["taskkill", "/T", "/F", "/PID", str(pid)])
+            await asyncio.to_thread(subprocess.run, ending, capture_output=True)
 
-def _signal(group: int, number: int) -> None:
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(group, number)
+    def _decode(data: bytes) -> str:
+        """cmd and its tools write in the system's code page, and git and its like in UTF-8."""
+        try:
+            return codecs.getincrementaldecoder("utf-8")().decode(data)  # the end may be cut
+        except UnicodeDecodeError:
+            return data.decode("oem", "replace")
+
+else:
+
+    async def _stop(pid: int, output: _Collector) -> None:
+        try:
+            # A moment to tidy up first: git, for one, removes its lock files.
+            _signal(pid, signal.SIGTERM)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(output.drained.wait(), _LAST_OUTPUT_WAIT)
+        finally:
+            _signal(pid, signal.SIGKILL)
+
+    def _signal(group: int, number: int) -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(group, number)
+
+    def _decode(data: bytes) -> str:
+        return data.decode(errors="replace")
 
 
 def _read(data: bytes, status: int | None) -> Output:
     if b"\0" in data[:8000]:
         return Output("", status, is_binary=True)
     # Colours go first: grep puts them in the middle of the key that it finds.
-    plain = printable(_ESCAPES.sub("", data.decode(errors="replace")))
+    plain = printable(_ESCAPES.sub("", _decode(data)))
     text = redact(plain)
     hid_keys = text != plain
     if status is None:

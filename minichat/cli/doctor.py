@@ -16,6 +16,7 @@ from pathlib import Path
 from minichat import __version__
 from minichat.chat import clipboard
 from minichat.chat.workspace import Workspace
+from minichat.cli.console import is_terminal
 from minichat.cli.doctor_settings import Row, key_rows, setting_rows
 from minichat.cli.output import write_out
 from minichat.cli.start import resume_collection, start
@@ -142,7 +143,7 @@ def _terminal() -> Iterator[Row]:
     found = [f"{name}={value}" for name in variables if (value := os.environ.get(name))]
     yield "environment", " ".join(found) or "TERM is not set"
     columns, lines = shutil.get_terminal_size()
-    yield "size", f"{columns}×{lines}" if sys.stdout.isatty() else "stdout is not a terminal"
+    yield "size", f"{columns}×{lines}" if is_terminal(sys.stdout) else "stdout is not a terminal"
     console = Console(force_terminal=True)
     depths = {"truecolor": "24-bit", "256": "256", "standard": "16", "windows": "16"}
     yield "colours", "none" if console.no_color else depths.get(console.color_system or "", "none")
@@ -177,7 +178,7 @@ async def _live(workspace: Workspace, params: Params) -> list[str]:
     _say(f"\nLive: {route.params.model} at {route.host}")
     _say(f"  {'protocol':<11}{'check':<20}{'result':<9}detail")
     failed = 0
-    width = max(shutil.get_terminal_size().columns, 80) if sys.stdout.isatty() else 10_000
+    width = max(shutil.get_terminal_size().columns, 80) if is_terminal(sys.stdout) else 10_000
     async for found in survey(workspace, params, key):
         cells = f"  {found.protocol:<11}{found.check:<20}{found.result:<9}"
         detail = textwrap.wrap(redact(found.detail), width - len(cells))

@@ -9,6 +9,7 @@ from datetime import datetime
 
 from minichat.chat.excerpts import excerpt
 from minichat.cli import transfer
+from minichat.cli.console import is_terminal
 from minichat.cli.output import complain, print_json, write_out
 from minichat.cli.start import resume_collection
 from minichat.config.home import find_home
@@ -54,7 +55,7 @@ def _list(arguments: Namespace, database: Database, blobs: Blobs) -> None:
 def _search(arguments: Namespace, database: Database, blobs: Blobs) -> None:
     typed = " ".join(arguments.words)
     entries = history.search(database, typed, SEARCH_LIMIT + 1, _only(arguments))
-    on_screen = sys.stdout.isatty() and not arguments.json
+    on_screen = is_terminal(sys.stdout) and not arguments.json
     length = max(shutil.get_terminal_size().columns - 6, 20) if on_screen else 120
     rows = [
         (entry, excerpt(history.glimpse(database, entry), typed, length))
@@ -127,7 +128,7 @@ def _delete_uploads(erased: erasing.Erased) -> None:
 
 
 def _confirmed(question: str) -> bool:
-    if not (sys.stdin and sys.stdin.isatty()):
+    if not is_terminal(sys.stdin):
         raise UsageError("Deleting can't be undone, so a script must add --yes.")
     print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
     return sys.stdin.readline().strip().lower() in ("y", "yes")

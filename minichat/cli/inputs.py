@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from minichat.cli.console import is_terminal
 from minichat.cli.output import complain
 from minichat.core.draft import TEXT_LIMIT
 from minichat.core.errors import UsageError
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 def read_stdin() -> str:
     """Piped text. Whatever was guessed or replaced in it is said on stderr."""
-    if not sys.stdin or sys.stdin.isatty() or stat.S_ISDIR(os.fstat(0).st_mode):
+    if not sys.stdin or is_terminal(sys.stdin) or stat.S_ISDIR(os.fstat(0).st_mode):
         return ""
     data = sys.stdin.buffer.read(TEXT_LIMIT + 1)
     if len(data) > TEXT_LIMIT:

@@ -5,6 +5,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from minichat.cli.console import is_terminal
 from minichat.cli.output import complain, write_out
 from minichat.cli.start import start
 from minichat.core.errors import UsageError
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 def run(arguments: Namespace) -> int:
     workspace, conversation = start(arguments)
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+    if not (is_terminal(sys.stdin) and is_terminal(sys.stdout)):
         raise UsageError("The chat needs a terminal. In a pipe or a script, use `minichat ask`.")
     sources = []
     if arguments.attach:

@@ -1,6 +1,7 @@
 """Markdown streamed to a terminal's ordinary screen, where it stays in the scrollback."""
 
 import sys
+from functools import partial
 
 from rich.console import Console
 
@@ -18,9 +19,10 @@ class LiveMarkdown:
     def __init__(self, settings: Settings) -> None:
         console = Console()
         self._width, self._height = min(console.width - 1, _WIDEST), console.height
-        self._colours = None if console.no_color else console.color_system
+        colours = None if console.no_color else console.color_system
         # The background isn't ours here, so only the terminal's own palette is sure to suit it.
-        self._styles = Styles(load_theme("terminal", settings.home.themes))
+        styles = Styles(load_theme("terminal", settings.home.themes))
+        self._encode = partial(to_ansi, styles=styles, color_system=colours, width=console.width)
         self._document = Document()
         self._blocks: list[tuple[Block, int]] = []  # with the row that each starts on
         self._rows: list[str] = []
@@ -38,7 +40,7 @@ class LiveMarkdown:
         rows: list[str] = []
         for block in blocks[len(shown) :]:
             shown.append((block, start + len(rows)))
-            rows += [to_ansi(row, self._styles, self._colours) for row in block.rows(self._width)]
+            rows += map(self._encode, block.rows(self._width))
         old, same = self._rows[start:], 0
         while same < min(len(old), len(rows)) and old[same] == rows[same]:
             same += 1

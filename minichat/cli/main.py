@@ -1,20 +1,16 @@
 """The entry point. Each command imports only what it needs, to start quickly."""
 
 import gc
-import os
-import sys
 from argparse import Namespace
 
+from minichat.cli import console
 from minichat.cli.arguments import build_parser, parse_arguments
 
 
 def main() -> int:
     # Imports make many objects and no garbage. Collection resumes once they are done.
     gc.disable()
-    for name in ("stdout", "stderr"):
-        if not getattr(sys, name):  # closed, as by 2>&-
-            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
-        getattr(sys, name).reconfigure(encoding="utf-8", errors="replace", newline="")
+    console.prepare()
     arguments = parse_arguments()
     from minichat.cli.crash import crash_report
     from minichat.cli.output import OutputError, complain, write_out
@@ -31,7 +27,7 @@ def main() -> int:
     except KeyboardInterrupt:
         return 130
     except OutputError as error:
-        if isinstance(error.__cause__, BrokenPipeError):
+        if error.reader_left:
             return 0  # the reader has all it wants
         complain(str(error))
         return 1

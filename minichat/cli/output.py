@@ -1,5 +1,6 @@
 """Writing to stdout and stderr outside the chat."""
 
+import errno
 import os
 import sys
 from contextlib import suppress
@@ -7,11 +8,19 @@ from typing import TextIO
 
 import msgspec
 
+from minichat.cli.console import is_terminal
 from minichat.core.text import printable
 
 
 class OutputError(Exception):
     """A stream takes no more: its reader left, its terminal closed, or its disk is full."""
+
+    @property
+    def reader_left(self) -> bool:
+        cause = self.__cause__
+        # Windows reports a closed pipe as an invalid argument.
+        on_windows = os.name == "nt" and isinstance(cause, OSError) and cause.errno == errno.EINVAL
+        return on_windows or isinstance(cause, BrokenPipeError)
 
 
 def write(stream: TextIO, text: str) -> None:
@@ -32,7 +41,7 @@ def complain(message: str) -> None:
 
 def write_out(text: str) -> None:
     """A file or a pipe gets the exact text; a terminal gets nothing that it would obey."""
-    write(sys.stdout, printable(text) if sys.stdout.isatty() else text)
+    write(sys.stdout, printable(text) if is_terminal(sys.stdout) else text)
 
 
 def print_json(value: object) -> None:

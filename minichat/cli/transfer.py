@@ -8,6 +8,7 @@ from collections import Counter
 from contextlib import closing, suppress
 from pathlib import Path
 
+from minichat.cli.console import is_terminal
 from minichat.cli.output import OutputError, complain, write, write_out
 from minichat.core.errors import UsageError
 from minichat.core.text import one_line, progress_bar
@@ -22,7 +23,7 @@ class _Progress:
     """On a terminal, one line that is written over. In a log, a line for every thousand chats."""
 
     def __init__(self) -> None:
-        self._live = sys.stderr.isatty()
+        self._live = is_terminal(sys.stderr)
         self._shown = False
         self._next = time.monotonic() + 0.2
 
@@ -103,7 +104,7 @@ def import_(arguments: Namespace, database: Database, blobs: Blobs) -> int:
                 progress.close()
                 complain(f"Skipped “{outcome.name}”. {outcome.reason}")
             elif outcome.state != "known":
-                if sys.stdout.isatty():
+                if is_terminal(sys.stdout):
                     progress.close()
                 write_out(f"{outcome.id}\n")
             progress.show(states.total(), outcome.done)

@@ -11,6 +11,7 @@ from msgspec import Struct
 from minichat.config.addresses import is_own_host
 from minichat.config.home import Home, read_toml, write_toml
 from minichat.config.key_hosts import KeyHosts
+from minichat.config.programs import located
 from minichat.config.route import Route, is_loopback
 from minichat.config.values import read_value
 from minichat.core.errors import UsageError
@@ -144,12 +145,15 @@ def _run(command: Sequence[str]) -> str:
 
     try:
         done = subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_COMMAND_SECONDS
+            located(command),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_COMMAND_SECONDS,
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         cause = error.strerror if isinstance(error, OSError) else "it timed out"
         raise UsageError(f"key_command {command[0]} failed: {cause}. Check config.toml.") from None
-    lines = done.stdout.decode(errors="replace").strip().splitlines()
+    lines = done.stdout.decode("utf-8-sig", "replace").strip().splitlines()
     if done.returncode or not lines:
         raise UsageError(
             f"key_command {command[0]} gave no key (exit status {done.returncode}). "

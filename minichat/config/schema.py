@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -11,6 +10,7 @@ from msgspec.structs import replace
 from minichat.config.addresses import choices_in, clean_base
 from minichat.config.catalog import CUSTOM, PROVIDERS, CapField, Prices, Provider, ReasoningField
 from minichat.config.credentials import SECRET_NAME, keep_secret
+from minichat.config.programs import split_command
 from minichat.config.servers import McpServer
 from minichat.config.values import not_one_of, read_params, read_value, tidy_name
 from minichat.core.errors import UsageError
@@ -121,7 +121,7 @@ def provider_from(name: str, entry: ProviderEntry, where: str) -> Provider:
         raise UsageError(f"{where}.key_command needs a base_url beside it: the host it is for.")
     if len(command) == 1:
         try:
-            command = tuple(shlex.split(command[0], posix=os.name != "nt"))
+            command = tuple(split_command(command[0]))
         except ValueError as error:
             raise UsageError(f"{where}.key_command: {error}. Check its quotes.") from None
     alike = (

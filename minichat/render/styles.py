@@ -7,6 +7,7 @@ from rich.style import Style
 
 from minichat.config.themes import Theme
 from minichat.render.rows import Row
+from minichat.render.widths import pinned
 
 _COLOR_SYSTEMS = {
     "standard": ColorSystem.STANDARD,
@@ -51,14 +52,18 @@ class Styles:
         return self._roles[role]
 
 
-def to_ansi(row: Row, styles: Styles, color_system: ColorSystem | str | None) -> str:
-    """A row for printing. The system may be named as Rich's Console does; None gives bare text."""
+def to_ansi(row: Row, styles: Styles, color_system: ColorSystem | str | None, width: int) -> str:
+    """A row for a terminal of that width.
+
+    The system may be named as Rich's Console does; None gives no styles.
+    """
+    texts = pinned([span.text for span in row.spans], width)
     if color_system is None:
-        return row.text
+        return "".join(texts)
     system = _COLOR_SYSTEMS[color_system] if isinstance(color_system, str) else color_system
     return "".join(
-        _downgraded(styles.get(span.style), system).render(span.text, color_system=system)
-        for span in row.spans
+        _downgraded(styles.get(span.style), system).render(text, color_system=system)
+        for span, text in zip(row.spans, texts, strict=True)
     )
 
 

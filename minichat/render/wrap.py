@@ -8,6 +8,9 @@ from itertools import accumulate
 from rich.cells import cell_len, get_character_cell_size, split_graphemes
 
 from minichat.render.rows import Row, Span
+from minichat.render.widths import measure_spacing_marks
+
+measure_spacing_marks()
 
 TAB = 4
 

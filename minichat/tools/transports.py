@@ -3,7 +3,6 @@
 import asyncio
 import os
 import re
-import shutil
 import sys
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -16,6 +15,7 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared._stream_protocols import ReadStream, WriteStream
 from mcp.shared.message import SessionMessage
 
+from minichat.config.programs import find_program
 from minichat.config.route import is_loopback
 from minichat.config.servers import McpServer
 from minichat.tools.outcome import ToolError
@@ -47,7 +47,7 @@ async def over_stdio(config: McpServer, root: Path, log: Path | None) -> AsyncIt
 
 
 def _command(config: McpServer) -> list[str]:
-    program = shutil.which(os.path.expanduser(config.command), path=config.env.get("PATH"))
+    program = find_program(os.path.expanduser(config.command), config.env.get("PATH"))
     if program is None:
         raise ToolError(
             f"The command {config.command} was not found or is not executable. "

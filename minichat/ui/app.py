@@ -54,8 +54,8 @@ class ChatApp(BaseApp, inherit_bindings=False):
     ) -> None:
         """`resumed` brings back the chat's draft, and `reopens` the other chats left unfinished."""
         colour = not os.environ.get("NO_COLOR")
-        theme, theme_problems = lifecycle.first_theme(workspace.settings, colour)
         super().__init__(ansi_color=None if colour else True)
+        theme, theme_problems = lifecycle.first_theme(workspace.settings, self.has_many_colours)
         self.animation_level = "none"
         self.workspace, self.window = workspace, Window(self, workspace.settings.preferences.notify)
         self.keymap = Keymap(ACTIONS, workspace.settings)

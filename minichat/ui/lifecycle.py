@@ -9,6 +9,7 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
+from minichat.chat.closing import on_hang_up
 from minichat.chat.workspace import Workspace
 from minichat.config.route import Route
 from minichat.config.settings import Settings
@@ -28,13 +29,18 @@ _NEEDED_SOON = (
 )
 
 
-def first_theme(settings: Settings, colour: bool) -> tuple[Theme, list[str]]:
+def first_theme(settings: Settings, many_colours: bool) -> tuple[Theme, list[str]]:
+    """Rounded to 16 colours a theme is unreadable, so there the terminal's palette is used."""
+    problems = []
     try:
-        name = settings.preferences.theme.strip() if colour else "terminal"
-        return load_theme(name, settings.home.themes), []
+        theme = load_theme(settings.preferences.theme.strip(), settings.home.themes)
+        if many_colours or theme.ansi:
+            return theme, []
     except UsageError as error:
-        # No user's file can hide the built-in theme here.
-        return load_theme(DEFAULT_THEME, settings.home.config_file), [str(error)]
+        problems.append(str(error))
+    # No user's file can hide the built-in theme here.
+    name = DEFAULT_THEME if many_colours else "terminal"
+    return load_theme(name, settings.home.config_file), problems
 
 
 async def warm_up(workspace: Workspace, route: Route) -> None:
@@ -76,6 +82,6 @@ def settle(app: BaseApp, finish: Callable[[], Awaitable[None]]) -> None:
             os._exit(129)  # there is no terminal left to restore
 
     loop.set_exception_handler(on_error)
-    with suppress(NotImplementedError, AttributeError):  # Windows has neither
+    on_hang_up(lambda: app.spawn(hang_up(), lambda notice: None))
+    with suppress(NotImplementedError):  # on Windows
         loop.add_signal_handler(signal.SIGTERM, app.exit)
-        loop.add_signal_handler(signal.SIGHUP, lambda: app.spawn(hang_up(), lambda notice: None))

@@ -17,6 +17,7 @@ from minichat.render.rows import Row
 from minichat.render.styles import Styles
 from minichat.render.wrap import cells, fit
 from minichat.ui.patches.app import paint_now
+from minichat.ui.patches.strips import pin_disputed_text
 
 
 class TracksChanges(Widget):
@@ -28,6 +29,7 @@ class TracksChanges(Widget):
 
 class Painter:
     def __init__(self, theme: Theme, colour: bool) -> None:
+        pin_disputed_text()
         self._colour = colour
         self._dirty: set[Widget] = set()
         # A strip remembers its escape codes, so a row that only moved costs next to nothing.

@@ -1,6 +1,7 @@
 """The HTTP client for a model's server."""
 
 import socket
+from contextlib import suppress
 
 import httpx
 
@@ -37,5 +38,16 @@ def _transport(route: Route, ca_bundle: str) -> httpx.AsyncBaseTransport:
         return transport()
     limits = httpx.Limits(keepalive_expiry=50)
     return JoiningTransport(
-        **transport_options(route.base, ca_bundle), socket_options=_KEEP_ALIVE, limits=limits
+        **transport_options(route.base, ca_bundle), socket_options=_accepted(), limits=limits
     )
+
+
+def _accepted() -> list[tuple[int, int, int]]:
+    """Older Windows and some sandboxes refuse an option, which would fail every connection."""
+    accepted = []
+    with suppress(OSError), socket.socket() as trial:
+        for option in _KEEP_ALIVE:
+            with suppress(OSError):
+                trial.setsockopt(*option)
+                accepted.append(option)
+    return accepted

@@ -1,8 +1,8 @@
 """Problems, and the errors and events that carry them, as text."""
 
-import shlex
 from typing import Literal
 
+from minichat.config.programs import quoted
 from minichat.core.errors import MinichatError, ProblemError
 from minichat.core.events import Event, Failed, Notice, Progress, Retrying, Trouble
 from minichat.core.problems import Problem
@@ -74,7 +74,7 @@ def _facts(problem: Problem) -> dict[str, object]:
         "limit_count": short_count(problem.limit),
         "name": one_line(name),
         # A name that starts with a dash would be read as a flag.
-        "argument": ("=" if name.startswith("-") else " ") + shlex.quote(name),
+        "argument": ("=" if name.startswith("-") else " ") + quoted(name),
         "items": ", ".join(f"{one_line(i.name)} ({short(i.amount)})" for i in problem.items),
     }
 

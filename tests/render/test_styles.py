@@ -45,11 +45,11 @@ def test_an_unknown_role_is_an_error(styles):
 
 def test_ansi_follows_the_colour_system(styles):
     row = Row((Span("hi", "fg:#ff0000"),))
-    assert to_ansi(row, styles, ColorSystem.TRUECOLOR) == "\x1b[38;2;255;0;0mhi\x1b[0m"
-    assert to_ansi(row, styles, "256") == "\x1b[38;5;196mhi\x1b[0m"
-    assert to_ansi(row, styles, None) == "hi"
+    assert to_ansi(row, styles, ColorSystem.TRUECOLOR, 80) == "\x1b[38;2;255;0;0mhi\x1b[0m"
+    assert to_ansi(row, styles, "256", 80) == "\x1b[38;5;196mhi\x1b[0m"
+    assert to_ansi(row, styles, None, 80) == "hi"
 
 
 def test_a_link_reaches_the_terminal(styles):
     (row,) = rows_of(whole("<https://a.org/b>"), 40)
-    assert ";https://a.org/b\x1b\\" in to_ansi(row, styles, "256")
+    assert ";https://a.org/b\x1b\\" in to_ansi(row, styles, "256", 80)

@@ -1,7 +1,6 @@
 """Signals, kills and other processes."""
 
 import os
-import pty
 import signal
 from contextlib import ExitStack
 
@@ -22,6 +21,7 @@ from tests.support.running import (
     started,
     wait_for,
 )
+from tests.support.systems import open_terminal
 from tests.support.tools import until
 
 
@@ -77,7 +77,7 @@ def test_nohup_is_respected(gateway):
 
 def test_a_terminal_that_goes_away_ends_the_turn_in_good_order(gateway):
     gateway.script(Answer(Say("word " * 9000), rate=100))
-    ours, theirs = pty.openpty()
+    ours, theirs = open_terminal(80, 24)
     with started("ask", "Hi", stdout=theirs, stderr=theirs) as process:
         os.close(theirs)
         shown = b""

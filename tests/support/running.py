@@ -2,10 +2,8 @@
 
 import json
 import os
-import pty
 import subprocess
 import sys
-import termios
 import time
 from contextlib import asynccontextmanager, closing, contextmanager, suppress
 
@@ -24,6 +22,7 @@ from minichat.media.paths import resolve
 from minichat.store import conversations, history
 from minichat.store.database import Database
 from minichat.wording.problems import worded
+from tests.support.systems import open_terminal
 
 PIPES = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
 
@@ -69,8 +68,7 @@ def run_json(*arguments, **options):
 
 def run_on_terminal(*arguments, typed=b""):
     """The exit status, and every byte that reached the terminal."""
-    ours, theirs = pty.openpty()
-    termios.tcsetwinsize(ours, (24, 80))
+    ours, theirs = open_terminal(80, 24)
     streams = dict.fromkeys(PIPES, theirs)
     with started(*arguments, env=os.environ | {"TERM": "xterm-256color"}, **streams) as process:
         os.close(theirs)

@@ -6,12 +6,13 @@ import select
 import signal
 import subprocess
 import sys
-import termios
 import time
 from contextlib import contextmanager
 
 import psutil
 import pyte
+
+from tests.support.systems import open_terminal, resize_terminal
 
 PROGRAM = ("-m", "minichat")
 _UNKNOWN_TO_PYTE = re.compile(rb"\x1b\[[<>?][0-9;]*\$?[pu]")
@@ -20,8 +21,7 @@ _CLEAR = b"\x1b[0m\x1b[2J"
 
 class Terminal:
     def __init__(self, *arguments, program=PROGRAM, size=(100, 30), **environment):
-        self.fd, child = os.openpty()
-        termios.tcsetwinsize(child, size[::-1])
+        self.fd, child = open_terminal(*size)
         self.raw, self.screen = b"", pyte.Screen(*size)
         self._stream = pyte.ByteStream(self.screen)
         inherited = {
@@ -64,7 +64,7 @@ class Terminal:
 
     def resize(self, columns, rows):
         self.screen.resize(rows, columns)
-        termios.tcsetwinsize(self.fd, (rows, columns))
+        resize_terminal(self.fd, columns, rows)
 
     def ends(self):
         while self.process.poll() is None:

@@ -1,13 +1,12 @@
 """The chat as a real process on a terminal of its own, typed at and read as plain text."""
 
 import os
-import pty
 import re
-import termios
 import threading
 from contextlib import contextmanager, suppress
 
 from tests.support.running import PIPES, started, wait_for
+from tests.support.systems import open_terminal
 
 _ESCAPES = re.compile(r"\x1b\[[0-9;?<>=]*[ -/]*[@-~]")
 # The approval dialog ignores keys until typing has paused. Tests don't wait for that.
@@ -40,8 +39,7 @@ class Typist:
 @contextmanager
 def typing_at(*arguments, cwd):
     """Yields once the chat is up, and quits it as a user would."""
-    ours, theirs = pty.openpty()
-    termios.tcsetwinsize(ours, (30, 100))
+    ours, theirs = open_terminal(100, 30)
     options = dict.fromkeys(PIPES, theirs) | {"env": os.environ | {"TERM": "xterm-256color"}}
     with started(*arguments, before=_NO_PAUSE, cwd=cwd, **options) as process:
         os.close(theirs)

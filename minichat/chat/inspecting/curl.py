@@ -1,19 +1,25 @@
-"""A request as a command for a POSIX shell. Secrets come from the environment."""
+"""A request as a command for a POSIX shell or, on Windows, for PowerShell.
+
+Secrets come from the environment.
+"""
 
 import base64
+import os
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from msgspec import Struct
 
 from minichat.config.credentials import ANY_PROVIDER, SECRET_NAME, Key, redact
+from minichat.config.programs import powershell_quoted
 from minichat.config.route import Route, is_loopback
 from minichat.store.blobs import Blobs
 from minichat.wire.body import Body
 from minichat.wire.client import headers_for
 
+POWERSHELL = os.name == "nt"
 _LINE = 1000  # characters; a terminal without line editing takes 4,096 bytes a line
 # JSON may hold these raw, but a terminal would act on them when the command is pasted.
 _UNSAFE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -26,11 +32,6 @@ class Header(Struct, frozen=True):
 
     def __str__(self) -> str:
         return f"{self.name}: {self.visible}{'[hidden]' * bool(self.variable)}"
-
-    @property
-    def argument(self) -> str:
-        secret = f'"${self.variable}"' if self.variable else ""
-        return shlex.quote(f"{self.name}: {self.visible}") + secret
 
 
 def shown_headers(route: Route, key: Key) -> list[Header]:
@@ -50,21 +51,60 @@ def shown_headers(route: Route, key: Key) -> list[Header]:
 
 
 def curl_command(url: str, headers: list[Header], body: Body, blobs: Blobs, folder: Path) -> str:
+    options = "-sS --no-buffer --globoff" + " --noproxy '*'" * is_loopback(url)
+    write = _for_powershell if POWERSHELL else _for_posix
+    return write(options, redact(url), headers, _pieces(body, blobs, folder))
+
+
+def _for_posix(options: str, url: str, headers: list[Header], body: Iterable[str | Path]) -> str:
     """The body is piped in by printf, which is built in, so no limit on arguments applies."""
-    options = ["curl -sS --no-buffer --globoff" + " --noproxy '*'" * is_loopback(url)]
-    options += [shlex.quote(redact(url)), *(f"-H {header.argument}" for header in headers)]
-    command = " \\\n  ".join([*options, "--data-binary @-"])
-    return "\n".join(["{", *_writers(body, blobs, folder), f"}} | {command}"])
+    writers = [
+        f"  base64 < {shlex.quote(str(piece))} | tr -d '\\r\\n'"
+        if isinstance(piece, Path)
+        else f"  printf %s {shlex.quote(piece)}"
+        for piece in body
+    ]
+    arguments = [f"curl {options}", shlex.quote(url)]
+    for header in headers:
+        secret = f'"${header.variable}"' if header.variable else ""
+        arguments.append(f"-H {shlex.quote(f'{header.name}: {header.visible}')}{secret}")
+    command = " \\\n  ".join([*arguments, "--data-binary @-"])
+    return "\n".join(["{", *writers, f"}} | {command}"])
 
 
-def _writers(body: Body, blobs: Blobs, folder: Path) -> Iterator[str]:
+def _for_powershell(
+    options: str, url: str, headers: list[Header], body: Iterable[str | Path]
+) -> str:
+    """The body goes through a file, since Windows PowerShell's pipes pass only ASCII."""
+    texts = [
+        f"[Convert]::ToBase64String([IO.File]::ReadAllBytes({powershell_quoted(str(piece))}))"
+        if isinstance(piece, Path)
+        else powershell_quoted(piece)
+        for piece in body
+    ]
+    arguments = [f"curl.exe {options}", powershell_quoted(url)]
+    for header in headers:
+        secret = f" + ${{env:{header.variable}}}" if header.variable else ""
+        arguments.append(f"-H ({powershell_quoted(f'{header.name}: {header.visible}')}{secret})")
+    return "\n".join(
+        [
+            "& { $body = [IO.Path]::GetTempFileName(); try {",
+            *(f"  [IO.File]::AppendAllText($body, {text})" for text in texts),
+            "  " + " `\n    ".join([*arguments, '--data-binary "@$body"']),
+            "} finally { Remove-Item -LiteralPath $body } }",
+        ]
+    )
+
+
+def _pieces(body: Body, blobs: Blobs, folder: Path) -> Iterator[str | Path]:
+    """Short runs of text, and the files whose base64 goes between them."""
     for piece in body.pieces:
         if isinstance(piece, bytes):
             text = _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", redact(piece.decode()))
         elif (path := folder / piece.sha256).is_file():
-            yield f"  base64 < {shlex.quote(str(path))} | tr -d '\\r\\n'"
+            yield path
             continue
         else:
             text = base64.b64encode(blobs.read(piece.sha256)).decode()  # --no-save keeps no file
         for start in range(0, len(text), _LINE):
-            yield f"  printf %s {shlex.quote(text[start : start + _LINE])}"
+            yield text[start : start + _LINE]

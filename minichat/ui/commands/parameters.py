@@ -17,6 +17,11 @@ _ADVICE = {
     "max_side": "In pixels, for media attached from now on. Empty for the default.",
 }
 
+_FEW_COLOURS = (
+    "This terminal shows 16 colours or none, so only themes in its own palette are offered. "
+    "If it can show more, set TERM=xterm-256color and unset NO_COLOR."
+)
+
 
 def parameter(name: str, view: ChatView, typed: str) -> None:
     """With no value, it steps through the options or asks for one."""
@@ -75,19 +80,26 @@ async def theme(view: ChatView, name: str) -> None:
     from minichat.ui.screens.picker import Choice, Picker
 
     settings, before = view.workspace.settings, app_of(view).painter.theme
+    many_colours = app_of(view).has_many_colours
     if name:
         chosen = load_theme(name, settings.home.themes)
+        if not (many_colours or chosen.ansi):
+            raise UsageError(f"{chosen.name} needs more colours. {_FEW_COLOURS}")
     else:
         themes, problems = all_themes(settings.home.themes)
         shades = {True: "dark", False: "light"}
         choices = [
-            Choice(t, t.name, "your palette" if t.ansi else shades[t.dark]) for t in themes.values()
+            Choice(t, t.name, "your palette" if t.ansi else shades[t.dark])
+            for t in themes.values()
+            if many_colours or t.ansi
         ]
         picker = Picker(
             "Theme", choices, start_at=before, on_move=lambda c: view.desk.use_theme(c.value)
         )
         picker.add_class("clear")
         picker.notice = Notice("Skipped: " + " ".join(problems), "warning") if problems else None
+        if not (many_colours or problems):
+            picker.notice = Notice(_FEW_COLOURS)
         chosen = picked.value if (picked := await view.ask(picker)) else before
     view.desk.use_theme(chosen)
     if chosen != before and view.workspace.save and settings.save({"theme": chosen.name}):

@@ -1,0 +1,113 @@
+"""Text whose width terminals dispute, held to the cells that we laid it out in.
+
+A joined emoji takes two cells in one terminal and eight in another, which would shift the rest of
+its row. So the cursor is put back after each such cluster. The moves are relative, so a row can be
+encoded once and written anywhere.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import cache
+from itertools import groupby
+
+from rich import cells
+from rich.cells import CellTable, cell_len, get_character_cell_size
+
+_JOINER, _AS_EMOJI = "\u200d", "\ufe0f"
+_SAVE, _RESTORE = "\x1b7", "\x1b8"
+# The scripts of South and South-East Asia, and Korean letters not yet composed into syllables.
+_SCRIPTS = "\u0900-\u11ff\u1700-\u1cff\ua800-\uabff"
+# Variation selectors, the keycap, skin tones, and the letters of regional flags.
+_MODIFIERS = "\ufe0e\ufe0f\u20e3\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f"
+_FLAG_LETTERS = "\U0001f1e6-\U0001f1ff"
+# Emoji that a terminal may be too old to know, and signs whose width Unicode has changed.
+_LONE = "\U0001f000-\U0001faff\xad\u0600-\u0605\u2028\u2029\u2630-\u2637\u268a-\u268f\u3164"
+_LONE += "\u3248-\u324f\u4dc0-\u4dff\uffa0\U00011000-\U00011fff\U0001d300-\U0001d376"
+_FIRST_PICTURE_CELL = "\U00100000"  # these carry marks from the scripts above, as coordinates
+_stock_table = vars(cells)["load_cell_table"]
+
+
+@cache
+def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
+    """One that finds any trace of a dispute quickly, and one for whole clusters."""
+    joined = f"(?:{_JOINER}.?|[{_MODIFIERS}])"
+    return re.compile(f"[{_SCRIPTS}{_JOINER}{_MODIFIERS}{_LONE}]"), re.compile(
+        f"[{_SCRIPTS}](?:[{_SCRIPTS}\u200c]|{joined})*|[{_FLAG_LETTERS}]{{1,2}}{joined}*"
+        f"|{joined}+|.{joined}+|[{_LONE}]"
+    )
+
+
+def is_disputed(text: str) -> bool:
+    return not text.isascii() and bool(_patterns()[0].search(text))
+
+
+def pinned(texts: Iterable[str], room: int) -> list[str]:
+    """The pieces of one row, with escape codes that keep each in place and within `room` cells."""
+    pieces = []
+    for text in texts:
+        plain = not is_disputed(text) or max(text) >= _FIRST_PICTURE_CELL
+        pieces.append(text if plain else _pin_all(text, room))
+        room -= cell_len(text)
+    return pieces
+
+
+def _pin_all(text: str, room: int) -> str:
+    pieces: list[str] = []
+    done = 0
+    for found in _patterns()[1].finditer(text):
+        before = text[done : found.start()]
+        room -= cell_len(before)
+        pieces += before, _pin(found[0], room)
+        room -= cell_len(found[0])
+        done = found.end()
+    return "".join(pieces) + text[done:]
+
+
+def _pin(cluster: str, room: int) -> str:
+    """Where the terminal draws it narrower, blanks show. Where wider, what follows covers it."""
+    width = cell_len(cluster)
+    # At the end of a row nothing follows, so there it keeps only the parts that surely fit.
+    kept = 0
+    for character in cluster:
+        room -= _most_cells(character)
+        if room < 0:
+            break
+        kept += 1
+    shown = cluster[:kept].rstrip(_JOINER)  # a loose joiner would swallow the next character
+    onward = f"\x1b[{width}C" if width else ""
+    return f"{_SAVE}{' ' * width}{_RESTORE}{_SAVE}{shown}{_RESTORE}{onward}"
+
+
+def _most_cells(character: str) -> int:
+    if character in (_AS_EMOJI, "\xad") or "\u0600" <= character <= "\u0605":
+        return 1
+    if unicodedata.east_asian_width(character) in "WA" and character > "\u3100":
+        return 0 if unicodedata.category(character) == "Mn" else 2
+    return get_character_cell_size(character) or int(unicodedata.category(character) == "Mc")
+
+
+@cache
+def _with_spacing_marks(version: str = "auto") -> CellTable:
+    """Rich gives no cell to a vowel sign such as the ि of कि, though most terminals do.
+
+    Pinning Hindi to so few cells would write each word over the end of the one before.
+    """
+    table: CellTable = _stock_table(version)
+    widths = []
+    for first, last, width in table.widths:
+        if width or not 0x900 <= first < 0xAC00:
+            widths.append((first, last, width))
+            continue
+        codes = range(first, last + 1)
+        for spacing, run in groupby(codes, lambda code: unicodedata.category(chr(code)) == "Mc"):
+            same = list(run)
+            widths.append((same[0], same[-1], int(spacing)))
+    return table._replace(widths=widths)
+
+
+def measure_spacing_marks() -> None:
+    """Mend Rich's own table, with which Textual measures too, so that all rows agree."""
+    vars(cells)["load_cell_table"] = _with_spacing_marks
+    cells.get_character_cell_size.cache_clear()
+    cells.cached_cell_len.cache_clear()
