@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from minichat.chat.answering.reply import Reply
 from minichat.chat.chat import Chat
+from minichat.config.catalog import answering_model
 from minichat.config.route import Route
 from minichat.core.errors import UsageError
 from minichat.core.events import Notice, Progress
@@ -50,7 +51,10 @@ async def _compact(chat: Chat, route: Route, last_prompt: Turn, focus: str) -> T
     kept = chat.branch[len(conversation.branch(last_prompt.parent)) :]
     answer = await _summarise(chat, route, last_prompt.parent, f"{_REQUEST} {focus}".strip())
     summary = Text(f"A summary of our conversation so far:\n\n{answer.text}")
-    last = Turn("user", (summary,), summary=True, cost=answer.cost)
+    last = Turn("user", (summary,), summary=True, usage=answer.usage, cost=answer.cost)
+    last = replace(
+        last, params=answer.params, model=answering_model(route.params.model, answer.model)
+    )
     record.add(last)
     marks = set(conversation.left_out)
     for turn in kept:

@@ -7,19 +7,28 @@ from pathlib import Path
 from minichat.chat.chat import Chat
 from minichat.core.errors import UsageError
 
+_NO_REASONING = "--no-reasoning"
+
 
 async def export(chat: Chat, name: str, force: bool = False) -> Path:
-    """`name` may be a format alone. Raises AlreadyThere for a file that needs `force`."""
-    from minichat.chat.transfer.files import export_to
+    """`name` may be a format alone, and may have --no-reasoning beside it.
 
-    conversation = chat.conversation
+    Raises AlreadyThere for a file that needs `force`.
+    """
+    from minichat.chat.transfer.files import export_to, file_name
+
+    conversation = chat.conversation.snapshot()  # a reply may be coming
+    words = name.split(" ")
+    name = " ".join(word for word in words if word != _NO_REASONING).strip()
     if not conversation.turns:
         raise UsageError("There is nothing to export yet. Send a message first.")
     if name.lower() in ("", "md", "json", "html"):
-        name = f"minichat-{conversation.id}.{name.lower() or 'md'}"
-    path = chat.workspace.cwd / os.path.expanduser(name.strip("'\""))
+        name = await asyncio.to_thread(file_name, conversation, f".{name.lower() or 'md'}")
+    else:
+        name = os.path.expanduser(name.strip("'\""))
+    path = chat.workspace.cwd / name
     if path.suffix.lower() not in (".md", ".markdown", ".txt", ".html", ".htm", ".json"):
         raise UsageError("The name must end in .md, .html or .json, which chooses the format.")
-    snapshot = conversation.snapshot()  # a reply may be coming
-    await asyncio.to_thread(export_to, snapshot, chat.workspace.blobs, path, None, force)
+    blobs, reasoning = chat.workspace.blobs, _NO_REASONING not in words
+    await asyncio.to_thread(export_to, conversation, blobs, path, None, force, reasoning)
     return path

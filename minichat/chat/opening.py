@@ -6,8 +6,10 @@ from minichat.core.conversation import Conversation
 from minichat.store import conversations, history
 
 
-def latest_id(workspace: Workspace) -> str | None:
-    return next((entry.id for entry in history.newest(workspace.database, 1)), None)
+def latest_id(workspace: Workspace, prefer_chats: bool = False) -> str | None:
+    """With `prefer_chats`, a run of `ask` or an archived chat only if there is no other."""
+    found = history.newest(workspace.database, 1, history.CHATS) if prefer_chats else []
+    return next((entry.id for entry in found or history.newest(workspace.database, 1)), None)
 
 
 def open_conversation(
@@ -15,7 +17,9 @@ def open_conversation(
 ) -> Conversation:
     """A stored conversation, or a new one. Flags that can't be honoured are refused."""
     settings = workspace.settings
-    conversation = conversations.load(workspace.database, wanted) if wanted else Conversation()
+    conversation = Conversation(folder=workspace.folder)
+    if wanted:
+        conversation = conversations.load(workspace.database, wanted)
     if conversation.tip:
         # Another process may have gone on from the turn that was saved last.
         conversation.tip = conversation.newest_leaf(conversation.tip)

@@ -90,6 +90,12 @@ class Record:
         self.conversation.title = title
         self._changed()
 
+    def mark(self, name: str, value: bool) -> None:
+        """Set `pinned`, `archived` or `by_ask`, by which the history files the chat."""
+        if getattr(self.conversation, name) != value:
+            setattr(self.conversation, name, value)
+            self._changed()
+
     async def catch_up(self) -> None:
         """Take in what other processes have done to this conversation."""
         known_deleted = self.saver.deleted

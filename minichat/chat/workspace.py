@@ -1,6 +1,7 @@
 """What all the conversations of one process share. The slow parts load when first used."""
 
 import asyncio
+import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
@@ -11,6 +12,7 @@ from minichat.config.credentials import Key
 from minichat.config.route import Route
 from minichat.config.settings import Settings
 from minichat.core.errors import UsageError
+from minichat.core.text import well_formed
 from minichat.media.work import Work
 from minichat.store import erasing
 from minichat.store.blobs import Blobs
@@ -31,6 +33,7 @@ class Workspace:
 
     def __init__(self, settings: Settings, save: bool = True, cwd: Path | None = None) -> None:
         self.settings, self.save, self.cwd = settings, save, cwd or Path.cwd()
+        self.folder = well_formed(os.path.realpath(self.cwd))  # as the history files its chats
         settings.key_hosts.save = save
         self.database = Database(settings.home.database, save)
         self.blobs = Blobs(settings.home.attachments, save, self.database)

@@ -25,8 +25,11 @@ def start(arguments: Namespace, save: bool = True) -> tuple[Workspace, Conversat
         raise UsageError("--resume needs an id. `minichat list` shows them.")
     workspace = Workspace(Settings(find_home()), save and arguments.save)
     workspace.allowed_tools.update(name.strip() for name in arguments.allow_tool)
-    wanted = latest_id(workspace) if arguments.latest else arguments.resume
+    by_ask = arguments.command == "ask"
+    wanted = latest_id(workspace, prefer_chats=not by_ask) if arguments.latest else arguments.resume
     conversation = open_conversation(workspace, wanted, flags, arguments.preset)
+    if not wanted:
+        conversation.by_ask = by_ask
     return workspace, conversation
 
 

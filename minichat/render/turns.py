@@ -11,7 +11,7 @@ from minichat.render.layout import indented, spread
 from minichat.render.rows import Span
 from minichat.render.sections import Drawn
 from minichat.render.wrap import wrap
-from minichat.wording.models import model_label, rerouted
+from minichat.wording.models import answerer, model_label, rerouted
 from minichat.wording.problems import explain
 
 _STATES = {
@@ -36,9 +36,8 @@ def header(turn: Turn, place: tuple[int, int], left_out: bool, scripted: bool) -
     if turn.role == "user":
         name = Span("Summary" if turn.summary else "You", "accent bold")
     else:
-        name = Span(model_label(turn.origin.model) if turn.origin else "Assistant", "bold")
+        name = Span(answerer(turn) or "Assistant", "bold")
         if turn.origin and rerouted(turn):
-            name = Span(model_label(turn.model), "bold")
             warning = f" · answered in place of {model_label(turn.origin.model)}"
         if scripted:
             facts.append("scripted demo")

@@ -200,6 +200,7 @@ class Outbox:
                 await asyncio.shield(job)
             await self.chat.idle()  # the user may have asked again while the files converted
             draft = self._with_files(message.draft, message.jobs)
+            self._record.mark("by_ask", False)  # a run of `ask` becomes a chat here
             last = await self.chat.ask(draft.parts(), after, draft.replaces, self._sent)
             # A reply that was asked for in its place is waited for in the next round.
             if self.sending or not (self.chat.busy or (last and last.status == "complete")):

@@ -1,5 +1,7 @@
-"""Stored chats: browsing, renaming, deleting and exporting them."""
+"""Stored chats: browsing, renaming, filing, deleting and exporting them, and what they cost."""
 
+import asyncio
+from collections.abc import Sequence
 from functools import partial
 
 from msgspec.structs import replace
@@ -9,15 +11,22 @@ from minichat.core.draft import Draft
 from minichat.core.errors import UsageError
 from minichat.core.text import one_line
 from minichat.store import erasing, history
+from minichat.store.history import Entry
 from minichat.ui.view import ChatView
+
+_MARKED = {
+    ("pinned", True): "Pinned to the top of the history.",
+    ("pinned", False): "No longer pinned.",
+    ("archived", True): "Moved to the history's archive. A search still finds it.",
+    ("archived", False): "Taken out of the archive.",
+}
 
 
 async def browse(view: ChatView, query: str) -> None:
     from minichat.ui.screens.history import History
 
     open_ids = {each.chat.conversation.id for each in view.desk.views}
-    changes = partial(_rename, view), partial(_delete, view)
-    browser = History(view.workspace.database, query, open_ids, *changes)
+    browser = History(view.workspace.database, query, open_ids, _Keeper(view))
     picked = await view.ask(browser)
     if not picked:
         return
@@ -30,19 +39,33 @@ async def browse(view: ChatView, query: str) -> None:
 
 
 async def rename(view: ChatView, title: str) -> None:
-    conversation = view.chat.conversation
-    if not conversation.turns:
+    from minichat.chat.history.titles import suggest_title
+    from minichat.ui.screens.rename import Rename
+
+    chat = view.chat
+    if not chat.conversation.turns:
         raise UsageError("There is nothing to name yet. Send a message first.")
-    if title:
-        await view.chat.record.rename(one_line(title))
-    else:
-        await _rename(view, conversation.id, conversation.title)
+    if not title:
+        title = await view.ask(Rename(chat.conversation.title, partial(suggest_title, chat))) or ""
+    if one_line(title):
+        await chat.record.rename(one_line(title))
+
+
+async def mark(name: str, view: ChatView, _: str) -> None:
+    await _Keeper(view).mark([_own_entry(view)], name)
 
 
 async def delete(view: ChatView, _: str) -> None:
-    if not view.chat.conversation.turns:
-        raise UsageError("This chat is empty, and was never saved.")
-    await _delete(view, view.chat.conversation.id, view.chat.conversation.title)
+    await _Keeper(view).delete([_own_entry(view)])
+
+
+async def show_usage(view: ChatView, typed: str) -> None:
+    from minichat.chat.history import usage
+    from minichat.ui.screens.usage import Usage
+
+    workspace, days = view.workspace, usage.read_days(typed)
+    report = await workspace.stored(usage.report, workspace.settings.providers, days)
+    await view.ask(Usage(report, partial(usage.remaining, workspace, view.chat.route)))
 
 
 async def export(view: ChatView, name: str) -> None:
@@ -68,39 +91,98 @@ async def forget(view: ChatView, _: str) -> None:
     view.tell(f"Cleared drafts removed for good: {count}.")
 
 
-def _view_of(view: ChatView, conversation_id: str) -> ChatView | None:
-    found = (each for each in view.desk.views if each.chat.conversation.id == conversation_id)
-    return next(found, None)
+def _own_entry(view: ChatView) -> Entry:
+    chat = view.chat.conversation
+    if not chat.turns:
+        raise UsageError("This chat is empty, so it is not in the history. Send a message first.")
+    return Entry(chat.id, chat.title, chat.updated, pinned=chat.pinned, archived=chat.archived)
 
 
-async def _rename(view: ChatView, conversation_id: str, old: str) -> None:
-    from minichat.ui.screens.prompt import Prompt
+class _Keeper:
+    """Changes stored chats on behalf of one view. Those that are open change with them."""
 
-    title = one_line(await view.ask(Prompt("Title", value=old)) or "")
-    owner = _view_of(view, conversation_id)
-    if title and owner:
-        await owner.chat.record.rename(title)
-    elif title:
-        await view.workspace.stored(history.rename, conversation_id, title)
+    def __init__(self, view: ChatView) -> None:
+        self._view, self._workspace = view, view.workspace
+
+    async def rename(self, entry: Entry) -> None:
+        from minichat.ui.screens.prompt import Prompt
+
+        title = one_line(await self._view.ask(Prompt("Title", value=entry.title)) or "")
+        owners = self._views_of([entry])
+        if title and owners:
+            await owners[0].chat.record.rename(title)
+        elif title:
+            await self._workspace.stored(history.rename, entry.id, title)
+
+    async def mark(self, entries: Sequence[Entry], name: str) -> None:
+        """Pin or archive them all, or undo that if they all are."""
+        value = not all(getattr(entry, name) for entry in entries)
+        await self._workspace.stored(history.mark, [entry.id for entry in entries], {name: value})
+        for owner in self._views_of(entries):
+            owner.chat.record.mark(name, value)
+        self._view.tell(_MARKED[name, value])
+
+    async def pick_folder(self, folder: str | None) -> str | None:
+        from minichat.ui.screens.history import short_folder
+        from minichat.ui.screens.picker import Choice, Picker
+
+        counts = dict(await asyncio.to_thread(history.folders, self._workspace.database))
+        here = self._workspace.folder
+        choices = [Choice(None, "All folders"), Choice(here, short_folder(here), "this folder")]
+        choices += [
+            Choice(path, short_folder(path), f"{n:,}") for path, n in counts.items() if path != here
+        ]
+        picker = Picker("Chats started in", choices, start_at=None if folder else here)
+        picked = await self._view.ask(picker)
+        return picked.value if picked else folder
+
+    async def delete(self, entries: Sequence[Entry]) -> None:
+        from minichat.ui.screens.picker import Choice, Picker
+
+        workspace, title, count = self._workspace, entries[0].title, len(entries)
+        if not workspace.save:
+            raise UsageError("The history can't be changed with --no-save. Start without it.")
+        if count == 1:
+            question, done = f"Delete “{title}”?", f"Deleted “{title}”."
+            no, yes = "Keep it", "Delete it and its attachments for good"
+        else:
+            question, done = f"Delete {count:,} chats?", f"Deleted {count:,} chats."
+            no, yes = "Keep them", "Delete them and their attachments for good"
+        picked = await self._view.ask(Picker(question, [Choice(False, no), Choice(True, yes)]))
+        if not (picked and picked.value):
+            return
+        teller = await self._close(self._views_of(entries))
+        for each in teller.desk.views:
+            each.outbox.cleared.clear()  # the store keeps those that copy no deleted prompt
+        if teller.dialogs:
+            teller.tell("Deleting…")
+        erased = await workspace.stored(erasing.delete, workspace.blobs, *(e.id for e in entries))
+        teller.tell(done)
+        if erased.uploads:
+            teller.spawn(_delete_uploads(teller, erased))
+
+    async def _close(self, owners: list[ChatView]) -> ChatView:
+        """Returns the view that is shown afterwards."""
+        shown = self._view
+        if shown in owners or any(owner.outbox.draft for owner in owners):
+            # What is being typed was never part of a chat, so it moves to a new one.
+            shown = await shown.desk.open_chat(None)
+            for owner in owners:
+                shown.outbox.put(replace(owner.outbox.draft, replaces="") + shown.outbox.draft)
+                shown.outbox.save()
+                owner.outbox.put(Draft())
+        for owner in owners:
+            await shown.desk.close_chat(owner)
+        return shown
+
+    def _views_of(self, entries: Sequence[Entry]) -> list[ChatView]:
+        ids = {entry.id for entry in entries}
+        return [view for view in self._view.desk.views if view.chat.conversation.id in ids]
 
 
-async def _delete(view: ChatView, conversation_id: str, title: str) -> None:
-    from minichat.ui.screens.picker import Choice, Picker
+async def _delete_uploads(view: ChatView, erased: erasing.Erased) -> None:
+    from minichat.chat.history.uploads import delete_uploads, left_behind
 
-    choices = [Choice(False, "Keep it"), Choice(True, "Delete it and its attachments for good")]
-    picked = await view.ask(Picker(f"Delete “{title}”?", choices))
-    if not (picked and picked.value):
-        return
-    workspace, owner, teller = view.workspace, _view_of(view, conversation_id), view
-    if owner is view or (owner and owner.outbox.draft):
-        # What is being typed was never part of the chat, so it moves to a new one.
-        teller = await view.desk.open_chat(None)
-        teller.outbox.put(replace(owner.outbox.draft, replaces="") + teller.outbox.draft)
-        teller.outbox.save()
-        owner.outbox.put(Draft())
-    if owner:
-        await view.desk.close_chat(owner)
-    for each in view.desk.views:
-        each.outbox.cleared.clear()  # the store keeps those that are no copy of a deleted prompt
-    await workspace.stored(erasing.delete, workspace.blobs, conversation_id)
-    teller.tell(f"Deleted “{title}”.")
+    left = await delete_uploads(view.workspace.settings, view.workspace.client, erased)
+    if left:
+        view.tell(left_behind(left), "warning")

@@ -1,58 +1,158 @@
 """All conversations, searched as you type, with a preview."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Collection, Sequence
+import os
+import re
+from collections.abc import Awaitable, Collection, Sequence
 from datetime import date, datetime
-from functools import partial
+from typing import Protocol
+
+from msgspec.structs import replace
 
 from minichat.chat.excerpts import search_pattern
+from minichat.chat.history import browsing
+from minichat.core.text import one_line
 from minichat.core.turns import Turn
 from minichat.render.finder import Finder
-from minichat.render.layout import spread
-from minichat.render.rows import Span
+from minichat.render.layout import padded, spread
+from minichat.render.rows import Row, Span
 from minichat.render.sections import Drawn, Prose, Section
+from minichat.render.wrap import fit
 from minichat.store import history
 from minichat.store.database import Database
-from minichat.ui.screens.picker import Choice, Picker
+from minichat.store.history import Entry, Only
+from minichat.ui.screens.picker import BOXES, Choice, Picker
 from minichat.ui.widgets.pane import Pane
-from minichat.wording.models import model_label
+from minichat.wording.models import answerer
 
-Change = Callable[[str, str], Awaitable[None]]  # of a conversation's id and title
-_LISTED, _FOUND = 2000, 100
 _BEFORE, _PREVIEWED = 160, 4000
+_LISTS = (
+    ("Chats", history.CHATS, "No chats here."),
+    ("Runs of ask", Only(archived=False, by_ask=True), "No runs of `minichat ask` here."),
+    ("Archive", Only(archived=True), "Nothing is archived here."),
+)
+_KEYS = (
+    ("Enter", "open"),
+    ("Tab", "select"),
+    ("^A", "all"),
+    ("^P", "pin"),
+    ("^E", "archive"),
+    ("^D", "delete"),
+    ("F2", "rename"),
+    ("^F", "folder"),
+    ("←→", "lists"),
+)
+
+
+class Keeper(Protocol):
+    """Makes the changes that the list asks for, since some of its chats may be open."""
+
+    async def rename(self, entry: Entry) -> None: ...
+    async def mark(self, entries: Sequence[Entry], name: str) -> None: ...
+    async def delete(self, entries: Sequence[Entry]) -> None: ...
+    async def pick_folder(self, folder: str | None) -> str | None: ...
 
 
 class History(Picker):
+    """Owns which list is shown, the folder that narrows it, and the selection within it."""
+
     def __init__(
-        self,
-        database: Database,
-        query: str,
-        open_ids: Collection[str],
-        rename: Change,
-        delete: Change,
+        self, database: Database, query: str, open_ids: Collection[str], keeper: Keeper
     ) -> None:
-        self._database, self._open_ids, self._glimpse = database, open_ids, Pane()
+        self._database, self._open_ids, self._keeper = database, open_ids, keeper
+        self._glimpse = Pane()
         self._glimpse.margin = " "
+        self._shown_list = 0
+        self._folder: str | None = None
+        self._selected: set[str] = set()
+        self._follow = ""  # the id of the chat to stay on when the list is loaded again
         super().__init__(
             "History",
             self._entries,
-            [("Enter", "open"), ("F2", "rename"), ("^D", "delete")],
+            _KEYS,
             query=query,
-            actions={"f2": partial(self._change, rename), "ctrl+d": partial(self._change, delete)},
+            actions={
+                "tab": lambda choice: self._select(choice, 1),
+                "shift+tab": lambda choice: self._select(choice, -1),
+                "ctrl+a": self._select_all,
+                "ctrl+p": lambda choice: self._mark(choice, "pinned"),
+                "ctrl+e": lambda choice: self._mark(choice, "archived"),
+                "ctrl+d": self._delete,
+                "f2": lambda choice: self._then_reload(keeper.rename(choice.value)),
+            },
             on_move=self._show_preview,
             preview=self._glimpse,
-            if_empty="No conversations match.",
         )
 
-    async def _entries(self, query: str) -> Sequence[Choice]:
-        if query.strip():
-            entries = await asyncio.to_thread(history.search, self._database, query, _FOUND)
-        else:
-            entries = await asyncio.to_thread(history.newest, self._database, _LISTED)
-        return [
-            Choice(e, e.title, _when(e.updated), "● " if e.id in self._open_ids else "  ")
-            for e in entries
+    def head_rows(self, width: int) -> Sequence[Row]:
+        facts = [f"in {short_folder(self._folder)}"] if self._folder else []
+        if self._selected:
+            facts.append(f"{len(self._selected):,} selected")
+        elif len(self.choices) >= (browsing.FOUND if self._searching else browsing.LISTED):
+            facts.append(f"only the first {len(self.choices):,}")
+        left = [Span("History", "accent bold"), *(Span(f" · {fact}") for fact in facts)]
+        tabs = [
+            Span(f"[{name}]", "accent bold")
+            if n == self._shown_list
+            else Span(f" {name} ", "muted")
+            for n, (name, _, _) in enumerate(_LISTS)
         ]
+        return [spread(left, [Span("in all lists", "muted")] if self._searching else tabs, width)]
+
+    def row(self, choice: Choice, here: bool, width: int) -> Row:
+        entry: Entry = choice.value
+        box = BOXES[entry.id in self._selected] if self._selected else ""
+        marks = ("●" if entry.id in self._open_ids else " ") + ("★ " if entry.pinned else " ")
+        left = [Span(f"{'›' if here else ' '} {box}{marks}", "accent")]
+        pattern = search_pattern(self.field.value)
+        title = _marked(one_line(entry.title), pattern, "bold" if here else "")
+        facts = [_when(entry.updated)]
+        if self._searching and (entry.archived or entry.by_ask):
+            facts.insert(0, "archived" if entry.archived else "ask")
+        if choice.note:
+            column = _title_column(width)
+            left = [*padded(fit([*left, *title], column), column + 2).spans]
+            left += _marked(choice.note, pattern, "muted")
+        else:
+            left += title
+            if entry.folder and entry.folder != self._folder:
+                facts.insert(0, one_line(os.path.basename(entry.folder) or entry.folder, 20))
+        return spread(left, [Span(" " + " · ".join(facts), "muted")], width)
+
+    async def own_key(self, key: str, text: str) -> bool:
+        if key == "ctrl+f":
+            self.spawn(self._then_reload(self._pick_folder()))
+        elif key in ("left", "right") and not self.field.value:
+            self._shown_list = (self._shown_list + (1 if key == "right" else -1)) % len(_LISTS)
+            self.index = 0
+            await self.load()
+        else:
+            return await super().own_key(key, text)
+        return True
+
+    @property
+    def _searching(self) -> bool:
+        return bool(self.field.value.strip())
+
+    async def _entries(self, query: str) -> Sequence[Choice]:
+        _, only, self.if_empty = _LISTS[self._shown_list]
+        if query.strip():
+            self.if_empty = "No conversations match."
+            width = min(self.app.size.width, 190)
+            length = max(width - _title_column(width) - 10, 20)
+            rows = await asyncio.to_thread(
+                browsing.found, self._database, query, self._folder, length
+            )
+        else:
+            only = replace(only, folder=self._folder)
+            rows = await asyncio.to_thread(browsing.listed, self._database, only)
+        ids = [row.entry.id for row in rows]
+        self._selected.intersection_update(ids)  # no key may act on a chat that isn't listed
+        if self._follow in ids:
+            self.index = ids.index(self._follow)
+        self._follow = ""
+        self.head.update()
+        return [Choice(entry, entry.title, match) for entry, match in rows]
 
     async def _show_preview(self, choice: Choice) -> None:
         turns = await asyncio.to_thread(history.glimpse, self._database, choice.value)
@@ -61,15 +161,56 @@ class History(Picker):
             self._glimpse.show([s for turn in turns for s in _sections(turn, query)], from_top=True)
             self._glimpse.highlights = Finder(self._glimpse.viewport, query, search_pattern(query))
 
-    async def _change(self, change: Change, choice: Choice) -> None:
-        await change(choice.value.id, choice.value.title)
+    def _select(self, choice: Choice, step: int) -> None:
+        self._selected ^= {choice.value.id}
+        self.head.update()
+        self.move_to(self.index + step)
+
+    def _select_all(self, _: Choice) -> None:
+        every = {choice.value.id for choice in self.choices}
+        self._selected = set() if self._selected == every else every
+        self.head.update()
+        self.move_to(self.index)
+
+    def _meant(self, choice: Choice) -> list[Entry]:
+        return [c.value for c in self.choices if c.value.id in self._selected] or [choice.value]
+
+    async def _mark(self, choice: Choice, name: str) -> None:
+        entries, self._selected = self._meant(choice), set()
+        await self._keeper.mark(entries, name)
+        self._follow = choice.value.id
+        self.reload()
+
+    async def _delete(self, choice: Choice) -> None:
+        await self._then_reload(self._keeper.delete(self._meant(choice)))
+
+    async def _pick_folder(self) -> None:
+        self._folder, self.index = await self._keeper.pick_folder(self._folder), 0
+
+    async def _then_reload(self, change: Awaitable[object]) -> None:
+        await change
         if self.is_attached:
             self.reload()
 
 
+def short_folder(folder: str) -> str:
+    home = os.path.expanduser("~")
+    below = folder == home or folder.startswith(home + os.sep)
+    return one_line("~" + folder[len(home) :] if below else folder)
+
+
+def _title_column(width: int) -> int:
+    return min(width // 3, 50)
+
+
+def _marked(text: str, pattern: re.Pattern[str], role: str) -> list[Span]:
+    pieces = re.split(f"({pattern.pattern})", text, flags=pattern.flags)
+    return [Span(piece, "accent bold" if n % 2 else role) for n, piece in enumerate(pieces)]
+
+
 def _sections(turn: Turn, query: str) -> list[Section]:
-    name = model_label(turn.origin.model) if turn.origin else "Assistant"
-    name, text, pattern = "You" if turn.role == "user" else name, turn.text, search_pattern(query)
+    name = "You" if turn.role == "user" else answerer(turn) or "Assistant"
+    text, pattern = turn.text, search_pattern(query)
     if not pattern.search(text) and pattern.search(turn.reasoning):
         name, text = f"{name} · reasoning", turn.reasoning
     if not text.strip():

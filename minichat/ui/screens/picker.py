@@ -72,6 +72,11 @@ class Picker(Dialog[Choice]):
             self._list.set_height(max(min((self.app.size.height - 9) // 2, 18), 1))
         yield from filter(None, (self.field, self._list, self.preview))
 
+    def row(self, choice: Choice, here: bool, width: int) -> Row:
+        left = [Span("› " if here else "  ", "accent"), Span(printable(choice.mark), "accent")]
+        left.append(Span(one_line(choice.label), "bold" if here else ""))
+        return spread(left, [Span(one_line(choice.note), "muted")], width)
+
     def on_mount(self) -> None:
         self.reload()
 
@@ -81,7 +86,7 @@ class Picker(Dialog[Choice]):
         super().show(event)
 
     def reload(self) -> None:
-        self.run_worker(self._load, exclusive=True)  # type: ignore[arg-type]
+        self.run_worker(self.load, exclusive=True)  # type: ignore[arg-type]
 
     def paste(self, text: str) -> None:
         self.field.enter(text)
@@ -95,8 +100,8 @@ class Picker(Dialog[Choice]):
             self.reload()
             return True
         if self._loaded_for != self.field.value:  # the key came before the list had caught up
-            await self._load()
-        if key in steps:
+            await self.load()
+        if key in steps and key not in self._actions:
             self.move_to(self.index + steps[key])
         else:
             self.act(key)
@@ -118,7 +123,7 @@ class Picker(Dialog[Choice]):
         elif self.preview:
             self.preview.show(())
 
-    async def _load(self) -> None:
+    async def load(self) -> None:
         query = self.field.value
         with reporting(self.set_notice):
             self.choices = await self._source(query)
@@ -146,9 +151,7 @@ class _List(RowsWidget):
         rows = []
         for n, choice in enumerate(choices[self._first : self._first + height], self._first):
             here = n == index
-            left = [Span("› " if here else "  ", "accent"), Span(printable(choice.mark), "accent")]
-            left.append(Span(one_line(choice.label), "bold" if here else ""))
-            row = spread(left, [Span(one_line(choice.note), "muted")], width)
+            row = self._picker.row(choice, here, width)
             rows.append(padded(row, width, "surface" if here else ""))
         return rows
 
