@@ -91,7 +91,12 @@ def items(conversation: Conversation) -> list[Item]:
 def named_items(conversation: Conversation, name: str) -> frozenset[str]:
     """The keys of a file's name, or of "last": the newest prompt still sent, and all after it."""
     turns = [t for t in conversation.branch(conversation.tip) if t.id not in conversation.left_out]
-    keys = {turn.item(file) for turn in turns for file in turn.attachments if file.name == name}
+    files = {turn.item(file): file.name for turn in turns for file in turn.attachments}
+    keys = {key for key, path in files.items() if path == name}
+    # A file may be named by its path, and a folder's name ends in a slash.
+    keys = keys or {
+        key for key, path in files.items() if f"/{path}".rstrip("/").endswith(f"/{name}")
+    }
     prompts = [n for n, turn in enumerate(turns) if turn.role == "user"]
     if not keys and name == "last" and prompts:
         keys = {turn.id for turn in turns[prompts[-1] :]}

@@ -29,17 +29,35 @@ class Conversions:
     def __init__(self, record: Record, dry_run: bool = False) -> None:
         self._record, self._dry_run = record, dry_run
         self._at_once = asyncio.Semaphore(2)
+        self._named: dict[str, Source] = {}  # so that no two files of a chat share a name
 
     def of_sources(self, sources: Sequence["Source"], beside: Beside = ()) -> list[Job]:
         from minichat.media.formats import IMAGE_EXTENSIONS
         from minichat.media.prepare import prepare
 
         jobs: list[Job] = []
-        for source in sources:
+        ca_bundle = self._record.workspace.settings.preferences.ca_bundle
+        for source in self._named_apart(sources):
             # A file that may take much of the context must know what the earlier ones took.
             waits = source.name.rpartition(".")[2].lower() not in IMAGE_EXTENSIONS
-            jobs.append(self.start(source.name, partial(prepare, source), [*beside, *jobs], waits))
+            jobs.append(
+                self.start(
+                    source.name,
+                    partial(prepare, source, ca_bundle=ca_bundle),
+                    [*beside, *jobs],
+                    waits,
+                )
+            )
         return jobs
+
+    def _named_apart(self, sources: Sequence["Source"]) -> "list[Source]":
+        from minichat.media.source import named_apart
+
+        places = {source.location for source in sources}
+        taken = [name for name, source in self._named.items() if source.location not in places]
+        named = named_apart(sources, taken)
+        self._named |= {source.name: source for source in named}
+        return named
 
     def of_bytes(self, name: str, data: bytes, beside: Beside = ()) -> Job:
         from minichat.media.prepare import prepare_bytes

@@ -20,6 +20,7 @@ from minichat.store.database import Database
 from minichat.store.transcripts import Transcripts
 
 if TYPE_CHECKING:
+    from minichat.files.index import FileIndex
     from minichat.tools.toolbox import ServerState, Toolbox
     from minichat.wire.client import Client
 
@@ -44,6 +45,12 @@ class Workspace:
         # One thread keeps writes in order, and keeps locks and slow disks away from the screen.
         self._writer = ThreadPoolExecutor(1, "store")
         self._converters = ThreadPoolExecutor(_MOST_CONVERSIONS, "media")
+
+    @cached_property
+    def file_index(self) -> "FileIndex":
+        from minichat.files.index import FileIndex
+
+        return FileIndex(self.cwd)
 
     def stored(self, job: Callable[..., T], *arguments: Any) -> "asyncio.Future[T]":
         """Run a function of the database, after all earlier ones. It can't be cancelled."""

@@ -50,6 +50,15 @@ _FILES = {"bash": "_shtab_compgen_files", "zsh": "_files", "tcsh": "f"}
 def parse_arguments() -> argparse.Namespace:
     parser, commands = _with_commands()
     given = sys.argv[1:]
+    if "-a" in given or "--attach" in given:
+        from minichat.cli.expansions import with_each_attached
+        from minichat.core.errors import UsageError
+        from minichat.core.text import printable
+
+        try:
+            given = with_each_attached(given)
+        except UsageError as error:
+            parser.exit(2, f"minichat: {printable(str(error))}\n")
     options = given[: given.index("--")] if "--" in given else given
     words = _from_first_word(options)
     has_prompt = words[0] not in commands if words else options != given

@@ -176,6 +176,7 @@ async def _attached(chat: Chat, sources: "list[Source]", dry_run: bool) -> list[
         return []
     from minichat.chat.conversions import Conversions
     from minichat.media.describe import describe, price
+    from minichat.media.folders.listing import remarks
 
     jobs = Conversions(chat.record, dry_run).of_sources(list(dict.fromkeys(sources)))
     try:
@@ -186,6 +187,8 @@ async def _attached(chat: Chat, sources: "list[Source]", dry_run: bool) -> list[
         await asyncio.gather(*jobs, return_exceptions=True)
     for file in files:
         chat.record.emit(Notice(f"Attached {describe(file)} · {price(file, chat.route)}"))
+        for remark in remarks(file):
+            chat.record.emit(Notice(remark))
     return files
 
 

@@ -39,10 +39,10 @@ def read_stdin() -> str:
 
 def sources_of(attach: Sequence[str], prompt: Sequence[str], cwd: Path) -> "list[Source]":
     """The files of -a, and those that the prompt's arguments may name with an @."""
-    if not (attach or any("@" in word for word in prompt)):
+    if not (attach or any("@" in word or "＠" in word for word in prompt)):
         return []
     from minichat.chat.composing.consent import named_in_arguments
     from minichat.media.paths import resolve
 
     attached = [source for spec in attach for source in resolve(spec, cwd)]
-    return attached + named_in_arguments(prompt, cwd)
+    return attached + named_in_arguments(prompt, cwd, complain)

@@ -18,7 +18,7 @@ def is_long(text: str) -> bool:
 
 
 def at_signs(text: str) -> tuple[int, ...]:
-    return tuple(found.start() for found in re.finditer("@", text))
+    return tuple(found.start() for found in re.finditer("[@＠]", text))
 
 
 class Paste(Struct, frozen=True):
@@ -65,7 +65,7 @@ class Draft(Struct, frozen=True, omit_defaults=True):
         old_end, new_end = len(old) - kept_end, len(text) - kept_end
         start = _shared_start(old[:old_end], text[:new_end])
         moved = [at for at in self.mentions if at < start]
-        if text[start:new_end] == "@":
+        if text[start:new_end] in ("@", "＠"):
             moved.append(start)
         moved += [at + new_end - old_end for at in self.mentions if at >= old_end]
         return replace(self, text=text, mentions=tuple(moved))
@@ -81,7 +81,7 @@ class Draft(Struct, frozen=True, omit_defaults=True):
         def disarm(word: re.Match[str]) -> str:
             typed = [at for at in self.mentions if word.start() <= at < word.end()]
             cut = min(typed, default=word.end()) - word.start()
-            return word[0][:cut].replace("@", "\0") + word[0][cut:]
+            return re.sub("[@＠]", "\0", word[0][:cut]) + word[0][cut:]
 
         return re.sub(r"\S+", disarm, self.text)
 

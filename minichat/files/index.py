@@ -35,7 +35,7 @@ class FileIndex:
         self._idle = threading.Event()
         self._idle.set()
         self._stale_at = 0.0
-        self._closed = False
+        self.walks_done = 0
 
     @property
     def is_walking(self) -> bool:
@@ -46,9 +46,6 @@ class FileIndex:
         if self._idle.is_set() and time.monotonic() >= self._stale_at:
             self._idle.clear()
             threading.Thread(target=self._walk, name="file index", daemon=True).start()
-
-    def close(self) -> None:
-        self._closed = True
 
     def search(self, typed: str, limit: int = 50) -> list[str]:
         """Paths that hold these letters in order, the best first. A folder's ends in a slash."""
@@ -81,12 +78,13 @@ class FileIndex:
         try:
             with suppress(OSError):
                 paths = islice(_paths(Path(os.path.realpath(self.folder))), MOST_PATHS)
-                while not self._closed and (some := list(islice(paths, _BLOCK))):
+                while some := list(islice(paths, _BLOCK)):
                     blocks.append(_Block(some))
             self._blocks = blocks
         finally:
             ended = time.monotonic()
             self._stale_at = ended + max(_FRESH_SECONDS, 10 * (ended - began))
+            self.walks_done += 1
             self._idle.set()
 
 

@@ -16,6 +16,7 @@ from minichat import __version__
 from minichat.config.network import transport_options
 from minichat.core.errors import AttachmentError
 from minichat.core.text import one_line, short_size
+from minichat.media.source import Source
 from minichat.media.work import Work
 
 SIZE_LIMIT = 100_000_000
@@ -36,11 +37,12 @@ class Download(NamedTuple):
     media_type: str
 
 
-def download(name: str, url: str, file: BinaryIO, ca_bundle: str, work: Work) -> Download:
+def download(source: Source, file: BinaryIO, ca_bundle: str, work: Work) -> Download:
     """Write what is at the URL to `file`. This blocks, so call it off the event loop."""
+    name, url = source.name, str(source.location)
     work.report(f"Fetching {name}", None)
     try:
-        return asyncio.run(_Fetch(name, ca_bundle, work).within_limits(url, file))
+        return asyncio.run(_Fetch(source, ca_bundle, work).within_limits(url, file))
     except (TimeoutError, httpx.TimeoutException):
         cause = "the server took too long"
     except socket.gaierror:
@@ -73,10 +75,10 @@ async def addresses_of(host: str) -> list[str]:
 class _Fetch:
     """Owns one chain of redirects: its cookies, and whether it has passed a public address."""
 
-    def __init__(self, name: str, ca_bundle: str, work: Work) -> None:
-        self._name, self._ca_bundle, self._work = name, ca_bundle, work
+    def __init__(self, source: Source, ca_bundle: str, work: Work) -> None:
+        self._name, self._ca_bundle, self._work = source.name, ca_bundle, work
         self._cookies = httpx.Cookies()  # some publishers redirect until one comes back
-        self._was_public = False
+        self._public_only = self._was_public = source.public_only
 
     async def within_limits(self, url: str, file: BinaryIO) -> Download:
         task = asyncio.create_task(asyncio.wait_for(self._follow(httpx.URL(url), file), SECONDS))
@@ -175,6 +177,11 @@ class _Fetch:
             self._work.report(f"Fetching {self._name}", fraction)
 
     def _leads_inside(self, url: httpx.URL) -> AttachmentError:
+        if self._public_only:
+            return AttachmentError(
+                f"Didn't fetch {self._name}: it leads to a local address, {one_line(url.host)}, "
+                "and stands inside the prompt. If you meant that one, attach it with -a."
+            )
         return AttachmentError(
             f"Didn't fetch {self._name}: it redirects from a public address to a local one, "
             f"{one_line(url.host)}. If you meant that one, attach its own URL."

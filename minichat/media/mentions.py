@@ -7,7 +7,6 @@ from pathlib import Path
 
 from minichat.core.errors import AttachmentError
 from minichat.files.patterns import WILDCARD
-from minichat.media.completion import complete as complete
 from minichat.media.formats import ATTACHED_EXTENSIONS, TEXT_EXTENSIONS
 from minichat.media.source import (
     CLIP,

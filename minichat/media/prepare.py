@@ -90,7 +90,7 @@ def _fetched(
     from minichat.media.download import download
 
     with blobs.scratch() as file:
-        address, media_type = download(source.name, str(source.location), file, ca_bundle, work)
+        address, media_type = download(source, file, ca_bundle, work)
         file.seek(0)
         kind = formats.identify(file.read(formats.HEAD_BYTES)).kind
         file.seek(0)

@@ -34,6 +34,8 @@ class Source:
     clip: Clip | None = None  # start and end, in seconds or in pages
     lines: Lines | None = None
     pattern: str = ""  # of a glob, whose location is the folder where its wildcards begin
+    # For a URL in text that anyone may have written: it must not lead to a local address.
+    public_only: bool = field(default=False, compare=False)
     label: str = field(default="", compare=False)  # the path to show, if not the last name alone
 
     @property

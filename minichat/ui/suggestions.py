@@ -1,12 +1,19 @@
 """Completions for what stands before the cursor: a command, its argument, or an @path."""
 
+import asyncio
 import re
+from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Literal, NamedTuple
 
 from minichat.chat.chat import Chat
+from minichat.chat.workspace import Workspace
 from minichat.ui.keymap import Keymap
 
-_MENTION = re.compile(r"(?<![A-Za-z0-9_.+-])@((?:\\.|[^\s@])*)\Z")
+_MENTION = re.compile(r"(?<![A-Za-z0-9_.+-])[@＠]((?:\\.|[^\s@＠])*)\Z")
+_WHILE_WALKING = 0.1  # seconds between two searches
+# One at a time, so that a search which the next key has overtaken never starts.
+_SEARCHER = ThreadPoolExecutor(1, "completion")
 
 
 class Suggestion(NamedTuple):
@@ -18,17 +25,43 @@ class Suggestion(NamedTuple):
     whole: bool = False  # Enter may run the command with it
 
 
-def suggest(before: str, keymap: Keymap, chat: Chat) -> list[Suggestion]:
+class PathSearch(NamedTuple):
+    """Suggestions that come later, since they are read from the disk."""
+
+    start: str
+    workspace: Workspace
+
+    async def results(self) -> AsyncIterator[list[Suggestion]]:
+        """The list, and again as it fills while the tree is being walked."""
+        loop, is_last = asyncio.get_running_loop(), False
+        while not is_last:
+            paths, is_last = await loop.run_in_executor(_SEARCHER, self._search)
+            yield [
+                Suggestion("path", len(self.start), path + " " * (not path.endswith("/")), path)
+                for path in paths
+            ]
+            await asyncio.sleep(0 if is_last else _WHILE_WALKING)
+
+    def _search(self) -> tuple[list[str], bool]:
+        from minichat.media.completion import complete_anywhere
+
+        index = self.workspace.file_index
+        walks = index.walks_done
+        paths = complete_anywhere(self.start, index)
+        return paths, not index.is_walking and index.walks_done == walks
+
+
+def suggest(before: str, keymap: Keymap, chat: Chat) -> list[Suggestion] | PathSearch:
     """`before` is the text up to the cursor."""
     command = re.fullmatch(r"/([\w-]*)(?: +(.*))?", before)
     if not command:
         mention = _MENTION.search(before[-1100:])
-        return _paths(chat, mention[1]) if mention else []
+        return PathSearch(mention[1], chat.workspace) if mention else []
     name, argument = command[1].lower(), command[2]
     if argument is None:
         return _commands(keymap, name)
     if name == "attach":
-        return _paths(chat, re.split(r"(?<!\\) ", argument)[-1])
+        return PathSearch(re.split(r"(?<!\\) ", argument)[-1], chat.workspace)
     action, start = keymap.commands.get(name), argument.rpartition(" ")[2]
     words = action.words(chat) if action and action.words else ()
     matching = (word for word in words if word.startswith(start.lower()))
@@ -49,10 +82,3 @@ def _commands(keymap: Keymap, start: str) -> list[Suggestion]:
         )
         for name in names
     ]
-
-
-def _paths(chat: Chat, start: str) -> list[Suggestion]:
-    from minichat.media.mentions import complete
-
-    paths = complete(start, chat.workspace.cwd)
-    return [Suggestion("path", len(start), p if p.endswith("/") else p + " ", p) for p in paths]

@@ -23,7 +23,7 @@ from minichat.ui.editing import edit_by_binding, typed
 from minichat.ui.keymap import Keymap
 from minichat.ui.screens.chat_screen import ChatScreen
 from minichat.ui.screens.dialog import Dialog
-from minichat.ui.suggestions import Suggestion, suggest
+from minichat.ui.suggestions import PathSearch, Suggestion, suggest
 from minichat.ui.widgets.composer import Composer
 from minichat.ui.widgets.pane import Pane
 from minichat.ui.widgets.transcript import Transcript
@@ -110,6 +110,7 @@ class ChatView(ChatScreen):
             return
         if self.focus_on is self.sidebar and self.sidebar.press(key):
             return
+        await self.composer.catch_up(key)
         if self.composer.suggestions and self.composer.press_suggestion(key):
             return
         scopes = ["anywhere"]
@@ -241,7 +242,7 @@ class ChatView(ChatScreen):
                 dialog.show(event)
         self.desk.heard(self, event)
 
-    def _edited(self, text: str, cursor: int) -> list[Suggestion]:
+    def _edited(self, text: str, cursor: int) -> list[Suggestion] | PathSearch:
         self.outbox.type(text, cursor)
         return suggest(text[:cursor], self.keymap, self.chat)
 

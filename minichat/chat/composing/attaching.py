@@ -43,7 +43,7 @@ class Attaching:
             raise UsageError(f"That paste is over {limit}, more than any model reads. Paste less.")
         draft = self._outbox.draft
         text = well_formed(text).replace("\r\n", "\n").replace("\r", "\n")
-        is_argument = draft.text.startswith("/") or draft.text.endswith("@")
+        is_argument = draft.text.startswith("/") or draft.text.endswith(("@", "＠"))
         sources = [] if is_argument else dropped(text, self._cwd)
         if sources:
             all_attached = self.attach_or_ask(sources)

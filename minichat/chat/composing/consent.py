@@ -1,6 +1,7 @@
 """Which files may be attached unasked, when a path stands in text that anyone may have written."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from msgspec import Struct
@@ -49,12 +50,22 @@ def is_picture(source: Source) -> bool:
         return False
 
 
-def named_in_arguments(arguments: Sequence[str], cwd: Path) -> list[Source]:
+def named_in_arguments(
+    arguments: Sequence[str], cwd: Path, warn: Callable[[str], object]
+) -> list[Source]:
     """The @paths of a command line, where nobody can be asked."""
+
+    def stays_text(word: str) -> None:
+        warn(f"@{word} attached nothing, and is sent as text. To send a file, attach it with -a.")
+
     sources = []
     for argument in map(str.strip, arguments):
-        for mention in mentions(argument, cwd):
+        for mention in mentions(argument, cwd, stays_text):
             is_alone = (mention.start, mention.end) == (0, len(argument))
+            word = argument[mention.start + 1 : mention.end]
+            if not is_alone and word.isalnum() and (cwd / word).is_dir():
+                stays_text(word)  # "thanks, @docs" most likely means people
+                continue
             plain, private = sort_out(mention.sources, cwd)
             for each in private:
                 raise UsageError(
@@ -68,5 +79,5 @@ def named_in_arguments(arguments: Sequence[str], cwd: Path) -> list[Source]:
                         "To send that file, attach it with -a, and take the @ away. "
                         "To send only its name, put it in `backticks`."
                     )
-            sources += plain
+            sources += plain if is_alone else [replace(each, public_only=True) for each in plain]
     return sources

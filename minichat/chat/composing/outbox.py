@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -108,6 +108,15 @@ class Outbox:
         if not any(self._remaking.get(job) is chip for job in self.jobs):
             others = [file for file in self.files if file is not chip]
             self.expect(self.conversions.with_transcript(chip, others), in_place_of=chip)
+
+    def leave_out(self, folder: Attachment, names: Collection[str]) -> None:
+        """Take these files out of a folder's chip."""
+        from minichat.media.folders.listing import without
+
+        job = self.conversions.start(
+            folder.name, lambda _, blobs, __: without(folder, names, blobs), ()
+        )
+        self.expect(job, in_place_of=folder)
 
     @property
     def files(self) -> list[Attachment | Job]:

@@ -65,6 +65,9 @@ async def chips(view: ChatView, number: str) -> None:
     if not picked:
         return
     chip: Attachment | Paste = picked.value
+    if isinstance(chip, Attachment) and chip.skipped is not None:
+        await _choose_files(view, chip)
+        return
     verbs = [Choice("remove", "Remove")]
     if isinstance(chip, Paste):
         verbs.append(Choice("unfold", "Put it in the composer"))
@@ -79,6 +82,17 @@ async def chips(view: ChatView, number: str) -> None:
             verbs.append(Choice("transcribe", "Transcribe its sound"))
     if verb := await view.ask(Picker(picked.label, verbs)):
         await _act(view, chip, verb.value)
+
+
+async def _choose_files(view: ChatView, folder: Attachment) -> None:
+    from minichat.ui.screens.folder_picker import FolderPicker
+
+    picker = FolderPicker(folder, view.chat.route.family.sight)
+    await view.ask(picker)
+    if not picker.selection.kept(""):
+        view.outbox.remove(folder)
+    elif picker.selection.left_out:
+        view.outbox.leave_out(folder, picker.selection.left_out)
 
 
 async def _act(view: ChatView, chip: Attachment | Paste, verb: str) -> None:

@@ -1,12 +1,16 @@
 """The box that messages are typed in. The draft itself lives in the chat's outbox."""
 
+import asyncio
 from collections.abc import Callable
+from contextlib import suppress
 
 from textual.geometry import Offset
 from textual.widgets import TextArea
 
 from minichat.core.text import printable
-from minichat.ui.suggestions import Suggestion
+from minichat.ui.suggestions import PathSearch, Suggestion
+
+_LONGEST_WAIT = 0.5  # seconds that a key waits for a first match
 
 
 class Composer(TextArea):
@@ -14,7 +18,7 @@ class Composer(TextArea):
 
     def __init__(
         self,
-        on_edit: Callable[[str, int], list[Suggestion]],
+        on_edit: Callable[[str, int], list[Suggestion] | PathSearch],
         on_suggestions: Callable[[], None],
         on_pick: Callable[[Suggestion], None],
     ) -> None:
@@ -26,6 +30,8 @@ class Composer(TextArea):
         self.chosen = 0
         self._moved = False  # the user has picked among the suggestions
         self._loading = False
+        self._search: asyncio.Task[None] | None = None
+        self._caught_up = asyncio.Event()  # the search has found something, or has ended
         self._report_edit, self._report_list, self._report_pick = on_edit, on_suggestions, on_pick
 
     @property
@@ -50,8 +56,47 @@ class Composer(TextArea):
 
     def update_suggestion(self) -> None:
         """TextArea calls this at once after every edit, where its message would come late."""
-        if self.is_mounted and not self._loading:
-            self.offer(self._report_edit(self.text, self._cursor_index()))
+        if not self.is_mounted or self._loading:
+            return
+        found = self._report_edit(self.text, self._cursor_index())
+        if isinstance(found, PathSearch):
+            self._start_search(found)
+        else:
+            self.offer(found)
+
+    async def catch_up(self, key: str) -> None:
+        """A key may come before the list that it is meant for."""
+        if self._search and (key == "tab" or (self.suggestions and key in ("up", "down"))):
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._caught_up.wait(), _LONGEST_WAIT)
+
+    def _start_search(self, search: PathSearch) -> None:
+        """The list stays until the next one is there, or it would flicker at each key."""
+        self._stop_search()
+        shown = (each for each in self.suggestions if each.kind == "path")
+        self._show_list([each._replace(replaces=len(search.start)) for each in shown])
+        caught_up = self._caught_up = asyncio.Event()
+        self._search = asyncio.create_task(self._follow(search))
+        self._search.add_done_callback(lambda _: caught_up.set())
+
+    async def _follow(self, search: PathSearch) -> None:
+        cursor = None
+        async for found in search.results():
+            cursor = cursor or self.cursor_location
+            is_elsewhere = not self.before_cursor.endswith(search.start)
+            if self._moved or is_elsewhere or cursor != self.cursor_location:
+                return  # the list must not change under the user's hands
+            self._show_list(found)
+            if found:
+                self._caught_up.set()
+
+    def _stop_search(self) -> None:
+        if self._search:
+            self._search.cancel()
+            self._search = None
+
+    def on_unmount(self) -> None:
+        self._stop_search()
 
     def scroll_cursor_visible(self, center: bool = False, animate: bool = False) -> Offset:
         # An undo that removes the scroll bar calls this while the cursor is on a line that is gone.
@@ -60,8 +105,13 @@ class Composer(TextArea):
         return super().scroll_cursor_visible(center, animate)
 
     def offer(self, suggestions: list[Suggestion]) -> None:
-        if suggestions or self.suggestions:
-            self.suggestions, self.chosen, self._moved = suggestions, 0, False
+        self._stop_search()
+        self._show_list(suggestions)
+
+    def _show_list(self, suggestions: list[Suggestion]) -> None:
+        looks_same = not self.chosen and _looks(suggestions) == _looks(self.suggestions)
+        self.suggestions, self.chosen, self._moved = suggestions, 0, False
+        if not looks_same:
             self._report_list()
 
     def accept(self, index: int) -> None:
@@ -86,3 +136,7 @@ class Composer(TextArea):
         if key in ("escape", "left", "right", "home", "end"):
             self.offer([])
         return key == "escape"
+
+
+def _looks(suggestions: list[Suggestion]) -> list[tuple[str, str]]:
+    return [(each.label, each.note) for each in suggestions]

@@ -1,0 +1,48 @@
+"""The files of a folder's chip, with a box for each, and then what was skipped."""
+
+from minichat.config.sight import Sight
+from minichat.core.parts import Attachment
+from minichat.core.text import short_count
+from minichat.media.folders.listing import CAUSES
+from minichat.media.folders.selection import Selection
+from minichat.ui.screens.picker import BOXES, Choice, Picker, matching
+
+_SOME, _NO_BOX = "[-] ", "    "
+
+
+class FolderPicker(Picker):
+    """It has no outcome: when it closes, `selection` holds what the user left out."""
+
+    def __init__(self, chip: Attachment, sight: Sight | None) -> None:
+        self.selection = Selection(chip, sight)
+        self._chip = chip
+        self._rows = self._make_rows()
+        keys = [("Enter", "leave out, or put back")]
+        source = matching(lambda: self._rows)
+        super().__init__(self._title(), source, keys, actions={"enter": self._toggle})
+
+    def _toggle(self, choice: Choice) -> None:
+        if choice.value is not None:
+            self.selection.toggle(choice.value)
+            self._rows, self.heading = self._make_rows(), self._title()
+            self.head.update()
+            self.reload()
+
+    def _title(self) -> str:
+        kept, count = self.selection.kept(""), self.selection.count("")
+        tokens = short_count(self.selection.kept_tokens)
+        return f"{self._chip.name} · {kept:,} of {count:,} files · ~{tokens} tokens"
+
+    def _make_rows(self) -> list[Choice]:
+        rows, selection = [], self.selection
+        for path, tokens in selection.tokens.items():
+            kept, changes = selection.kept(path), selection.changes.get(path, ())
+            mark = _SOME if 0 < kept < selection.count(path) else BOXES[kept > 0]
+            note = " · ".join([*changes[:1], f"~{short_count(tokens)}"])
+            rows.append(Choice(path, path or "All files", note, mark))
+        for group in self._chip.skipped or ():
+            note, unnamed = f"skipped: {CAUSES[group.cause]}", group.count - len(group.paths)
+            rows += [Choice(None, path, note, _NO_BOX) for path in group.paths]
+            if unnamed:
+                rows.append(Choice(None, f"and {unnamed:,} more", note, _NO_BOX))
+        return rows
