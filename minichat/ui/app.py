@@ -235,7 +235,9 @@ class ChatApp(BaseApp, inherit_bindings=False):
 
     async def _conversation(self, conversation_id: str | None) -> Conversation:
         if not conversation_id:
-            return Conversation(params=self.view.chat.conversation.params)
+            return Conversation(
+                params=self.view.chat.conversation.params, folder=self.workspace.folder
+            )
         return await asyncio.to_thread(open_conversation, self.workspace, conversation_id, {})
 
     def _new_view(self, mode: str, conversation: Conversation) -> ChatView:
