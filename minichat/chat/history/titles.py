@@ -33,7 +33,7 @@ async def suggest_title(chat: Chat) -> str:
     aside.add(prompt)
     answer = await Reply(aside, route, Turn("assistant", parent=prompt.id)).run()
     chat.record.saver.write(spending.note_aside, chat.conversation.id, answer)
-    lines = (line.strip(_WRAPPING) for line in answer.text.splitlines())
+    lines = (line.replace("**", "").strip(_WRAPPING) for line in answer.text.splitlines())
     title = one_line(next(filter(None, lines), ""), TITLE_LENGTH)
     if answer.problem or not title:
         raise UsageError(explain(answer.problem or Problem("empty")))

@@ -8,7 +8,7 @@ from minichat.core.text import one_line, progress_bar, short_cost, short_count
 from minichat.wire.quota import Allowance
 
 _EIGHTHS = " ▏▎▍▌▋▊▉"
-_LONGEST_BAR, _LONGEST_NAME = 30, 24
+_SHORTEST_BAR, _LONGEST_BAR, _LONGEST_NAME = 9, 30, 24
 
 
 def spending_lines(report: Report, width: int) -> Iterator[str]:
@@ -18,26 +18,32 @@ def spending_lines(report: Report, width: int) -> Iterator[str]:
         return
     # Bars of cost would show an unpriced day as an idle one.
     by_cost = bool(total.cost) and all(day.cost is not None for day in report.days.values())
-    days = {f"{date.fromisoformat(day):%a %Y-%m-%d}": sums for day, sums in report.days.items()}
-    models = {one_line(name, _LONGEST_NAME): sums for name, sums in report.models.items()}
-    name_width = max(map(len, [*days, *models]))
-    for heading, rows in (("Day", days), ("Model", models)):
-        head = _row(heading, name_width, "requests", "in", "cached", "out", "cost")
-        room = min(width - len(head) - 2, _LONGEST_BAR)
-        yield head + ("" if room < 6 else "  cost" if by_cost else "  tokens")
-        sizes = [
-            (sums.cost or 0) if by_cost else sums.input + sums.output for sums in rows.values()
-        ]
-        for (name, sums), size in zip(rows.items(), sizes, strict=True):
-            bar = _bar(size / max(sizes) * room) if size and room >= 6 else ""
-            yield f"{_row(name, name_width, *_figures(sums))}  {bar}".rstrip()
-        if heading == "Day":
-            yield ""
+    days = [(f"{date.fromisoformat(day):%a %Y-%m-%d}", sums) for day, sums in report.days.items()]
+    models = [(one_line(name, _LONGEST_NAME), sums) for name, sums in report.models.items()]
+    name_width = max(len(name) for name, _ in (*days, *models))
+    yield from _chart("Model", models, name_width, width, by_cost)
     yield _row("Total", name_width, *_figures(total))
+    yield ""
+    yield from _chart("Day", days[::-1], name_width, width, by_cost)
     yield ""
     yield f"From the chats in the history, since {report.since}. Costs are estimates."
     if total.unpriced:
         yield f"Requests with no known price, which the costs leave out: {total.unpriced:,}."
+
+
+def _chart(
+    heading: str, rows: list[tuple[str, Total]], name_width: int, width: int, by_cost: bool
+) -> Iterator[str]:
+    head = _row(heading, name_width, "requests", "in", "cached", "out", "cost")
+    room = min(width - len(head) - 2, _LONGEST_BAR)
+    has_bars = room >= _SHORTEST_BAR
+    legend = "by cost" if by_cost else "by tokens"
+    yield f"{head}  {legend}" if has_bars else head
+    sizes = [(sums.cost or 0) if by_cost else sums.input + sums.output for _, sums in rows]
+    largest = max(sizes)
+    for (name, sums), size in zip(rows, sizes, strict=True):
+        bar = _bar(size / largest * room) if size and has_bars else ""
+        yield f"{_row(name, name_width, *_figures(sums))}  {bar}".rstrip()
 
 
 def remaining_lines(remaining: Remaining) -> Iterator[str]:
@@ -70,7 +76,7 @@ def _figures(sums: Total) -> list[str]:
 
 
 def _row(name: str, name_width: int, *figures: str) -> str:
-    cells = (f"{figure:>{width}}" for figure, width in zip(figures, (9, 6, 6, 6, 8), strict=True))
+    cells = (f"{figure:>{width}}" for figure, width in zip(figures, (9, 6, 7, 6, 8), strict=True))
     return f"{name:<{name_width}} {' '.join(cells)}"
 
 

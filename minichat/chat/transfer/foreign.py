@@ -132,11 +132,11 @@ def build(chat: ForeignChat, known: Collection[str], attach: Attach) -> Conversa
         last = ends.get(message.parent)
         for n, step in enumerate(message.steps):
             key = digest(chat.key, message.id, str(n))[:16]
+            model = message.model if step.role == "assistant" else ""
             if last and last.turn.role == step.role != "user":
                 grown = replace(last.turn, id=key, parts=_joined(last.turn.parts, step.parts))
-                last = _Open(grown, last.files + step.files)
+                last = _Open(replace(grown, model=grown.model or model), last.files + step.files)
             else:
-                model = message.model if step.role == "assistant" else ""
                 parent = close(last) if last else None
                 turn = Turn(step.role, step.parts, parent, key, message.created, model=model)
                 last = _Open(turn, step.files)
