@@ -64,6 +64,7 @@ def test_embedded_times_count_from_the_first_picture(tmp_path, words):
     [
         ("talk.SRT", TALK.replace("\n", "\r\n"), "utf-8-sig"),
         ("Talk.en-US.forced.srt", "\n\n" + TALK.replace("\n", " \n"), "utf-16"),
+        ("talk.srt", TALK.replace("Hello.", "Hello.\0"), "utf-8"),
         ("talk.mkv.srt", TALK.replace("\n", "\r").rstrip(), "utf-8"),
         ("talk.vtt", "WEBVTT\n\nNOTE by hand\n\n" + TALK.replace(",", "."), "utf-8"),
     ],

@@ -27,7 +27,8 @@ _TOUCHING = 0.05  # seconds between two cues, of which the second carries on the
 
 def parse(text: str, demuxer: str, work: Work) -> list[Cue]:
     """A document in FFmpeg's format `srt`, `webvtt` or `ass`."""
-    with open_container(io.BytesIO(text.lstrip().encode()), demuxer) as container:
+    data = text.replace("\0", "").lstrip().encode()
+    with open_container(io.BytesIO(data), demuxer) as container:
         cues = []
         for packet in packets(container, list(container.streams)):
             work.check()
