@@ -7,7 +7,6 @@ from minichat.media.describe import describe
 from minichat.media.reading import Target
 from minichat.media.speech import cues, positions
 from minichat.media.work import Work
-from minichat.store.transcripts import Cue
 from tests.support.speech import film, srt, tone
 
 TALK = srt((0, 1, "Hello."), (1.2, 3, "<i>Two</i> lines\nof it."), (3.2, 4, "Bye."))
@@ -133,12 +132,12 @@ def test_a_private_file_is_never_picked_up(tmp_path, words, monkeypatch, kind):
 
 @pytest.mark.parametrize("reading", POSITIONS)
 def test_a_position_is_known_in_its_usual_spellings(reading):
-    assert positions.has_position(Cue(0, 1, reading))
+    assert positions.has_position(reading)
 
 
 @pytest.mark.parametrize("speech", ["Pi is 3.14159.", "It is 21° at home: 3 more.", "GPS is 50."])
 def test_plain_numbers_are_no_position(speech):
-    assert not positions.has_position(Cue(0, 1, speech))
+    assert not positions.has_position(speech)
 
 
 @pytest.mark.parametrize("reading", [POSITIONS[0], "5130444 00007650 031"])
@@ -147,6 +146,13 @@ def test_a_log_never_leaves_embedded_or_beside(tmp_path, words, reading):
     (tmp_path / "DJI_1.SRT").write_text(log)
     chip, texts = words(film(tmp_path / "DJI_1.MKV", subtitles=[("und", log)]))
     assert not texts and "DJI_1.SRT, track 1 (a device's log" in chip
+
+
+def test_a_folder_does_not_send_a_log_as_a_text_file(tmp_path, words):
+    (tmp_path / "DJI_1.SRT").write_text(srt((0, 1, POSITIONS[0])))
+    (tmp_path / "talk.srt").write_text(TALK)
+    sent = "".join(words(tmp_path)[1])
+    assert "Hello." in sent and "22.5431" not in sent
 
 
 def test_one_position_in_a_talk_costs_only_its_line(tmp_path, words):

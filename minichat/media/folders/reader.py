@@ -20,6 +20,7 @@ from minichat.media.folders.listing import folder_chip
 from minichat.media.readers import prepare_file
 from minichat.media.reading import Target
 from minichat.media.source import Source
+from minichat.media.speech import positions
 from minichat.media.work import Work
 from minichat.store.blobs import Blobs
 
@@ -138,6 +139,8 @@ class _Reader:
             target = replace(target, tokens=share)
         blobs = self._staged if is_staged else self._blobs
         made = prepare_file(file.name, content, target, blobs, self._work, as_page=self._as_page)
+        if is_staged and positions.is_in_subtitles(file.name, blobs.read(made.sha256)):
+            return "private"
 
         tokens = estimate_tokens(made, left.sight) + _wrapper_tokens(file)
         images = sum(part.kind == "image" for part in made.parts)

@@ -19,15 +19,21 @@ _DIGITS_IN_A_READING = 12
 _SAMPLE = 200
 
 
-def has_position(cue: Cue) -> bool:
-    return bool(_POSITION.search(cue.text))
+def has_position(text: str) -> bool:
+    return bool(_POSITION.search(text))
+
+
+def is_in_subtitles(name: str, content: bytes) -> bool:
+    """For a file that would go as plain text, as those of a folder do."""
+    is_subtitles = name.lower().endswith((".srt", ".vtt", ".ass", ".ssa"))
+    return is_subtitles and has_position(content.decode(errors="replace"))
 
 
 def is_log(cues: Sequence[Cue]) -> bool:
     """Whether a track is a device's readings, which may spell a position in any way at all."""
     sample = cues[:: len(cues) // _SAMPLE + 1]
     readings = sum(
-        has_position(cue) or sum(map(str.isdigit, cue.text)) >= _DIGITS_IN_A_READING
+        has_position(cue.text) or sum(map(str.isdigit, cue.text)) >= _DIGITS_IN_A_READING
         for cue in sample
     )
     return 2 * readings >= len(sample) > 0

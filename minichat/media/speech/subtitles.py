@@ -60,7 +60,7 @@ def _cut(track: Track, span: Span) -> Track:
     if positions.is_log(track.cues):
         return Track(track.name, [], "a device's log, which may hold its position")
     shown = cues.within(track.cues, span)
-    safe = [cue for cue in shown if not positions.has_position(cue)]
+    safe = [cue for cue in shown if not positions.has_position(cue.text)]
     if len(safe) < len(shown):
         if not safe:
             return Track(track.name, [], "a position")
