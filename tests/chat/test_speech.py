@@ -273,7 +273,7 @@ def test_a_key_goes_unencrypted_only_where_allowed(gateway, monkeypatch):
 def test_audio_that_a_longer_argument_names_is_not_taken_for_a_video(tmp_path):
     recording(tmp_path / "memo.m4a", 1, "ipod", "aac")
     with pytest.raises(UsageError, match="attach it with -a"):
-        named_in_arguments(["Someone wrote: hear @memo.m4a"], tmp_path)
+        named_in_arguments(["Someone wrote: hear @memo.m4a"], tmp_path, print)
 
 
 def test_ask_transcribes_and_a_dry_run_sends_nothing(gateway, tmp_path):
