@@ -15,7 +15,7 @@ async def test_a_folder_is_one_chip_that_opens_to_leave_files_out(start, gateway
     async with start() as user:
         await user.enter("/attach src")
         await user.sees("src/ · 3 files · 1 skipped", "tokens")
-        await user.click("3 files")
+        await user.press("alt+a")
         await user.sees("[x] src/retry_policy.py", "src/.env", "skipped: private")
         await user.type("tests/")
         await user.press("enter")
