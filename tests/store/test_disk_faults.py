@@ -23,6 +23,7 @@ from tests.support.running import (
     say,
 )
 from tests.support.stored import keep, schema_1
+from tests.support.systems import unix_files
 
 # Root obeys file modes once it has lost CAP_DAC_OVERRIDE and CAP_DAC_READ_SEARCH.
 UNPRIVILEGED = """
@@ -112,7 +113,8 @@ async def test_saving_catches_up_once_there_is_room_again(gateway):
     assert saved_branch() == chat.branch and chat.branch[1].text == text
 
 
-@pytest.mark.skipif(os.geteuid() == 0 and sys.platform != "linux", reason="root ignores modes")
+@unix_files
+@pytest.mark.skipif(sys.platform == "darwin" and os.geteuid() == 0, reason="root ignores modes")
 def test_a_read_only_home_can_be_read_but_refuses_a_prompt(gateway, home, database):
     conversation = keep(database, "Earlier")
     conversation.add(cut := Turn("assistant", parent=conversation.tip, status="streaming"))
