@@ -105,3 +105,10 @@ def test_a_line_that_comes_at_once_is_a_paste():
 )
 def test_typing_is_not_a_paste_nor_is_a_line_where_pastes_are_marked(chunks):
     assert read(*chunks)[-2:] == list("".join(chunks)[-2:])
+
+
+@pytest.mark.parametrize("pixels", ["828;1080", "0;0", "0;1080"])
+def test_a_size_report_resizes_and_the_mouse_works_after_it(pixels):
+    resize, click = PasteParser().feed(f"\x1b[48;46;120;{pixels}t\x1b[<0;1;1M")
+    assert resize.size == (120, 46)
+    assert (click.x, click.y) == (0, 0)

@@ -121,7 +121,7 @@ class KeyParser:
         messages = list(self._textual.feed(token))
         for message in messages:
             # Textual would divide by zero where a terminal doesn't know its size in pixels.
-            if isinstance(message, Resize) and 0 in (message.pixel_size or (0, 0)):
+            if isinstance(message, Resize) and not all(message.pixel_size or [0]):
                 self._textual.mouse_pixels = False
         return messages
 
