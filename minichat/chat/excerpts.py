@@ -19,5 +19,7 @@ def excerpt(turns: Sequence[Turn], typed: str, length: int = 120) -> str:
         for text in (turn.text, turn.reasoning):
             if found := pattern.search(text):
                 start = max(found.start() - length // 4, 0)
+                # At the start of a word, where there is one.
+                start = start and max(text.find(" ", start - 1, found.start()) + 1, start)
                 return ("…" if start else "") + one_line(text[start : start + length * 8], length)
     return ""
