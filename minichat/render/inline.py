@@ -75,7 +75,7 @@ class _Writer:
                 case "math" | "display_math":
                     self._add_math(token, style, tokens[index + 1 : index + 2])
                 case "address":
-                    self._add_address(token.content, _with(style, _link_roles(token.content)))
+                    self._add_address(token.content, _with(style, link_roles(token.content)))
                 case "image":
                     self._add("[image: " if token.content else "[image", _with(style, "muted"))
                     self.write(token.children or (), style)
@@ -83,7 +83,7 @@ class _Writer:
                     self._add_destination(token, "src", style)
                 case "link_open":
                     links.append(index)
-                    styles.append(_with(style, _link_roles(str(token.attrs["href"]))))
+                    styles.append(_with(style, link_roles(str(token.attrs["href"]))))
                 case "link_close":
                     link = links.pop()
                     styles.pop()
@@ -154,7 +154,7 @@ def _with(style: str, roles: str) -> str:
     return style if roles in style.split() else f"{style} {roles}".strip()
 
 
-def _link_roles(destination: str) -> str:
+def link_roles(destination: str) -> str:
     role = _url_role(destination)
     return role and f"link {role}"
 

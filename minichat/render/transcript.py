@@ -7,6 +7,7 @@ from minichat.core.conversation import Conversation
 from minichat.core.draft import is_long
 from minichat.core.events import Grew
 from minichat.core.parts import Text
+from minichat.core.searches import Search, is_query, searches_in, sources_of
 from minichat.core.text import short_size
 from minichat.core.turns import Turn
 from minichat.render import turns
@@ -14,6 +15,7 @@ from minichat.render.gallery import galleries
 from minichat.render.layout import BLANK
 from minichat.render.pictures import Pictures
 from minichat.render.rows import Span
+from minichat.render.searches import query_line, source_lines
 from minichat.render.sections import Drawn, Prose, Section, line
 
 TurnGroup = list[Turn]  # a prompt, or all the rounds of an answer
@@ -42,6 +44,7 @@ class TurnViews:
         self._answers: dict[str, Prose] = {}
         self._thoughts: dict[str, Prose] = {}
         self._live_calls: dict[str, tuple[tuple[str, str], ...]] = {}
+        self._live_searches: dict[str, tuple[Search, ...]] = {}
         self._made: dict[str, tuple[object, list[Section]]] = {}
 
     def answer(self, turn: Turn) -> Prose:
@@ -67,12 +70,15 @@ class TurnViews:
         self._answers[news.turn_id].append(news.text)
         self._thoughts[news.turn_id].append(news.reasoning)
         changed = self._live_calls[news.turn_id] != news.calls
+        changed |= self._live_searches.get(news.turn_id, ()) != news.searches
         self._live_calls[news.turn_id] = news.calls
+        self._live_searches[news.turn_id] = news.searches
         return changed or news.retracts
 
     def end(self, turn: Turn) -> None:
         """A server may finish with other words than it streamed."""
         self._live_calls.pop(turn.id, None)
+        self._live_searches.pop(turn.id, None)
         self.answer(turn).while_empty = ()
         for made, final in ((self._answers, turn.text), (self._thoughts, turn.reasoning)):
             if turn.id in made and made[turn.id].source != final:
@@ -91,7 +97,8 @@ class TurnViews:
             place = siblings.index(first.id) + 1, len(siblings)
             live = busy and message is messages[-1]
             marks = any(turn.id in marked for turn in message) and (left_out, set(self.opened))
-            state = (message, place, marks, live, self._live_calls.get(message[-1].id))
+            news = self._live_calls.get(message[-1].id), self._live_searches.get(message[-1].id)
+            state = (message, place, marks, live, news)
             if first.id not in self._made or self._made[first.id][0] != state:
                 scripted = bool(first.params and first.params.provider in self._scripted)
                 head = turns.header(first, place, first.id in left_out, scripted)
@@ -117,14 +124,22 @@ class TurnViews:
             yield from self._prompt(message[0])
             return
         earlier: list[Prose] = []
+        searches = searches_in(part for turn in message for part in turn.parts)
+        in_order = iter(searches)
         for turn, following in zip(message, [*message[1:], None], strict=True):
             if turn.role == "assistant":
+                stored = [next(in_order) for part in turn.parts if is_query(part)]
+                for search in self._live_searches.get(turn.id, stored):
+                    yield query_line(search, live or turn.id in self._live_calls)
                 prose = self.answer(turn)
                 prose.after, earlier = earlier, [*earlier, prose]
                 yield prose
                 yield from self._calls(turn, following, live)
             if problem := turns.problem(turn, live or turn.id in self._live_calls):
                 yield problem
+        if not live:
+            key = f"{message[0].id}/sources"
+            yield from source_lines(sources_of(searches), key, key in self.opened)
 
     def _prompt(self, turn: Turn) -> Iterator[Section]:
         left_out = self._conversation.left_out

@@ -7,6 +7,7 @@ from minichat.ui.commands import (
     attachments,
     chats,
     conversations,
+    handover,
     inspecting,
     messages,
     parameters,
@@ -15,6 +16,7 @@ from minichat.ui.commands import (
     speech,
     tools,
     viewing,
+    web,
 )
 from minichat.ui.commands.help import palette, show_help
 from minichat.ui.keymap import Action
@@ -102,6 +104,8 @@ ACTIONS = (
            "", "inspect", Argument("next|ROUND"), words=lambda _: ["next"]),
     Action("tools", "Switch tools, and see their servers", tools.tools, "",
            "tools", Argument("on|off")),
+    Action("web", "Let the model search the web, or not", web.switch, "", "web",
+           Argument("on|off"), words=partial(parameters.words, "web")),
     _parameter("thinking", "Turn M3's thinking on or off", Argument("on|off")),
     _parameter("system", "Set the system prompt", Argument("TEXT", is_long=True)),
     _parameter("temperature", "Set the temperature", Argument("X")),
@@ -126,6 +130,10 @@ ACTIONS = (
            partial(conversations.mark, "archived"), "", "archive"),
     Action("usage", "Show tokens and cost by day and model, and the plan's quota",
            conversations.show_usage, "", "usage", Argument("DAYS")),
+    Action("save", "Write code block N, or the answer, to a file", handover.save, "", "save",
+           Argument("[N] PATH", required=True)),
+    Action("pipe", "Give code block N, or the answer, to a command", handover.pipe, "", "pipe",
+           Argument("[N] COMMAND", required=True)),
     Action("export", "Write this chat as .md, .html or .json", conversations.export, "",
            "export", Argument("FILE")),
     Action("delete", "Delete this chat", conversations.delete, "", "delete"),

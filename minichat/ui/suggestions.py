@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from minichat.chat.chat import Chat
 from minichat.chat.workspace import Workspace
+from minichat.config.prompts import saved_prompts
 from minichat.ui.keymap import Keymap
 
 _MENTION = re.compile(r"(?<![A-Za-z0-9_.+-])[@＠]((?:\\.|[^\s@＠])*)\Z")
@@ -59,7 +60,7 @@ def suggest(before: str, keymap: Keymap, chat: Chat) -> list[Suggestion] | PathS
         return PathSearch(mention[1], chat.workspace) if mention else []
     name, argument = command[1].lower(), command[2]
     if argument is None:
-        return _commands(keymap, name)
+        return _commands(keymap, name, chat)
     if name == "attach":
         return PathSearch(re.split(r"(?<!\\) ", argument)[-1], chat.workspace)
     action, start = keymap.commands.get(name), argument.rpartition(" ")[2]
@@ -68,10 +69,10 @@ def suggest(before: str, keymap: Keymap, chat: Chat) -> list[Suggestion] | PathS
     return [Suggestion("argument", len(start), word + " ", word) for word in matching]
 
 
-def _commands(keymap: Keymap, start: str) -> list[Suggestion]:
+def _commands(keymap: Keymap, start: str, chat: Chat) -> list[Suggestion]:
     commands = keymap.commands
     names = sorted((name for name in commands if name.startswith(start)), key=start.__ne__)
-    return [
+    found = [
         Suggestion(
             "command",
             len(start),
@@ -82,3 +83,8 @@ def _commands(keymap: Keymap, start: str) -> list[Suggestion]:
         )
         for name in names
     ]
+    for name in saved_prompts(chat.workspace.settings.home):
+        if name.startswith(start) and name not in commands:
+            saved = Suggestion("command", len(start), name + " ", f"/{name}", "Your saved prompt")
+            found.insert(0 if name == start else len(found), saved)
+    return found

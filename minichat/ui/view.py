@@ -56,6 +56,7 @@ class ChatView(ChatScreen):
         self.recall = Recall(self.outbox)
         self.dialogs: list[Dialog[object]] = []
         self.last_interrupt: float | None = None
+        self.sent_as_typed = False  # of the last slash command: no part was pasted or recalled
         self.chat.listeners.append(self._hear)
 
     @property
@@ -144,9 +145,12 @@ class ChatView(ChatScreen):
             self.pane.type_query("", " ".join(printable(text[:200]).split()))
             return
         self.move_focus(self.composer)
-        inserted = self.attaching.paste(text)
+        if self.composer.holds_command:  # a path is one of its words, and attaches nothing
+            inserted = printable(text.replace("\r\n", "\n").replace("\r", "\n"))
+        else:
+            inserted = self.attaching.paste(text)
         if inserted:
-            self.composer.type(inserted)
+            self.composer.type(inserted, pasted=True)
             self.composer.offer([])
 
     def select(self, turn_id: str) -> None:

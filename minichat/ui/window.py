@@ -24,7 +24,8 @@ class Window:
             self._ring("a tool needs your approval")
         self._asking = self._asking | {chat} if asks else self._asking - {chat}
         ended = event.turn if isinstance(event, Ended) else None
-        if ended and ended.timing.total >= _LONG_REPLY and not ended.calls:
+        goes_on = ended and ended.paused and ended.status == "complete"
+        if ended and ended.timing.total >= _LONG_REPLY and not (ended.calls or goes_on):
             self._ring("the reply has ended")
 
     def _ring(self, news: str) -> None:

@@ -8,6 +8,8 @@ from msgspec.structs import replace
 
 from minichat.chat.composing.attaching import Attaching
 from minichat.chat.composing.outbox import Outbox
+from minichat.chat.composing.saved import with_saved_prompt
+from minichat.config.prompts import saved_prompts
 from minichat.core.errors import UsageError
 
 _AS_TEXT = "To send it as a message, start with a space."
@@ -28,6 +30,12 @@ def submit(
     outbox: Outbox, attaching: Attaching, commands: Mapping[str, Argument]
 ) -> tuple[str, str] | None:
     """Send or attach what was typed, or else return it as a command's name and argument."""
+    home = outbox.chat.workspace.settings.home
+    filled = with_saved_prompt(outbox.draft, home, commands)
+    if filled:
+        outbox.put(filled)
+        attaching.send()
+        return None
     command = re.fullmatch(r"/([A-Za-z][\w-]*)(?:\s+(.*))?", outbox.draft.text, re.DOTALL)
     name = command[1].lower() if command else ""
     if command and name in commands:
@@ -37,7 +45,7 @@ def submit(
     if command:
         from difflib import get_close_matches
 
-        nearest = get_close_matches(name, commands, 1)
+        nearest = get_close_matches(name, [*commands, *saved_prompts(home)], 1)
         hint = f"Did you mean /{nearest[0]}?" if nearest else "Type / to list them."
         raise UsageError(f"There is no command /{command[1]}. {hint} {_AS_TEXT}")
     attaching.send()

@@ -7,6 +7,7 @@ from minichat.chat.composing.commands import submit
 from minichat.chat.remedies import remedy
 from minichat.core.draft import Draft
 from minichat.core.errors import MinichatError, UsageError
+from minichat.ui.commands.handover import run_typed
 from minichat.ui.commands.reading import copy_text
 from minichat.ui.view import ChatView
 
@@ -21,6 +22,10 @@ def send(view: ChatView, _: str) -> None:
         return
     view.clear_notices()
     composer.offer([])
+    if composer.holds_command:
+        run_typed(view)
+        return
+    view.sent_as_typed = composer.all_typed
     typed, commands = outbox.draft, view.keymap.commands
     if not (
         command := submit(

@@ -35,13 +35,19 @@ def yank(view: ChatView, _: str) -> None:
 def copy_code(view: ChatView, number: str) -> None:
     if not number:
         return yank(view, "")
+    code, count = code_block(view, number)
+    return copy_text(view, code, f"Code block {number} of {count}")
+
+
+def code_block(view: ChatView, number: str) -> tuple[str, int]:
+    """That block of the selected answer, and how many it has."""
     answer = view.transcript.current_answer
     blocks = [code for turn in answer for code in view.turn_views.answer(turn).code_blocks]
     if not (number.isdecimal() and 1 <= int(number) <= len(blocks)):
         raise UsageError(
             f"There is no code block {number}: this answer has {len(blocks) or 'none'}."
         )
-    return copy_text(view, blocks[int(number) - 1], f"Code block {number} of {len(blocks)}")
+    return blocks[int(number) - 1], len(blocks)
 
 
 def step_message(step: int, view: ChatView, _: str) -> None:

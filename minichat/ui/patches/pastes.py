@@ -101,6 +101,7 @@ class PasteParser:
         self._marks_pastes |= bool(_BRACKETS_ARE_ON.search(text))
         line = text.removesuffix("\r")
         is_long = len(line) >= _SHORTEST_LINE and len(set(line)) > 3  # not a key that is held down
+        is_long |= line.startswith("!") and len(line) > 2  # a pasted command must not run
         is_text = bool(line) and line.isprintable() and not self._keys.is_waiting
         self._in_line = is_text and (is_long or self._in_line) and not self._marks_pastes
         if self._in_line:

@@ -151,6 +151,7 @@ class ChatScreen(Panes):
         route, pace = self.chat.route, pace_of(self.chat)
         facts = [] if self.sidebar.display else [model_label(route.params.model)]
         facts += [route.protocol, depth_label(route.params) or "auto effort"]
+        facts += ["web"] if route.params.web else []
         if pace and pace.state == "done" and self.focus_on is not self.composer:
             pace = None  # the room goes to that pane's keys
         self.status.show(facts, pace, self._key_hints())

@@ -23,7 +23,8 @@ class Composer(TextArea):
         on_pick: Callable[[Suggestion], None],
     ) -> None:
         super().__init__(
-            placeholder="Ask anything · @ attaches · / commands", highlight_cursor_line=False
+            placeholder="Ask anything · @ attaches · / commands · ! runs",
+            highlight_cursor_line=False,
         )
         self.cursor_blink = self.match_cursor_bracket = False  # a blink keeps the program awake
         self.suggestions: list[Suggestion] = []
@@ -32,6 +33,8 @@ class Composer(TextArea):
         self._loading = False
         self._search: asyncio.Task[None] | None = None
         self._caught_up = asyncio.Event()  # the search has found something, or has ended
+        self._first_key = ""  # the one that was typed when the composer was empty
+        self.all_typed = True  # none of the text was pasted, recalled or put there otherwise
         self._report_edit, self._report_list, self._report_pick = on_edit, on_suggestions, on_pick
 
     @property
@@ -42,12 +45,42 @@ class Composer(TextArea):
     def _cursor_index(self) -> int:
         return len(self.get_text_range((0, 0), self.cursor_location))
 
-    def type(self, text: str) -> None:
+    @property
+    def holds_command(self) -> bool:
+        """Whether the text starts with a `!` that was typed into the empty composer."""
+        return self._first_key == "!" and self.document.get_line(0).startswith("!")
+
+    def type(self, text: str, pasted: bool = False) -> None:
+        if self.document.end == (0, 0):
+            self._first_key, self.all_typed = "" if pasted else text, True
+        self.all_typed &= not pasted
         self.replace(text, *self.selection, maintain_selection_offset=False)
+
+    def undo(self) -> None:
+        self._disown()
+        super().undo()
+
+    def redo(self) -> None:
+        self._disown()
+        super().redo()
+
+    def action_paste(self) -> None:
+        self.type(self.app.clipboard, pasted=True)
+
+    def _disown(self) -> None:
+        """The text may no longer be what was typed."""
+        self._first_key, self.all_typed = "", False
+        self._say_what_enter_does()
+
+    def _say_what_enter_does(self) -> None:
+        title = "Shell command · its output becomes a chip" if self.holds_command else None
+        if bool(title) != bool(self.border_title):
+            self.border_title = title
 
     def show(self, text: str) -> None:
         text = printable(text)
         if self.is_mounted and text != self.text:
+            self._disown()
             self._loading = True
             self.load_text(text)
             self._loading = False
@@ -58,6 +91,7 @@ class Composer(TextArea):
         """TextArea calls this at once after every edit, where its message would come late."""
         if not self.is_mounted or self._loading:
             return
+        self._say_what_enter_does()
         found = self._report_edit(self.text, self._cursor_index())
         if isinstance(found, PathSearch):
             self._start_search(found)

@@ -1,0 +1,50 @@
+"""`!command`: what a command writes becomes a chip of the draft."""
+
+import asyncio
+import io
+
+from msgspec.structs import replace
+
+from minichat.chat.composing.outbox import Outbox
+from minichat.chat.record import Record
+from minichat.chat.shell import OUTPUT_LIMIT, Output, run_command
+from minichat.config.credentials import redact
+from minichat.config.known_secrets import learn_keys
+from minichat.core.errors import AttachmentError
+from minichat.core.events import Progress
+from minichat.core.parts import Attachment
+from minichat.core.text import one_line, short_size
+
+
+def attach_output(outbox: Outbox, command: str) -> None:
+    learn_keys(outbox.chat.workspace.settings)
+    name = "$ " + one_line(redact(command))
+    outbox.expect(asyncio.create_task(_chip(outbox.chat.record, command, name), name=name))
+
+
+def remarks(output: Output) -> list[str]:
+    """What both the user and the model should know about the output, in short phrases."""
+    found = []
+    if output.status is None:
+        found.append(f"stopped after the first {short_size(OUTPUT_LIMIT)}")
+    elif output.status:
+        found.append(f"exit status {output.status}")
+    if output.hid_keys:
+        found.append("keys hidden")
+    return found
+
+
+async def _chip(record: Record, command: str, name: str) -> Attachment:
+    record.emit(Progress("Running the command"))
+    try:
+        output = await run_command(command, record.workspace.cwd)
+    finally:
+        record.emit(Progress())
+    if output.is_binary:
+        raise AttachmentError(f"{name} wrote no text. Send its output to a file, and attach that.")
+    if not output.text.strip():
+        raise AttachmentError(f"{name} wrote nothing, and ended with status {output.status}.")
+    content = io.BytesIO(output.text.encode())
+    sha256, size = await asyncio.to_thread(record.workspace.blobs.put, content)
+    chip = Attachment("text", name, "text/plain", sha256, size=size)
+    return replace(chip, changes=tuple(remarks(output)), note="; ".join(remarks(output)))

@@ -1,0 +1,143 @@
+"""Text between the chat and the user's machine: `!command`, /save and /pipe."""
+
+import asyncio
+import re
+from collections.abc import Coroutine
+
+from minichat.core.errors import UsageError
+from minichat.core.text import one_line, printable, short_size, visible
+from minichat.render.sections import Prose, Section
+from minichat.ui.commands.reading import code_block
+from minichat.ui.view import ChatView
+
+_QUICK = 0.3  # seconds; a command that takes longer gets a dialog, in which Esc stops it
+_NOTICE_LENGTH = 200
+
+
+def run_typed(view: ChatView) -> None:
+    """The composer holds a command, behind a `!` that was typed."""
+    from minichat.chat.composing.command_output import attach_output
+
+    command, all_typed = view.outbox.draft.text[1:].strip(), view.composer.all_typed
+    if not command:
+        raise UsageError("Type a command after the !, as in !git diff. Its output is attached.")
+
+    def run() -> None:
+        view.outbox.set_text("")
+        attach_output(view.outbox, command)
+
+    async def ask_first() -> None:
+        if await _may_run(view, command):
+            run()
+
+    if all_typed:
+        run()
+    else:
+        view.spawn(ask_first())
+
+
+def save(view: ChatView, argument: str) -> Coroutine[None, None, None]:
+    text, number, path = _piece(view, argument, "Name the file, as in /save 1 net.py.")
+    return _save(view, text, number, path)
+
+
+def pipe(view: ChatView, argument: str) -> Coroutine[None, None, None]:
+    text, _, command = _piece(view, argument, "Name the command, as in /pipe 1 git apply.")
+    return _pipe(view, text, command, view.sent_as_typed)
+
+
+def _piece(view: ChatView, argument: str, usage: str) -> tuple[str, str, str]:
+    """The text that is meant, the number of its code block if it is one, and the other words."""
+    numbered = re.fullmatch(r"(\d{1,9})(?:\s+(.*))?", argument, re.DOTALL)
+    number, rest = (numbered[1], numbered[2]) if numbered else ("", argument)
+    if not rest:
+        raise UsageError(usage)
+    answer = view.transcript.current_answer
+    if any(turn.status == "streaming" for turn in answer):
+        raise UsageError("The answer is still coming. Wait for its end, or stop it.")
+    if number:
+        text = code_block(view, number)[0] + "\n"
+    else:
+        text = "\n\n".join(turn.text.strip("\n") for turn in answer if turn.text.strip()) + "\n"
+    if not text.strip():
+        raise UsageError("There is no answer here yet, or it is empty.")
+    return text, number, rest
+
+
+async def _save(view: ChatView, text: str, number: str, path: str) -> None:
+    from minichat.chat.saving import plan_save
+
+    is_cut = view.transcript.current_answer[-1].status != "complete"
+    plan = await asyncio.to_thread(plan_save, text, path, view.workspace.cwd)
+    if plan.diff == "":
+        view.tell(f"{path} already holds exactly that.")
+        return
+    if plan.found:
+        if plan.diff:
+            shown = _code(plan.diff, "diff")
+        else:
+            old, new = short_size(plan.found[0]), short_size(len(plan.data))
+            shown = Prose(f"No diff can be shown. Its {old} would give way to {new}.", plain=True)
+        if not await _accepted(view, f"Replace {plan.path}?", shown, "replace"):
+            view.tell(f"{path} was left as it is.")
+            return
+    await asyncio.to_thread(plan.write)
+    if is_cut:
+        view.tell(f"Saved to {path}, from an answer that was cut short.", "warning")
+    elif number:
+        view.tell(f"Saved code block {number} to {path}.")
+    else:
+        view.tell(
+            f"Saved the whole answer to {path}. For only a code block, give its number first."
+        )
+
+
+async def _pipe(view: ChatView, text: str, command: str, all_typed: bool) -> None:
+    from minichat.chat.composing.command_output import remarks
+    from minichat.chat.shell import run_command
+    from minichat.config.known_secrets import learn_keys
+    from minichat.ui.screens.review import Review
+
+    if not (all_typed or await _may_run(view, command)):
+        return
+    learn_keys(view.workspace.settings)
+    name = "$ " + one_line(command, 80)
+    running = asyncio.create_task(run_command(command, view.workspace.cwd, text))
+    try:
+        await asyncio.wait([running], timeout=_QUICK)
+        if not running.done():
+            waiting = Review(name, [Prose("Running…", plain=True, style="muted")], leave="stop")
+            running.add_done_callback(lambda _: waiting.close())
+            await view.ask(waiting)
+    finally:
+        running.cancel()
+        await asyncio.wait([running])
+    if running.cancelled():
+        view.tell(f"Stopped {name}", "warning")
+        return
+    output = running.result()
+    title, said = " · ".join([name, *(remarks(output) or ["done"])]), output.text.strip()
+    if output.is_binary:
+        said = "Its output is not text."
+    if "\n" in said or len(said) > _NOTICE_LENGTH:
+        await view.ask(Review(title, [Prose(output.text, plain=True)]))
+    else:
+        level = "information" if output.status == 0 else "error"
+        view.tell(" · ".join(filter(None, (title, said))), level)
+
+
+async def _may_run(view: ChatView, command: str) -> bool:
+    question = "This command was not all typed here. Run it?"
+    return await _accepted(view, question, Prose(visible(command), plain=True), "run")
+
+
+async def _accepted(view: ChatView, question: str, shown: Section, verb: str) -> bool:
+    from minichat.ui.screens.review import Review
+
+    accept = view.keymap.long_label("remedy"), verb
+    return bool(await view.ask(Review(question, [shown], accept, "cancel")))
+
+
+def _code(text: str, language: str) -> Prose:
+    fence = "`" * (max(map(len, re.findall("``+", text)), default=2) + 1)
+    return Prose(f"{fence}{language}\n{printable(text)}\n{fence}")

@@ -1,0 +1,16 @@
+"""Turning the provider's web search on and off."""
+
+from minichat.config.route import why_no_web
+from minichat.config.values import read_param
+from minichat.core.errors import UsageError
+from minichat.ui.view import ChatView
+
+
+def switch(view: ChatView, typed: str) -> None:
+    chat = view.chat
+    wanted = read_param("web", typed, "web") if typed else not chat.conversation.params.web
+    reason = why_no_web(chat.route.provider, chat.route.protocol)
+    if wanted and reason:
+        raise UsageError(f"The web can't be turned on here: {reason}.")
+    chat.choose(web=wanted)
+    view.tell("The model may now search the web." if wanted else "The web is off.")
