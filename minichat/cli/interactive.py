@@ -29,6 +29,8 @@ def run(arguments: Namespace) -> int:
 
     resumed = bool(arguments.latest or arguments.resume)
     app = ChatApp(workspace, conversation, sources, resumed, reopens=arguments.latest)
+    # A key changes threads several times, and waits this long each time beside busy file work.
+    sys.setswitchinterval(0.001)
     app.run()
     print(RESTORE_TITLE, end="")
     if app.error:

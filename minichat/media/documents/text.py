@@ -36,7 +36,7 @@ def decoded(reading: Reading) -> Decoded:
     if reading.format.kind == "unknown":  # so that a large program isn't called too long
         _refuse_binary(name, decode(file.read(HEAD_BYTES)))
     check_size(reading, FILE_LIMIT, "Save the part that matters to a file, and attach that.")
-    result = decode(file.read(FILE_LIMIT))
+    result = decode(file.read())
     _refuse_binary(name, result)
     if not result.text or result.text.isspace():
         raise AttachmentError(f"{name} {IS_EMPTY}")
