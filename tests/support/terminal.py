@@ -19,11 +19,32 @@ _UNKNOWN_TO_PYTE = re.compile(rb"\x1b\[[<>?][0-9;]*\$?[pu]")
 _CLEAR = b"\x1b[0m\x1b[2J"
 
 
+class Screen(pyte.Screen):
+    """It measures each character alone, as xterm does."""
+
+    def __init__(self, columns, rows):
+        super().__init__(columns, rows)
+        self._stream = pyte.ByteStream(self)
+
+    def feed(self, data):
+        self._stream.feed(_UNKNOWN_TO_PYTE.sub(b"", data))
+
+    def draw(self, data):
+        # pyte drops all the text that follows a joiner or a variation selector.
+        for piece in [data] if data.isascii() else data:
+            super().draw(piece)
+
+    @property
+    def display(self):
+        """pyte's own fails where half of a wide character was overwritten."""
+        columns, rows = range(self.columns), range(self.lines)
+        return ["".join(self.buffer[y][x].data for x in columns) for y in rows]
+
+
 class Terminal:
     def __init__(self, *arguments, program=PROGRAM, size=(100, 30), **environment):
         self.fd, child = open_terminal(*size)
-        self.raw, self.screen = b"", pyte.Screen(*size)
-        self._stream = pyte.ByteStream(self.screen)
+        self.raw, self.screen = b"", Screen(*size)
         inherited = {
             k: v for k, v in os.environ.items() if k not in ("COLORTERM", "COLUMNS", "LINES")
         }
@@ -43,7 +64,7 @@ class Terminal:
             except OSError:
                 return
             self.raw += data
-            self._stream.feed(_UNKNOWN_TO_PYTE.sub(b"", data))
+            self.screen.feed(data)
             seconds = 0
 
     @property
@@ -87,7 +108,7 @@ class Terminal:
         """
         self.settle()
         before, shown = self._cells(), self.screen.display
-        self._stream.feed(_CLEAR)
+        self.screen.feed(_CLEAR)
         self.process.send_signal(signal.SIGTSTP)
         self.until(lambda: psutil.Process(self.process.pid).status() == psutil.STATUS_STOPPED)
         self.process.send_signal(signal.SIGCONT)
