@@ -3,7 +3,7 @@
 import os
 import stat
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from minichat.media.source import Source
 
 
-def read_stdin() -> str:
-    """Piped text. Whatever was guessed or replaced in it is said on stderr."""
+def read_stdin(say: Callable[[str], None] = complain) -> str:
+    """Piped text. Whatever was guessed or replaced in it is said."""
     if not sys.stdin or is_terminal(sys.stdin) or stat.S_ISDIR(os.fstat(0).st_mode):
         return ""
     data = sys.stdin.buffer.read(TEXT_LIMIT + 1)
@@ -33,11 +33,13 @@ def read_stdin() -> str:
     if decoded.is_binary:
         raise UsageError("stdin is not text. Save it as a file, and attach that with -a.")
     if decoded.changes:
-        complain(f"stdin: {', '.join(decoded.changes)}.")
+        say(f"stdin: {', '.join(decoded.changes)}.")
     return decoded.text
 
 
-def sources_of(attach: Sequence[str], prompt: Sequence[str], cwd: Path) -> "list[Source]":
+def sources_of(
+    attach: Sequence[str], prompt: Sequence[str], cwd: Path, say: Callable[[str], None] = complain
+) -> "list[Source]":
     """The files of -a, and those that the prompt's arguments may name with an @."""
     if not (attach or any("@" in word or "＠" in word for word in prompt)):
         return []
@@ -45,4 +47,4 @@ def sources_of(attach: Sequence[str], prompt: Sequence[str], cwd: Path) -> "list
     from minichat.media.paths import resolve
 
     attached = [source for spec in attach for source in resolve(spec, cwd)]
-    return attached + named_in_arguments(prompt, cwd, complain)
+    return attached + named_in_arguments(prompt, cwd, say)

@@ -1,34 +1,37 @@
 """`minichat` with no command: open the chat."""
 
+import os
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from minichat.chat.composing.opening import Opening
 from minichat.cli.console import is_terminal
+from minichat.cli.inputs import read_stdin, sources_of
 from minichat.cli.output import complain, write_out
 from minichat.cli.start import start
+from minichat.core.draft import Draft, Paste
 from minichat.core.errors import UsageError
-from minichat.core.text import one_line
+from minichat.core.text import one_line, well_formed
 
 if TYPE_CHECKING:
     from minichat.ui.view import ChatView
 
+_NO_TERMINAL = "The chat needs a terminal. In a pipe or a script, use `minichat ask`."
+
 
 def run(arguments: Namespace) -> int:
     workspace, conversation = start(arguments)
-    if not (is_terminal(sys.stdin) and is_terminal(sys.stdout)):
-        raise UsageError("The chat needs a terminal. In a pipe or a script, use `minichat ask`.")
-    sources = []
-    if arguments.attach:
-        from minichat.media.paths import resolve
-
-        sources = [source for spec in arguments.attach for source in resolve(spec, workspace.cwd)]
+    if not (sys.stdin and is_terminal(sys.stdout)):
+        raise UsageError(_NO_TERMINAL)
+    opening = _opening(arguments, workspace.cwd)
     from minichat.ui.app import ChatApp
     from minichat.ui.window import RESTORE_TITLE
 
     resumed = bool(arguments.latest or arguments.resume)
-    app = ChatApp(workspace, conversation, sources, resumed, reopens=arguments.latest)
+    app = ChatApp(workspace, conversation, opening, resumed, reopens=arguments.latest)
     # A key changes threads several times, and waits this long each time beside busy file work.
     sys.setswitchinterval(0.001)
     app.run()
@@ -41,6 +44,34 @@ def run(arguments: Namespace) -> int:
     if workspace.save:
         _say_how_to_resume(app.views)
     return app.return_code or 0
+
+
+def _opening(arguments: Namespace, cwd: Path) -> Opening:
+    notes: list[str] = []  # stderr is about to be covered by the chat
+    words = [well_formed(word) for word in arguments.prompt]
+    sources = sources_of(arguments.attach, words, cwd, notes.append)
+    draft = Draft(" ".join(words).strip())
+    sends = bool(draft)
+    if not is_terminal(sys.stdin):
+        piped = read_stdin(notes.append)
+        _take_keys_from_terminal()
+        if piped.strip():
+            draft += Draft(pastes=(Paste(piped),))
+        else:  # the question was about something that didn't come
+            notes.append("Nothing came through the pipe, so nothing was sent.")
+            sends = False
+    return Opening(draft, tuple(dict.fromkeys(sources)), sends, tuple(notes))
+
+
+def _take_keys_from_terminal() -> None:
+    """Make stdin the terminal again. By its own name, since macOS can't poll /dev/tty."""
+    try:
+        name = "CONIN$" if sys.platform == "win32" else os.ttyname(sys.stdout.fileno())
+        terminal = os.open(name, os.O_RDWR)
+    except OSError:
+        raise UsageError(_NO_TERMINAL) from None
+    os.dup2(terminal, 0)
+    os.close(terminal)
 
 
 def _say_how_to_resume(views: "Sequence[ChatView]") -> None:

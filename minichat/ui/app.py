@@ -3,13 +3,12 @@
 import asyncio
 import os
 import time
-from collections.abc import Sequence
 from itertools import count
-from typing import TYPE_CHECKING
 
 from textual import events
 from textual.timer import Timer
 
+from minichat.chat.composing.opening import Opening
 from minichat.chat.opening import open_conversation
 from minichat.chat.workspace import Workspace
 from minichat.config.themes import Theme
@@ -29,9 +28,6 @@ from minichat.ui.view import ChatView
 from minichat.ui.widgets.rows import RowsWidget
 from minichat.ui.window import Window
 
-if TYPE_CHECKING:
-    from minichat.media.source import Source
-
 _TICK = 0.5
 _PAUSE = 3  # seconds without a key, in which another process may have changed the chat
 _MOST_REOPENED = 8
@@ -48,7 +44,7 @@ class ChatApp(BaseApp, inherit_bindings=False):
         self,
         workspace: Workspace,
         conversation: Conversation,
-        attach: Sequence["Source"] = (),
+        opening: Opening | None = None,
         resumed: bool = False,
         reopens: bool = False,
     ) -> None:
@@ -65,7 +61,12 @@ class ChatApp(BaseApp, inherit_bindings=False):
         self.start_in(textual_theme(theme))
         self.views: list[ChatView] = []
         self.unsaved: StoreError | None = None  # why something was lost at the end
-        self._beginning = attach, resumed, reopens, theme_problems + self.keymap.problems
+        self._beginning = (
+            opening or Opening(),
+            resumed,
+            reopens,
+            theme_problems + self.keymap.problems,
+        )
         self._modes_made = count(1)
         self._changing = asyncio.Lock()  # the list of views
         self._ticker: Timer | None = None
@@ -201,18 +202,24 @@ class ChatApp(BaseApp, inherit_bindings=False):
                     widget.update()
 
     async def _begin(
-        self, attach: Sequence["Source"], resumed: bool, reopens: bool, problems: list[str]
+        self, opening: Opening, resumed: bool, reopens: bool, problems: list[str]
     ) -> None:
         first = self.view
         lifecycle.settle(self, self.finish)
         self._show_tabs()
-        if problems:
-            first.tell(" ".join(problems), "warning")
-        first.outbox.attach(attach)
+        if problems or opening.notes:
+            first.tell(" ".join([*problems, *opening.notes]), "warning")
+        if opening.draft:
+            first.outbox.put(opening.draft)
+        first.outbox.attach(opening.sources)
+        # Before an old draft comes back, which must not go with it. With no key yet, it waits.
+        if opening.sends and self.workspace.settings.ready(first.chat.conversation.params):
+            with reporting(first.notify_user):
+                first.outbox.send()
         if resumed:
             await first.outbox.restore()
         if reopens and self.workspace.save:
-            await self._reopen(first, stay=bool(attach))
+            await self._reopen(first, stay=bool(opening.draft or opening.sources))
         if not self.workspace.settings.ready(self.view.chat.conversation.params):
             self.view.perform("setup")
         await lifecycle.warm_up(self.workspace, first.chat.route)
