@@ -84,9 +84,10 @@ def kill_once(home: Path, prompt: str, protocol: Protocol, delay: float, early: 
             while not (early or gateway.requests) and process.poll() is None:
                 time.sleep(0.005)
             time.sleep(delay)
+            status = process.poll()  # on Windows a kill looks like a failure afterwards
             process.kill()
             sent = gateway.sent
-    faults = [] if process.returncode <= 0 else [f"ask exited with {process.returncode}"]
+    faults = [f"ask exited with {status}"] if status else []
     turns = stored_turns(home / "history.db", prompt)
     if gateway.requests and not turns:
         faults.append("the prompt was sent but not saved")

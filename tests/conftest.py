@@ -9,6 +9,7 @@ from minichat.config.catalog import PROVIDERS
 from minichat.core.params import PROTOCOLS
 from minichat.demo.gateway import Gateway
 from minichat.demo.server import serve
+from tests.support.systems import skip_at_links
 
 KEY = "sk-test-0123456789abcdefghijklmnop"
 
@@ -49,6 +50,11 @@ def no_live_provider(monkeypatch):
         return look_up(host, *more, **named)
 
     monkeypatch.setattr(socket, "getaddrinfo", guarded)
+
+
+@pytest.fixture(autouse=True)
+def links(monkeypatch):
+    skip_at_links(monkeypatch)
 
 
 @pytest.fixture

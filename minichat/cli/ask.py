@@ -2,6 +2,7 @@
 
 import asyncio
 import signal
+import sys
 from argparse import Namespace
 from contextlib import suppress
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING
 from minichat.chat.answering.budget import Budget
 from minichat.chat.approvals import Question, Verdict
 from minichat.chat.chat import Chat
+from minichat.chat.closing import on_hang_up
 from minichat.chat.context import named_items
 from minichat.cli.inputs import read_stdin, sources_of
 from minichat.cli.output import complain, print_json, write_out
@@ -193,10 +195,11 @@ async def _attached(chat: Chat, sources: "list[Source]", dry_run: bool) -> list[
 
 
 def _stop_on_signals(work: "asyncio.Task[object]") -> None:
-    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-        # Windows has no such handlers; there asyncio turns Ctrl+C into a cancellation.
-        with suppress(NotImplementedError, AttributeError):
-            if signal.getsignal(number := getattr(signal, name)) != signal.SIG_IGN:  # as by nohup
+    if sys.platform == "win32":
+        on_hang_up(work.cancel)  # asyncio itself turns Ctrl+C into a cancellation
+    else:
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(number) != signal.SIG_IGN:  # as by nohup
                 asyncio.get_running_loop().add_signal_handler(number, work.cancel)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from minichat.cli.console import is_terminal
 from minichat.cli.output import OutputError, complain, write, write_out
 from minichat.config.catalog import family_of
 from minichat.config.settings import Settings
@@ -28,7 +29,7 @@ class Printer:
         self._answer, self._reasoning, self._stop = answer, reasoning, stop
         self.failure: OutputError | None = None
         self._markdown: LiveMarkdown | None = None
-        if answer and sys.stdout.isatty() and os.environ.get("TERM") != "dumb":
+        if answer and is_terminal(sys.stdout) and os.environ.get("TERM") != "dumb":
             from minichat.cli import live_markdown
 
             self._markdown = live_markdown.LiveMarkdown(settings)
@@ -75,7 +76,7 @@ class Printer:
         """A pipe can't take text back, and a self-hosted server may tag only reasoning's end."""
         provider = self._settings.providers.get(turn.params.provider) if turn.params else None
         thinks = turn.params and family_of(turn.params.model).known  # others stream as they come
-        return bool(provider and provider.open_ended and thinks) and not sys.stdout.isatty()
+        return bool(provider and provider.open_ended and thinks) and not is_terminal(sys.stdout)
 
     def _grew(self, news: Grew) -> None:
         if news.retracts:
@@ -139,7 +140,7 @@ class Printer:
             self._note(f"{label} Waiting {until - time.monotonic():.0f} s.")
         elif not label:
             self._clear()
-        elif sys.stderr.isatty():
+        elif is_terminal(sys.stderr):
             self._set_status(f"{progress_bar(fraction)} {label}" if fraction is not None else label)
         elif fraction is not None and label not in self._logged:
             # A log gets one line for long work, and none for a passing step.
@@ -153,7 +154,7 @@ class Printer:
         complain(text)
 
     def _set_status(self, text: str) -> None:
-        if sys.stderr.isatty() and not (self._markdown and self._markdown.open):
+        if is_terminal(sys.stderr) and not (self._markdown and self._markdown.open):
             width = os.get_terminal_size(sys.stderr.fileno()).columns or 80
             write(sys.stderr, f"\r\x1b[K{one_line(text, width // 2 + 10)}")
             self._status = True

@@ -36,6 +36,8 @@ def why_private(path: Path, cwd: Path, *, gitignore: bool = False) -> Reason | N
     if any(is_key_material(place) for place in places):
         return "key"
     for place in places:
+        if is_app_data(place, real_cwd):
+            return "hidden_folder"
         names = _names_that_count(place, real_cwd)
         if any(is_hidden(name) for name in names):
             return "hidden" if is_hidden(names[-1]) else "hidden_folder"
@@ -53,6 +55,17 @@ def is_hidden(name: str) -> bool:
 
 def is_project_top(folder: Path) -> bool:
     return any(os.path.exists(folder / mark) for mark in _PROJECT_MARKS)
+
+
+def is_app_data(path: Path, cwd: Path) -> bool:
+    """Windows keeps in this hidden folder what Unix keeps in ~/.config, and also its /tmp."""
+    if os.name != "nt":
+        return False
+    folder = Path(os.path.realpath(os.path.expanduser("~"))) / "AppData"
+    if not path.is_relative_to(folder) or path.is_relative_to(folder / "Local" / "Temp"):
+        return False
+    projects = (each for each in (cwd, *cwd.parents) if folder in each.parents)
+    return not any(path.is_relative_to(each) and is_project_top(each) for each in projects)
 
 
 def _names_that_count(path: Path, cwd: Path) -> tuple[str, ...]:

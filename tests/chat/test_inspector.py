@@ -1,10 +1,12 @@
 import json
 import os
+import shutil
 import subprocess
 
 import pytest
 from msgspec.structs import replace
 
+from minichat.chat.inspecting import curl
 from minichat.chat.inspecting.inspector import inspect
 from minichat.core.draft import Draft
 from minichat.core.errors import UsageError
@@ -28,11 +30,22 @@ def body_of(inspection):
     return json.loads(inspection.request.partition("\n\n")[2])
 
 
-def run_in_shell(command, **variables):
-    done = subprocess.run(
-        ["sh"], input=command.encode(), capture_output=True, env=os.environ | variables, timeout=30
-    )
-    assert (done.returncode, done.stderr) == (0, b"")
+@pytest.fixture(params=["sh", "pwsh"])
+def run_in_shell(request, monkeypatch, tmp_path):
+    shell, program = shutil.which(request.param), shutil.which("curl")
+    if not (shell and program):
+        pytest.skip(f"needs {request.param} and curl")
+    monkeypatch.setattr(curl, "POWERSHELL", request.param == "pwsh")
+    shutil.copy(program, tmp_path / "curl.exe")  # its name on Windows
+    monkeypatch.setenv("PATH", f"{os.environ['PATH']}{os.pathsep}{tmp_path}")
+
+    def run(command, **variables):
+        (script := tmp_path / "command.ps1").write_bytes(command.encode())
+        environment = os.environ | variables
+        done = subprocess.run([shell, script], capture_output=True, env=environment, timeout=30)
+        assert (done.returncode, done.stderr) == (0, b"")
+
+    return run
 
 
 async def test_every_past_request_is_rebuilt_exactly(gateway, protocol, tmp_path):
@@ -115,12 +128,14 @@ async def test_a_turn_without_a_request_has_no_command():
 
 
 @pytest.mark.parametrize("save", [True, False])
-async def test_curl_sends_the_same_request(gateway, protocol, tmp_path, monkeypatch, save):
+async def test_curl_sends_the_same_request(
+    gateway, protocol, tmp_path, monkeypatch, save, run_in_shell
+):
     monkeypatch.setenv("MINICHAT_HOME", str(tmp_path / "it's a $home"))
     configure(gateway)
     files = samples.png(tmp_path / "a.png", (400, 400), noisy=True), samples.mp4(tmp_path / "a.mp4")
     async with chatting(protocol=protocol, save=save) as chat:
-        turn = await say(chat, AWKWARD + "long " * 30_000, *files)
+        turn = await say(chat, AWKWARD + "it’s ‘so’ " + "long " * 30_000, *files)
         shown = await inspect(chat, turn.id)
         command = shown.curl()
     assert "[base64 of 48" in shown.request and len(shown.request) < 160_000
@@ -131,7 +146,9 @@ async def test_curl_sends_the_same_request(gateway, protocol, tmp_path, monkeypa
     assert (again.status, again.path, again.body) == (200, sent.path, sent.body)
 
 
-async def test_secrets_are_hidden_and_curl_reads_them_from_the_environment(gateway, monkeypatch):
+async def test_secrets_are_hidden_and_curl_reads_them_from_the_environment(
+    gateway, monkeypatch, run_in_shell
+):
     headers = {"X-Token": "abc", "X-Team": "blue's"}
     configure(gateway, providers={"minimax": {"base_url": gateway.url, "headers": headers}})
     monkeypatch.delenv("MINICHAT_API_KEY")

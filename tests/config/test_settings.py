@@ -45,7 +45,7 @@ def test_a_base_url_may_be_a_whole_endpoint(load, end):
         ("[providers.minmax]", "providers.minmax.base_url is missing.* Did you mean 'minimax'"),
         ('[providers.modelsite]\nprotocols = "responses"', "is not one of chat, messages"),
         ('[providers.custom]\nkey_command = "pass a"', "key_command needs a base_url"),
-        (LAB + 'key_command = "pass \'a"', "providers.lab.key_command: No closing quotation"),
+        (LAB + 'key_command = "pass \\"a"', "providers.lab.key_command: No closing quotation"),
         (LAB + "prices.m = { input = 1 }", "providers.lab.prices.m.output is missing"),
         ("[mcp.a]", "mcp.a: give either"),
     ],

@@ -1,6 +1,7 @@
 """The vendors' SDKs read the gateway, so that it cannot share a misreading with our client."""
 
 import anthropic
+import httpx2
 import openai
 import pytest
 
@@ -30,7 +31,9 @@ def openai_sdk(origin):
 
 @pytest.fixture
 def anthropic_sdk(origin):
-    http = anthropic.DefaultHttpxClient(trust_env=False, verify=False)
+    # The SDK's own transport sets keep-alive options that Wine refuses.
+    plain = httpx2.HTTPTransport(verify=False)
+    http = anthropic.DefaultHttpxClient(trust_env=False, verify=False, transport=plain)
     with anthropic.Anthropic(
         base_url=f"{origin}/anthropic", auth_token="secret", max_retries=0, http_client=http
     ) as client:

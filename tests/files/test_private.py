@@ -6,6 +6,7 @@ import pytest
 
 from minichat.files.private import why_private
 from minichat.files.walk import walk
+from tests.support.systems import set_user_folder, unix_files
 from tests.support.trees import PRIVATE_KEY, armoured, write
 
 FILES = {
@@ -36,12 +37,18 @@ FILES = {
 
 
 @pytest.mark.parametrize("name", FILES)
-def test_a_file_is_private_by_name_place_or_content_and_so_is_a_link_to_it(tmp_path, name):
+def test_a_file_is_private_by_name_place_or_content(tmp_path, name):
+    content, reason = FILES[name]
+    write(tmp_path, {name: content})
+    assert why_private(Path(name), tmp_path) == reason
+    assert why_private(tmp_path / name, tmp_path / "elsewhere") == reason
+
+
+@pytest.mark.parametrize("name", ["notes.md", ".env", ".git/config", "ID_RSA", "deploy"])
+def test_a_link_is_as_private_as_its_target(tmp_path, name):
     content, reason = FILES[name]
     write(tmp_path, {name: content})
     (tmp_path / "link").symlink_to(name)
-    assert why_private(Path(name), tmp_path) == reason
-    assert why_private(tmp_path / name, tmp_path / "elsewhere") == reason
     assert why_private(Path("link"), tmp_path) == reason
 
 
@@ -73,7 +80,7 @@ def test_only_the_project_worked_in_is_excused_its_hidden_parents(tmp_path, cwd,
 
 
 def test_what_git_ignores_is_private_on_request(tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path))
+    set_user_folder(monkeypatch, tmp_path)
     write(tmp_path, {".gitconfig": "[core]\n\texcludesFile = ~/mine\r\n", "mine": "*.local"})
     project = tmp_path / "project"
     write(project, {".git/HEAD": "", ".gitignore": "out/", "out/a": "", "b.local": "", "c": ""})
@@ -85,6 +92,7 @@ def test_what_git_ignores_is_private_on_request(tmp_path, monkeypatch):
         assert why_private(project / "c", cwd, gitignore=True) is None
 
 
+@unix_files
 def test_a_pipe_is_not_waited_for(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     assert why_private(Path("pipe"), tmp_path) is None

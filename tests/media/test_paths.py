@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from minichat.core.errors import AttachmentError
 from minichat.media.paths import Source, complete, dropped, mentions, resolve
 from minichat.media.source import named_apart
+from tests.support.systems import set_user_folder
 from tests.support.trees import write
 
 SCREENSHOT = "Screenshot at 9.41.00\u202fAM.png"
@@ -24,7 +25,7 @@ def cwd(tmp_path, monkeypatch):
     for name in NAMES:
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
-    monkeypatch.setenv("HOME", str(tmp_path))
+    set_user_folder(monkeypatch, tmp_path)
     monkeypatch.setenv("USERPROFILE", str(tmp_path))
     return tmp_path
 

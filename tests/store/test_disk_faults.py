@@ -23,7 +23,7 @@ from tests.support.running import (
     say,
 )
 from tests.support.stored import keep, schema_1
-from tests.support.systems import unix_files
+from tests.support.systems import unix_files, unix_signals
 
 # Root obeys file modes once it has lost CAP_DAC_OVERRIDE and CAP_DAC_READ_SEARCH.
 UNPRIVILEGED = """
@@ -56,12 +56,14 @@ def read_only(home):
             path.chmod(mode)
 
 
+@unix_signals
 def test_a_prompt_that_cannot_be_saved_is_not_sent(gateway):
     done = run("ask", "Hi", before=room_for(1000))
     assert done.returncode == 2 and "disk is full" in done.stderr and not gateway.requests
     assert run("ask", "Hi").returncode == 0
 
 
+@unix_signals
 def test_an_attachment_that_cannot_be_saved_leaves_nothing_behind(gateway, home, tmp_path):
     image = samples.png(tmp_path / "a.png", (400, 400), noisy=True)
     done = run("ask", "-a", image, before=room_for(200_000))
@@ -69,6 +71,7 @@ def test_an_attachment_that_cannot_be_saved_leaves_nothing_behind(gateway, home,
     assert not gateway.requests and not files_in(home / "attachments")
 
 
+@unix_signals
 def test_a_disk_that_fills_during_the_reply_still_gives_the_whole_answer(gateway):
     gateway.script(Answer(Say(text := "1234 " * 100_000), piece=5000))
     done = run("ask", "Hi", before=room_for(300_000))
@@ -96,6 +99,7 @@ async def test_flush_saves_an_answer_and_a_draft_once_there_is_room_or_raises(ga
     assert drafts.adopt(database, "unsent").text == text
 
 
+@unix_files
 def test_a_read_only_history_from_before_the_migration_can_be_read(home):
     conversation_id = schema_1(home / "history.db")
     with read_only(home):

@@ -21,7 +21,7 @@ from tests.support.running import (
     started,
     wait_for,
 )
-from tests.support.systems import open_terminal
+from tests.support.systems import open_terminal, unix_signals
 from tests.support.tools import until
 
 
@@ -54,6 +54,7 @@ async def test_a_killed_reply_is_kept_marked_and_continued(gateway, protocol, ho
 
 
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+@unix_signals
 def test_a_signal_stops_the_request_and_keeps_all_that_was_shown(gateway, name):
     gateway.script(Answer(Say("word" * 9000), rate=100))
     listening = f"import signal; signal.signal(signal.{name}, signal.SIG_DFL)"
@@ -65,6 +66,7 @@ def test_a_signal_stops_the_request_and_keeps_all_that_was_shown(gateway, name):
     assert (saved_branch()[-1].status, saved_text()) == ("interrupted", first + done.stdout)
 
 
+@unix_signals
 def test_nohup_is_respected(gateway):
     gateway.script(Answer(Say("word" * 30), rate=100))
     nohup = "import signal; signal.signal(signal.SIGHUP, signal.SIG_IGN)"

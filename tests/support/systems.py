@@ -8,6 +8,7 @@ import pytest
 
 WINDOWS = sys.platform == "win32"
 WINE = WINDOWS and hasattr(ctypes.cdll.ntdll, "wine_get_version")
+_LACKS_PRIVILEGE = 1314
 _NO_TERMINAL = "needs a Unix terminal"
 
 windows_only = pytest.mark.skipif(not WINDOWS, reason="needs Windows")
@@ -35,3 +36,26 @@ def resize_terminal(descriptor, columns, rows):
     import termios
 
     termios.tcsetwinsize(descriptor, (rows, columns))
+
+
+def set_user_folder(monkeypatch, folder):
+    """What ~ stands for."""
+    monkeypatch.setenv("USERPROFILE" if WINDOWS else "HOME", str(folder))
+
+
+def skip_at_links(monkeypatch):
+    """End a test as skipped at its first symbolic link, where none can be made."""
+    make = os.symlink
+
+    def symlink(target, path, *more, **named):
+        if WINE:
+            pytest.skip("Wine makes no symbolic links")
+        try:
+            make(target, path, *more, **named)
+        except OSError as error:
+            if error.winerror != _LACKS_PRIVILEGE:
+                raise
+            pytest.skip("needs Developer Mode, for symbolic links")
+
+    if WINDOWS:
+        monkeypatch.setattr(os, "symlink", symlink)

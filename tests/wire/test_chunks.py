@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from minichat.wire.chunks import JoiningTransport
+from tests.support.systems import unix_terminal
 
 HEAD = b"HTTP/1.1 200 OK\r\ntransfer-encoding: chunked\r\n\r\n"
 END = b"0\r\n\r\n"
@@ -85,6 +86,7 @@ async def test_an_h11_server_in_this_process_keeps_a_pipelined_request():
     assert server.trailing_data[0] == following
 
 
+@unix_terminal
 def test_importing_our_packages_leaves_the_libraries_as_they_are():
     script = """
 import sys, minichat.wire.client, minichat.ui.app, minichat.ui.patches.driver

@@ -10,6 +10,9 @@ from minichat.core.params import Params
 from minichat.core.problems import Cause, Culprit, Problem, Reason
 from minichat.core.turns import Turn
 from minichat.wording.problems import explain
+from tests.support.systems import WINDOWS
+
+QUOTE = '"' if WINDOWS else "'"
 
 EVERY = [Problem(cause) for cause in get_args(Cause)]
 EVERY += [Problem("request", reason=reason) for reason in get_args(Reason)]
@@ -38,7 +41,10 @@ def test_a_servers_words_are_never_rewritten():
             Problem("context", amount=1_200_000, limit=10**6, items=(Culprit("a.mp4", 900_000),)),
             "about 1.2M tokens, in a window of 1M. The largest items are a.mp4 (900K).",
         ),
-        (Problem("media", items=(Culprit("my clip.mp4"),)), "--leave-out 'my clip.mp4'"),
+        (
+            Problem("media", items=(Culprit("my clip.mp4"),)),
+            f"--leave-out {QUOTE}my clip.mp4{QUOTE}",
+        ),
     ],
 )
 def test_facts_are_worded(problem, words):
