@@ -33,7 +33,7 @@ from minichat.store.database import Database
 I_AM_KITTY = "\x1bP>|kitty(0.41.1)\x1b\\"
 HOUR, BIT_RATE, PICTURES, PAGES = 3600, 2_500_000, 200, 40
 ESCAPE, RIGHT, PAGE_UP = "\x1b[27u", "\x1b[C", "\x1b[5~"
-SENT = re.compile(r"\x1b_Ga=T,U=1,f=100,i=(\d+)")
+SENT = re.compile(r"\x1b_Ga=t,f=100,i=(\d+)")
 PLACED = re.compile(rf"\x1b\[38;5;(\d+)m{PLACEHOLDER}..(.)")
 
 

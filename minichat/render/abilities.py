@@ -28,6 +28,7 @@ ANSWER = re.compile(
 )
 _KITTY = re.compile(r"kitty\((\d{1,4})\.(\d{1,4})")
 _FIRST_WITH_PLACEHOLDERS = 0, 28
+_LARGEST_CELL = 200
 
 
 class Abilities(Struct, frozen=True):
@@ -59,7 +60,7 @@ class Abilities(Struct, frozen=True):
         if not found:
             return self
         if found["width"]:
-            return self._with_cell(found["width"], found["height"])
+            return self.with_cell(int(found["width"]), int(found["height"]))
         if found["name"]:
             return replace(self, placeholders=_has_placeholders(found["name"]))
         if found["features"]:
@@ -78,15 +79,18 @@ class Abilities(Struct, frozen=True):
         width, height, passthrough, sixel, features, name = answer.strip().split("|", 5)
         blocked = passthrough in ("0", "off")  # before 3.3 there is no such option
         return replace(
-            self._with_cell(width, height),
+            self.with_cell(int(width), int(height))
+            if width.isdecimal() and height.isdecimal()
+            else self,
             placeholders=_has_placeholders(name) and not blocked,
             blocked_by_tmux=_has_placeholders(name) and blocked,
             sixel=sixel == "1" and "sixel" in features.split(","),
         )
 
-    def _with_cell(self, width: str, height: str) -> "Abilities":
-        is_known = all(side.isdecimal() and 0 < int(side) <= 200 for side in (width, height))
-        return replace(self, cell=(int(width), int(height))) if is_known else self
+    def with_cell(self, width: int, height: int) -> "Abilities":
+        """A terminal that doesn't know gives zeros."""
+        is_known = all(0 < side <= _LARGEST_CELL for side in (width, height))
+        return replace(self, cell=(width, height)) if is_known else self
 
 
 def _has_placeholders(name: str) -> bool:

@@ -58,12 +58,14 @@ def with_placeholders(output: str) -> str:
 def transmit(number: int, png: bytes, columns: int, lines: int, tmux: bool) -> str:
     """Hand the terminal a picture, which it fits into its cells wherever they are."""
     data = base64.b64encode(png).decode()
-    keys = f"a=T,U=1,f=100,i={_id(number)},c={columns},r={lines},"
+    keys = f"a=t,f=100,i={_id(number)},"
     commands = []
     for at in range(0, len(data), _CHUNK):
         more = int(at + _CHUNK < len(data))
         commands.append(_command(f"{keys}q=2,m={more};{data[at : at + _CHUNK]}", tmux))
         keys = ""
+    # As a command of its own, or kitty wouldn't repaint the cells that are on screen already.
+    commands.append(_command(f"a=p,U=1,i={_id(number)},c={columns},r={lines},q=2", tmux))
     return "".join(commands)
 
 

@@ -2,8 +2,11 @@
 
 import asyncio
 import os
+import struct
 import subprocess
+import sys
 from collections.abc import Callable, Coroutine
+from contextlib import suppress
 
 from msgspec.structs import replace
 
@@ -92,6 +95,7 @@ class Graphics:
 
     async def _ask(self, wait: float) -> None:
         await asyncio.sleep(wait)
+        self._adopt(self.pictures.abilities.with_cell(*_cell_of_window()))
         if self.pictures.abilities.tmux:
             answer = await asyncio.to_thread(_ask_tmux)
             self._adopt(self.pictures.abilities.after_tmux(answer))
@@ -168,6 +172,19 @@ def _takes_queries() -> bool:
     """These show no pictures, and may print part of a query or take it for another."""
     is_plain = os.environ.get("TERM", "") in ("linux", "dumb") or "STY" in os.environ
     return not is_plain and os.environ.get("TERM_PROGRAM") != "Apple_Terminal"
+
+
+def _cell_of_window() -> tuple[int, int]:
+    """For terminals that don't answer that query, such as xterm. Zeros if it isn't known."""
+    if sys.platform != "win32":
+        import fcntl
+        import termios
+
+        with suppress(OSError, ZeroDivisionError):
+            size = fcntl.ioctl(0, termios.TIOCGWINSZ, bytes(8))
+            lines, columns, width, height = struct.unpack("4H", size)
+            return width // columns, height // lines
+    return 0, 0
 
 
 def _ask_tmux() -> str:

@@ -18,6 +18,9 @@ def held_by_kitty(output):
         if keys.get("a") == "d":
             del held[int(keys["i"])]
             continue
+        if keys.get("a") == "p":
+            assert int(keys["i"]) in held and keys["U"] == "1"
+            continue
         first, data = first or keys, data + payload
         if keys["m"] == "0":
             held[int(first["i"])] = Image.open(io.BytesIO(base64.b64decode(data)))
