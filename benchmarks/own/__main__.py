@@ -31,7 +31,17 @@ from minichat.core.params import PROTOCOLS, Protocol
 
 WORKLOADS = {
     name: workload
-    for group in (long_chat, blocks, composer, attachments, documents, folders, browsing, chats)
+    for group in (
+        long_chat,
+        blocks,
+        composer,
+        attachments,
+        documents,
+        folders,
+        browsing,
+        chats,
+        pictures,
+    )
     for name, workload in group.WORKLOADS.items()
 }
 
