@@ -20,6 +20,7 @@ from benchmarks.own import (
     documents,
     folders,
     long_chat,
+    pictures,
 )
 from benchmarks.own.figures import Outcome, row
 from benchmarks.own.server import Handler

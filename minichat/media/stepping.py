@@ -20,6 +20,7 @@ def stepped(spot: Spot, items: Sequence[Item], shown: Drawing | None, count: int
     kind, step = items[spot.item].kind, 1 if count > 0 else -1
     known = shown if shown and shown.spot.item == spot.item else None
     first, last = (known.first, known.last) if known else (0, math.inf)
+    spot = spot._replace(at=max(spot.at, 1)) if kind == "pdf" else spot
     is_at_edge = spot.at >= last if step > 0 else spot.at <= first
     if kind == "image" or (kind == "pdf" and is_at_edge):
         before = items[spot.item - 1].kind if step < 0 else ""

@@ -92,8 +92,9 @@ class Pictures:
 
     def send(self, number: int, png: bytes, columns: int, lines: int) -> str:
         """What to write to the terminal, so that a picture's cells show it."""
+        freeing = self.free([number])  # or its old size in cells would stay
         self._sent[number] = columns * lines * math.prod(self.abilities.cell)
-        return kitty.transmit(number, png, columns, lines, self.abilities.tmux)
+        return freeing + kitty.transmit(number, png, columns, lines, self.abilities.tmux)
 
     def free(self, numbers: Collection[int] | None = None) -> str:
         """What to write, so that the terminal drops some pictures, or all of them."""
