@@ -118,6 +118,16 @@ async def test_pipe_gives_a_block_as_stdin_and_shows_how_it_went(start, gateway,
     assert not (tmp_path / "made").exists()
 
 
+async def test_half_a_script_is_not_piped_unasked(start, gateway, tmp_path):
+    gateway.script(Answer(Say("```sh\ntouch ran"), finish="length"))
+    async with start() as user:
+        await user.say("Code?")
+        await user.enter("/pipe 1 sh")
+        await user.sees("The answer was cut short")
+        await user.press("escape")
+    assert not (tmp_path / "ran").exists()
+
+
 async def test_a_saved_prompt_is_a_slash_command(start, gateway, home, tmp_path):
     (home / "prompts").mkdir(parents=True)
     (home / "prompts" / "审阅.md").write_text("Review, unlike @b.txt did: $input\nBe brief.")

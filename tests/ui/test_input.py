@@ -97,6 +97,7 @@ LINE = "CI says: cannot open @.env"
 
 def test_a_line_that_comes_at_once_is_a_paste():
     assert read(LINE) == [[LINE]]
+    assert read("!ls\r") == [["!ls"], "enter"]
     assert read(LINE, " @a", "\r") == [[LINE], [" @a"], "enter"]
 
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Coroutine
 
 from minichat.core.errors import UsageError
+from minichat.core.events import Level
 from minichat.core.text import one_line, printable, short_size, visible
 from minichat.render.sections import Prose, Section
 from minichat.ui.commands.reading import code_block
@@ -64,10 +65,14 @@ def _piece(view: ChatView, argument: str, usage: str) -> tuple[str, str, str]:
     return text, number, rest
 
 
+def _is_cut(view: ChatView) -> bool:
+    return view.transcript.current_answer[-1].status != "complete"
+
+
 async def _save(view: ChatView, text: str, number: str, path: str) -> None:
     from minichat.chat.saving import plan_save
 
-    is_cut = view.transcript.current_answer[-1].status != "complete"
+    is_cut = _is_cut(view)
     plan = await asyncio.to_thread(plan_save, text, path, view.workspace.cwd)
     if plan.diff == "":
         view.tell(f"{path} already holds exactly that.")
@@ -98,7 +103,11 @@ async def _pipe(view: ChatView, text: str, command: str, all_typed: bool) -> Non
     from minichat.config.known_secrets import learn_keys
     from minichat.ui.screens.review import Review
 
-    if not (all_typed or await _may_run(view, command)):
+    if _is_cut(view):
+        question = "The answer was cut short. Give it to this command all the same?"
+        if not await _accepted(view, question, Prose(visible(command), plain=True), "run"):
+            return
+    elif not (all_typed or await _may_run(view, command)):
         return
     learn_keys(view.workspace.settings)
     name = "$ " + one_line(command, 80)
@@ -122,7 +131,7 @@ async def _pipe(view: ChatView, text: str, command: str, all_typed: bool) -> Non
     if "\n" in said or len(said) > _NOTICE_LENGTH:
         await view.ask(Review(title, [Prose(output.text, plain=True)]))
     else:
-        level = "information" if output.status == 0 else "error"
+        level: Level = "information" if output.status == 0 else "error"
         view.tell(" · ".join(filter(None, (title, said))), level)
 
 
