@@ -5,6 +5,7 @@ import httpx2
 import openai
 import pytest
 
+from minichat.demo.gateway import MODELS
 from minichat.demo.script import Answer, Call, Refuse, Say, Think, Unknown
 
 MODEL = "MiniMax-M3.1-Flash"
@@ -176,6 +177,6 @@ def test_errors_within_a_stream(gateway, openai_sdk, anthropic_sdk):
 
 
 def test_models_and_token_count(openai_sdk):
-    assert [model.id for model in openai_sdk.models.list()] == [MODEL, "MiniMax-M3"]
+    assert [model.id for model in openai_sdk.models.list()] == list(MODELS)
     counted = openai_sdk.responses.input_tokens.count(model=MODEL, input="four" * 100)
     assert 100 <= counted.input_tokens < 110

@@ -93,7 +93,9 @@ class _Probe:
         self._blobs = Blobs(workspace.settings.home.attachments, save=False)
         if workspace.settings.route(params).family.known:
             params = replace(params, effort="low", thinking=True)
-        self._route = workspace.settings.route(replace(params, system="", max_tokens=_CAP))
+        self._route = workspace.settings.route(
+            replace(params, system="", web=False, max_tokens=_CAP)
+        )
         self._route.require_complete()
         self._events = 0
         self.answer: Turn | None = None  # to the first question
