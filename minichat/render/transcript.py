@@ -95,23 +95,30 @@ class TurnViews:
                 self._made.pop(first.id, None)
             siblings = children[first.parent]
             place = siblings.index(first.id) + 1, len(siblings)
-            live = busy and message is messages[-1]
+            is_last = message is messages[-1]
+            live = busy and is_last
             marks = any(turn.id in marked for turn in message) and (left_out, set(self.opened))
             news = self._live_calls.get(message[-1].id), self._live_searches.get(message[-1].id)
-            state = (message, place, marks, live, news)
+            state = (message, place, marks, live, is_last, news)
             if first.id not in self._made or self._made[first.id][0] != state:
                 scripted = bool(first.params and first.params.provider in self._scripted)
                 head = turns.header(first, place, first.id in left_out, scripted)
                 head.target = "branch" if place[1] > 1 else ""
-                body = [head, *self.body(message, live)]
+                body = [head, *self.body(message, live, advises=is_last and not busy)]
                 for section in body:
                     section.owner = first.id
                 self._made[first.id] = state, [gap(), *body]
             sections += self._made[first.id][1]
         return sections[1:]
 
-    def reasoning(self, message: TurnGroup) -> list[Section]:
+    def thoughts_of(self, message: TurnGroup) -> list[Prose]:
         rounds = [self.thoughts(turn) for turn in message if turn.role == "assistant"]
+        for prose in rounds:
+            prose.owner = message[0].id
+        return rounds
+
+    def reasoning(self, message: TurnGroup) -> list[Section]:
+        rounds = self.thoughts_of(message)
         if len(rounds) == 1:
             return list(rounds)
         sections: list[Section] = []
@@ -119,7 +126,8 @@ class TurnViews:
             sections += [line(Span(f"Round {number}", "muted bold", "")), prose]
         return sections
 
-    def body(self, message: TurnGroup, live: bool) -> Iterator[Section]:
+    def body(self, message: TurnGroup, live: bool, advises: bool = False) -> Iterator[Section]:
+        """With `advises`, an answer that ended badly says what to do about it."""
         if message[0].role == "user":
             yield from self._prompt(message[0])
             return
@@ -135,7 +143,8 @@ class TurnViews:
                 prose.after, earlier = earlier, [*earlier, prose]
                 yield prose
                 yield from self._calls(turn, following, live)
-            if problem := turns.problem(turn, live or turn.id in self._live_calls):
+            ours = live or turn.id in self._live_calls
+            if problem := turns.problem(turn, ours, advises and following is None):
                 yield problem
         if not live:
             key = f"{message[0].id}/sources"

@@ -74,7 +74,7 @@ def pretty_arguments(arguments: str) -> str:
     return arguments if parsed is None else json.dumps(parsed, indent=2, ensure_ascii=False)
 
 
-def problem(turn: Turn, ours: bool) -> Drawn | None:
+def problem(turn: Turn, ours: bool, advises: bool = True) -> Drawn | None:
     if turn.status == "complete" or (turn.status == "streaming" and ours):
         return None
     if turn.status == "streaming":
@@ -83,7 +83,8 @@ def problem(turn: Turn, ours: bool) -> Drawn | None:
         )
     role = "error" if turn.status in ("failed", "filtered") else "warning"
     label = Span(_STATUSES.get(turn.status, "Interrupted") + ". ", f"{role} bold")
-    return note([label, Span(one_line(explain(turn.problem), 900) if turn.problem else "")], role)
+    words = explain(turn.problem, advises=advises) if turn.problem else ""
+    return note([label, Span(one_line(words, 900))], role)
 
 
 def note(spans: Sequence[Span], role: str) -> Drawn:

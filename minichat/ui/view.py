@@ -179,7 +179,7 @@ class ChatView(ChatScreen):
         self.select(turn_id)
         turn = self.chat.conversation.turns[turn_id]
         if not pattern.search(turn.text) and pattern.search(turn.reasoning):
-            self.reasoning_is_open = True
+            self.wants_reasoning = True
             self.fit_reasoning()
             self.call_after_refresh(self.reasoning.highlight, pattern, START)
         else:
@@ -221,6 +221,9 @@ class ChatView(ChatScreen):
 
     def on_pane_selected_text(self) -> None:
         self.fill_status()
+
+    def on_pane_found(self) -> None:
+        self.fill_reasoning()
 
     def on_transcript_selected(self) -> None:
         self.fill_reasoning()

@@ -13,8 +13,8 @@ from minichat.wording.sentences import SENTENCES
 Place = Literal["chat", "shell"]  # advice names commands in the one, and flags in the other
 
 
-def explain(trouble: Problem | MinichatError, place: Place = "chat") -> str:
-    """What happened, and the next step."""
+def explain(trouble: Problem | MinichatError, place: Place = "chat", advises: bool = True) -> str:
+    """What happened, and with `advises` the next step."""
     if isinstance(trouble, ProblemError):
         trouble = trouble.problem
     if not isinstance(trouble, Problem):
@@ -23,9 +23,9 @@ def explain(trouble: Problem | MinichatError, place: Place = "chat") -> str:
         return trouble.message
     words = SENTENCES[trouble.reason or trouble.cause]
     advice = words.shell_advice if place == "shell" and words.shell_advice else words.advice
-    templates = [_what(trouble), *_details(trouble), advice]
+    templates = [_what(trouble), *_details(trouble), advice if advises else ""]
     text = " ".join(filter(None, templates)).format_map(_facts(trouble))
-    return f"{text} {explain(trouble.earlier, place)}" if trouble.earlier else text
+    return f"{text} {explain(trouble.earlier, place, advises)}" if trouble.earlier else text
 
 
 def worded(event: Event, place: Place = "chat") -> Event:

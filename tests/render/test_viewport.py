@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -44,3 +45,18 @@ def test_find_crosses_markup_and_soft_breaks_and_goes_round():
         assert finder.move(step, Point(START, -1))
         found.append(finder.current.start.place.section)
     assert found == [0, 2, 0, 2]
+
+
+@pytest.mark.parametrize(
+    ("query", "count"), [("c++", 2), ("big cat", 3), ("CAT", 4), ("a.b", 1), ("缓存", 2)]
+)
+def test_the_count_is_the_number_of_matches_that_can_be_visited(query, count):
+    viewport = Viewport()
+    texts = "C++ and c, a b, `a.b`\n\nbig **cat**, big\ncat", "big, cat 缓存缓存\n\n- *big cat* c++"
+    viewport.show([Prose(text) for text in texts])
+    finder, tallies = Finder(viewport, query), []
+    for _ in range(count + 1):
+        finder.move(1, Point(START, -1))
+        list(finder.count(viewport.sections))
+        tallies.append(finder.tally)
+    assert tallies == [(n % count + 1, count) for n in range(count + 1)]

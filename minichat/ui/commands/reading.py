@@ -87,12 +87,11 @@ def expand(view: ChatView, _: str) -> None:
 
 
 def toggle_reasoning(view: ChatView, _: str) -> None:
-    view.reasoning_is_open, view.reasoning_is_full = not view.reasoning_is_open, False
-    view.arrange_panes()
+    view.toggle_reasoning()
 
 
 def zoom(view: ChatView, _: str) -> None:
-    view.reasoning_is_open, view.reasoning_is_full = True, not view.reasoning_is_full
+    view.reasoning_is_full = not view.reasoning_is_full
     view.arrange_panes()
     view.move_focus(view.reasoning if view.reasoning_is_full else view.composer)
 
@@ -102,3 +101,11 @@ def toggle_sidebar(view: ChatView, _: str) -> None:
     view.arrange_panes()
     if view.wants_sidebar:
         view.move_focus(view.sidebar)
+
+
+def show_settings(view: ChatView, _: str) -> None:
+    view.wants_sidebar = True
+    view.arrange_panes()
+    view.move_focus(view.sidebar)
+    path = view.workspace.settings.home.config_file
+    view.tell(f"/defaults keeps these parameters. The other settings are in {path}")

@@ -38,6 +38,7 @@ class ChatScreen(Panes):
         providers = self.workspace.settings.providers
         scripted = [name for name, provider in providers.items() if provider.scripted]
         self.turn_views = TurnViews(chat.conversation, scripted, app_of(self).graphics.pictures)
+        self.transcript.thoughts_of = self.turn_views.thoughts_of
         self.ready = asyncio.Event()
         self._notices: list[Notice] = []
         self._progress = Progress()
@@ -70,6 +71,8 @@ class ChatScreen(Panes):
             case Grew() if not self.turn_views.grow(event):
                 if shown and event.text:
                     self.transcript.grew()
+                    if not self.answer_has_begun:
+                        self.fill_reasoning()
                 if shown and event.reasoning:
                     self.reasoning_grew()
                 return
@@ -126,7 +129,9 @@ class ChatScreen(Panes):
         live = any(turn.id in self.chat.rounds.replies for turn in answer)
         sections = self.turn_views.reasoning(answer)
         self.reasoning.show_answer(answer[0].id if answer else "", sections, live)
+        self.reasoning.show_find(self.transcript.finder)
         self.reasoning_heading.show(figures_of(self.chat, answer))
+        self.answer_has_begun = any(self.turn_views.answer(turn).size for turn in answer)
         self.fit_reasoning()
 
     def fill_tray(self) -> None:

@@ -1,7 +1,7 @@
 """The panes of one chat: where they stand, how tall they are, and which has the keys."""
 
 from textual.app import ComposeResult
-from textual.containers import Vertical
+from textual.containers import Container, Vertical
 from textual.screen import Screen
 from textual.widget import Widget
 
@@ -13,8 +13,8 @@ from minichat.ui.widgets.reasoning import Reasoning, ReasoningHeading
 from minichat.ui.widgets.transcript import Transcript
 from minichat.ui.widgets.tray import Tray, TrayContent
 
-_ROOM_FOR_SIDEBAR = 110  # columns
-_ROOM_FOR_REASONING, _ROOM_FOR_GAP = 15, 20  # rows
+_ROOM_FOR_SIDEBAR, _ROOM_BESIDE = 110, 170  # columns
+_ROOM_FOR_REASONING, _ROOM_FOR_GAP, _ROOM_FOR_BOTH = 15, 20, 40  # rows
 
 
 class Panes(Screen[None], inherit_bindings=False):
@@ -22,6 +22,15 @@ class Panes(Screen[None], inherit_bindings=False):
 
     AUTO_FOCUS = "Composer"
     ALLOW_SELECT = False
+    DEFAULT_CSS = """
+    #reading { height: 1fr; }
+    #thoughts { height: auto; }
+    #reading.full #thoughts { height: 1fr; }
+    #reading.beside { layout: horizontal; }
+    #reading.beside Transcript { width: 3fr; }
+    #reading.beside #thoughts { width: 2fr; height: 1fr; border-left: solid $line; }
+    #reading.beside ReasoningHeading { margin-top: 0; }
+    """
 
     def __init__(self, composer: Composer, parameters: sidebar.Sidebar) -> None:
         super().__init__()
@@ -30,8 +39,27 @@ class Panes(Screen[None], inherit_bindings=False):
         self.reasoning, self.reasoning_heading = Reasoning(), ReasoningHeading()
         self.focus_on: Widget = self.composer
         self.wants_sidebar: bool | None = None  # until the user says, the width decides
-        self.reasoning_is_open, self.reasoning_is_full = True, False
+        self.wants_reasoning: bool | None = None  # until the user says, the room decides
+        self.reasoning_is_full = False
+        self.answer_has_begun = False  # the one whose reasoning is shown
         self._reasoning_may_grow = True
+        self._has_shown_reasoning = False
+        thoughts = Vertical(self.reasoning_heading, self.reasoning, id="thoughts")
+        self._reading = Container(self.transcript, thoughts, id="reading")
+
+    @property
+    def reasoning_is_open(self) -> bool:
+        if self.reasoning_is_full or self.reasoning.has_match:
+            return True
+        if self.wants_reasoning is not None:
+            return self.wants_reasoning
+        is_being_read = self.focus_on is self.reasoning or bool(self.reasoning.selection)
+        return is_being_read or not self._answer_needs_the_room
+
+    @property
+    def _answer_needs_the_room(self) -> bool:
+        width, height = self.app.size
+        return self.answer_has_begun and height < _ROOM_FOR_BOTH and width < _ROOM_BESIDE
 
     @property
     def column_width(self) -> int:
@@ -47,9 +75,8 @@ class Panes(Screen[None], inherit_bindings=False):
         self.sidebar.styles.width = sidebar.WIDTH
         self.sidebar.display = self.app.size.width >= _ROOM_FOR_SIDEBAR
         self.reasoning.display = self.reasoning_heading.display = False
-        reading = self.heading, self.transcript, self.reasoning_heading, self.reasoning
         yield self.tabs
-        yield Vertical(*reading, self.tray, self.composer)
+        yield Vertical(self.heading, self._reading, self.tray, self.composer)
         yield self.sidebar
         yield self.status
 
@@ -67,6 +94,7 @@ class Panes(Screen[None], inherit_bindings=False):
         roomy = self.app.size.width >= _ROOM_FOR_SIDEBAR
         self.sidebar.display = roomy if self.wants_sidebar is None else self.wants_sidebar
         self.transcript.display = not self.reasoning_is_full
+        self._reading.set_class(self.reasoning_is_full, "full")
         self.fit_reasoning()
         if not self.focus_on.display:
             self.move_focus(self.composer)
@@ -94,24 +122,45 @@ class Panes(Screen[None], inherit_bindings=False):
         if self.tray.height != earlier:
             self.fit_reasoning()
 
+    def toggle_reasoning(self) -> None:
+        """Once opened it stays open. Closed where it would fold anyway, it is left to do so."""
+        opens = not self.reasoning_is_open
+        self.wants_reasoning = None if not opens and self._answer_needs_the_room else opens
+        self.reasoning_is_full = self.reasoning.has_match = False
+        if not opens:
+            self.reasoning.unselect()
+            if self.focus_on is self.reasoning:
+                self.move_focus(self.composer)
+        self.arrange_panes()
+
     def reasoning_grew(self) -> None:
         self.reasoning.grew()
         if self._reasoning_may_grow:
             self.fit_reasoning()
 
     def fit_reasoning(self) -> None:
-        """As tall as its text, up to a fifth of the screen: the answer has the room."""
+        """Beside the transcript, or below it and as tall as its text, up to a fifth of the room."""
         pane, has_focus = self.reasoning, self.focus_on is self.reasoning
         self.reasoning_heading.display = pane.has_text or self.reasoning_is_full
+        was_shown = pane.display
         self.reasoning_heading.show_state(self.reasoning_is_open, has_focus)
-        if self.reasoning_is_full:
+        # The column stays once it has been used, or the transcript would rewrap at every reply.
+        self._has_shown_reasoning |= pane.has_text
+        is_wide = self.app.size.width >= _ROOM_BESIDE and not self.reasoning_is_full
+        beside = is_wide and self.reasoning_is_open and self._has_shown_reasoning
+        self._reading.set_class(beside, "beside")
+        if self.reasoning_is_full or (beside and pane.has_text):
             pane.display, pane.styles.height = True, "1fr"
+            self._reasoning_may_grow = False
             return
         room = self.app.size.height - self.tray.height
         most = room // 5 if room >= _ROOM_FOR_REASONING else 0
         shown = self.reasoning_is_open and pane.has_text and most > 0
         height = pane.rows_needed(self.column_width, most) if shown else 0
         self._reasoning_may_grow = not pane.has_text or (shown and height < most)
-        pane.set_height(most if shown and has_focus else height)
+        pane.display = shown
+        pane.styles.height = most if has_focus else height
+        if shown != was_shown:
+            self.rearranged()  # the tray keeps a gap below it
         if has_focus and not shown:
             self.move_focus(self.transcript if self.reasoning_is_open else self.composer)

@@ -1,7 +1,9 @@
 """A scrolling pane over a viewport, with mouse selection and find."""
 
+import asyncio
 import re
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
 
 from textual import events
 from textual.message import Message
@@ -18,6 +20,7 @@ from minichat.ui.base import app_of
 from minichat.ui.widgets.rows import RowsWidget
 
 _WHEEL_ROWS = 3
+_COUNTING_SLICE = 0.004  # seconds, after which keys get their turn
 
 
 class Pane(RowsWidget):
@@ -25,7 +28,10 @@ class Pane(RowsWidget):
     has_badge = True
 
     class SelectedText(Message):
-        """The mouse has selected some text."""
+        """Text was selected, or is selected no longer."""
+
+    class Found(Message):
+        """The find has moved to another match, or has closed."""
 
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id)
@@ -40,6 +46,9 @@ class Pane(RowsWidget):
         self._anchor: Point | None = None
         self._on_bar = self._dragged = False
         self._origin = Point(START, 0)
+        self._counting: asyncio.Handle | None = None
+        self._match: Selection | None = None  # as last drawn
+        self._seeks_match = False  # at the next drawing, when the size is known
 
     def show(self, sections: Sequence[Section], from_top: bool = False) -> None:
         last = self.selection.end.place.section if self.selection else 0
@@ -73,15 +82,19 @@ class Pane(RowsWidget):
         return self.selection.text(self.viewport) if self.selection else ""
 
     def unselect(self) -> None:
-        self.selection = None
+        self._select(None)
+
+    def _select(self, selection: Selection | None) -> None:
+        if selection != self.selection:
+            self.selection = selection
+            self.post_message(self.SelectedText())
         self.update()
 
     def select_line(self) -> None:
         """The line of the match that was found, or else the last one in view."""
         match = self.finder and self.finder.current
         places = [match.start.place] if match else [p for p, row in self.lines if row.text.strip()]
-        self.selection = line_at(self.viewport, places[-1]) if places else None
-        self.update()
+        self._select(line_at(self.viewport, places[-1]) if places else None)
 
     def step_row(self, step: int) -> None:
         """Move a selection to the next line that has text. With none, scroll."""
@@ -106,16 +119,18 @@ class Pane(RowsWidget):
     def dismiss(self) -> bool:
         """Drop the selection or the find. False if there was neither."""
         had = bool(self.selection or self.finder)
-        self.selection = self.finder = self.highlights = None
+        if self.finder:
+            self.post_message(self.Found())
+        self.finder = self.highlights = None
         self.typing = False
-        self.update()
+        self.unselect()
         return had
 
     def find(self, query: str) -> None:
         if not self.typing:
             lines = self.viewport.visible()
             self._origin = Point(lines[0][0] if lines else START, -1)
-        self.finder = Finder(self.viewport, query)
+        self.finder = self.finder.retyped(query) if self.finder else Finder(self.viewport, query)
         self.find_next(1)
 
     def highlight(self, pattern: re.Pattern[str], start: Place) -> None:
@@ -126,9 +141,30 @@ class Pane(RowsWidget):
         self.update()
 
     def find_next(self, step: int) -> None:
-        if self.finder and self.finder.move(step, self._origin) and (match := self.finder.current):
-            self.viewport.height = max(self.outer_size.height - 1, 1)  # less the find box
-            self._bring_into_view(match.start.place)
+        if not self.finder:
+            return
+        sections = self.searched()
+        self.finder.move(step, self._origin, sections)
+        self._count(self.finder.count(sections))
+        self.seek_match()
+        self.post_message(self.Found())
+
+    def searched(self) -> Sequence[Section]:
+        """What a find looks in, which may be more than the pane shows."""
+        return self.viewport.sections
+
+    def seek_match(self) -> None:
+        self._seeks_match = True
+        self.update()
+
+    def _count(self, counting: Iterator[None]) -> None:
+        if self._counting:
+            self._counting.cancel()
+        deadline = time.monotonic() + _COUNTING_SLICE
+        for _ in counting if self.finder else ():
+            if time.monotonic() > deadline:
+                self._counting = asyncio.get_running_loop().call_later(0, self._count, counting)
+                return
         self.update()
 
     def type_query(self, key: str, text: str) -> None:
@@ -149,6 +185,11 @@ class Pane(RowsWidget):
         if inner != viewport.width:
             self.selection = None
         viewport.width, viewport.height = inner, max(height - bool(self.finder), 1)
+        finder = self.finder or self.highlights
+        self._match = finder.current if finder else None
+        if self._match and self._seeks_match:
+            self._bring_into_view(self._match.start.place)
+        self._seeks_match = False
         self.lines = viewport.visible()
         rows = [self._decorated(*line) for line in self.lines]
         if viewport.following:
@@ -170,7 +211,9 @@ class Pane(RowsWidget):
         if finder := self.finder or self.highlights:
             for match in finder.matches(place):
                 if stretch := match.within(place):
-                    role = "match" if finder.current in (match, None) else "warning underline"
+                    role = (
+                        "match" if match == self._match or not finder.found else "warning underline"
+                    )
                     row = marked(row, *stretch, role)
         if self.selection and (stretch := self.selection.within(place)):
             row = marked(row, *stretch, "selection")
@@ -189,8 +232,13 @@ class Pane(RowsWidget):
         left = [Span("Find ", "accent bold"), Span(one_line(finder.query + "|")[:-1])]
         if self.typing:
             left.append(Span(" ", "reverse"))
-        if finder.query and not finder.current:
+        if finder.query.strip() and not finder.found:
             left.append(Span("  no match", "warning"))
+        elif finder.tally:
+            number, total = finder.tally
+            left.append(Span(f"  {number:,} of {total:,}", "muted"))
+        if finder.found and finder.found.section not in self.viewport.sections:
+            left.append(Span(" · in the reasoning", "muted"))
         label = app_of(self).keymap.label
         move = "↑↓" if self.typing else f"{label('find_next')} {label('find_previous')}"
         return padded(
@@ -242,7 +290,7 @@ class Pane(RowsWidget):
         if event.chain == 1 or section.target:
             self.clicked(section, event)
         else:
-            self.selection = (
+            self._select(
                 word_at(row, point) if event.chain == 2 else line_at(self.viewport, point.place)
             )
         self.update()

@@ -5,6 +5,7 @@ from itertools import islice
 
 from minichat.chat.figures import Figures
 from minichat.core.text import short_count, short_time
+from minichat.render.finder import Finder
 from minichat.render.layout import hints, spread
 from minichat.render.rows import Row, Span
 from minichat.render.sections import Prose, Section
@@ -16,7 +17,9 @@ from minichat.ui.widgets.rows import RowsWidget
 
 class Reasoning(Pane):
     has_badge = False
+    has_match = False  # the transcript's find has stopped in this text
     _answer_id = ""
+    _outer_find: Finder | None = None
 
     @property
     def text(self) -> str:
@@ -32,6 +35,19 @@ class Reasoning(Pane):
             self.dismiss()
             self.viewport.follow()
         self.show(sections, from_top=another and not live)
+
+    def show_find(self, finder: Finder | None) -> None:
+        """Mark the words of the transcript's find, and go to its match if that is here."""
+        if not (finder or self._outer_find):
+            return
+        earlier = self.highlights.found if self.highlights else None
+        found = finder.found if finder else None
+        self._outer_find = finder
+        self.highlights = finder.seen_in(self.viewport) if finder and found else None
+        self.has_match = bool(found and found.section in self.viewport.sections)
+        if found != earlier:
+            self.seek_match()
+        self.update()
 
     def rows_needed(self, width: int, most: int) -> int:
         self.viewport.width = max(width - 2 * len(self.margin), 4)

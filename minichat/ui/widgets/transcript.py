@@ -1,6 +1,7 @@
 """The conversation pane, and which of its messages is selected."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import groupby
 
 from textual import events
 from textual.message import Message
@@ -39,6 +40,7 @@ class Transcript(Pane):
         self.citations = Citations(self.viewport, [])
         self.messages: list[TurnGroup] = []
         self.selected = ""  # a message's first turn; none means the latest
+        self.thoughts_of: Callable[[TurnGroup], Sequence[Section]] = lambda _: ()
         self._has_keys = False
 
     @property
@@ -130,8 +132,18 @@ class Transcript(Pane):
 
     def find_next(self, step: int) -> None:
         super().find_next(step)
-        if self.finder and (match := self.finder.current):
-            self.select(self.viewport.sections[match.start.place.section].owner, reveal=False)
+        if self.finder and self.finder.found:
+            section = self.finder.found.section
+            self.select(section.owner, reveal=section not in self.viewport.sections)
+
+    def searched(self) -> Sequence[Section]:
+        """Each message, and then its reasoning."""
+        messages = {message[0].id: message for message in self.messages}
+        sections: list[Section] = []
+        for owner, shown in groupby(self.viewport.sections, lambda section: section.owner):
+            sections += shown
+            sections += self.thoughts_of(messages[owner]) if owner in messages else ()
+        return sections
 
     def clicked(self, section: Section, event: events.Click) -> None:
         self.select(section.owner, reveal=False)
