@@ -28,6 +28,7 @@ ANSWER_NOW = "Stop thinking, and give your answer now from what you have."
 
 # Work that ends with the last turn of an answer, or with None if there is nothing to go on from.
 Answering = Coroutine[Any, Any, Turn | None]
+Answerer = Callable[[Turn], Answering]  # of a prompt, in place of the usual single answer
 
 
 class Chat:
@@ -61,6 +62,7 @@ class Chat:
         after: str = "",
         replaces: str = "",
         on_saved: Callable[[], None] | None = None,
+        answerer: Answerer | None = None,
     ) -> Turn | None:
         """Send a message, and return the last turn of its answer, or None if that was stopped.
 
@@ -68,11 +70,12 @@ class Chat:
         If this raises before `on_saved` is called, the conversation is unchanged.
         """
 
-        async def send() -> Turn:
+        async def send() -> Turn | None:
             await self.record.catch_up()
             edited = self.conversation.turns.get(replaces)
             parent = edited.parent if edited else after or self.conversation.tip
-            return await self._send(Turn("user", tuple(parts), parent), self.checked(), on_saved)
+            prompt = Turn("user", tuple(parts), parent)
+            return await self._send(prompt, self.checked(), on_saved, answerer)
 
         task = self._run(send())
         try:
@@ -181,8 +184,12 @@ class Chat:
             self.workspace.server_watchers.remove(self._server_changed)
 
     async def _send(
-        self, prompt: Turn, route: Route, on_saved: Callable[[], None] | None = None
-    ) -> Turn:
+        self,
+        prompt: Turn,
+        route: Route,
+        on_saved: Callable[[], None] | None = None,
+        answerer: Answerer | None = None,
+    ) -> Turn | None:
         if not self.conversation.params.model:  # a later change of the default must not move it
             self.record.set_params(replace(self.conversation.params, model=route.params.model))
         saving = asyncio.ensure_future(self.record.add_prompt(prompt))
@@ -197,9 +204,11 @@ class Chat:
             on_saved()
         if stopped:
             raise asyncio.CancelledError
+        if answerer:
+            return await answerer(prompt)
         return await self.answer(Turn("assistant", parent=prompt.id), route)
 
-    async def _resume(self, words: str, route: Route) -> Turn:
+    async def _resume(self, words: str, route: Route) -> Turn | None:
         last = self.branch[-1]
         if last.role != "assistant" or last.calls or last.paused:
             return await self.answer(Turn("assistant", parent=last.id), route)

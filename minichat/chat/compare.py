@@ -1,15 +1,46 @@
-"""The last prompt, answered in two or three ways at once."""
+"""One prompt, answered in two or three ways at once."""
 
 import asyncio
+import re
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from minichat.chat.chat import Chat
 from minichat.chat.choices import from_word
+from minichat.config.catalog import family_of
 from minichat.config.route import Route
 from minichat.config.settings import Choices
 from minichat.core.errors import UsageError
 from minichat.core.turns import Turn
+
+_COMMAND = re.compile(r"/\S+\s+(\S+)\s+(\S+)(?:[ \t]+(\S+)([ \t]*$)?)?", re.MULTILINE)
+_LIKE_A_NAME = re.compile(r"[\w.+/:@-]+", re.ASCII)
+
+
+def read_command(chat: Chat, text: str) -> tuple[list[str], int]:
+    """The ways that `/compare …` names, and where in the text its message begins.
+
+    A third word is a way if it is a known one. So is a name that ends the line: a slip there
+    should be refused, and not sent.
+    """
+    found = _COMMAND.match(text)
+    if not found:
+        raise UsageError("Name two or three efforts, protocols or models: /compare low max")
+    third, ends_line = found[3], found[4] is not None
+    is_way = third and _LIKE_A_NAME.fullmatch(third) and (ends_line or _is_known(chat, third))
+    last = 3 if is_way else 2
+    return list(found.groups()[:last]), len(text) - len(text[found.end(last) :].lstrip())
+
+
+def _is_known(chat: Chat, word: str) -> bool:
+    if word.istitle() and word.isalpha():  # "High tide is when?"
+        return False
+    try:
+        model = from_word(chat, word).get("model")
+    except UsageError:
+        return False
+    return not model or model in chat.route.provider.models or family_of(model).known
 
 
 class Lane(Struct):
@@ -22,17 +53,14 @@ class Lane(Struct):
 
 class Comparison:
     def __init__(self, chat: Chat, words: list[str]) -> None:
-        if len(words) not in (2, 3):
-            raise UsageError("Name two or three efforts, protocols or models: /compare low max")
-        self._chat, prompt = chat, chat.prompt_to_answer()
-        self._tip = chat.conversation.tip
+        """Raises if one of the ways can't be used. Nothing is asked until `run`."""
+        self._chat = chat
+        self._tip: str | None = None
         self.lanes = []
         self._picked: Lane | None = None
         for word in words:
             choices = from_word(chat, word)
-            first = Turn("assistant", parent=prompt.id)
-            self.lanes.append(Lane(word, choices, chat.checked(choices), first))
-        chat.start(self._run())
+            self.lanes.append(Lane(word, choices, chat.checked(choices), Turn("assistant")))
 
     def turns(self, lane: Lane) -> list[Turn]:
         conversation = self._chat.conversation
@@ -60,9 +88,11 @@ class Comparison:
             if other is not lane and other.task:
                 other.task.cancel()
 
-    async def _run(self) -> Turn | None:
+    async def run(self, prompt: Turn) -> Turn | None:
+        self._tip = self._chat.conversation.tip
         async with asyncio.TaskGroup() as group:
             for lane in self.lanes:
+                lane.first = replace(lane.first, parent=prompt.id)
                 answer = self._chat.answer(lane.first, lane.route, follow=lane is self.lanes[0])
                 lane.task = group.create_task(answer)
         if self._picked and self._picked.task and not self._picked.task.cancelled():

@@ -143,6 +143,7 @@ class Provider(Struct, frozen=True):
     models: tuple[str, ...] = ()  # the default model first
     hosts: tuple[str, ...] = ()  # all that its own pages name
     open_ended: bool = False  # any base URL, any model, and perhaps no key
+    key_page: str = ""  # where a user gets a key
     key_variable: str = ""
     key_command: tuple[str, ...] = ()
     endpoint: str = ""
@@ -199,6 +200,7 @@ _MINIMAX = Provider(
     },
     ("MiniMax-M3.1-Flash", "MiniMax-M4", "MiniMax-M4-Highspeed", "MiniMax-M3"),
     hosts=("api.minimax.io", "api-us.minimax.io"),
+    key_page="https://platform.minimax.io/user-center/basic-information/interface-key",
     key_variable="MINIMAX_API_KEY",
     count_paths={
         "messages": "/anthropic/v1/messages/count_tokens",
@@ -236,6 +238,7 @@ PROVIDERS: dict[str, Provider] = {
         label="MiniMax China",
         base="https://api.minimaxi.com",
         hosts=("api.minimaxi.com", "api.minimax.cn"),
+        key_page="https://platform.minimaxi.com/user-center/basic-information/interface-key",
         key_variable="MINIMAX_CN_API_KEY",
     ),
     "cloudsway": Provider(
@@ -248,6 +251,7 @@ PROVIDERS: dict[str, Provider] = {
         },
         ("MaaS_Minimax_M3.1_flash_20261019",),
         hosts=("genaiapi.cloudsway.net",),
+        key_page="https://console.cloudsway.ai",
         key_variable="CLOUDSWAY_API_KEY",
         endpoint_variable="CLOUDSWAY_ENDPOINT",
     ),
@@ -257,6 +261,7 @@ PROVIDERS: dict[str, Provider] = {
         {"chat": "/v1/chat/completions", "messages": "/v1/messages"},
         ("minimax-m3",),
         hosts=("api.modelsite.ai",),
+        key_page="https://modelsite.ai",
         key_variable="MODELSITE_API_KEY",
         count_paths={"messages": "/v1/messages/count_tokens"},
         says_thinking_on=False,
@@ -267,6 +272,7 @@ PROVIDERS: dict[str, Provider] = {
         label="Demo (scripted)",
         base="http://demo.invalid",
         hosts=(),
+        key_page="",
         key_variable="",
         upload_path="",
         delete_path="",

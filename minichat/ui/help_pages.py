@@ -28,7 +28,9 @@ def key_rows(keymap: Keymap, scopes: Sequence[str]) -> Iterator[tuple[str, Actio
 
 
 def command_rows(keymap: Keymap) -> Iterator[tuple[str, Action]]:
-    return ((f"/{name} {each.argument}".strip(), each) for name, each in keymap.commands.items())
+    for name, action in keymap.commands.items():
+        aliases = (f"/{alias}" for alias in action.aliases.split())
+        yield ", ".join([f"/{name} {action.argument}".strip(), *aliases]), action
 
 
 def help_pages(keymap: Keymap) -> dict[str, list[Section]]:

@@ -38,6 +38,7 @@ class Action(NamedTuple):
     words: Callable[[Chat], Sequence[str]] | None = None  # completions of the argument
     over_dialogs: bool = False  # its key works while a dialog is open too
     numbered: bool = False  # the digit of its key is its argument
+    aliases: str = ""  # what other programs call the command, separated by spaces
 
     def argument_of(self, key: str) -> str:
         return key[-1] if self.numbered and key[-1].isdecimal() else ""
@@ -47,6 +48,8 @@ class Keymap:
     def __init__(self, actions: Sequence[Action], settings: Settings | None = None) -> None:
         self.actions = {action.id: action for action in actions}
         self.commands = {action.command: action for action in actions if action.command}
+        self.aliases = {name: action for action in actions for name in action.aliases.split()}
+        self.typed_commands = self.commands | self.aliases
         self.keys = {action.id: action.keys.split() for action in actions}
         self.problems: list[str] = []
         if settings:

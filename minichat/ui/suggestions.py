@@ -63,15 +63,20 @@ def suggest(before: str, keymap: Keymap, chat: Chat) -> list[Suggestion] | PathS
         return _commands(keymap, name, chat)
     if name == "attach":
         return PathSearch(re.split(r"(?<!\\) ", argument)[-1], chat.workspace)
-    action, start = keymap.commands.get(name), argument.rpartition(" ")[2]
+    action, start = keymap.typed_commands.get(name), argument.rpartition(" ")[2]
+    if action and action.argument.keeps_draft and len(argument.split(" ")) > 2:
+        mention = _MENTION.search(before[-1100:])  # the message may have begun
+        if mention or len(argument.split(" ")) > 3:
+            return PathSearch(mention[1], chat.workspace) if mention else []
     words = action.words(chat) if action and action.words else ()
     matching = (word for word in words if word.startswith(start.lower()))
     return [Suggestion("argument", len(start), word + " ", word) for word in matching]
 
 
 def _commands(keymap: Keymap, start: str, chat: Chat) -> list[Suggestion]:
-    commands = keymap.commands
-    names = sorted((name for name in commands if name.startswith(start)), key=start.__ne__)
+    commands = keymap.typed_commands
+    listed = commands if start else keymap.commands
+    names = sorted((name for name in listed if name.startswith(start)), key=start.__ne__)
     found = [
         Suggestion(
             "command",

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
-from minichat.chat.composing.outbox import Outbox
+from minichat.chat.composing.outbox import PLAINLY, Outbox, Sending
 from minichat.core.draft import TEXT_LIMIT, Draft, Paste, is_long
 from minichat.core.errors import UsageError
 from minichat.core.events import Changed
@@ -22,6 +22,7 @@ class Offer(Struct, frozen=True):
 
     files: "tuple[Private, ...]"
     holds: Draft | None = None  # the message that Enter didn't send, for the sake of this question
+    how: Sending = PLAINLY  # that message goes
 
 
 class Attaching:
@@ -75,7 +76,7 @@ class Attaching:
         self.attach_or_ask(self._mentioned())
         self._outbox.put(replace(self._outbox.draft, mentions=()))
 
-    def send(self) -> None:
+    def send(self, how: Sending = PLAINLY) -> None:
         """Send the draft with its @paths. If one is private, ask; a second Enter sends it as text.
 
         Raises, and leaves the draft as it is, when it mentions a file that is missing.
@@ -87,9 +88,9 @@ class Attaching:
 
             plain, private = sort_out(self._mentioned(), self._cwd, self._picked)
             if private and not self._was_asked():
-                self._set_offer(Offer(tuple(private), outbox.draft))
+                self._set_offer(Offer(tuple(private), outbox.draft, how))
                 return
-        outbox.send(plain)
+        outbox.send(plain, how)
         self._picked.clear()
         self._set_offer(None)
 
@@ -117,7 +118,7 @@ class Attaching:
         self._set_offer(None)
         if waited and outbox.draft.mentions:
             self._picked.update(sources)
-            self.send()
+            self.send(offer.how)
             return
         if dropped(outbox.draft.text, self._cwd):
             outbox.put(replace(outbox.draft, text="", mentions=()))

@@ -21,6 +21,7 @@ class Argument(NamedTuple):
     name: str = ""  # for help; empty where nothing may follow
     required: bool = False
     is_long: bool = False  # it may be pasted, and so be folded into a chip
+    keeps_draft: bool = False  # a message may follow, so the command sees to the draft itself
 
     def __str__(self) -> str:
         return f"[{self.name}]" if self.name and not self.required else self.name
@@ -54,6 +55,8 @@ def submit(
 
 def _take_argument(outbox: Outbox, name: str, argument: str, expected: Argument) -> str:
     draft = outbox.draft
+    if expected.keeps_draft:
+        return argument
     if argument and not expected.name:
         raise UsageError(f"/{name} takes nothing after it. {_AS_TEXT}")
     if expected.is_long and draft.pastes and draft.text[len(name) + 1 :]:

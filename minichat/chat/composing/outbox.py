@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
-from minichat.chat.chat import Chat
+from minichat.chat.chat import Answerer, Chat
 from minichat.chat.conversions import Conversions, Job, has_failed
 from minichat.core.draft import Draft, Paste
 from minichat.core.errors import MinichatError
@@ -24,11 +24,25 @@ if TYPE_CHECKING:
 _SAVE_AFTER = 0.3
 
 
+class Sending(Struct, frozen=True):
+    """How a command sends the draft that it stands in front of.
+
+    The command stays in the text until then, so that a message which comes back is whole.
+    """
+
+    command_length: int = 0
+    answerer: Answerer | None = None
+
+
+PLAINLY = Sending()
+
+
 class Queued(Struct):
     """A draft that Enter was pressed on. Its files may still be converting."""
 
     draft: Draft
     jobs: list[Job] = []
+    how: Sending = PLAINLY
 
 
 class Outbox:
@@ -137,13 +151,13 @@ class Outbox:
         pastes = tuple(paste for paste in self.draft.pastes if paste is not chip)
         self.put(replace(self.draft, attachments=attachments, pastes=pastes))
 
-    def send(self, mentioned: Sequence["Source"] = ()) -> None:
+    def send(self, mentioned: Sequence["Source"] = (), how: Sending = PLAINLY) -> None:
         """Send the draft with the files that it mentions, or queue it while a reply streams."""
         if not (self.draft or self.jobs):
             return
         self.chat.checked()
         self.attach(mentioned)
-        self.queue.append(Queued(self.draft, self.jobs))
+        self.queue.append(Queued(self.draft, self.jobs, how))
         self.jobs = []
         if not self._sender:
             self._sender = asyncio.create_task(self._send_all())
@@ -210,7 +224,10 @@ class Outbox:
             await self.chat.idle()  # the user may have asked again while the files converted
             draft = self._with_files(message.draft, message.jobs)
             self._record.mark("by_ask", False)  # a run of `ask` becomes a chat here
-            last = await self.chat.ask(draft.parts(), after, draft.replaces, self._sent)
+            parts = replace(draft, text=draft.text[message.how.command_length :]).parts()
+            last = await self.chat.ask(
+                parts, after, draft.replaces, self._sent, message.how.answerer
+            )
             # A reply that was asked for in its place is waited for in the next round.
             if self.sending or not (self.chat.busy or (last and last.status == "complete")):
                 return

@@ -4,9 +4,11 @@ import time
 
 from minichat.chat.choices import from_word
 from minichat.chat.composing.commands import submit
+from minichat.chat.composing.outbox import Sending
 from minichat.chat.remedies import remedy
 from minichat.core.draft import Draft
 from minichat.core.errors import MinichatError, UsageError
+from minichat.core.turns import Turn
 from minichat.ui.commands.handover import run_typed
 from minichat.ui.commands.reading import copy_text
 from minichat.ui.view import ChatView
@@ -26,7 +28,7 @@ def send(view: ChatView, _: str) -> None:
         run_typed(view)
         return
     view.sent_as_typed = composer.all_typed
-    typed, commands = outbox.draft, view.keymap.commands
+    typed, commands = outbox.draft, view.keymap.typed_commands
     if not (
         command := submit(
             outbox, view.attaching, {name: each.argument for name, each in commands.items()}
@@ -131,20 +133,34 @@ def compact(view: ChatView, focus: str) -> None:
     view.transcript.go(None)
 
 
-def compare(view: ChatView, words: str) -> None:
-    from minichat.chat.compare import Comparison
+def compare(view: ChatView, _: str) -> None:
+    """Of the message and the chips that come with the command, or else of the last prompt."""
+    from minichat.chat.compare import Comparison, read_command
     from minichat.ui.screens.compare import Compare
 
-    prompt, comparison = view.chat.prompt_to_answer(), Comparison(view.chat, words.split())
+    chat, outbox, draft = view.chat, view.outbox, view.outbox.draft
+    ways, message_start = read_command(chat, draft.text)
+    comparison = Comparison(chat, ways)
 
-    async def pick() -> None:
-        if lane := await view.ask(Compare(view.chat, view.turn_views, comparison, prompt.text)):
+    async def pick(prompt: Turn) -> None:
+        lane = await view.ask(Compare(chat, view.turn_views, comparison, prompt))
+        if lane:
             comparison.pick(lane)
         else:
             comparison.abandon()
         view.transcript.go(None)
 
-    view.spawn(pick())
+    async def answer(prompt: Turn) -> Turn | None:
+        view.spawn(pick(prompt))
+        return await comparison.run(prompt)
+
+    if draft.text[message_start:] or draft.chips or outbox.jobs:
+        view.attaching.send(Sending(message_start, answer))
+    elif not chat.branch:
+        raise UsageError("Add a message to compare, as in: /compare low max Why is the sky blue?")
+    else:
+        chat.start(answer(chat.prompt_to_answer()))
+        outbox.put(Draft(replaces=draft.replaces))
 
 
 def quote(view: ChatView, _: str) -> None:

@@ -122,6 +122,8 @@ async def _set_up(view: ChatView, name: str) -> bool:
         f"saved in {view.workspace.settings.home.keys_file}" if view.workspace.save else "not saved"
     )
     advice = f"Paste it here. It is {kept}, and goes only to {account.route.host}."
+    if provider.key_page:
+        advice = f"Get a key at {provider.key_page}\n{advice}"
     advice += " Leave it empty if the server needs none." if not provider.needs_key else ""
     if (
         await view.ask(Prompt(f"{provider.label}: API key", advice, accept=accept, secret=True))

@@ -11,9 +11,11 @@ from minichat.chat.compare import Comparison, Lane
 from minichat.chat.figures import figures_of
 from minichat.core.events import Event, Grew
 from minichat.core.text import one_line, short_cost, short_count, short_time
+from minichat.core.turns import Turn
 from minichat.render.layout import BLANK, spread
 from minichat.render.rows import Row, Span
 from minichat.render.transcript import TurnViews
+from minichat.render.viewport import START
 from minichat.render.wrap import fit
 from minichat.ui.screens.dialog import Dialog
 from minichat.ui.widgets.pane import Pane
@@ -23,16 +25,18 @@ from minichat.ui.widgets.rows import Label
 class Compare(Dialog[Lane]):
     DEFAULT_CSS = "Compare Horizontal { height: 1fr; }"
 
-    def __init__(self, chat: Chat, views: TurnViews, comparison: Comparison, prompt: str) -> None:
+    def __init__(self, chat: Chat, views: TurnViews, comparison: Comparison, prompt: Turn) -> None:
         numbers = f"1-{len(comparison.lanes)}"
         keys = [(f"{numbers} or Enter", "go on with it"), ("←→", "move"), ("t", "reasoning")]
-        super().__init__(prompt, [*keys, ("Esc", "keep none")], "full")
+        title = prompt.text or ", ".join(file.name for file in prompt.attachments)
+        super().__init__(title, [*keys, ("Esc", "close")], "full")
         self._chat, self._views = chat, views
         self._comparison, self._lanes = comparison, comparison.lanes
         self._panes = [Pane() for _ in self._lanes]
         self._heads = [Label(partial(self._figures, lane)) for lane in self._lanes]
         self.pane = self._panes[0]
         self._reasoning = False
+        self._rewound: set[Pane] = set()  # finished, and put at its beginning
 
     def body(self) -> ComposeResult:
         for pane in self._panes:
@@ -65,14 +69,16 @@ class Compare(Dialog[Lane]):
             self.close(self._lanes[int(text) - 1])
         elif text == "t":
             self._reasoning = not self._reasoning
+            self._rewound.clear()
+            for pane in self._panes:
+                pane.go(None)
         else:
             return False
         self._sync()
         return True
 
     def _tick(self) -> None:
-        for head in self._heads:
-            head.update()
+        self._sync()
         if not self._chat.busy:
             self._ticker.stop()
 
@@ -86,6 +92,10 @@ class Compare(Dialog[Lane]):
                 pane.show(self._views.reasoning(turns))
             else:
                 pane.show(list(self._views.body(turns, live)))
+            if lane.task and lane.task.done() and pane not in self._rewound:
+                self._rewound.add(pane)
+                if pane.viewport.following:  # otherwise the user is reading it
+                    pane.go(START)
             if whole:
                 head.update()
 

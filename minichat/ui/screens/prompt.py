@@ -33,7 +33,8 @@ class Prompt(Dialog[str]):
         yield self._field
 
     def head_rows(self, width: int) -> Sequence[Row]:
-        advice = wrap([Span(one_line(self._advice, 500), "muted")], width) if self._advice else []
+        lines = ([Span(one_line(line, 500), "muted")] for line in self._advice.splitlines())
+        advice = [row for line in lines for row in wrap(line, width)]
         return [*super().head_rows(width), *advice, BLANK]
 
     def paste(self, text: str) -> None:
