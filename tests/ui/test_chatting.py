@@ -7,7 +7,7 @@ from tests.support.driving import configure, sent
 
 async def test_a_turn_shows_its_answer_reasoning_origin_and_usage(start, gateway, protocol):
     gateway.script(Answer(Think("weigh the digits"), Say("**9.9** is bigger")))
-    async with start(protocol=protocol) as user:
+    async with start(size=(120, 40), protocol=protocol) as user:
         await user.say("Which?")
         await user.sees("9.9 is bigger", "weigh the digits", f"M3.1-Flash · {protocol} · max")
         await user.sees("minichat · Which?", "Last turn", "Cost")

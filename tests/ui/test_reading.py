@@ -83,7 +83,7 @@ async def test_keys_copy_a_message_and_a_code_block(start, gateway, copies):
 
 async def test_the_reasoning_pane_follows_the_selected_turn_and_can_be_quoted(start, gateway):
     gateway.script(Answer(Think("early\n\ndoubt"), Say("A")), Answer(Think("late idea"), Say("B")))
-    async with start() as user:
+    async with start(size=(120, 40)) as user:
         await user.say("one")
         await user.say("two")
         await user.sees("late idea")
@@ -95,7 +95,7 @@ async def test_the_reasoning_pane_follows_the_selected_turn_and_can_be_quoted(st
 
 async def test_the_focus_leaves_a_reasoning_pane_that_empties(start, gateway):
     gateway.script(Answer(Think("hm"), Say("A")), Answer(Say("B"), stall_after=1))
-    async with start() as user:
+    async with start(size=(120, 40)) as user:
         await user.say("go")
         await user.press("tab", "tab", "r")
         await user.sees("‹ 2/2 ›")

@@ -29,7 +29,7 @@ async def test_a_tool_needs_approval_which_typing_cannot_give(
         Answer(Think("look first"), call), Answer(call), Answer(Think("now I know"), Say("Done"))
     )
     monkeypatch.setattr(approval, "TYPING_PAUSE", 1000)
-    async with start(tools=True) as user:
+    async with start(size=(120, 40), tools=True) as user:
         await user.enter("go")
         await user.sees("Run read_file?", '"path": "notes.txt"')
         await asyncio.sleep(approval.SHOWN_FOR)
