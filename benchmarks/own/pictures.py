@@ -104,7 +104,7 @@ def moments(between_keys: int, trial: Trial) -> None:
     chip = replace(prepare(Source(path, (0, 2)), Target(), blobs, Work()), span=(0, HOUR))
     times = [clock(trial.rng.randrange(HOUR - 60)) for _ in range(9)]
     term = reopened(trial, [(chip, f"See {', '.join(times)}.")])
-    term.send("\t")
+    pressed(trial, term, "\t")
     opening = []
     for _ in times:
         pressed(trial, term, "t")
