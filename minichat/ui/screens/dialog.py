@@ -26,6 +26,7 @@ T = TypeVar("T")
 
 class Dialog(ModalScreen[None], Generic[T], inherit_bindings=False):
     answers_by_letter = False
+    returns_to_composer = True  # or else the keys go back to the pane that had them
     ALLOW_SELECT = False
     SCOPED_CSS = False
     DEFAULT_CSS = """

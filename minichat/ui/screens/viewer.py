@@ -42,6 +42,7 @@ class Viewer(Dialog[tuple[Attachment, Moment]], PaintsOver):
     """Owns the place that is wanted, and a thread that draws it. It may give a moment to attach."""
 
     answers_by_letter = True
+    returns_to_composer = False
 
     def __init__(
         self,
