@@ -10,7 +10,7 @@ _OBEYS_ESCAPES = 0x1 | 0x4  # ENABLE_PROCESSED_OUTPUT and ENABLE_VIRTUAL_TERMINA
 def prepare() -> None:
     for name in ("stdout", "stderr"):
         if not getattr(sys, name):  # closed, as by 2>&-
-            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
+            setattr(sys, name, open(os.devnull, "w", encoding="utf-8"))  # noqa: SIM115
         getattr(sys, name).reconfigure(encoding="utf-8", errors="replace", newline="")
     if _in_gnu_screen():
         # It was set for the terminal outside. Screen reads 24-bit colours as other codes.

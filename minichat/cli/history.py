@@ -5,7 +5,7 @@ import shutil
 import sys
 from argparse import Namespace
 from collections.abc import Callable
-from datetime import datetime
+from datetime import UTC, datetime
 
 from minichat.chat.excerpts import excerpt
 from minichat.cli import transfer
@@ -67,7 +67,7 @@ def _search(arguments: Namespace, database: Database, blobs: Blobs) -> None:
 
 
 def _print(rows: list[tuple[history.Entry, str]], as_json: bool, if_none: str) -> None:
-    found = [(e, datetime.fromtimestamp(e.updated).astimezone(), match) for e, match in rows]
+    found = [(e, datetime.fromtimestamp(e.updated, UTC).astimezone(), match) for e, match in rows]
     if as_json:
         print_json(
             [

@@ -66,8 +66,10 @@ def _opening(arguments: Namespace, cwd: Path) -> Opening:
 def _take_keys_from_terminal() -> None:
     """Make stdin the terminal again. By its own name, since macOS can't poll /dev/tty."""
     try:
-        name = "CONIN$" if sys.platform == "win32" else os.ttyname(sys.stdout.fileno())
-        terminal = os.open(name, os.O_RDWR)
+        if sys.platform == "win32":
+            terminal = os.open("CONIN$", os.O_RDWR)
+        else:
+            terminal = os.open(os.ttyname(sys.stdout.fileno()), os.O_RDWR)
     except OSError:
         raise UsageError(_NO_TERMINAL) from None
     os.dup2(terminal, 0)

@@ -5,6 +5,7 @@ its row. So the cursor is put back after each such cluster. The moves are relati
 encoded once and written anywhere.
 """
 
+import os
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -67,6 +68,8 @@ def _pin_all(text: str, room: int) -> str:
 def _pin(cluster: str, room: int) -> str:
     """Where the terminal draws it narrower, blanks show. Where wider, what follows covers it."""
     width = cell_len(cluster)
+    if _behind_multiplexer():
+        cluster = re.sub(f"(?<![{_SCRIPTS}]){_JOINER}.?|[{_JOINER}{_MODIFIERS}]", "", cluster)
     # At the end of a row nothing follows, so there it keeps only the parts that surely fit.
     kept = 0
     for character in cluster:
@@ -77,6 +80,12 @@ def _pin(cluster: str, room: int) -> str:
     shown = cluster[:kept].rstrip(_JOINER)  # a loose joiner would swallow the next character
     onward = f"\x1b[{width}C" if width else ""
     return f"{_SAVE}{' ' * width}{_RESTORE}{_SAVE}{shown}{_RESTORE}{onward}"
+
+
+def _behind_multiplexer() -> bool:
+    """tmux and screen redraw rows without our moves, so they get only an emoji's first part."""
+    names = os.environ
+    return "TMUX" in names or "STY" in names or names.get("TERM", "").startswith(("tmux", "screen"))
 
 
 def _most_cells(character: str) -> int:

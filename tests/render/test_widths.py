@@ -71,6 +71,13 @@ def test_a_cluster_is_sent_whole_where_there_is_room(cluster):
     assert cluster in pinned([f"a {cluster} b"], 20)[0]
 
 
+@pytest.mark.parametrize("name", ["TMUX", "STY"])
+def test_a_multiplexer_gets_only_what_the_terminal_behind_it_measures_alike(monkeypatch, name):
+    monkeypatch.setenv(name, "1")
+    output = pinned(["👨‍👩‍👧‍👦|⚠️|👍🏽|🇨🇳|क्‍ष"], 40)[0]
+    assert re.sub(r"\x1b[78]|\x1b\[\d+C| ", "", output) == "👨|⚠|👍|🇨🇳|क्ष"
+
+
 def test_plain_rows_and_pictures_are_left_alone():
     texts = ["plain", "中文 │ café “ok” ✓", kitty.rows(1, len(kitty.MARKS), 1)[0].text]
     assert pinned(texts, 400) == texts

@@ -57,7 +57,7 @@ print("a line on stderr", file=sys.stderr, flush=True)
 print("a line that is not JSON", flush=True)
 while options.after and not options.after.exists():
     time.sleep(0.02)
-for line in sys.stdin:
+for line in sys.stdin.buffer:
     request = json.loads(line)
     if "id" in request:
         result = answer(request["method"], request.get("params") or {})
