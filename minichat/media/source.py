@@ -142,9 +142,15 @@ def existing(word: str, cwd: Path) -> Path | None:
     if not word or "\0" in word:
         return None
     for spelling in dict.fromkeys((word, _expanded(word))):
-        if os.path.exists(os.path.join(cwd, spelling)):
+        if os.path.exists(os.path.join(cwd, spelling)) and not _has_ignored_ending(spelling):
             return cwd / spelling
     return None
+
+
+def _has_ignored_ending(path: str) -> bool:
+    """Windows opens "a.png." and "a.png " as a.png, though the ending belongs to the prose."""
+    name = os.path.basename(path)
+    return os.name == "nt" and name.endswith((" ", ".")) and name not in (".", "..")
 
 
 def _expanded(word: str) -> str:

@@ -18,6 +18,7 @@ from minichat.media.remake import shrink
 from minichat.media.work import Work
 from minichat.store.blobs import Blobs
 from tests.support import samples
+from tests.support.systems import WINDOWS
 
 
 def opened(data):
@@ -125,6 +126,7 @@ def test_absurd_dimensions_are_refused_from_the_header(tmp_path, attach, size):
         attach(tmp_path / "a.png")
 
 
+@pytest.mark.skipif(WINDOWS, reason="libtiff is out of reach, so the chat closes stderr instead")
 def test_a_damaged_tiff_prints_nothing(tmp_path, attach, capfd):
     path = samples.image(tmp_path / "a.tif", "TIFF", noisy=True, compression="tiff_lzw")
     data = path.read_bytes()

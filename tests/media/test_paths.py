@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pathvalidate import is_valid_filename
 
 from minichat.core.errors import AttachmentError
 from minichat.media.paths import Source, complete, dropped, mentions, resolve
@@ -26,7 +27,6 @@ def cwd(tmp_path, monkeypatch):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
     set_user_folder(monkeypatch, tmp_path)
-    monkeypatch.setenv("USERPROFILE", str(tmp_path))
     return tmp_path
 
 
@@ -39,7 +39,7 @@ def mentioned(text, cwd):
 
 
 FORMS = {
-    "macos": lambda path: "".join("\\" + c if c in " '[]#" else c for c in str(path)),
+    "macos": lambda path: "".join("\\" + c if c in " '[]#" else c for c in path.as_posix()),
     "gnome": lambda path: shlex.quote(str(path)),
     "kitty": str,
     "windows": lambda path: f'"{path}"',
@@ -266,7 +266,7 @@ PIECES = [*"ab .,'\"`\\~@#*?[]()&$%-图，“\u202f", ".png", "#1-2"]
 file_names = st.lists(st.sampled_from(PIECES), min_size=1, max_size=8).map("".join)
 
 
-@given(file_names.filter(lambda name: not name.startswith(".")))
+@given(file_names.filter(lambda name: not name.startswith(".") and is_valid_filename(name, "auto")))
 def test_any_name_is_read_back_from_its_completion_and_from_a_drop(name):
     with tempfile.TemporaryDirectory() as folder:
         cwd = Path(folder)

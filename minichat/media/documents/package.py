@@ -59,6 +59,8 @@ class Package:
                 )
         if any(member.flag_bits & 1 for member in members):
             raise locked(name)
+        if any(member.header_offset < 0 for member in members):  # it would fail as a disk fault
+            raise zipfile.BadZipFile
         # No document uses the other methods, and Python unpacks those without any bound.
         if {member.compress_type for member in members} - {
             zipfile.ZIP_STORED,

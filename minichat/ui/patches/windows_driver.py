@@ -1,6 +1,7 @@
 """Textual's driver for Windows consoles, with our parser and a watch on its input thread."""
 
 import asyncio
+import os
 import sys
 from collections.abc import Callable
 from threading import Event, Thread
@@ -15,11 +16,17 @@ from textual.drivers import win32, windows_driver  # noqa: E402
 class WindowsDriver(windows_driver.WindowsDriver):
     """The stock input thread has no hook for its parser, and ends silently on an error."""
 
+    _stderr: int | None = None
+
     def start_application_mode(self) -> None:
         self._stock_parser = vars(win32)["XTermParser"]
         self._stopping = Event()
         vars(win32).update(XTermParser=lambda debug: PasteParser())  # until `disable_input`
         super().start_application_mode()
+        # A C library's complaints, such as libtiff's, would be printed over the chat.
+        self._stderr = os.dup(2)
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
         loop = asyncio.get_running_loop()
         error = RuntimeError("The thread that reads the console has stopped.")
 
@@ -28,6 +35,13 @@ class WindowsDriver(windows_driver.WindowsDriver):
 
         watched = self._event_thread, self._stopping, report
         Thread(target=_watch, args=watched, daemon=True).start()
+
+    def stop_application_mode(self) -> None:
+        if self._stderr is not None:
+            os.dup2(self._stderr, 2)
+            os.close(self._stderr)
+            self._stderr = None
+        super().stop_application_mode()
 
     def disable_input(self) -> None:
         self._stopping.set()
