@@ -8,7 +8,9 @@ import pytest
 from minichat.chat.shell import OUTPUT_LIMIT, run_command
 from minichat.config.credentials import keep_secret
 from minichat.core.errors import UsageError
+from tests.support.systems import unix_shell
 
+pytestmark = unix_shell
 SECRET = "sk-shell-0123456789abcdef"
 
 

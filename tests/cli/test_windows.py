@@ -1,5 +1,6 @@
 """Where Windows differs. What can run elsewhere too, does."""
 
+import asyncio
 import ctypes
 import os
 import socket
@@ -8,6 +9,7 @@ import sys
 from io import BytesIO
 from pathlib import Path
 
+import psutil
 import pytest
 
 from minichat.chat.composing.editor import edit_text
@@ -19,7 +21,16 @@ from minichat.files.walk import scan
 from minichat.store.blobs import Blobs
 from minichat.wire import transport
 from tests.conftest import KEY
-from tests.support.running import chatting, configure, finished, run, saved_branch, say, started
+from tests.support.running import (
+    chatting,
+    configure,
+    finished,
+    run,
+    saved_branch,
+    say,
+    started,
+    wait_for,
+)
 from tests.support.systems import WINDOWS, set_user_folder, windows_only
 from tests.support.trees import write
 
@@ -120,6 +131,26 @@ async def test_a_command_s_output_is_read_in_either_encoding(tmp_path, encoding)
     (tmp_path / "out").write_bytes(text.encode(encoding))
     path = program(tmp_path, "show", "sys.stdout.buffer.write(open('out', 'rb').read())")
     assert (await run_command(f'"{path}"', tmp_path)).text == text
+
+
+async def test_a_command_takes_input_gives_its_status_and_is_stopped_at_the_limit(tmp_path):
+    path = program(tmp_path, "echo", "sys.stdout.buffer.write(sys.stdin.buffer.read()); exit(3)")
+    output = await run_command(f'"{path}"', tmp_path, "中\n" * 50_000)
+    assert (output.text, output.status) == ("中\n" * 50_000, 3)
+    path = program(tmp_path, "endless", "while True: print('y' * 999)")
+    output = await run_command(f'"{path}"', tmp_path)
+    assert (len(output.text) > 990_000, output.status) == (True, None)
+
+
+async def test_cancelling_a_command_ends_the_program_that_its_shell_started(tmp_path):
+    code = "import os, time; os.mkdir(f'pid-{os.getpid()}'); time.sleep(60)"
+    path = program(tmp_path, "wait", code)
+    running = asyncio.create_task(run_command(f'"{path}"', tmp_path))
+    await asyncio.to_thread(wait_for, lambda: list(tmp_path.glob("pid-*")))
+    child = psutil.Process(int(next(tmp_path.glob("pid-*")).name[4:]))
+    running.cancel()
+    await asyncio.wait([running])
+    wait_for(lambda: not child.is_running() or child.status() == psutil.STATUS_ZOMBIE)
 
 
 @windows_only
