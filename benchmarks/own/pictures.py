@@ -3,6 +3,7 @@
 import io
 import re
 import statistics
+import time
 from contextlib import closing
 from fractions import Fraction
 from functools import partial
@@ -15,7 +16,7 @@ from msgspec.structs import replace
 from benchmarks.own.figures import Figure, Workload
 from benchmarks.own.fixtures import fixture
 from benchmarks.own.media_files import FPS, VIDEO_SIZE, scene
-from benchmarks.own.trial import Trial, require
+from benchmarks.own.trial import PATIENCE, Trial, require
 from benchmarks.rig.terminal import Terminal
 from minichat.core.conversation import Conversation
 from minichat.core.parts import Attachment, Text
@@ -33,6 +34,7 @@ from minichat.store.database import Database
 I_AM_KITTY = "\x1bP>|kitty(0.41.1)\x1b\\"
 HOUR, BIT_RATE, PICTURES, PAGES = 3600, 2_500_000, 200, 40
 ESCAPE, RIGHT, PAGE_UP = "\x1b[27u", "\x1b[C", "\x1b[5~"
+PLACE = b"\x1b_Ga=p"
 SENT = re.compile(r"\x1b_Ga=t,f=100,i=(\d+)")
 PLACED = re.compile(rf"\x1b\[38;5;(\d+)m{PLACEHOLDER}..(.)")
 
@@ -91,10 +93,17 @@ def pressed(trial: Trial, term: Terminal, keys: str) -> tuple[float, float, str]
     return ((text_end or last) - began) * 1000, (last - began) * 1000, output
 
 
-def frame_ms(trial: Trial, term: Terminal, keys: str) -> float:
-    _, milliseconds, output = pressed(trial, term, keys)
-    require(SENT.search(output) and PLACED.search(output), "no frame was shown")
-    return milliseconds
+def frame_ms(trial: Trial, term: Terminal, keys: str) -> tuple[float, float]:
+    """Milliseconds until a frame's cells are on screen, and until it has all its colours."""
+    length, began = len(term.raw), term.send(keys)
+    while term.raw.count(PLACE, length) < 2:
+        require(time.monotonic() < began + PATIENCE, "no frame was shown")
+        trial.pause(term, 0.1)
+    trial.settle(term)
+    second = term.raw.index(b"\x1b_G", term.raw.index(PLACE, length) + 1)
+    last_cell = term.raw.rindex(PLACEHOLDER.encode(), length, second)
+    shown = next(at for at, end in term.reads if end > last_cell)
+    return (shown - began) * 1000, (term.reads[-1][0] - began) * 1000
 
 
 def moments(between_keys: int, trial: Trial) -> None:
@@ -108,13 +117,15 @@ def moments(between_keys: int, trial: Trial) -> None:
     opening = []
     for _ in times:
         pressed(trial, term, "t")
-        opening.append(frame_ms(trial, term, "\r"))
+        opening.append(frame_ms(trial, term, "\r")[0])
         pressed(trial, term, ESCAPE)
-    frame_ms(trial, term, "\r")
     trial.figures["a cited time to its frame, median ms"] = statistics.median(opening)
     trial.figures["a cited time to its frame, slowest ms"] = max(opening)
     for name, key in (("frame", "."), ("second", RIGHT)):
-        steps = [frame_ms(trial, term, key) for _ in range(7)]
+        frame_ms(trial, term, "\r")
+        steps, coloured = zip(*(frame_ms(trial, term, key) for _ in range(7)), strict=True)
+        pressed(trial, term, ESCAPE)
+        trial.figures["a step, until all its colours ms"] = statistics.median(coloured)
         trial.figures[f"the next {name}, first press ms"] = steps[0]
         trial.figures[f"the next {name}, median ms"] = statistics.median(steps)
 
@@ -146,6 +157,7 @@ _MOMENTS = [
     Figure("the next frame, median ms", at_most=100),
     Figure("the next second, first press ms"),
     Figure("the next second, median ms", at_most=100),
+    Figure("a step, until all its colours ms"),
 ]
 WORKLOADS = {
     "moments": Workload(partial(moments, 2 * FPS), _MOMENTS),

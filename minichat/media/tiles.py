@@ -37,10 +37,15 @@ def tile(chip: Attachment, box: Size, frames: int, blobs: Blobs, work: Work) -> 
     return png(picture, box)
 
 
-def png(picture: Image.Image, box: Size) -> bytes:
-    """Filled out to whole cells with clear pixels, so that the terminal scales nothing."""
+def png(picture: Image.Image, box: Size, quick: bool = False) -> bytes:
+    """Filled out to whole cells with clear pixels, so that the terminal scales nothing.
+
+    A `quick` one has every pixel but 256 colours, in a fraction of the bytes.
+    """
     if picture.size != box:
         picture = picture.convert("RGBA").crop((0, 0, *box))
+    if quick:
+        picture = picture.quantize(256, Image.Quantize.FASTOCTREE)
     output = io.BytesIO()
     picture.save(output, "PNG", compress_level=1, compress_type=zlib.Z_RLE)
     return output.getvalue()

@@ -25,6 +25,7 @@ from minichat.ui.widgets.rows import Label
 from minichat.wording.problems import explain
 
 _CLIP_SECONDS = 4
+_REST = 0.25  # seconds without a key, after which a frame gets all its colours
 _STEPS = {"left": -1, "right": 1, "space": 1, "shift+left": -10, "shift+right": 10}
 _STEPS |= {"pageup": -10, "pagedown": 10}
 _PANS = {"h": (-0.4, 0), "l": (0.4, 0), "k": (0, -0.4), "j": (0, 0.4)}
@@ -58,9 +59,14 @@ class Viewer(Dialog[tuple[Attachment, Moment]], PaintsOver):
         self._thread = ThreadPoolExecutor(1, "viewer")
         self._done: tuple[Spot, Surface] | None = None  # what the canvas shows
         self._ahead: dict[tuple[Spot, Surface], Made] = {}
-        self._last_move: Move | None = None
-        self._is_drawing = False
+        # What is drawn ahead, in this order: the last key is the likeliest next one.
+        self._likely = [move for move in (self._move("", "."), self._move("right", "")) if move]
+        self._is_drawing = self._lacks_colours = False
+        self._moved = asyncio.Event()
         self.key_hints = self._hints()
+        # At their true heights from the start, so that the first picture is drawn only once.
+        self.head.styles.height = 2
+        self.foot.styles.height = len(self._foot_rows(self.app.size.width - 2))
 
     @property
     def item(self) -> Item:
@@ -90,6 +96,7 @@ class Viewer(Dialog[tuple[Attachment, Moment]], PaintsOver):
         return True
 
     def redraw(self) -> None:
+        self._moved.set()
         if not self._is_drawing:
             self._is_drawing = True
             self.spawn(self._keep_up())
@@ -143,7 +150,7 @@ class Viewer(Dialog[tuple[Attachment, Moment]], PaintsOver):
         return None
 
     def _go(self, spot: Spot, move: Move | None = None) -> None:
-        self.spot, self._last_move = spot, move
+        self.spot, self._likely = spot, [move] if move else []
         self._update_labels()
         self.redraw()
 
@@ -164,8 +171,10 @@ class Viewer(Dialog[tuple[Attachment, Moment]], PaintsOver):
                 wanted = self.spot, self._canvas.surface
                 if wanted != self._done and wanted[1].lines:
                     await self._show(*wanted)
-                elif self._last_move and self.drawing:
-                    await self._draw_ahead(self._last_move(self.spot), wanted[1])
+                elif self._likely and self.drawing:
+                    await self._draw_ahead(self._likely.pop(0)(self.spot), wanted[1])
+                elif self._lacks_colours:
+                    await self._add_colours(wanted[1])
                 else:
                     return
         finally:
@@ -181,21 +190,36 @@ class Viewer(Dialog[tuple[Attachment, Moment]], PaintsOver):
                 self.spot = stepping.settled(self.spot, spot, self.drawing.spot)
             except MinichatError as error:
                 self.drawing, shown = None, explain(error)
+        self._ahead, self._lacks_colours = {}, self._is_quick(spot, surface)
         if self.is_attached and not self.outcome.done():
             self._canvas.show(shown)
             self._update_labels()
 
     async def _draw_ahead(self, spot: Spot, surface: Surface) -> None:
-        """The last key is the likeliest next one."""
-        self._last_move, self._ahead = None, {}
         if spot != self.spot:
             with suppress(MinichatError):  # it is reported if the user goes there
-                self._ahead = {(spot, surface): await self._made(spot, surface)}
+                self._ahead[spot, surface] = await self._made(spot, surface)
+
+    def _is_quick(self, spot: Spot, surface: Surface) -> bool:
+        """A frame in full colour is megabytes, too much to send for each step of a held key."""
+        return surface.way == "kitty" and self._album.items[spot.item].kind == "video"
+
+    async def _add_colours(self, surface: Surface) -> None:
+        self._moved.clear()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._moved.wait(), _REST)
+            return
+        self._lacks_colours = False
+        if self.drawing and self.drawing.picture:
+            encoded = await asyncio.to_thread(encode, self.drawing.picture, surface)
+            if self.is_attached and not self.outcome.done():
+                self._canvas.show(encoded)
 
     async def _made(self, spot: Spot, surface: Surface) -> Made:
         def make() -> Made:
             drawing = self._album.draw(spot, surface.room)
-            return drawing, encode(drawing.picture, surface) if drawing.picture else None
+            quick = self._is_quick(spot, surface)
+            return drawing, encode(drawing.picture, surface, quick) if drawing.picture else None
 
         return await asyncio.get_running_loop().run_in_executor(self._thread, make)
 

@@ -51,14 +51,19 @@ class Encoded(NamedTuple):
     content: bytes | str | list[Row]  # a PNG for kitty, Sixel, or half blocks
 
 
-def encode(picture: "Image", surface: Surface) -> Encoded:
+def encode(picture: "Image", surface: Surface, quick: bool = False) -> Encoded:
     """Slow enough to belong in a thread."""
     from minichat.media.tiles import png
 
     across, down = surface.cell
     columns, lines = math.ceil(picture.width / across), math.ceil(picture.height / down)
     if surface.way == "kitty":
-        return Encoded(columns, lines, png(picture, (columns * across, lines * down)))
+        box = columns * across, lines * down
+        # The terminal centres one that fills a side, and it is quicker to send with no margin.
+        is_full = picture.width == box[0] or picture.height == box[1]
+        is_even = (box[0] - picture.width) % 2 == (box[1] - picture.height) % 2 == 0
+        box = picture.size if is_full and is_even else box
+        return Encoded(columns, lines, png(picture, box, quick))
     if surface.way == "sixel":
         return Encoded(columns, lines, sixel(picture, surface.abilities.sixel_colours))
     rows = thumbnail(Preview(*picture.size, picture.tobytes()), columns, lines)
