@@ -56,3 +56,20 @@ async def test_finished_columns_show_their_beginning(start, gateway):
         await user.say("/compare low max Go on")
         await user.until(lambda: user.screen.count("Opening") == 2)
         assert "Closing" not in user.screen
+
+
+async def test_the_tabs_take_the_title_s_place_and_stay_during_a_comparison(start):
+    async with start(size=(80, 24)) as user:
+        await user.say("Owls")
+        await user.enter("/find Owls")
+        await user.press("ctrl+n")
+        await user.say("/compare low max Larks")
+        await user.sees("1 Owls [2 Larks]", "Compare · Larks")
+        await user.click("1 Owls")
+        await user.sees("[1 Owls] 2 Larks", "Find Owls")
+        assert "minichat · Owls" not in user.words
+        await user.pilot.pause()
+        assert user.view.focus_on is user.view.transcript
+        await user.press("escape", "escape")
+        await user.enter("/close 2")
+        await user.sees("minichat · Owls")

@@ -143,7 +143,7 @@ def compare(view: ChatView, _: str) -> None:
     comparison = Comparison(chat, ways)
 
     async def pick(prompt: Turn) -> None:
-        lane = await view.ask(Compare(chat, view.turn_views, comparison, prompt))
+        lane = await view.ask(Compare(chat, view.turn_views, comparison, prompt, view.tabs.twin()))
         if lane:
             comparison.pick(lane)
         else:

@@ -18,6 +18,7 @@ from minichat.render.transcript import TurnViews
 from minichat.render.viewport import START
 from minichat.render.wrap import fit
 from minichat.ui.screens.dialog import Dialog
+from minichat.ui.widgets.bars import Tabs
 from minichat.ui.widgets.pane import Pane
 from minichat.ui.widgets.rows import Label
 
@@ -25,12 +26,14 @@ from minichat.ui.widgets.rows import Label
 class Compare(Dialog[Lane]):
     DEFAULT_CSS = "Compare Horizontal { height: 1fr; }"
 
-    def __init__(self, chat: Chat, views: TurnViews, comparison: Comparison, prompt: Turn) -> None:
+    def __init__(
+        self, chat: Chat, views: TurnViews, comparison: Comparison, prompt: Turn, tabs: Tabs
+    ) -> None:
         numbers = f"1-{len(comparison.lanes)}"
         keys = [(f"{numbers} or Enter", "go on with it"), ("←→", "move"), ("t", "reasoning")]
         title = prompt.text or ", ".join(file.name for file in prompt.attachments)
         super().__init__(title, [*keys, ("Esc", "close")], "full")
-        self._chat, self._views = chat, views
+        self._chat, self._views, self._tabs = chat, views, tabs
         self._comparison, self._lanes = comparison, comparison.lanes
         self._panes = [Pane() for _ in self._lanes]
         self._heads = [Label(partial(self._figures, lane)) for lane in self._lanes]
@@ -41,6 +44,7 @@ class Compare(Dialog[Lane]):
     def body(self) -> ComposeResult:
         for pane in self._panes:
             pane.margin = " "
+        yield self._tabs
         yield Horizontal(*map(Vertical, self._heads, self._panes))
 
     def head_rows(self, width: int) -> Sequence[Row]:

@@ -22,19 +22,11 @@ class Panes(Screen[None], inherit_bindings=False):
 
     AUTO_FOCUS = "Composer"
     ALLOW_SELECT = False
-    DEFAULT_CSS = """
-    #reading { height: 1fr; }
-    #thoughts { height: auto; }
-    #reading.full #thoughts { height: 1fr; }
-    #reading.beside { layout: horizontal; }
-    #reading.beside Transcript { width: 3fr; }
-    #reading.beside #thoughts { width: 2fr; height: 1fr; border-left: solid $line; }
-    #reading.beside ReasoningHeading { margin-top: 0; }
-    """
 
     def __init__(self, composer: Composer, parameters: sidebar.Sidebar) -> None:
         super().__init__()
         self.tabs, self.heading, self.status, self.tray = Tabs(), Title(), Status(), Tray()
+        self.tabs.on_toggle = self.heading.make_way
         self.transcript, self.composer, self.sidebar = Transcript(), composer, parameters
         self.reasoning, self.reasoning_heading = Reasoning(), ReasoningHeading()
         self.focus_on: Widget = self.composer
@@ -82,6 +74,10 @@ class Panes(Screen[None], inherit_bindings=False):
 
     def on_resize(self) -> None:
         self.arrange_panes()
+
+    def on_screen_suspend(self) -> None:
+        """Textual focuses the composer on the way back, but an open find should keep its keys."""
+        self.AUTO_FOCUS = "" if self.pane.finder else "Composer"  # type: ignore[misc]
 
     def on_descendant_focus(self) -> None:
         if self.focused is self.composer and self.focus_on is not self.composer:

@@ -1,6 +1,6 @@
 """The title line with the row of tabs, and the status line."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from textual import events
@@ -40,16 +40,22 @@ class Tab(NamedTuple):
 class Title(RowsWidget):
     margin = "  "
     _title, _flags = "", ""
+    _under_tabs = False
 
     def show(self, title: str, flags: Sequence[str]) -> None:
         self._title, self._flags = one_line(title), " · ".join(flags)
         self.update()
 
+    def make_way(self, for_tabs: bool) -> None:
+        """The tabs name the chat already. Only the flags stay, in the gap below them."""
+        self._under_tabs = for_tabs
+        self.set_height(1 if for_tabs else 2)
+        self.update()
+
     def rows(self, width: int, height: int) -> Sequence[Row]:
         title = Span(f" · {self._title}" if self._title else "", "muted")
-        return [
-            spread([Span("minichat", "accent bold"), title], [Span(self._flags, "warning")], width)
-        ]
+        left = [] if self._under_tabs else [Span("minichat", "accent bold"), title]
+        return [spread(left, [Span(self._flags, "warning")], width)]
 
 
 class Tabs(RowsWidget):
@@ -57,6 +63,8 @@ class Tabs(RowsWidget):
 
     def __init__(self) -> None:
         super().__init__()
+        self.on_toggle: Callable[[bool], None] = lambda _: None  # the row has appeared, or gone
+        self._twin: Tabs | None = None
         self._tabs: Sequence[Tab] = ()
         self._shown = 0
         self._ends: list[tuple[int, int]] = []  # each tab's number, and the column where it ends
@@ -64,8 +72,18 @@ class Tabs(RowsWidget):
 
     def show(self, tabs: Sequence[Tab], shown: int) -> None:
         self._tabs, self._shown = tabs, shown
-        self.set_height(int(len(tabs) > 1))
+        if self.display != (len(tabs) > 1):
+            self.set_height(int(len(tabs) > 1))
+            self.on_toggle(self.display)
         self.update()
+        if self._twin:
+            self._twin.show(tabs, shown)
+
+    def twin(self) -> "Tabs":
+        """A row that keeps showing the same, for a dialog that covers this one."""
+        self._twin = Tabs()
+        self._twin.show(self._tabs, self._shown)
+        return self._twin
 
     def rows(self, width: int, height: int) -> Sequence[Row]:
         count = min(len(self._tabs), max(width // _NARROWEST_TAB, 1))
