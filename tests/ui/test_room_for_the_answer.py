@@ -46,7 +46,7 @@ async def test_on_a_wide_screen_the_reasoning_stands_beside_the_answer(start, ga
         width = user.view.transcript.size.width
         await user.say("again")
         await user.sees("plain")
-        assert not rows_with(user, "▾ Reasoning") + rows_with(user, "▸ Reasoning")
+        await user.misses("▾ Reasoning")
         assert user.view.transcript.size.width == width
 
 

@@ -142,3 +142,13 @@ async def test_quitting_saves_what_a_full_disk_refused_or_says_so(
                 await user.press("ctrl+q")
                 await user.sees("Not everything is saved", "Stay")
     assert list(saved()[0].turns.values())[-1].text == "every word of it"
+
+
+async def test_a_tab_can_be_clicked_behind_a_dialog(start):
+    async with start() as user:
+        await user.say("Owls")
+        await user.press("ctrl+n")
+        await user.enter("/chats")
+        await user.sees("Open chats")
+        await user.pilot.click(offset=(4, 0))
+        await user.sees("[1 Owls]")

@@ -17,6 +17,7 @@ from minichat.render.rows import Row, Span
 from minichat.render.wrap import wrap
 from minichat.ui.base import app_of
 from minichat.ui.editing import typed
+from minichat.ui.widgets.bars import Tabs
 from minichat.ui.widgets.pane import Pane
 from minichat.ui.widgets.rows import Label
 from minichat.ui.widgets.tray import notice_rows
@@ -67,6 +68,13 @@ class Dialog(ModalScreen[None], Generic[T], inherit_bindings=False):
     def on_screen_resume(self) -> None:
         if self.outcome.done():
             self.close()
+
+    def on_click(self, event: events.Click) -> None:
+        """The tabs behind it still work, so that a question can wait."""
+        if event.widget is self and event.screen_y == 0:
+            for tabs in self.app.screen_stack[0].query(Tabs):
+                if tabs.display:
+                    tabs.on_click(event)
 
     def close(self, outcome: T | None = None) -> None:
         if not self.outcome.done():
