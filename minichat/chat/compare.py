@@ -28,14 +28,17 @@ def read_command(chat: Chat, text: str) -> tuple[list[str], int]:
     if not found:
         raise UsageError("Name two or three efforts, protocols or models: /compare low max")
     third, ends_line = found[3], found[4] is not None
-    is_way = third and _LIKE_A_NAME.fullmatch(third) and (ends_line or _is_known(chat, third))
+    is_way = third and _looks_like_a_way(third) and (ends_line or _is_known(chat, third))
     last = 3 if is_way else 2
     return list(found.groups()[:last]), len(text) - len(text[found.end(last) :].lstrip())
 
 
+def _looks_like_a_way(word: str) -> bool:
+    starts_a_sentence = word.istitle() and word.isalpha()  # "High tide is when?"
+    return bool(_LIKE_A_NAME.fullmatch(word)) and not starts_a_sentence
+
+
 def _is_known(chat: Chat, word: str) -> bool:
-    if word.istitle() and word.isalpha():  # "High tide is when?"
-        return False
     try:
         model = from_word(chat, word).get("model")
     except UsageError:

@@ -59,7 +59,8 @@ async def _may_end(view: ChatView, ending: Sequence[ChatView], verb: str) -> boo
     from minichat.ui.screens.picker import Choice, Picker
 
     async def agrees(question: str, stay: str, go: str) -> bool:
-        picker = Picker(question, [Choice(False, stay), Choice(True, f"{verb}: {go}")])
+        choices = [Choice(False, stay), Choice(True, f"{verb}: {go}")]
+        picker = Picker(question, choices, searches=False)
         picker.add_class("ending")
         picked = await view.ask(picker)
         return bool(picked and picked.value)

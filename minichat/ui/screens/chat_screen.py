@@ -51,7 +51,8 @@ class ChatScreen(Panes):
         working = self.outbox.busy or bool(self.outbox.jobs)
         self._working_since = (self._working_since or time.monotonic()) if working else None
         state = "working" if working else self._unseen
-        title = self.chat.conversation.title or self.outbox.draft.text
+        typed = self.outbox.draft.text
+        title = self.chat.conversation.title or ("" if typed.startswith("/") else typed)
         seconds = time.monotonic() - self._working_since if self._working_since else 0
         return Tab(title, "approval" if self.chat.approvals.waiting else state, seconds)
 

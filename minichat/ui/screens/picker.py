@@ -55,11 +55,13 @@ class Picker(Dialog[Choice]):
         on_move: Callable[[Choice], object] | None = None,
         preview: Pane | None = None,
         if_empty: str = "Nothing matches.",
+        searches: bool = True,
     ) -> None:
         super().__init__(title, [*keys, ("Esc", "close")], "large" if preview else "")
         self._source = source if callable(source) else matching(lambda: source)
         self._start_at, self._actions, self._on_move = start_at, actions, on_move
         self.field, self.preview = Field(query, "Type to search"), preview
+        self.field.display = searches
         self.choices: Sequence[Choice] = ()
         self.index = 0
         self.if_empty = if_empty
@@ -89,15 +91,17 @@ class Picker(Dialog[Choice]):
         self.run_worker(self.load, exclusive=True)  # type: ignore[arg-type]
 
     def paste(self, text: str) -> None:
-        self.field.enter(text)
-        self.reload()
+        if self.field.display:
+            self.field.enter(text)
+            self.reload()
 
     async def own_key(self, key: str, text: str) -> bool:
         page = self._list.outer_size.height
         steps = {"up": -1, "down": 1, "tab": 1, "shift+tab": -1, "pageup": -page, "pagedown": page}
         if key not in (*steps, *self._actions, "enter"):
-            await self.field.press(key, text)
-            self.reload()
+            if self.field.display:
+                await self.field.press(key, text)
+                self.reload()
             return True
         if self._loaded_for != self.field.value:  # the key came before the list had caught up
             await self.load()
