@@ -57,6 +57,8 @@ class Viewer(Dialog[tuple[Attachment, Moment]], PaintsOver):
         self.drawing: Drawing | None = None
         self._canvas, self._timeline = Canvas(), Label(self._timeline_rows)
         self._thread = ThreadPoolExecutor(1, "viewer")
+        if self.item.kind == "video":  # find the frame while the screen is being built
+            self._thread.submit(album.draw, spot, (16, 16))
         self._done: tuple[Spot, Surface] | None = None  # what the canvas shows
         self._ahead: dict[tuple[Spot, Surface], Made] = {}
         # What is drawn ahead, in this order: the last key is the likeliest next one.
