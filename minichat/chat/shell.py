@@ -13,7 +13,6 @@ from pathlib import Path
 from msgspec import Struct
 
 from minichat.config.credentials import redact
-from minichat.config.programs import located
 from minichat.core.errors import UsageError
 from minichat.core.text import printable
 
@@ -88,9 +87,13 @@ async def run_command(command: str, cwd: Path, stdin: str | None = None) -> Outp
 if sys.platform == "win32":
 
     async def _stop(pid: int, output: _Collector) -> None:
-        with suppress(OSError):
-            ending = located(["taskkill", "/T", "/F", "/PID", str(pid)])
-            await asyncio.to_thread(subprocess.run, ending, capture_output=True)
+        import psutil  # type: ignore[import-untyped]
+
+        with suppress(psutil.Error):
+            shell = psutil.Process(pid)
+            for process in (shell, *shell.children(recursive=True)):
+                with suppress(psutil.Error):
+                    process.kill()
 
     def _decode(data: bytes) -> str:
         """cmd and its tools write in the system's code page, and git and its like in UTF-8."""

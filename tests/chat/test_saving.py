@@ -46,8 +46,8 @@ def test_a_binary_file_has_no_diff_but_is_known_to_be_there(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "cause"),
-    [(".", "folder"), ("new/", "folder"), ("no/net.py", "no folder"), ("x" * 300, "too long")],
+    [(".", "folder"), ("new/", "folder"), ("no/net.py", "no folder"), ("x" * 300, "Can't write")],
 )
 def test_a_path_that_takes_no_file_is_refused(tmp_path, name, cause):
     with pytest.raises(UsageError, match=cause):
-        plan_save("text", name, tmp_path)
+        plan_save("text", name, tmp_path).write()

@@ -23,6 +23,7 @@ from tests.conftest import KEY
 from tests.support import samples
 from tests.support.running import chatting, configure, say
 from tests.support.stored import import_file
+from tests.support.systems import WINDOWS
 
 MARKUP = (
     '</details></div><script>alert(1)</script> <img src="https://example.com/x"> List<String> '
@@ -183,7 +184,8 @@ def test_a_file_is_private_and_its_suffix_picks_the_format(blobs, tmp_path, name
     (path := tmp_path / name).write_text("older")
     export_to(answering("Hi"), blobs, path, format, force=True)
     assert path.read_text().startswith(start)
-    assert path.stat().st_mode & 0o777 == 0o600
+    if not WINDOWS:  # which has no modes
+        assert path.stat().st_mode & 0o777 == 0o600
 
 
 def test_a_failed_export_leaves_the_older_file(blobs, tmp_path):

@@ -6,6 +6,7 @@ from minichat.demo.gateway import Gateway
 from minichat.demo.server import serve
 from tests.conftest import KEY
 from tests.support.driving import configure, running, sent
+from tests.support.systems import WINDOWS
 
 OTHER = "sk-meant-for-another-provider"
 
@@ -90,7 +91,8 @@ async def test_first_start_tests_and_saves_a_masked_key(start, gateway, home, mo
         "/v1/ai/mine/chat/completions",
         200,
     )
-    assert stat.S_IMODE((home / "keys.toml").stat().st_mode) == 0o600
+    if not WINDOWS:  # which has no modes
+        assert stat.S_IMODE((home / "keys.toml").stat().st_mode) == 0o600
 
 
 async def test_a_custom_server_is_set_up_once(gateway, tmp_path, monkeypatch):
