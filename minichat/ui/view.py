@@ -94,7 +94,7 @@ class ChatView(ChatScreen):
         """Show a dialog over this chat. While another chat is shown, it waits here."""
         self.dialogs.append(dialog)  # type: ignore[arg-type]
         dialog.outcome.add_done_callback(lambda _: self.dialogs.remove(dialog))  # type: ignore[arg-type]
-        self.AUTO_FOCUS = "Composer" if dialog.returns_to_composer else ""  # type: ignore[misc]
+        self.returns_to_composer = dialog.returns_to_composer
         self.app.push_screen(dialog, mode=self.mode)
         try:
             return await dialog.outcome

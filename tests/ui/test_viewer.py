@@ -32,6 +32,8 @@ async def test_a_cited_time_leads_to_its_frame_and_into_the_composer(gateway, tm
         await user.sees("a.mp4 0:02", "Your file")
         await user.press("escape")
         await user.sees("Enter view")
+        await user.pilot.pause()
+        assert user.view.focus_on is user.view.transcript
         await user.press("t", "enter")
         await user.sees("a.mp4 0:05", "Your file")
         await user.press("s")

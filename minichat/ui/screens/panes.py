@@ -30,6 +30,7 @@ class Panes(Screen[None], inherit_bindings=False):
         self.transcript, self.composer, self.sidebar = Transcript(), composer, parameters
         self.reasoning, self.reasoning_heading = Reasoning(), ReasoningHeading()
         self.focus_on: Widget = self.composer
+        self.returns_to_composer = True  # after the last dialog that was opened
         self.wants_sidebar: bool | None = None  # until the user says, the width decides
         self.wants_reasoning: bool | None = None  # until the user says, the room decides
         self.reasoning_is_full = False
@@ -77,7 +78,8 @@ class Panes(Screen[None], inherit_bindings=False):
 
     def on_screen_suspend(self) -> None:
         """Textual focuses the composer on the way back, but an open find should keep its keys."""
-        self.AUTO_FOCUS = "" if self.pane.finder else "Composer"  # type: ignore[misc]
+        stays = self.pane.finder or not self.returns_to_composer
+        self.AUTO_FOCUS = "" if stays else "Composer"  # type: ignore[misc]
 
     def on_descendant_focus(self) -> None:
         if self.focused is self.composer and self.focus_on is not self.composer:
