@@ -28,19 +28,16 @@ _LONE += "\u3248-\u324f\u4dc0-\u4dff\uffa0\U00011000-\U00011fff\U0001d300-\U0001
 _FIRST_PICTURE_CELL = "\U00100000"  # these carry marks from the scripts above, as coordinates
 _stock_table = vars(cells)["load_cell_table"]
 
-
-@cache
-def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
-    """One that finds any trace of a dispute quickly, and one for whole clusters."""
-    joined = f"(?:{_JOINER}.?|[{_MODIFIERS}])"
-    return re.compile(f"[{_SCRIPTS}{_JOINER}{_MODIFIERS}{_LONE}]"), re.compile(
-        f"[{_SCRIPTS}](?:[{_SCRIPTS}\u200c]|{joined})*|[{_FLAG_LETTERS}]{{1,2}}{joined}*"
-        f"|{joined}+|.{joined}+|[{_LONE}]"
-    )
+_TRACE = re.compile(f"[{_SCRIPTS}{_JOINER}{_MODIFIERS}{_LONE}]")
+_JOINED = f"(?:{_JOINER}.?|[{_MODIFIERS}])"
+_CLUSTER = (  # compiled when it is first needed, which spares most starts
+    f"[{_SCRIPTS}](?:[{_SCRIPTS}\u200c]|{_JOINED})*|[{_FLAG_LETTERS}]{{1,2}}{_JOINED}*"
+    f"|{_JOINED}+|.{_JOINED}+|[{_LONE}]"
+)
 
 
 def is_disputed(text: str) -> bool:
-    return not text.isascii() and bool(_patterns()[0].search(text))
+    return not text.isascii() and bool(_TRACE.search(text))
 
 
 def pinned(texts: Iterable[str], room: int) -> list[str]:
@@ -56,7 +53,7 @@ def pinned(texts: Iterable[str], room: int) -> list[str]:
 def _pin_all(text: str, room: int) -> str:
     pieces: list[str] = []
     done = 0
-    for found in _patterns()[1].finditer(text):
+    for found in re.finditer(_CLUSTER, text):
         before = text[done : found.start()]
         room -= cell_len(before)
         pieces += before, _pin(found[0], room)
