@@ -42,7 +42,10 @@ def test_a_sudden_end_loses_neither_reply_nor_draft(launch, flags, gateway, endi
         os.close(terminal.fd)
     terminal.process.wait(30)
     texts = "the prompt", "a thought", "half an answer", "next question", "/continue or /retry"
-    launch("-c").sees("Interrupted", *texts)
+    terminal = launch("-c")
+    terminal.sees("Interrupted")
+    terminal.send("\x14")  # Ctrl+T opens the reasoning
+    terminal.sees(*texts)
 
 
 def test_chinese_bad_bytes_and_pastes_with_escapes_arrive_as_text(launch, flags, gateway):
