@@ -1,5 +1,6 @@
 """A list to choose from, narrowed by typing, with room for a preview."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -68,6 +69,7 @@ class Picker(Dialog[Choice]):
         self._list = _List(self)
         self._loaded_for: str | None = None
         self._tallest = 1
+        self._loading = asyncio.Lock()
 
     def body(self) -> ComposeResult:
         if self.preview:  # a height that is known at once spares a second layout
@@ -128,9 +130,10 @@ class Picker(Dialog[Choice]):
             self.preview.show(())
 
     async def load(self) -> None:
-        query = self.field.value
-        with reporting(self.set_notice):
-            self.choices = await self._source(query)
+        async with self._loading:  # or a slow, older list could replace a newer one
+            query = self.field.value
+            with reporting(self.set_notice):
+                self.choices = await self._source(query)
         index = self.index if query == self._loaded_for else 0
         if self._loaded_for is None:
             index = next((n for n, c in enumerate(self.choices) if c.value == self._start_at), 0)
