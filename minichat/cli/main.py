@@ -5,12 +5,15 @@ from argparse import Namespace
 
 from minichat.cli import console
 from minichat.cli.arguments import build_parser, parse_arguments
+from minichat.config.home import chosen_language
+from minichat.core.language import use_language
 
 
 def main() -> int:
     # Imports make many objects and no garbage. Collection resumes once they are done.
     gc.disable()
     console.prepare()
+    use_language(chosen_language())
     arguments = parse_arguments()
     from minichat.cli.crash import crash_report
     from minichat.cli.output import OutputError, complain, write_out

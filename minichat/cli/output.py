@@ -9,6 +9,7 @@ from typing import TextIO
 import msgspec
 
 from minichat.cli.console import is_terminal
+from minichat.core.language import translated
 from minichat.core.text import printable
 
 
@@ -36,7 +37,7 @@ def write(stream: TextIO, text: str) -> None:
 
 def complain(message: str) -> None:
     with suppress(OutputError):
-        write(sys.stderr, f"minichat: {printable(message)}\n")
+        write(sys.stderr, f"minichat: {printable(translated(message))}\n")
 
 
 def write_out(text: str) -> None:

@@ -1,12 +1,14 @@
 """Where files live, and reading and writing the TOML ones."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast, get_args
 
 from msgspec import Struct
 
 from minichat.core.errors import UsageError
+from minichat.core.language import Language
 
 
 class Home(Struct, frozen=True):
@@ -106,3 +108,13 @@ def write_private(path: Path, text: str) -> None:
         raise UsageError(
             f"Can't write {path}: {error.strerror}. Free some space or fix the permissions."
         ) from None
+
+
+def chosen_language() -> Language:
+    """Read ahead of the other settings, so that help and their own errors are in it too."""
+    with suppress(UsageError):
+        for key, value in read_toml(find_home().config_file).items():
+            word = str(value).strip().lower()
+            if key.strip().lower() == "language" and word in get_args(Language):
+                return cast(Language, word)
+    return "auto"

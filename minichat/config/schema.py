@@ -14,6 +14,7 @@ from minichat.config.programs import split_command
 from minichat.config.servers import McpServer
 from minichat.config.values import not_one_of, read_params, read_value, tidy_name
 from minichat.core.errors import UsageError
+from minichat.core.language import Language
 from minichat.core.params import Protocol
 
 _HEADER = re.compile(r"[\w-]+: [ -~]*", re.ASCII)
@@ -51,6 +52,7 @@ class Preferences(Struct, frozen=True):
     enter_sends: bool = True
     notify: bool = True
     pictures: Literal["auto", "kitty", "sixel", "blocks", "off"] = "auto"
+    language: Language = "auto"
     timeout: float = 600
     retries: int = 3
     ca_bundle: str = ""

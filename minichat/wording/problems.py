@@ -18,7 +18,8 @@ def explain(trouble: Problem | MinichatError, place: Place = "chat", advises: bo
     if isinstance(trouble, ProblemError):
         trouble = trouble.problem
     if not isinstance(trouble, Problem):
-        return str(trouble)
+        message: str = trouble.args[0] if trouble.args else ""  # str() would make a phrase plain
+        return message
     if trouble.message:
         return trouble.message
     words = SENTENCES[trouble.reason or trouble.cause]
