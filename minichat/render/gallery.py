@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import reduce
 from itertools import groupby
 
+from minichat.core.language import translated
 from minichat.core.parts import Attachment
 from minichat.core.text import one_line
 from minichat.media.describe import describe
@@ -91,5 +92,5 @@ def _alone(file: Attachment, note: Span, pictures: Pictures, width: int) -> list
 
 
 def _caption(file: Attachment, note: Span, role: str) -> list[Span]:
-    name, facts = one_line(file.name, 255), one_line(describe(file), 400)
+    name, facts = one_line(file.name, 255), one_line(translated(describe(file)), 400)
     return [Span(name, role), Span(facts.removeprefix(name), "muted"), note]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from minichat.core.language import translated
 from minichat.render.rows import Row, Span
 from minichat.render.wrap import cells, fit, wrap
 
@@ -47,7 +48,7 @@ def glossary(
     rows = []
     for name, meaning in entries:
         left = [padded(row, column) for row in wrap([Span(name, "accent")], column)]
-        rows += beside(left, wrap([Span(meaning, role)], width - column - 2))
+        rows += beside(left, wrap([Span(translated(meaning), role)], width - column - 2))
     return rows
 
 
@@ -58,6 +59,6 @@ def hints(pairs: Sequence[tuple[str, str]]) -> list[Span]:
         if key:
             spans += ([Span(" · ", "muted")] if spans else []) + [
                 Span(key),
-                Span(f" {verb}", "muted"),
+                Span(f" {translated(verb)}", "muted"),
             ]
     return spans

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 
+from minichat.core.language import translated
 from minichat.core.params import Params
 from minichat.core.parts import ToolResult, parse_arguments
 from minichat.core.text import one_line, short_time
@@ -84,7 +85,7 @@ def problem(turn: Turn, ours: bool, advises: bool = True) -> Drawn | None:
     role = "error" if turn.status in ("failed", "filtered") else "warning"
     label = Span(_STATUSES.get(turn.status, "Interrupted") + ". ", f"{role} bold")
     words = explain(turn.problem, advises=advises) if turn.problem else ""
-    return note([label, Span(one_line(words, 900))], role)
+    return note([label, Span(one_line(translated(words), 900))], role)
 
 
 def note(spans: Sequence[Span], role: str) -> Drawn:

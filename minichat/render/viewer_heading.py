@@ -3,6 +3,7 @@
 import math
 
 from minichat.config.sight import DEFAULT_FPS
+from minichat.core.language import translated
 from minichat.core.text import clock, one_line
 from minichat.media.album import Album, Drawing, Item, Spot
 from minichat.render.layout import spread
@@ -27,7 +28,7 @@ def heading_rows(
 
 def _place(item: Item, spot: Spot, drawing: Drawing | None) -> str:
     if item.kind == "image":
-        return one_line(item.file.note, 80) if item.chip.more else ""
+        return one_line(translated(item.file.note), 80) if item.chip.more else ""
     if item.kind == "pdf":
         return f"page {drawing.spot.at:g} of {drawing.last:g}" if drawing else ""
     if not math.isfinite(spot.at):

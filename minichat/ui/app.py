@@ -15,6 +15,7 @@ from minichat.config.themes import Theme
 from minichat.core.conversation import Conversation
 from minichat.core.errors import StoreError
 from minichat.core.events import Event, Grew, Progress
+from minichat.core.language import joined
 from minichat.store import drafts
 from minichat.ui import lifecycle
 from minichat.ui.actions import ACTIONS
@@ -208,7 +209,7 @@ class ChatApp(BaseApp, inherit_bindings=False):
         lifecycle.settle(self, self.finish)
         self._show_tabs()
         if problems or opening.notes:
-            first.tell(" ".join([*problems, *opening.notes]), "warning")
+            first.tell(joined(" ", [*problems, *opening.notes]), "warning")
         if opening.draft:
             first.outbox.put(opening.draft)
         first.outbox.attach(opening.sources)

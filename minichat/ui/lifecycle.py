@@ -37,7 +37,7 @@ def first_theme(settings: Settings, many_colours: bool) -> tuple[Theme, list[str
         if many_colours or theme.ansi:
             return theme, []
     except UsageError as error:
-        problems.append(str(error))
+        problems.append(error.args[0])
     # No user's file can hide the built-in theme here.
     name = DEFAULT_THEME if many_colours else "terminal"
     return load_theme(name, settings.home.config_file), problems

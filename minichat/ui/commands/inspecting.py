@@ -3,6 +3,7 @@
 import asyncio
 
 from minichat.chat.context import context_used, items
+from minichat.core.language import translated
 from minichat.core.text import short_count, short_size
 from minichat.render.sections import Prose
 from minichat.ui.commands.reading import copy_text
@@ -71,5 +72,5 @@ async def inspect(view: ChatView, which: str) -> None:
         "c": ("copy as curl", lambda _: copy_text(view, found.curl(), "The command")),
         "y": ("copy this page", lambda page: copy_text(view, texts[page], page)),
     }
-    pages = {name: [Prose(text, plain=True)] for name, text in texts.items()}
+    pages = {name: [Prose(translated(text), plain=True)] for name, text in texts.items()}
     await view.ask(Reader(found.title, pages, actions))

@@ -10,6 +10,7 @@ from minichat.chat.chat import Chat
 from minichat.chat.compare import Comparison, Lane
 from minichat.chat.figures import figures_of
 from minichat.core.events import Event, Grew
+from minichat.core.language import translated
 from minichat.core.text import one_line, short_cost, short_count, short_time
 from minichat.core.turns import Turn
 from minichat.render.layout import BLANK, spread
@@ -107,7 +108,7 @@ class Compare(Dialog[Lane]):
         n = self._lanes.index(lane)
         figures = figures_of(self._chat, self._comparison.turns(lane))
         chosen = self.pane is self._panes[n]
-        name = f"{n + 1} {one_line(lane.label)}"
+        name = f"{n + 1} {one_line(translated(lane.label))}"
         title = Span(f"▐{name}▌", "accent bold") if chosen else Span(f" {name} ", "bold")
         about = "" if figures.exact else "~"
         facts = (

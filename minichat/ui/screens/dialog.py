@@ -11,6 +11,7 @@ from textual.containers import Vertical
 from textual.screen import ModalScreen
 
 from minichat.core.events import Event, Notice
+from minichat.core.language import translated
 from minichat.core.text import one_line
 from minichat.render.layout import BLANK, hints
 from minichat.render.rows import Row, Span
@@ -57,7 +58,7 @@ class Dialog(ModalScreen[None], Generic[T], inherit_bindings=False):
         raise NotImplementedError
 
     def head_rows(self, width: int) -> Sequence[Row]:
-        return wrap([Span(one_line(self.heading, 600), "accent bold")], width)
+        return wrap([Span(one_line(translated(self.heading), 600), "accent bold")], width)
 
     def compose(self) -> ComposeResult:
         yield Vertical(self.head, *self.body(), self.foot)

@@ -8,6 +8,7 @@ from textual import events
 from textual.app import ComposeResult
 
 from minichat.core.events import Changed, Event
+from minichat.core.language import translated
 from minichat.core.text import one_line, printable
 from minichat.render.layout import padded, spread
 from minichat.render.rows import Row, Span
@@ -26,6 +27,11 @@ class Choice(NamedTuple):
     note: str = ""
     mark: str = ""
 
+    @property
+    def searched(self) -> str:
+        """Its words in English and in the user's language, so that either finds it."""
+        return f"{self.label} {self.note} {translated(self.label)} {translated(self.note)}".lower()
+
 
 Search = Callable[[str], Awaitable[Sequence[Choice]]]
 
@@ -35,7 +41,7 @@ def matching(choices: Callable[[], Sequence[Choice]]) -> Search:
 
     async def source(query: str) -> Sequence[Choice]:
         words = query.lower().split()
-        found = [c for c in choices() if all(w in f"{c.label} {c.note}".lower() for w in words)]
+        found = [c for c in choices() if all(w in c.searched for w in words)]
         return sorted(found, key=lambda c: not set(words) <= set(c.label.lower().split()))
 
     return source
@@ -78,8 +84,8 @@ class Picker(Dialog[Choice]):
 
     def row(self, choice: Choice, here: bool, width: int) -> Row:
         left = [Span("› " if here else "  ", "accent"), Span(printable(choice.mark), "accent")]
-        left.append(Span(one_line(choice.label), "bold" if here else ""))
-        return spread(left, [Span(one_line(choice.note), "muted")], width)
+        left.append(Span(one_line(translated(choice.label)), "bold" if here else ""))
+        return spread(left, [Span(one_line(translated(choice.note)), "muted")], width)
 
     def on_mount(self) -> None:
         self.reload()
@@ -152,7 +158,7 @@ class _List(RowsWidget):
     def rows(self, width: int, height: int) -> Sequence[Row]:
         choices, index = self._picker.choices, self._picker.index
         if not choices:
-            return [Row((Span(self._picker.if_empty, "muted"),))]
+            return [Row((Span(translated(self._picker.if_empty), "muted"),))]
         first = min(max(self._first, index - height + 1), index, len(choices) - height)
         self._first = max(first, 0)
         rows = []

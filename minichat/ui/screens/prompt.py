@@ -6,6 +6,7 @@ from textual.app import ComposeResult
 
 from minichat.core.errors import MinichatError
 from minichat.core.events import Notice
+from minichat.core.language import translated
 from minichat.core.text import one_line
 from minichat.render.layout import BLANK
 from minichat.render.rows import Row, Span
@@ -33,7 +34,9 @@ class Prompt(Dialog[str]):
         yield self._field
 
     def head_rows(self, width: int) -> Sequence[Row]:
-        lines = ([Span(one_line(line, 500), "muted")] for line in self._advice.splitlines())
+        lines = (
+            [Span(one_line(line, 500), "muted")] for line in translated(self._advice).splitlines()
+        )
         advice = [row for line in lines for row in wrap(line, width)]
         return [*super().head_rows(width), *advice, BLANK]
 

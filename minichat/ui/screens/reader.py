@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from textual.app import ComposeResult
 
+from minichat.core.language import translated
 from minichat.core.text import one_line
 from minichat.render.layout import BLANK, spread
 from minichat.render.rows import Row, Span
@@ -34,10 +35,15 @@ class Reader(Dialog[None]):
 
     def head_rows(self, width: int) -> Sequence[Row]:
         tabs = [
-            Span(f"[{name}]", "accent bold") if name == self._open else Span(f" {name} ", "muted")
+            Span(f"[{translated(name)}]", "accent bold")
+            if name == self._open
+            else Span(f" {translated(name)} ", "muted")
             for name in self._pages
         ]
-        return [spread([Span(one_line(self.heading), "accent bold")], tabs, width), BLANK]
+        return [
+            spread([Span(one_line(translated(self.heading)), "accent bold")], tabs, width),
+            BLANK,
+        ]
 
     async def own_key(self, key: str, text: str) -> bool:
         if step := {"right": 1, "tab": 1, "left": -1, "shift+tab": -1}.get(key):

@@ -7,6 +7,7 @@ from textual.app import ComposeResult
 
 from minichat.chat.history.usage import Remaining, Report
 from minichat.chat.history.usage_text import remaining_lines, spending_lines
+from minichat.core.language import translated
 from minichat.render.layout import BLANK
 from minichat.render.rows import Row, Span
 from minichat.render.sections import Drawn
@@ -41,7 +42,9 @@ class Usage(Dialog[None]):
         def draw(width: int) -> list[Row]:
             lines = [*remaining_lines(remaining), ""] if remaining else []
             lines += spending_lines(self._report, width)
-            return [row for line in lines for row in wrap(_spans(line), width) or [BLANK]]
+            return [
+                row for line in lines for row in wrap(_spans(translated(line)), width) or [BLANK]
+            ]
 
         self._pane.show([Drawn(draw)], from_top=True)
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from textual import events
 from textual.message import Message
 
+from minichat.core.language import translated
 from minichat.core.parts import Preview
 from minichat.render import kitty
 from minichat.render.abilities import Abilities, Way
@@ -124,7 +125,7 @@ class Canvas(RowsWidget):
     def rows(self, width: int, height: int) -> Sequence[Row]:
         shown = self._shown
         if isinstance(shown, str):
-            rows = wrap([Span(shown, "muted")], min(width, 70))
+            rows = wrap([Span(translated(shown), "muted")], min(width, 70))
             shown = Encoded(max(cells(row.spans) for row in rows), len(rows), rows)
         if isinstance(shown.content, str):
             return []

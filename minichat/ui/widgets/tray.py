@@ -12,6 +12,7 @@ from minichat.chat.composing.attaching import Offer
 from minichat.config.route import Route
 from minichat.core.draft import Draft, Paste
 from minichat.core.events import Notice, Progress
+from minichat.core.language import translated
 from minichat.core.parts import Attachment
 from minichat.core.text import one_line, progress_bar, short_size
 from minichat.media.describe import price
@@ -47,7 +48,7 @@ class TrayContent(NamedTuple):
 
 def notice_rows(notice: Notice, width: int) -> list[Row]:
     mark, role = _MARKS[notice.level]
-    rows = wrap([Span(one_line(notice.text, 700))], width - 2)
+    rows = wrap([Span(one_line(translated(notice.text), 700))], width - 2)
     return indented(rows[:1], Span(mark, role)) + indented(rows[1:], Span("  "))
 
 
@@ -124,7 +125,7 @@ class Tray(RowsWidget):
     def _waiting(self, content: TrayContent, width: int) -> Iterator[Row]:
         label, progress = app_of(self).keymap.label, content.progress
         if progress.label:
-            left = [Span(one_line(progress.label))]
+            left = [Span(one_line(translated(progress.label)))]
             right = hints([(label("back"), "cancel")])
             if progress.fraction is not None:
                 bar = f"{progress_bar(progress.fraction)} {progress.fraction:.0%} "
@@ -192,7 +193,7 @@ def _chips(content: TrayContent, pictures: Pictures, width: int, height: int) ->
         if isinstance(chip, Paste):
             rows = wrap([Span("▤ ", "accent"), Span(paste_label(chip))], width - 3)
         else:
-            note = Span(f" · {price(chip, content.route)}", "muted")
+            note = Span(f" · {translated(price(chip, content.route))}", "muted")
             picture = pictures.rows(chip, (width - 3) // 2, height, "file:0")
             rows = chip_rows(chip, note, picture, width - 3)
         rows[0] = Row((*padded(rows[0], width - 1).spans, Span("×", "muted")))
@@ -209,5 +210,8 @@ def _suggestions(content: TrayContent, width: int) -> Iterator[_Line]:
     for n, each in list(enumerate(found))[first : first + _MOST_SUGGESTIONS]:
         name = one_line(each.label).ljust(column if each.note else 0)
         left = [Span("› " if n == chosen else "  ", "accent")]
-        left += [Span(name, "accent bold" if n == chosen else ""), Span(each.note, "muted")]
+        left += [
+            Span(name, "accent bold" if n == chosen else ""),
+            Span(translated(each.note), "muted"),
+        ]
         yield padded(spread(left, [], width), width, "surface" if n == chosen else ""), n
