@@ -18,7 +18,7 @@ from babel.messages.pofile import read_po, write_po
 from minichat.core.language import CATALOGUES
 
 SOURCE, FOLDER = CATALOGUES.parent, CATALOGUES / "zh"
-TEMPLATES = {"phrase": 1, "tr": 1, "plural": 2}  # how many of each function's arguments are one
+TEMPLATES = {"phrase": 1, "tr": 1, "blank": 1, "plural": 2}  # how many of their arguments are one
 PACKAGES = sorted(path.parent.name for path in SOURCE.glob("*/__init__.py"))
 _HEADER = "# minichat in Simplified Chinese, model-translated."
 

@@ -6,7 +6,8 @@ JSON or sent to a model stays English.
 
 import os
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -26,11 +27,24 @@ class Phrase(str):
     facts: Mapping[str, object]
 
 
+class _Joined(Phrase):
+    separator: str
+    items: list[str]
+
+
 def phrase(template: str, /, **facts: object) -> Phrase:
     """`template` must be a literal, with fields as in str.format. A fact may be a phrase itself."""
     made = Phrase(template.format_map(facts))
     made.template, made.facts = template, facts
     return made
+
+
+Blank = Callable[..., Phrase]
+
+
+def blank(template: str, /) -> Blank:
+    """For a table: a phrase that is called with its facts later. It ignores spare ones."""
+    return partial(phrase, template)
 
 
 def plural(one: str, many: str, count: int, /, **facts: object) -> Phrase:
@@ -40,18 +54,30 @@ def plural(one: str, many: str, count: int, /, **facts: object) -> Phrase:
 
 def joined(separator: str, texts: Iterable[str]) -> Phrase:
     """Like str.join, for whole sentences or the items of a list, each still translatable."""
-    facts = {f"item{n}": text for n, text in enumerate(texts)}
-    return phrase(separator.join(f"{{{name}}}" for name in facts), **facts)
+    items = list(texts)
+    made = _Joined(separator.join(items))
+    made.separator, made.items = separator, items
+    return made
 
 
 def translated(text: str) -> str:
     """A phrase in the user's language, as plain text. Any other text stays as it is."""
     if not isinstance(text, Phrase):
         return text
-    if not (_catalogue and text.template):
+    if not _catalogue:
         return str(text)
+    if isinstance(text, _Joined):
+        return _joined_in_chinese(text.separator, [translated(item) for item in text.items])
     facts = {k: translated(v) if isinstance(v, Phrase) else v for k, v in text.facts.items()}
-    return _catalogue.gettext(text.template).format_map(facts)
+    return _catalogue.gettext(text.template).format_map(facts) if text.template else ""
+
+
+def _joined_in_chinese(separator: str, items: list[str]) -> str:
+    if separator != " ":
+        return {", ": "，", "; ": "；"}.get(separator, separator).join(items)
+    # Full-width punctuation brings its own space.
+    spaced = [item if item.endswith(tuple("。！？：；）")) else item + " " for item in items[:-1]]
+    return "".join(spaced + items[-1:])
 
 
 def tr(template: str, /, **facts: object) -> str:

@@ -1,6 +1,7 @@
 """Saying which model answered, where the server rerouted the request."""
 
 from minichat.config.catalog import family_of
+from minichat.core.language import phrase
 from minichat.core.text import one_line
 from minichat.core.turns import Turn
 
@@ -23,4 +24,8 @@ def rerouted(turn: Turn) -> bool:
 def reroute_notice(turn: Turn) -> str:
     if not (turn.origin and rerouted(turn)):
         return ""
-    return f"{turn.model} answered, although {one_line(turn.origin.model)} was asked for."
+    return phrase(
+        "{model} answered, although {asked} was asked for.",
+        model=turn.model,
+        asked=one_line(turn.origin.model),
+    )

@@ -5,6 +5,7 @@ from typing import Literal
 from minichat.config.programs import quoted
 from minichat.core.errors import MinichatError, ProblemError
 from minichat.core.events import Event, Failed, Notice, Progress, Retrying, Trouble
+from minichat.core.language import Blank, joined, phrase
 from minichat.core.problems import Problem
 from minichat.core.text import one_line, short_count, short_size
 from minichat.wording import sentences
@@ -24,9 +25,12 @@ def explain(trouble: Problem | MinichatError, place: Place = "chat", advises: bo
         return trouble.message
     words = SENTENCES[trouble.reason or trouble.cause]
     advice = words.shell_advice if place == "shell" and words.shell_advice else words.advice
-    templates = [_what(trouble), *_details(trouble), advice if advises else ""]
-    text = " ".join(filter(None, templates)).format_map(_facts(trouble))
-    return f"{text} {explain(trouble.earlier, place, advises)}" if trouble.earlier else text
+    blanks = [_what(trouble), *_details(trouble), advice if advises else None]
+    facts = _facts(trouble)
+    said: list[str] = [sentence(**facts) for sentence in blanks if sentence]
+    if trouble.earlier:
+        said.append(explain(trouble.earlier, place, advises))
+    return joined(" ", said)
 
 
 def worded(event: Event, place: Place = "chat") -> Event:
@@ -37,13 +41,13 @@ def worded(event: Event, place: Place = "chat") -> Event:
         case Failed(error):
             return Notice(explain(error, place), "error")
         case Retrying(problem, attempt, retries, until):
-            what = _what(problem).format_map(_facts(problem))
-            label = sentences.RETRYING.format(attempt=attempt, retries=retries, what=what)
+            what = _what(problem)(**_facts(problem))
+            label = sentences.RETRYING(attempt=attempt, retries=retries, what=what)
             return Progress(label, until=until)
     return event
 
 
-def _what(problem: Problem) -> str:
+def _what(problem: Problem) -> Blank:
     if problem.cause == "count" and problem.kind == "video":
         return sentences.TOO_MANY_VIDEOS
     if problem.cause == "context" and problem.limit:
@@ -51,7 +55,7 @@ def _what(problem: Problem) -> str:
     return SENTENCES[problem.reason or problem.cause].what
 
 
-def _details(problem: Problem) -> list[str]:
+def _details(problem: Problem) -> list[Blank]:
     if problem.cause in ("size", "context") and problem.items:
         return [sentences.LARGEST_ITEMS]
     if problem.source is not None:
@@ -83,6 +87,6 @@ def _facts(problem: Problem) -> dict[str, object]:
 def _said(problem: Problem) -> str:
     marks = [f"HTTP {problem.status}"] if problem.status else []
     if problem.code:
-        marks.append(f"code {problem.code}")
-    said = f": {one_line(problem.said, 400)}" if problem.said else ""
-    return f"{said} ({', '.join(marks)})" if marks else said
+        marks.append(phrase("code {code}", code=problem.code))
+    said = phrase(": {said}", said=one_line(problem.said, 400)) if problem.said else ""
+    return phrase("{said} ({marks})", said=said, marks=joined(", ", marks)) if marks else said

@@ -30,6 +30,7 @@ def test_a_phrase_reads_as_english_until_it_is_translated(monkeypatch):
     both = joined(" ", [phrase("Sent {what} to {who}.", what=files, who="{file}"), "A file."])
     assert both == "Sent 2 files to {file}. A file."
     assert translated(both) == "SENT 2 FILEs to {file}. A file."
+    assert translated(joined(" ", ["好。", "Yes.", joined(", ", "ab")])) == "好。Yes. a，b"
     assert (tr("Sent {n}.", n=1), translated("Sent")) == ("SENT 1.", "Sent")
 
 
