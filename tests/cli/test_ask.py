@@ -19,6 +19,7 @@ from tests.support.running import (
     saved_branch,
     started,
 )
+from tests.support.systems import unix_files, unix_shell
 
 HOSTILE = "a\x1b]52;c;aGk=\x07b\x1b[2J\x9b31mc\rd"
 
@@ -118,6 +119,7 @@ def test_a_missing_key_is_not_answered_by_the_demo(gateway, monkeypatch):
     assert "MINIMAX_API_KEY" in done.stderr and not gateway.requests
 
 
+@unix_shell
 def test_arguments_that_are_not_utf8_are_still_sent(gateway):
     done = run("ask", b"caf\xe9", "--system", b"th\xe9")
     assert done.returncode == 0, done.stderr
@@ -241,6 +243,7 @@ def test_the_key_is_in_no_output_or_file(gateway, home, tmp_path):
     assert not [path for path, data in files_in(home).items() if KEY.encode() in data]
 
 
+@unix_files
 def test_a_new_home_is_private_whatever_the_umask(gateway, tmp_path, monkeypatch):
     monkeypatch.setenv("MINICHAT_HOME", str(home := tmp_path / "new"))
     gateway.script(Answer(Say("Wait" * 9), stall_after=5))

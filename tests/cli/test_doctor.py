@@ -35,7 +35,7 @@ def counted(tokens):
 def test_a_first_start_is_reported_and_nothing_is_created(home):
     done = run("doctor")
     assert (done.returncode, done.stderr) == (0, "")
-    for words in (f"{home}/config.toml (none yet)", "No key for minimax", "copies to"):
+    for words in (f"{home / 'config.toml'} (none yet)", "No key for minimax", "copies to"):
         assert words in done.stdout
     assert not home.exists()
 

@@ -18,10 +18,10 @@ def test_an_existing_file_is_replaced_only_with_force(tmp_path):
     new_id = run("import", str(EXPORT)).stdout.strip()
     (notes := tmp_path / "notes.md").write_text("my notes")
     refused = run("export", new_id, "-o", str(notes))
-    assert (refused.returncode, notes.read_text()) == (2, "my notes")
+    assert (refused.returncode, notes.read_text("utf-8")) == (2, "my notes")
     assert "notes.md exists" in refused.stderr and "--force" in refused.stderr
     assert run("export", new_id, "-o", str(notes), "--force").returncode == 0
-    assert notes.read_text().startswith("# How much fruit")
+    assert notes.read_text("utf-8").startswith("# How much fruit")
 
 
 @pytest.mark.parametrize("disk_has_links", [True, False])
@@ -38,7 +38,7 @@ def test_a_file_that_appears_during_the_export_is_kept(tmp_path, monkeypatch, di
         monkeypatch.setattr(os, "link", no_link)
     with pytest.raises(files.AlreadyThere):
         files.export_to(Conversation(), Blobs(tmp_path), tmp_path / "notes.md", None)
-    assert (tmp_path / "notes.md").read_text() == "my notes"
+    assert (tmp_path / "notes.md").read_text("utf-8") == "my notes"
     files.export_to(Conversation(), Blobs(tmp_path), tmp_path / "chat.md", None)
-    written = {path.name: path.read_text() for path in tmp_path.iterdir()}
+    written = {path.name: path.read_text("utf-8") for path in tmp_path.iterdir()}
     assert written == {"notes.md": "my notes", "chat.md": "the chat"}

@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 from tests.support.running import run, saved
@@ -10,7 +11,7 @@ def test_a_conversation_goes_in_and_out_through_files_and_pipes(tmp_path):
     new_id = run("import", str(EXPORT)).stdout.strip()
     assert run("export", new_id).stdout.startswith("# How much fruit is there? 水果\n")
     assert run("export", new_id, "-o", str(tmp_path / "a.html")).stdout == ""
-    assert "<h2>The total</h2>" in (tmp_path / "a.html").read_text()
+    assert "<h2>The total</h2>" in (tmp_path / "a.html").read_text("utf-8")
     piped = run("export", new_id, "--format", "json").stdout
     assert json.loads(piped)["turns"] == json.loads(EXPORT.read_bytes())["turns"]
     assert run("import", "/dev/stdin", piped=piped.encode()).returncode == 0
@@ -21,7 +22,7 @@ def test_a_conversation_goes_in_and_out_through_files_and_pipes(tmp_path):
 def test_a_refused_file_exits_2_and_creates_nothing(home, tmp_path):
     done = run("import", str(tmp_path / "missing.json"))
     assert (done.returncode, done.stdout) == (2, "")
-    assert "missing.json. No such file" in done.stderr
+    assert re.search("missing.json. (No such file|File not found)", done.stderr)
     assert not home.exists()
 
 

@@ -58,4 +58,6 @@ async def test_no_action_crashes_on_an_empty_chat_or_a_short_one(start, turns, c
 
 def test_the_keys_page_matches_the_action_table():
     page = Path(__file__).parents[2] / "docs" / "keys.md"
-    assert page.read_text() == docs_page(), "Run: python -m minichat.ui.manual > docs/keys.md"
+    assert page.read_text("utf-8") == docs_page(), (
+        "Run: python -m minichat.ui.manual > docs/keys.md"
+    )

@@ -23,6 +23,7 @@ async def test_stopping_during_a_slow_write_neither_loses_nor_doubles_the_prompt
         with closing(sqlite3.connect(home / "history.db")) as blocker:
             blocker.execute("BEGIN IMMEDIATE")
             await user.enter("two")
+            await asyncio.sleep(0.3)  # for the write to begin
             for _ in range(2):
                 await user.press("escape")
                 await asyncio.sleep(0.02)

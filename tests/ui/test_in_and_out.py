@@ -7,6 +7,7 @@ import pytest
 from minichat.demo.script import Answer, Page, Say, WebSearch
 from tests.conftest import KEY
 from tests.support.driving import sent
+from tests.support.systems import unix_shell
 
 CODE = "def f():\n\treturn '$(touch made)'\n"
 ANSWER = f"Two:\n\n```sh\nls\n```\n\n```python\n{CODE}```"
@@ -21,6 +22,7 @@ def last_said(gateway):
     return [block["text"] for block in sent(gateway)[-1].body["messages"][-1]["content"]]
 
 
+@unix_shell
 async def test_a_typed_command_becomes_a_chip_with_no_key_in_it(start, gateway):
     async with start() as user:
         await user.type("!echo $MINICHAT_API_KEY words; exit 4")
@@ -34,6 +36,7 @@ async def test_a_typed_command_becomes_a_chip_with_no_key_in_it(start, gateway):
     assert KEY not in chip
 
 
+@unix_shell
 async def test_esc_stops_a_command(start, tmp_path):
     async with start() as user:
         await user.enter("!touch began; sleep 600")
@@ -67,6 +70,7 @@ async def test_a_bang_that_was_not_typed_first_is_only_text(start, gateway, tmp_
 
 
 @pytest.mark.parametrize("typed", ["!", "/pipe "])
+@unix_shell
 async def test_a_command_with_pasted_words_runs_only_once_accepted(start, tmp_path, typed):
     async with start() as user:
         await user.say("Hi")
@@ -102,6 +106,7 @@ async def test_save_shows_the_diff_and_replaces_only_once_accepted(start, gatewa
     assert (path.read_text(), (tmp_path / "all of it.md").read_text()) == (CODE, ANSWER + "\n")
 
 
+@unix_shell
 async def test_pipe_gives_a_block_as_stdin_and_shows_how_it_went(start, gateway, tmp_path):
     gateway.script(Answer(Say(ANSWER)))
     async with start() as user:
