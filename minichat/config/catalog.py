@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from minichat.config.sight import MINIMAX_SIGHT, Sight
+from minichat.core.language import phrase
 from minichat.core.params import Effort, Protocol
 from minichat.core.turns import Usage
 
@@ -124,8 +125,13 @@ def family_of(model: str) -> Family:
 
 def answering_model(asked: str, named: str) -> str:
     """The id that a reply names if it is another MiniMax model, and else the one asked for."""
+    return named if is_another_model(asked, named) else asked
+
+
+def is_another_model(asked: str, named: str) -> bool:
+    """Only a known one counts, since gateways have ids of their own for the same model."""
     family = family_of(named)
-    return named if family.known and family != family_of(asked) else asked
+    return family.known and family != family_of(asked)
 
 
 def _is_variant(word: str) -> bool:
@@ -222,7 +228,7 @@ _MINIMAX = Provider(
 )
 
 CUSTOM = Provider(
-    "Custom",
+    phrase("Custom"),
     "",
     {"chat": "/chat/completions", "responses": "/responses", "messages": "/messages"},
     open_ended=True,
@@ -235,7 +241,7 @@ PROVIDERS: dict[str, Provider] = {
     "minimax": _MINIMAX,
     "minimax-cn": replace(
         _MINIMAX,
-        label="MiniMax China",
+        label=phrase("MiniMax China"),
         base="https://api.minimaxi.com",
         hosts=("api.minimaxi.com", "api.minimax.cn"),
         key_page="https://platform.minimaxi.com/user-center/basic-information/interface-key",
@@ -269,7 +275,7 @@ PROVIDERS: dict[str, Provider] = {
     "custom": CUSTOM,
     "demo": replace(
         _MINIMAX,
-        label="Demo (scripted)",
+        label=phrase("Demo (scripted)"),
         base="http://demo.invalid",
         hosts=(),
         key_page="",

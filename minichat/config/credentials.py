@@ -15,6 +15,7 @@ from minichat.config.programs import located
 from minichat.config.route import Route, is_loopback
 from minichat.config.values import read_value
 from minichat.core.errors import UsageError
+from minichat.core.language import phrase
 
 ANY_PROVIDER = "MINICHAT_API_KEY"
 SECRET_NAME = re.compile("auth|key|token|secret|cookie|passw", re.IGNORECASE)
@@ -32,8 +33,11 @@ class Key:
         self.withheld = withheld  # the variable whose key this host may not have
         if not (self.value.isascii() and self.value.isprintable()) or " " in self.value:
             raise UsageError(
-                f"The key from {source} has a space, a line break or a character outside ASCII "
-                "in it. Copy it again."
+                phrase(
+                    "The key from {source} has a space, a line break or a character outside ASCII "
+                    "in it. Copy it again.",
+                    source=source,
+                )
             )
         keep_secret(self.value)
 
@@ -119,23 +123,38 @@ def find_key(route: Route, account: Account | None, hosts: KeyHosts, run_command
 def check_key(route: Route, key: Key) -> None:
     provider, name = route.provider, route.params.provider
     if key.withheld:
-        url = "with this chat's URL" if "?" in route.base else route.base  # a query stays hidden
-        flag = f"--base-url {url}" if route.params.base_url else f"--provider {name}"
+        flag = f"--base-url {route.base}" if route.params.base_url else f"--provider {name}"
+        if route.params.base_url and "?" in route.base:  # a query may hold a secret
+            flag = phrase("--base-url with this chat's URL")
         raise UsageError(
-            f"Nothing was sent: this chat goes to {route.host}, and there is no record that the "
-            f"key in {key.withheld} is meant for it. If it is, give {flag} once, or pick the "
-            "model with /model in the chat. If not, set that host's key or give another --provider."
+            phrase(
+                "Nothing was sent: this chat goes to {host}, and there is no record that the key "
+                "in {withheld} is meant for it. If it is, give {flag} once, or pick the model "
+                "with /model in the chat. If not, set that host's key or give another --provider.",
+                host=route.host,
+                withheld=key.withheld,
+                flag=flag,
+            )
         )
     if provider.needs_key and not key:
         raise UsageError(
-            f"No key for {name} at {route.host}. Set {provider.key_variable or ANY_PROVIDER}, or "
-            "save one with /setup in the chat. To look around without a key, use --provider demo."
+            phrase(
+                "No key for {name} at {host}. Set {key_variable}, or save one with /setup in the "
+                "chat. To look around without a key, use --provider demo.",
+                name=name,
+                host=route.host,
+                key_variable=provider.key_variable or ANY_PROVIDER,
+            )
         )
     exposed = route.base.startswith("http:") and not is_loopback(route.base)
     if (key or provider.headers) and exposed and not (provider.allow_http or provider.scripted):
         raise UsageError(
-            f"The key would go to {route.host} unencrypted. Use https, "
-            f"or set allow_http = true under [providers.{name}] in config.toml."
+            phrase(
+                "The key would go to {host} unencrypted. "
+                "Use https, or set allow_http = true under [providers.{name}] in config.toml.",
+                host=route.host,
+                name=name,
+            )
         )
 
 
@@ -151,12 +170,22 @@ def _run(command: Sequence[str]) -> str:
             timeout=_COMMAND_SECONDS,
         )
     except (OSError, subprocess.TimeoutExpired) as error:
-        cause = error.strerror if isinstance(error, OSError) else "it timed out"
-        raise UsageError(f"key_command {command[0]} failed: {cause}. Check config.toml.") from None
+        cause = error.strerror if isinstance(error, OSError) else phrase("it timed out")
+        raise UsageError(
+            phrase(
+                "key_command {command} failed: {cause}. Check config.toml.",
+                command=command[0],
+                cause=cause,
+            )
+        ) from None
     lines = done.stdout.decode("utf-8-sig", "replace").strip().splitlines()
     if done.returncode or not lines:
         raise UsageError(
-            f"key_command {command[0]} gave no key (exit status {done.returncode}). "
-            "Run it in a shell to see why."
+            phrase(
+                "key_command {command} gave no key (exit status {returncode}). "
+                "Run it in a shell to see why.",
+                command=command[0],
+                returncode=done.returncode,
+            )
         )
     return lines[0]  # password managers put notes on later lines

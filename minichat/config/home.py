@@ -8,7 +8,7 @@ from typing import Any, cast, get_args
 from msgspec import Struct
 
 from minichat.core.errors import UsageError
-from minichat.core.language import Language
+from minichat.core.language import Language, phrase
 
 
 class Home(Struct, frozen=True):
@@ -53,7 +53,8 @@ class Home(Struct, frozen=True):
 
 
 def find_home() -> Home:
-    if folder := os.environ.get("MINICHAT_HOME", "").strip():
+    folder = os.environ.get("MINICHAT_HOME", "").strip()
+    if folder:
         path = Path(folder).expanduser().absolute()
         return Home(path, path)
     import platformdirs
@@ -71,11 +72,19 @@ def read_text(path: Path, missing_ok: bool = False) -> str:
     except (FileNotFoundError, NotADirectoryError):
         if missing_ok:
             return ""
-        raise UsageError(f"There is no file {path}. Check the path.") from None
+        raise UsageError(phrase("There is no file {path}. Check the path.", path=path)) from None
     except OSError as error:
-        raise UsageError(f"Can't read {path}: {error.strerror}. Check its permissions.") from None
+        raise UsageError(
+            phrase(
+                "Can't read {path}: {cause}. Check its permissions.",
+                path=path,
+                cause=error.strerror,
+            )
+        ) from None
     except UnicodeDecodeError:
-        raise UsageError(f"{path} is not UTF-8. Save it again as UTF-8.") from None
+        raise UsageError(
+            phrase("{path} is not UTF-8. Save it again as UTF-8.", path=path)
+        ) from None
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -87,7 +96,9 @@ def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except ValueError as error:
-        raise UsageError(f"{path} is not valid TOML: {error}. Correct that line.") from None
+        raise UsageError(
+            phrase("{path} is not valid TOML: {error}. Correct that line.", path=path, error=error)
+        ) from None
 
 
 def write_toml(path: Path, table: dict[str, Any]) -> None:
@@ -106,7 +117,11 @@ def write_private(path: Path, text: str) -> None:
         partial.replace(path)
     except OSError as error:
         raise UsageError(
-            f"Can't write {path}: {error.strerror}. Free some space or fix the permissions."
+            phrase(
+                "Can't write {path}: {cause}. Free some space or fix the permissions.",
+                path=path,
+                cause=error.strerror,
+            )
         ) from None
 
 

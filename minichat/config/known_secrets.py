@@ -14,7 +14,8 @@ from minichat.core.errors import UsageError
 def learn_keys(settings: Settings) -> None:
     """A prompt, an attached .env or a tool's result can hold any of them."""
     _learn_variables([provider.key_variable for provider in settings.providers.values()])
-    if speech := settings.preferences.transcription:
+    speech = settings.preferences.transcription
+    if speech:
         _learn_variables([speech.key_variable.strip()])
     for account in settings.accounts.values():
         _learn(account.key)

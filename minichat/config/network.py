@@ -10,6 +10,7 @@ import httpx
 
 from minichat.config.route import is_loopback
 from minichat.core.errors import UsageError
+from minichat.core.language import phrase
 
 _CA_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_DIR")
 
@@ -20,7 +21,8 @@ def proxy_for(url: str) -> str | None:
     if is_loopback(url) or proxy_bypass(parts.netloc):
         return None
     proxies = getproxies()
-    if not (proxy := (proxies.get(parts.scheme) or proxies.get("all") or "").strip()):
+    proxy = (proxies.get(parts.scheme) or proxies.get("all") or "").strip()
+    if not proxy:
         return None
     return proxy.replace("socks://", "socks5://") if "://" in proxy else f"http://{proxy}"
 
@@ -38,8 +40,10 @@ def transport_options(url: str, ca_bundle: str) -> dict[str, Any]:
         through = httpx.Proxy(proxy, ssl_context=context if secure_proxy else None)
     except (ValueError, httpx.InvalidURL):
         raise UsageError(
-            "The proxy in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY can't be used. "
-            "It must be a URL that starts with http://, https://, socks5:// or socks5h://."
+            phrase(
+                "The proxy in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY can't be used. "
+                "It must be a URL that starts with http://, https://, socks5:// or socks5h://."
+            )
         ) from None
     return {"verify": context, "proxy": through}
 
@@ -49,7 +53,8 @@ def _certificates(ca_bundle: str) -> ssl.SSLContext:
     sources = {"ca_bundle": ca_bundle} | {name: os.environ.get(name) for name in _CA_VARIABLES}
     loaded = set()
     for name, value in sources.items():
-        if not value or (path := os.path.expanduser(value)) in loaded:
+        path = os.path.expanduser(value or "")
+        if not path or path in loaded:
             continue
         loaded.add(path)
         is_folder = name == "SSL_CERT_DIR" or os.path.isdir(path)  # the variable may list several
@@ -57,7 +62,12 @@ def _certificates(ca_bundle: str) -> ssl.SSLContext:
             context.load_verify_locations(*((None, path) if is_folder else (path,)))
         except OSError as error:
             raise UsageError(
-                f"Can't load the certificates that {name} names, {path}: {error.strerror}. "
-                "Point it at a PEM file."
+                phrase(
+                    "Can't load the certificates that {name} names, {path}: {cause}. "
+                    "Point it at a PEM file.",
+                    name=name,
+                    path=path,
+                    cause=error.strerror,
+                )
             ) from None
     return context

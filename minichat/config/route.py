@@ -13,6 +13,7 @@ from minichat.config.addresses import clean_base
 from minichat.config.catalog import Family, Provider, answering_model, family_of
 from minichat.config.values import not_one_of
 from minichat.core.errors import UsageError
+from minichat.core.language import phrase
 from minichat.core.params import Params, Protocol
 from minichat.core.turns import Origin, Usage
 
@@ -81,30 +82,53 @@ class Route(Struct, frozen=True):
     def refuse_adjusted(self, flags: Iterable[str]) -> None:
         """A value from a flag is never changed behind the user's back."""
         for name in flags:
-            if reason := self.adjusted.get(name):
+            if name in self.adjusted:
                 flag = name.replace("_", "-")
-                raise UsageError(f"--{flag} can't be used like this: {reason}.")
+                raise UsageError(
+                    phrase(
+                        "--{flag} can't be used like this: {adjusted}.",
+                        flag=flag,
+                        adjusted=self.adjusted[name],
+                    )
+                )
 
     def refuse_choices(self, names: Iterable[str]) -> None:
         """The same, for a command in the chat."""
         for name in names:
-            if reason := self.adjusted.get(name):
-                raise UsageError(f"That can't be sent: {reason}.")
+            if name in self.adjusted:
+                raise UsageError(
+                    phrase("That can't be sent: {adjusted}.", adjusted=self.adjusted[name])
+                )
 
     def require_complete(self) -> None:
         name = self.params.provider
         if not self.base:
-            raise UsageError(f"The provider {name} needs --base-url, such as http://HOST:8080/v1.")
+            raise UsageError(
+                phrase(
+                    "The provider {name} needs --base-url, such as http://HOST:8080/v1.", name=name
+                )
+            )
         if not self.params.model:
-            raise UsageError(f"The provider {name} needs a model: give --model, or use /model.")
+            raise UsageError(
+                phrase("The provider {name} needs a model: give --model, or use /model.", name=name)
+            )
         if self.provider.needs_endpoint and not self.params.endpoint:
             variable = self.provider.endpoint_variable
-            raise UsageError(f"The provider {name} needs --endpoint, or {variable} set.")
+            raise UsageError(
+                phrase(
+                    "The provider {name} needs --endpoint, or {variable} set.",
+                    name=name,
+                    variable=variable,
+                )
+            )
 
 
 def plan(chosen: Params, providers: Mapping[str, Provider], served: Served | None = None) -> Route:
-    if not (provider := providers.get(chosen.provider)):
-        raise UsageError(f"Unknown provider: {not_one_of(chosen.provider, providers)}")
+    provider = providers.get(chosen.provider)
+    if not provider:
+        raise UsageError(
+            phrase("Unknown provider: {wrong}", wrong=not_one_of(chosen.provider, providers))
+        )
     sent: dict[str, Any] = {}
     adjusted: dict[str, str] = {}
 
@@ -119,37 +143,70 @@ def plan(chosen: Params, providers: Mapping[str, Provider], served: Served | Non
     offered = [family_of(name) for name in provider.models]
     if family.label and not provider.open_ended and family not in offered:
         model, family = provider.models[0], offered[0]
-        adjust("model", model, f"{provider.label} offers only {', '.join(provider.models)}")
+        adjust(
+            "model",
+            model,
+            phrase(
+                "{label} offers only {models}",
+                label=provider.label,
+                models=", ".join(provider.models),
+            ),
+        )
     label = family.label or model
 
     protocol = chosen.protocol
     if protocol not in provider.paths:
         protocol = next(iter(provider.paths))
-        adjust("protocol", protocol, f"{provider.label} speaks only {', '.join(provider.paths)}")
+        adjust(
+            "protocol",
+            protocol,
+            phrase(
+                "{label} speaks only {paths}", label=provider.label, paths=", ".join(provider.paths)
+            ),
+        )
     assert protocol
 
     if family.has_effort:
         sent["effort"] = chosen.effort or family.default_effort
     else:
-        adjust("effort", None, f"{label} has no effort levels, only thinking on or off")
+        adjust(
+            "effort",
+            None,
+            phrase("{label} has no effort levels, only thinking on or off", label=label),
+        )
     if family.has_switch:
         sent["thinking"] = chosen.thinking is not False
     elif family.known:
-        adjust("thinking", True, f"{label} always thinks; a low effort keeps it short")
+        adjust(
+            "thinking",
+            True,
+            phrase("{label} always thinks; a low effort keeps it short", label=label),
+        )
     else:
-        adjust("thinking", None, f"{label} is not known to have a thinking switch")
+        adjust(
+            "thinking", None, phrase("{label} is not known to have a thinking switch", label=label)
+        )
 
     for name in ("temperature", "top_p"):
-        if protocol == "responses" and (value := getattr(chosen, name)) is not None:
-            adjust(name, min(value or _ABOVE_ZERO, 1), "Responses takes above 0 and up to 1")
+        value = getattr(chosen, name)
+        if protocol == "responses" and value is not None:
+            adjust(
+                name, min(value or _ABOVE_ZERO, 1), phrase("Responses takes above 0 and up to 1")
+            )
 
-    if reason := why_no_web(provider, protocol):
+    reason = why_no_web(provider, protocol)
+    if reason:
         adjust("web", False, reason)
 
     fallback = _MESSAGES_CAP if protocol == "messages" else None
     sent["max_tokens"] = cap = chosen.max_tokens or family.default_cap or fallback
-    if cap and (largest := family.largest_cap) and cap > largest:
-        adjust("max_tokens", largest, f"{label} writes at most {largest} tokens")
+    largest = family.largest_cap
+    if cap and largest and cap > largest:
+        adjust(
+            "max_tokens",
+            largest,
+            phrase("{label} writes at most {largest} tokens", label=label, largest=largest),
+        )
 
     from_environment = os.environ.get(provider.endpoint_variable, "").strip()
     sent["endpoint"] = chosen.endpoint or from_environment or provider.endpoint
@@ -164,8 +221,14 @@ def why_no_web(provider: Provider, protocol: Protocol) -> str:
     if protocol in usable:
         return ""
     if usable:
-        return f"{provider.label} searches the web only on the protocols {', '.join(usable)}"
-    return f"{provider.label} is not known to search the web; MiniMax's own API does"
+        return phrase(
+            "{label} searches the web only on the protocols {usable}",
+            label=provider.label,
+            usable=", ".join(usable),
+        )
+    return phrase(
+        "{label} is not known to search the web; MiniMax's own API does", label=provider.label
+    )
 
 
 def is_loopback(url: str) -> bool:

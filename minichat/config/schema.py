@@ -14,7 +14,7 @@ from minichat.config.programs import split_command
 from minichat.config.servers import McpServer
 from minichat.config.values import not_one_of, read_params, read_value, tidy_name
 from minichat.core.errors import UsageError
-from minichat.core.language import Language
+from minichat.core.language import Language, phrase
 from minichat.core.params import Protocol
 
 _HEADER = re.compile(r"[\w-]+: [ -~]*", re.ASCII)
@@ -79,7 +79,9 @@ def read_settings(table: dict[str, Any], where: str) -> tuple[dict[str, Any], di
         found["presets"][key] = read_params(preset, f"{where}presets.{key}.")
     for key, server in found.get("mcp", {}).items():
         if bool(server.command) == bool(server.url):
-            raise UsageError(f"{where}mcp.{key}: give either `command` or `url`.")
+            raise UsageError(
+                phrase("{where}mcp.{key}: give either `command` or `url`.", where=where, key=key)
+            )
     if "transcription" in found:
         read_base(found["transcription"].base_url, CUSTOM, f"{where}transcription.")
     return choices, found
@@ -89,7 +91,9 @@ def read_base(url: str, provider: Provider, where: str) -> str:
     try:
         return clean_base(url, provider)
     except UsageError as error:
-        raise UsageError(f"{where}base_url: {error}") from None
+        raise UsageError(
+            phrase("{where}base_url: {error}", where=where, error=error.args[0])
+        ) from None
 
 
 def _starting_row(name: str, url: str, where: str) -> Provider:
@@ -107,25 +111,45 @@ def _starting_row(name: str, url: str, where: str) -> Provider:
 
 def provider_from(name: str, entry: ProviderEntry, where: str) -> Provider:
     if name not in PROVIDERS and not entry.base_url:
-        raise UsageError(f"{where}.base_url is missing, and {not_one_of(name, PROVIDERS)}")
+        raise UsageError(
+            phrase(
+                "{where}.base_url is missing, and {wrong}",
+                where=where,
+                wrong=not_one_of(name, PROVIDERS),
+            )
+        )
     row = _starting_row(name, entry.base_url, where)
     for protocol in set(entry.protocols) - set(row.paths):
-        raise UsageError(f"{where}.protocols: {not_one_of(protocol, row.paths)}")
+        raise UsageError(
+            phrase("{where}.protocols: {wrong}", where=where, wrong=not_one_of(protocol, row.paths))
+        )
     headers = {key.strip(): value.strip() for key, value in entry.headers.items()}
     for key, value in headers.items():
         if not _HEADER.fullmatch(f"{key}: {value}"):
-            raise UsageError(f"{where}.headers.{key}: a header must be one line of ASCII.")
+            raise UsageError(
+                phrase(
+                    "{where}.headers.{key}: a header must be one line of ASCII.",
+                    where=where,
+                    key=key,
+                )
+            )
         if SECRET_NAME.search(key):
             keep_secret(value.rpartition(" ")[2])
     base = read_base(entry.base_url, row, f"{where}.") if entry.base_url else row.base
     command = entry.key_command
     if command and not base:
-        raise UsageError(f"{where}.key_command needs a base_url beside it: the host it is for.")
+        raise UsageError(
+            phrase(
+                "{where}.key_command needs a base_url beside it: the host it is for.", where=where
+            )
+        )
     if len(command) == 1:
         try:
             command = tuple(split_command(command[0]))
         except ValueError as error:
-            raise UsageError(f"{where}.key_command: {error}. Check its quotes.") from None
+            raise UsageError(
+                phrase("{where}.key_command: {error}. Check its quotes.", where=where, error=error)
+            ) from None
     alike = (
         "endpoint",
         "key_variable",

@@ -25,6 +25,7 @@ from minichat.config.route import Route, is_loopback, plan
 from minichat.config.schema import Preferences, provider_from, read_base, read_settings
 from minichat.config.values import not_one_of
 from minichat.core.errors import UsageError
+from minichat.core.language import phrase
 from minichat.core.params import Params
 
 Choices = Mapping[str, Any]  # some of the parameters, by name
@@ -82,15 +83,21 @@ class Settings:
         for name, entry in preferences.get("providers", {}).items():
             self.providers[name] = provider_from(name, entry, f"{path}: providers.{name}")
         self.presets |= preferences.get("presets", {})
-        if bundle := preferences.get("ca_bundle"):
+        bundle = preferences.get("ca_bundle")
+        if bundle:
             beside = path.parent / os.path.expanduser(bundle)
             self.preferences = replace(self.preferences, ca_bundle=str(beside))
         return choices
 
     def _check(self, choices: Choices, where: str) -> None:
-        if (name := choices.get("provider")) and name not in self.providers:
-            raise UsageError(f"{where}provider: {not_one_of(name, self.providers)}")
-        if url := choices.get("base_url"):
+        name, url = choices.get("provider"), choices.get("base_url")
+        if name and name not in self.providers:
+            raise UsageError(
+                phrase(
+                    "{where}provider: {wrong}", where=where, wrong=not_one_of(name, self.providers)
+                )
+            )
+        if url:
             read_base(url, CUSTOM, where)
 
     def with_pasted_url(self, choices: Choices) -> Choices:
@@ -164,10 +171,16 @@ class Settings:
     def preset(self, name: str) -> Choices:
         if not self.presets:
             raise UsageError(
-                f"There are no presets. Add [presets.NAME] to {self.home.config_file}."
+                phrase(
+                    "There are no presets. Add [presets.NAME] to {config_file}.",
+                    config_file=self.home.config_file,
+                )
             )
-        if (preset := self.presets.get(name.strip().lower())) is None:
-            raise UsageError(f"Unknown preset: {not_one_of(name, self.presets)}")
+        preset = self.presets.get(name.strip().lower())
+        if preset is None:
+            raise UsageError(
+                phrase("Unknown preset: {wrong}", wrong=not_one_of(name, self.presets))
+            )
         return preset
 
     def route(self, params: Params) -> Route:

@@ -11,6 +11,7 @@ from minichat.config.credentials import ANY_PROVIDER, Key, keep_query_secret, sa
 from minichat.config.route import Route, is_loopback, plan
 from minichat.config.settings import Settings
 from minichat.core.errors import UsageError
+from minichat.core.language import phrase
 from minichat.core.params import Params
 
 _PATH, _MODEL = "/audio/transcriptions", "whisper-1"  # OpenAI's, which other servers copy
@@ -56,19 +57,30 @@ def speech_key(settings: Settings, chat: Route, server: SpeechServer) -> Key:
         return Key()
     if not _may_have(settings, chat, base, variable):
         raise UsageError(
-            f"{variable} holds a chat provider's key, which doesn't go to {server.route.host}. "
-            "Give that server a variable of its own as key_variable under [transcription]."
+            phrase(
+                "{variable} holds a chat provider's key, which doesn't go to {host}. "
+                "Give that server a variable of its own as key_variable under [transcription].",
+                variable=variable,
+                host=server.route.host,
+            )
         )
     key = Key(os.environ.get(variable, ""), variable)
     if not key:
         raise UsageError(
-            f"No key for the speech server at {server.route.host}. Set {variable}, "
-            "or remove key_variable under [transcription] if it needs none."
+            phrase(
+                "No key for the speech server at {host}. "
+                "Set {variable}, or remove key_variable under [transcription] if it needs none.",
+                host=server.route.host,
+                variable=variable,
+            )
         )
     if base.lower().startswith("http:") and not (is_loopback(base) or entry.allow_http):
         raise UsageError(
-            f"The key would go to {server.route.host} unencrypted. Use https, "
-            "or set allow_http = true under [transcription] in config.toml."
+            phrase(
+                "The key would go to {host} unencrypted. "
+                "Use https, or set allow_http = true under [transcription] in config.toml.",
+                host=server.route.host,
+            )
         )
     return key
 

@@ -8,6 +8,7 @@ import msgspec
 
 from minichat.config.values import not_one_of
 from minichat.core.errors import UsageError
+from minichat.core.language import phrase
 
 DEFAULT_THEME = "minichat-dark"
 
@@ -69,7 +70,11 @@ def load_theme(name: str, user_folder: Path) -> Theme:
     files = {path.stem.lower(): path for path in _files(user_folder)}
     if name.lower() not in files:
         raise UsageError(
-            f"The theme {not_one_of(name, files)} Your own themes go in {user_folder}."
+            phrase(
+                "The theme {wrong} Your own themes go in {user_folder}.",
+                wrong=not_one_of(name, files),
+                user_folder=user_folder,
+            )
         )
     return _read(files[name.lower()])
 
@@ -81,7 +86,7 @@ def all_themes(user_folder: Path) -> tuple[dict[str, Theme], list[str]]:
         try:
             theme = _read(path)
         except UsageError as error:
-            problems.append(str(error))
+            problems.append(error.args[0])
         else:
             themes[theme.name] = theme
     return dict(sorted(themes.items())), problems
@@ -102,24 +107,50 @@ def _read(path: Path) -> Theme:
     try:
         table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:
-        raise UsageError(f"{path}: cannot read this theme: {error}") from error
+        raise UsageError(
+            phrase("{path}: cannot read this theme: {error}", path=path, error=error)
+        ) from error
     values = {key.lower(): value for key, value in table.items()}
     for key, value in values.items():
         if key not in _KEYS:
-            raise UsageError(f"{path}: the key {not_one_of(key, _KEYS)}")
+            raise UsageError(
+                phrase("{path}: the key {wrong}", path=path, wrong=not_one_of(key, _KEYS))
+            )
         if key in _COLOURS:
             values[key] = colour = str(value).strip().lower()
             if colour not in _ANSI_NAMES and not re.fullmatch("#[0-9a-f]{6}", colour):
-                raise UsageError(f"{path}: {key} = {value!r} is not a colour. {_advice(colour)}")
-    if missing := [key for key in _KEYS if key not in values and key not in _FALLBACKS]:
-        raise UsageError(f"{path}: add the missing keys: {', '.join(missing)}.")
+                raise UsageError(
+                    phrase(
+                        "{path}: {key} = {value!r} is not a colour. {advice}",
+                        path=path,
+                        key=key,
+                        value=value,
+                        advice=_advice(colour),
+                    )
+                )
+    missing = [key for key in _KEYS if key not in values and key not in _FALLBACKS]
+    if missing:
+        raise UsageError(
+            phrase(
+                "{path}: add the missing keys: {missing}.", path=path, missing=", ".join(missing)
+            )
+        )
     if not isinstance(values["dark"], bool):
-        raise UsageError(f"{path}: dark = {values['dark']!r} must be true or false, unquoted.")
+        raise UsageError(
+            phrase(
+                "{path}: dark = {dark!r} must be true or false, unquoted.",
+                path=path,
+                dark=values["dark"],
+            )
+        )
     fallbacks = {key: values[other] for key, other in _FALLBACKS.items()}
     return Theme(name=path.stem.lower(), **(fallbacks | values))
 
 
 def _advice(colour: str) -> str:
     if re.fullmatch("#.*|[0-9a-f]*", colour):
-        return 'Write it as "#rrggbb".'
-    return f'Write it as "#rrggbb" or as a terminal colour: {not_one_of(colour, _ANSI_NAMES)}'
+        return phrase('Write it as "#rrggbb".')
+    return phrase(
+        'Write it as "#rrggbb" or as a terminal colour: {wrong}',
+        wrong=not_one_of(colour, _ANSI_NAMES),
+    )

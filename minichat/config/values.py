@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from minichat.core.errors import UsageError
+from minichat.core.language import blank, joined, phrase
 from minichat.core.params import Params
 from minichat.core.text import well_formed
 
@@ -26,7 +27,11 @@ _RANGES = {
     "cached": (0, 10_000),
 }
 _MOST_LISTED = 20
-_NOUNS = {str: "text in quotes", int: "a whole number", float: "a number"}
+_MUST_BE = {
+    str: blank("{where}: must be text in quotes."),
+    int: blank("{where}: must be a whole number."),
+    float: blank("{where}: must be a number."),
+}
 
 
 def not_one_of(value: object, choices: Iterable[str]) -> str:
@@ -34,10 +39,17 @@ def not_one_of(value: object, choices: Iterable[str]) -> str:
 
     choices = list(choices)
     nearest = difflib.get_close_matches(str(value).lower(), choices, 1, 0.5)
-    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    hints = [phrase("Did you mean {name!r}?", name=name) for name in nearest]
     if len(choices) > _MOST_LISTED:
-        return f"{value!r} is unknown.{hint or ' The manual lists the choices.'}"
-    return f"{value!r} is not one of {', '.join(choices)}.{hint}"
+        unknown = phrase("{value!r} is unknown.", value=value)
+        return joined(" ", [unknown, *(hints or [phrase("The manual lists the choices.")])])
+    return joined(
+        " ",
+        [
+            phrase("{value!r} is not one of {choices}.", value=value, choices=", ".join(choices)),
+            *hints,
+        ],
+    )
 
 
 def tidy_name(name: str) -> str:
@@ -69,8 +81,11 @@ def read_value(value: Any, kind: Any, name: str, where: str) -> Any:
         return value
     if origin is Literal or kind is bool:
         choices: dict[str, Any] = _SWITCH if kind is bool else {word: word for word in arguments}
-        if (word := str(value).strip().lower()) not in choices:
-            raise UsageError(f"{where}: {not_one_of(value, choices)}")
+        word = str(value).strip().lower()
+        if word not in choices:
+            raise UsageError(
+                phrase("{where}: {wrong}", where=where, wrong=not_one_of(value, choices))
+            )
         return choices[word]
     if origin is tuple:
         values = value if isinstance(value, list) else [value]
@@ -86,10 +101,18 @@ def read_value(value: Any, kind: Any, name: str, where: str) -> Any:
         value = kind(value.strip()) if isinstance(value, str) else msgspec.convert(value, kind)
     except ValueError:
         # The value is left out: it may be a header that holds a key.
-        raise UsageError(f"{where}: must be {_NOUNS[kind]}.") from None
+        raise UsageError(_MUST_BE[kind](where=where)) from None
     low, high = _RANGES.get(name, (value, value))
     if not low <= value <= high:
-        raise UsageError(f"{where}: {value} is outside the range {low} to {high}.")
+        raise UsageError(
+            phrase(
+                "{where}: {value} is outside the range {low} to {high}.",
+                where=where,
+                value=value,
+                low=low,
+                high=high,
+            )
+        )
     return value
 
 
@@ -98,13 +121,13 @@ def _read_struct(table: object, kind: type[Struct], where: str) -> Struct:
     entries = _entries(table, fields, where)
     for name, field in fields.items():
         if field.required and name not in entries:
-            raise UsageError(f"{where}{name} is missing.")
+            raise UsageError(phrase("{where}{name} is missing.", where=where, name=name))
     return kind(**{k: read_value(v, fields[k].type, k, where + k) for k, v in entries.items()})
 
 
 def _table(value: object, where: str) -> dict[str, Any]:
     if not isinstance(value, dict):
-        raise UsageError(f"{where.rstrip('.')}: must be a table.")
+        raise UsageError(phrase("{where}: must be a table.", where=where.rstrip(".")))
     return value
 
 
@@ -114,12 +137,30 @@ def _entries(table: object, known: Iterable[str], where: str) -> dict[str, Any]:
         name = tidy_name(key)
         if name in ("key", "api_key"):
             raise UsageError(
-                f"{where}{key}: keys don't go in this file. "
-                "Use MINICHAT_API_KEY, /setup, or a provider's key_variable or key_command."
+                phrase(
+                    "{where}{key}: keys don't go in this file. "
+                    "Use MINICHAT_API_KEY, /setup, or a provider's key_variable or key_command.",
+                    where=where,
+                    key=key,
+                )
             )
         if name not in known:
-            raise UsageError(f"{where}{key}: the key {not_one_of(key, known)}")
+            raise UsageError(
+                phrase(
+                    "{where}{key}: the key {wrong}",
+                    where=where,
+                    key=key,
+                    wrong=not_one_of(key, known),
+                )
+            )
         if name in entries:
-            raise UsageError(f"{where}{key}: {name} is set twice. Remove one.")
+            raise UsageError(
+                phrase(
+                    "{where}{key}: {name} is set twice. Remove one.",
+                    where=where,
+                    key=key,
+                    name=name,
+                )
+            )
         entries[name] = value
     return entries

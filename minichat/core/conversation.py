@@ -92,7 +92,8 @@ class Conversation(Struct, omit_defaults=True):
         below = {turn_id}
         for turn in self.turns.values():
             if turn.parent in below:
-                below.add(turn_id := turn.id)
+                turn_id = turn.id
+                below.add(turn_id)
         return turn_id
 
     def prompt_of(self, turn_id: str | None) -> Turn | None:

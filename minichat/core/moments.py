@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from minichat.core.errors import UsageError
+from minichat.core.language import phrase
 from minichat.core.parts import Attachment
 from minichat.core.text import clock, one_line
 
@@ -51,11 +52,14 @@ def read_moment(typed: str) -> Moment:
     found = _TYPED.fullmatch(typed.strip().lower())
     if not found:
         raise UsageError(
-            f"{one_line(typed, 40)} isn't a time. Write it as 4:32, 1:02:10 or 4:30-4:35."
+            phrase(
+                "{typed} isn't a time. Write it as 4:32, 1:02:10 or 4:30-4:35.",
+                typed=one_line(typed, 40),
+            )
         )
     moment = _moment(found)
     if found["end"] and moment.end is None:
-        raise UsageError("A range must end after it starts. Write it as 4:30-4:35.")
+        raise UsageError(phrase("A range must end after it starts. Write it as 4:30-4:35."))
     return moment
 
 
@@ -92,15 +96,20 @@ def video_at(chips: Sequence[Attachment], time: float) -> Attachment | None:
 
 
 def require_video_at(chips: Sequence[Attachment], time: float) -> Attachment:
-    if video := video_at(chips, time):
+    video = video_at(chips, time)
+    if video:
         return video
     videos = [chip for chip in chips if video_parts(chip)]
     if not videos:
-        raise UsageError("This chat has no video file to look into. Attach one first.")
+        raise UsageError(phrase("This chat has no video file to look into. Attach one first."))
     longest = max(videos, key=lambda chip: extent(chip)[1] - extent(chip)[0])
     raise UsageError(
-        f"{clock(time)} is outside {one_line(longest.name)}. "
-        f"Choose a time within {Moment(*extent(longest))}."
+        phrase(
+            "{clock} is outside {name}. Choose a time within {moment}.",
+            clock=clock(time),
+            name=one_line(longest.name),
+            moment=Moment(*extent(longest)),
+        )
     )
 
 

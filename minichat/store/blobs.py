@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from minichat.core.errors import StoreError
+from minichat.core.language import phrase
 from minichat.store.database import Database
 from minichat.store.disks import private
 from minichat.store.faults import NO_ROOM
@@ -108,8 +109,11 @@ class Blobs:
             with suppress(OSError):
                 return (self._folder / sha256).open("rb")
         raise StoreError(
-            f"A stored attachment is missing from {self._folder}. "
-            "Restore it from a backup, or leave it out with /context."
+            phrase(
+                "A stored attachment is missing from {folder}. Restore it from a backup, or leave "
+                "it out with /context in the chat or --leave-out in `ask`.",
+                folder=self._folder,
+            )
         )
 
     def read(self, sha256: str) -> bytes:
@@ -165,8 +169,12 @@ class Blobs:
 
     def _refusal(self, error: OSError) -> StoreError:
         return StoreError(
-            f"Can't save the attachment in {self._folder}: {error.strerror}. "
-            "Free some space or fix the folder's permissions, or start with --no-save."
+            phrase(
+                "Can't save the attachment in {folder}: {cause}. "
+                "Free some space or fix the folder's permissions, or start with --no-save.",
+                folder=self._folder,
+                cause=error.strerror,
+            )
         )
 
 

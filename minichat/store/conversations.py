@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from minichat.core.builder import Piece, parts_from
 from minichat.core.conversation import Conversation
 from minichat.core.errors import StoreError, UsageError
+from minichat.core.language import phrase
 from minichat.core.parts import Attachment
 from minichat.core.problems import Problem
 from minichat.core.turns import Turn
@@ -119,11 +120,21 @@ def find(db: sqlite3.Connection, wanted: str) -> str:
     start = wanted.strip().lower()
     query = "SELECT id FROM conversations WHERE id >= ? AND id < ? LIMIT 2"
     found = db.execute(query, (start, start + "~")).fetchall() if start.isalnum() else []
-    if len(found) != 1:
-        problem = (
-            "More than one conversation's id starts" if found else "No conversation's id starts"
+    if not found:
+        raise UsageError(
+            phrase(
+                "No conversation's id starts with {wanted!r}. `minichat list` shows the ids.",
+                wanted=wanted,
+            )
         )
-        raise UsageError(f"{problem} with {wanted!r}. `minichat list` shows the ids.")
+    if len(found) > 1:
+        raise UsageError(
+            phrase(
+                "More than one conversation's id starts with {wanted!r}. "
+                "`minichat list` shows the ids.",
+                wanted=wanted,
+            )
+        )
     return str(found[0][0])
 
 
@@ -241,8 +252,10 @@ def _check_parent(db: sqlite3.Connection, conversation_id: str, turn: Turn) -> N
     query = "SELECT 1 FROM turns WHERE conversation = ? AND id = ?"
     if turn.parent and not db.execute(query, (conversation_id, turn.parent)).fetchone():
         raise StoreError(
-            "A message can't be saved, since the one before it is not in the history. "
-            "Open the chat again."
+            phrase(
+                "A message can't be saved, since the one before it is not in the history. "
+                "Open the chat again."
+            )
         )
 
 

@@ -10,9 +10,10 @@ from pathlib import Path
 
 from minichat.core.conversation import Conversation
 from minichat.core.errors import StoreError
+from minichat.core.language import phrase
 from minichat.core.turns import new_id
 from minichat.store import disks, migrations, reserve
-from minichat.store.faults import ELSEWHERE, NoRoom, explained, is_busy
+from minichat.store.faults import NoRoom, explained, is_busy, or_elsewhere
 
 _BUSY_SECONDS = 30
 # In this mode the log's index is kept in memory, so it needs neither disk space nor a shared file.
@@ -43,7 +44,9 @@ class Database:
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
         if not self.save:
-            raise StoreError("The history can't be changed with --no-save. Start without it.")
+            raise StoreError(
+                phrase("The history can't be changed with --no-save. Start without it.")
+            )
         with explained(self.path), self._connection(writing=True) as db, db:
             db.execute("BEGIN IMMEDIATE")
             yield db
@@ -62,8 +65,11 @@ class Database:
                 if not is_busy(error):
                     raise
                 raise NoRoom(
-                    f"The disk is full, and another minichat is using {self.path}. "
-                    "Close it or free some space, and try again."
+                    phrase(
+                        "The disk is full, and another minichat is using {path}. "
+                        "Close it or free some space, and try again.",
+                        path=self.path,
+                    )
                 ) from error
             (mode,) = db.execute("PRAGMA journal_mode").fetchone()
             db.execute("PRAGMA journal_mode = MEMORY").fetchall()
@@ -200,10 +206,12 @@ class Database:
         """Set a connection up, and return the schema's version."""
         version = migrations.version(db)
         if version > migrations.VERSION:
-            raise StoreError(
-                f"{self.path} is from a newer release of minichat, and was left as it is. "
-                f"Upgrade minichat, {ELSEWHERE}."
+            newer = phrase(
+                "{path} is from a newer release of minichat, and was left as it is. "
+                "Upgrade minichat.",
+                path=self.path,
             )
+            raise StoreError(or_elsewhere(newer))
         db.executescript(
             "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY"
         )

@@ -9,11 +9,10 @@ from pathlib import Path
 import msgspec
 
 from minichat.core.errors import StoreError
+from minichat.core.language import joined, phrase
 from minichat.store import disks
 
-ELSEWHERE = "set MINICHAT_HOME to another folder, or start with --no-save"
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-_FULL = "can't be written: the disk is full or failing. Free some space"
 _NO_LOCKS = (
     sqlite3.SQLITE_PROTOCOL,
     sqlite3.SQLITE_IOERR_LOCK,
@@ -34,11 +33,13 @@ class Deleted(StoreError):
 
     def __init__(self) -> None:
         super().__init__(
-            "This chat was deleted elsewhere, so nothing more is saved in it. Start a new chat."
+            phrase(
+                "This chat was deleted elsewhere, so nothing more is saved in it. Start a new chat."
+            )
         )
 
 
-def is_busy(error: sqlite3.Error) -> bool:
+def is_busy(error: Exception) -> bool:
     return _code(error) & 0xFF in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
 
 
@@ -47,30 +48,68 @@ def explained(path: Path) -> Iterator[None]:
     """Turn the errors of using a database into a StoreError that names the cause."""
     try:
         yield
-    except OSError as error:
-        kind, cause = StoreError, f"can't be used: {error.strerror}. Fix the folder's permissions"
-        if error.errno in NO_ROOM:
-            kind, cause = NoRoom, _FULL
-        raise kind(f"The history in {path} {cause}, {ELSEWHERE}.") from error
-    except (sqlite3.DatabaseError, msgspec.DecodeError, UnicodeDecodeError) as error:
-        kind, code = StoreError, _code(error) & 0xFF
-        busy = isinstance(error, sqlite3.Error) and is_busy(error)
-        if _code(error) in _NO_LOCKS:
-            cause = "can't be locked: its file system refuses locks. Mount it with locking on"
-        elif busy and disks.is_network(path):
-            cause = (
-                "can't be locked: a program, perhaps on another computer, is using it, or its "
-                "network file system refuses locks. Close that program, mount it with locking on"
-            )
-        elif busy:
-            cause = "is locked by another program. Close that program"
-        elif code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
-            kind, cause = NoRoom, _FULL
-        elif code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM):
-            cause = "can't be written: it is read-only. Fix its permissions"
-        else:
-            cause = f"is damaged ({error}), and was left as it is. Move it aside"
-        raise kind(f"The history in {path} {cause}, {ELSEWHERE}.") from error
+    except (OSError, sqlite3.DatabaseError, msgspec.DecodeError, UnicodeDecodeError) as error:
+        kind = NoRoom if _is_full(error) else StoreError
+        raise kind(or_elsewhere(_cause(error, path))) from error
+
+
+def or_elsewhere(message: str) -> str:
+    """Add the advice that holds for every history that can't be used."""
+    return joined(
+        " ", [message, phrase("Or set MINICHAT_HOME to another folder, or start with --no-save.")]
+    )
+
+
+def _is_full(error: Exception) -> bool:
+    if isinstance(error, OSError):
+        return error.errno in NO_ROOM
+    code = _code(error)
+    return code not in _NO_LOCKS and code & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
+
+
+def _cause(error: Exception, path: Path) -> str:
+    if _is_full(error):
+        return phrase(
+            "The history in {path} can't be written: the disk is full or failing. Free some space.",
+            path=path,
+        )
+    if isinstance(error, OSError):
+        return phrase(
+            "The history in {path} can't be used: {cause}. Fix the folder's permissions.",
+            path=path,
+            cause=error.strerror,
+        )
+    if _code(error) in _NO_LOCKS:
+        return phrase(
+            "The history in {path} can't be locked: its file system refuses locks. "
+            "Mount it with locking on.",
+            path=path,
+        )
+    if is_busy(error) and disks.is_network(path):
+        return phrase(
+            "The history in {path} can't be locked: a program, perhaps on another computer, is "
+            "using it, or its network file system refuses locks. "
+            "Close that program, or mount it with locking on.",
+            path=path,
+        )
+    if is_busy(error):
+        return phrase(
+            "The history in {path} is locked by another program. Close that program.", path=path
+        )
+    if _code(error) & 0xFF in (
+        sqlite3.SQLITE_READONLY,
+        sqlite3.SQLITE_CANTOPEN,
+        sqlite3.SQLITE_PERM,
+    ):
+        return phrase(
+            "The history in {path} can't be written: it is read-only. Fix its permissions.",
+            path=path,
+        )
+    return phrase(
+        "The history in {path} is damaged ({error}), and was left as it is. Move it aside.",
+        path=path,
+        error=error,
+    )
 
 
 def _code(error: Exception) -> int:

@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from minichat.core.language import phrase
 from minichat.core.parts import Json
 from minichat.core.text import one_line
 from minichat.files.private import WORDING, Reason, why_private
@@ -27,9 +28,20 @@ class PrivateFile(Struct, frozen=True):
     reason: Reason
     target: str = ""  # where it really is, if a link leads there
 
+    @property
+    def warning(self) -> str:
+        path, target, reason = one_line(self.path), one_line(self.target), WORDING[self.reason]
+        if target:
+            return phrase(
+                "{path}, a link to {target}, is private: it is {reason}.",
+                path=path,
+                target=target,
+                reason=reason,
+            )
+        return phrase("{path} is private: it is {reason}.", path=path, reason=reason)
+
     def __str__(self) -> str:
-        link = f", a link to {one_line(self.target)}," if self.target else ""
-        return f"{one_line(self.path)}{link} is private: it is {WORDING[self.reason]}."
+        return str(self.warning)
 
 
 class FileTools:

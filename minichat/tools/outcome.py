@@ -31,7 +31,8 @@ def bounded(outcome: Outcome) -> Outcome:
             f"\n[The result was cut at {TEXT_LIMIT:,} of {len(outcome.text):,} characters. "
             "Ask for less to see the rest.]"
         )
-    if left_out := len(outcome.images) - len(images):
+    left_out = len(outcome.images) - len(images)
+    if left_out:
         text += (
             f"\n[{left_out} of {len(outcome.images)} images left out: a result holds "
             f"{IMAGES_LIMIT} of up to {IMAGE_LIMIT // 10**6} MB each.]"

@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 from minichat.config.servers import McpServer
 from minichat.core.errors import UsageError
+from minichat.core.language import joined, phrase
 from minichat.core.parts import Json, ToolSpec
 from minichat.tools.outcome import Outcome, ToolError
 
@@ -23,9 +24,10 @@ RESTARTS = 3  # from one answer to the next, so that a server that keeps dying c
 
 # Threads that import the same circular package at once can see half-made modules.
 _importing = threading.Lock()
-MISSING_SDK = (
-    f"MCP support is not installed. In the minichat checkout, run `{sys.executable} -m pip install "
-    "'.[mcp]'`, or install '.[mcp]' again with pipx or uv."
+MISSING_SDK = phrase(
+    "MCP support is not installed. In the minichat checkout, run `{executable} -m pip install "
+    "'.[mcp]'`, or install '.[mcp]' again with pipx or uv.",
+    executable=sys.executable,
 )
 
 
@@ -86,20 +88,22 @@ class Server:
 
     async def close(self) -> None:
         self._closed = True
-        self._fail("The server was stopped. Restart minichat to use it.")
+        self._fail(phrase("The server was stopped. Restart minichat to use it."))
         if self._tasks:
             # Unlike gather, wait lets the clean-up go on when the caller is cancelled.
             await asyncio.wait(self._tasks)
 
     async def _run(self) -> None:
         if bool(self._config.command) == bool(self._config.url):
-            self._fail("It needs either a command or a url. Set one of them in config.toml.")
+            self._fail(
+                phrase("It needs either a command or a url. Set one of them in config.toml.")
+            )
             return
         try:
             config = self._config.expanded()
             session_type = await asyncio.to_thread(_load_sdk)
         except UsageError as error:
-            self._fail(str(error))
+            self._fail(error.args[0])
             return
         except ImportError:
             self._fail(MISSING_SDK)
@@ -117,17 +121,21 @@ class Server:
         if self.state == "ready" and self._restarts < RESTARTS:
             self._restarts += 1
             self.start()
-            self._enter("starting", "The connection was lost. Connecting again.")
+            self._enter("starting", phrase("The connection was lost. Connecting again."))
         else:
             self._fail(message)
 
     def _give_up(self) -> None:
         self._worth_reviving = False
-        log = f" and see {self._log}" if self._log and self._config.command else ""
-        self._fail(
-            f"The server was not ready after {START_LIMIT:g} s. "
-            f"Check its entry in config.toml{log}. /tools starts it again."
-        )
+        late = phrase("The server was not ready after {seconds:g} s.", seconds=START_LIMIT)
+        if self._log and self._config.command:
+            advice = phrase(
+                "Check its entry in config.toml and see {log}. /tools starts it again.",
+                log=self._log,
+            )
+        else:
+            advice = phrase("Check its entry in config.toml. /tools starts it again.")
+        self._fail(joined(" ", [late, advice]))
 
     def _fail(self, message: str) -> None:
         if self._session:

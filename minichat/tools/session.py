@@ -16,6 +16,7 @@ from mcp.shared.message import SessionMessage
 from minichat import __version__
 from minichat.config.credentials import redact
 from minichat.config.servers import McpServer
+from minichat.core.language import phrase
 from minichat.core.parts import Json, ToolSpec
 from minichat.core.text import one_line, well_formed
 from minichat.tools.content import outcome_of
@@ -194,28 +195,43 @@ class Session:
             self._on_lost(message)
 
     def _exited(self) -> str:
-        where = f"See {self._log}" if self._log else "Run its command by hand to see why"
-        return f"The server exited. {where}. /tools starts it again."
+        if self._log:
+            return phrase("The server exited. See {log}. /tools starts it again.", log=self._log)
+        return phrase(
+            "The server exited. Run its command by hand to see why. /tools starts it again."
+        )
 
     def _explain(self, error: BaseException) -> str:
         if isinstance(error, ToolError):
-            return str(error)
+            message: str = error.args[0]
+            return message
         if isinstance(error, ConnectionClosedError):
             if not self._config.url:
                 return self._exited()
-            return (
-                f"The server cannot be reached: {self._detail(error.__cause__ or error)}. "
-                "Check that it runs at its url. /tools connects again."
+            return phrase(
+                "The server cannot be reached: {cause}. Check that it runs at its url. "
+                "/tools connects again.",
+                cause=self._detail(error.__cause__ or error),
             )
         if self._status in (401, 403):
-            return f"The server refused access (HTTP {self._status}). Check its headers."
-        if 300 <= self._status < 400:
-            return (
-                f"The server redirects (HTTP {self._status}) in a way that is not followed. "
-                "Put the final url in config.toml."
+            return phrase(
+                "The server refused access (HTTP {status}). Check its headers.", status=self._status
             )
-        status = f" (HTTP {self._status})" if self._status >= 400 else ""
-        return f"The server failed{status}: {self._detail(error)}. Check its entry in config.toml."
+        if 300 <= self._status < 400:
+            return phrase(
+                "The server redirects (HTTP {status}) in a way that is not followed. "
+                "Put the final url in config.toml.",
+                status=self._status,
+            )
+        if self._status >= 400:
+            return phrase(
+                "The server failed (HTTP {status}): {error}. Check its entry in config.toml.",
+                status=self._status,
+                error=self._detail(error),
+            )
+        return phrase(
+            "The server failed: {error}. Check its entry in config.toml.", error=self._detail(error)
+        )
 
     def _detail(self, error: BaseException, limit: int = 200) -> str:
         return one_line(self._redact(str(error)), limit).rstrip(".") or type(error).__name__

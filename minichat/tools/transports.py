@@ -18,6 +18,7 @@ from mcp.shared.message import SessionMessage
 from minichat.config.programs import find_program
 from minichat.config.route import is_loopback
 from minichat.config.servers import McpServer
+from minichat.core.language import phrase
 from minichat.tools.outcome import ToolError
 
 Streams = tuple[ReadStream[SessionMessage | Exception], WriteStream[SessionMessage]]
@@ -50,8 +51,11 @@ def _command(config: McpServer) -> list[str]:
     program = find_program(os.path.expanduser(config.command), config.env.get("PATH"))
     if program is None:
         raise ToolError(
-            f"The command {config.command} was not found or is not executable. "
-            "Install it, or give its full path in config.toml."
+            phrase(
+                "The command {command} was not found or is not executable. "
+                "Install it, or give its full path in config.toml.",
+                command=config.command,
+            )
         )
     command = [os.path.abspath(program), *config.args]
     if sys.platform != "win32":
@@ -72,7 +76,11 @@ def _open_log(log: Path | None) -> TextIO:
         return open(log, "a", encoding="utf-8")
     except OSError as error:
         raise ToolError(
-            f"Its log {log} cannot be written: {error.strerror}. Make that folder writable."
+            phrase(
+                "Its log {log} cannot be written: {cause}. Make that folder writable.",
+                log=log,
+                cause=error.strerror,
+            )
         ) from error
 
 
@@ -102,8 +110,11 @@ def _client(config: McpServer) -> httpx2.AsyncClient:
         # The HTTP library would refuse it too, but quoting the value.
         if not re.fullmatch(r"[\t -~]*", value) or value != value.strip():
             raise ToolError(
-                f"The header {name} has a line break, an outer space or a character beyond "
-                "ASCII. Correct it in config.toml."
+                phrase(
+                    "The header {name} has a line break, an outer space or a character beyond "
+                    "ASCII. Correct it in config.toml.",
+                    name=name,
+                )
             )
     return httpx2.AsyncClient(
         headers=config.headers,
@@ -120,11 +131,16 @@ def checked_url(config: McpServer) -> httpx2.URL:
     except httpx2.InvalidURL:
         url = httpx2.URL()
     if url.scheme not in ("http", "https") or not url.host:
-        raise ToolError("Its url is not an http:// or https:// address. Correct it in config.toml.")
+        raise ToolError(
+            phrase("Its url is not an http:// or https:// address. Correct it in config.toml.")
+        )
     exposed = url.scheme == "http" and not is_loopback(str(url))
     if exposed and (config.headers or url.userinfo) and not config.allow_http:
         raise ToolError(
-            f"Its headers or password would go to {url.host} unencrypted. "
-            "Use https://, or set allow_http = true for it in config.toml."
+            phrase(
+                "Its headers or password would go to {host} unencrypted. "
+                "Use https://, or set allow_http = true for it in config.toml.",
+                host=url.host,
+            )
         )
     return url

@@ -1,6 +1,6 @@
 """Saying which model answered, where the server rerouted the request."""
 
-from minichat.config.catalog import family_of
+from minichat.config.catalog import family_of, is_another_model
 from minichat.core.language import phrase
 from minichat.core.text import one_line
 from minichat.core.turns import Turn
@@ -16,9 +16,7 @@ def answerer(turn: Turn) -> str:
 
 
 def rerouted(turn: Turn) -> bool:
-    """Whether a known other model answered. Gateways have ids of their own for the same one."""
-    answered = family_of(turn.model)
-    return bool(turn.origin and answered.known and answered != family_of(turn.origin.model))
+    return bool(turn.origin and is_another_model(turn.origin.model, turn.model))
 
 
 def reroute_notice(turn: Turn) -> str:
