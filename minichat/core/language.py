@@ -27,7 +27,7 @@ class Phrase(str):
     facts: Mapping[str, object]
 
 
-class _Joined(Phrase):
+class Joined(Phrase):
     separator: str
     items: list[str]
 
@@ -55,7 +55,7 @@ def plural(one: str, many: str, count: int, /, **facts: object) -> Phrase:
 def joined(separator: str, texts: Iterable[str]) -> Phrase:
     """Like str.join, for whole sentences or the items of a list, each still translatable."""
     items = list(texts)
-    made = _Joined(separator.join(items))
+    made = Joined(separator.join(items))
     made.separator, made.items = separator, items
     return made
 
@@ -66,7 +66,7 @@ def translated(text: str) -> str:
         return text
     if not _catalogue:
         return str(text)
-    if isinstance(text, _Joined):
+    if isinstance(text, Joined):
         return _joined_in_chinese(text.separator, [translated(item) for item in text.items])
     facts = {k: translated(v) if isinstance(v, Phrase) else v for k, v in text.facts.items()}
     return _catalogue.gettext(text.template).format_map(facts) if text.template else ""

@@ -5,12 +5,14 @@
 """
 
 from collections.abc import Mapping
+from itertools import zip_longest
 from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from minichat.core.kept_phrases import Kept, keep, restore
 from minichat.core.params import MediaOptions
 
 Json = dict[str, Any]
@@ -63,7 +65,7 @@ class Original(Struct, frozen=True):
 
 
 SkipCause = Literal[
-    "private", "ignored", "binary", "empty", "unreadable", "link", "room", "media", "user"
+    "private", "ignored", "binary", "empty", "unreadable", "link", "room", "media", "user", "sound"
 ]
 
 
@@ -88,7 +90,7 @@ class Attachment(_Part, frozen=True, tag="attachment"):
     height: int = 0
     duration: float = 0
     options: MediaOptions = MediaOptions()
-    changes: tuple[str, ...] = ()  # how it differs from the user's file, in short phrases
+    changes: tuple[str, ...] = ()  # how it differs from the user's file, in short English phrases
     preview: Preview | None = None
     note: str = ""  # what the model is told beside the name, such as "page 3"
     page: int = 0  # of the PDF that it is an image of
@@ -100,6 +102,18 @@ class Attachment(_Part, frozen=True, tag="attachment"):
     incomplete: bool = False  # pages, sheets or pictures of the document were left out
     skipped: tuple[Skipped, ...] | None = None  # None unless this is a folder
     more: "tuple[Attachment, ...]" = ()
+    phrases: tuple[Kept, ...] = ()  # how each of `changes` was made
+
+    @property
+    def worded_changes(self) -> tuple[str, ...]:
+        """`changes` as phrases that can be translated. Those stored without one stay English."""
+        pairs = zip_longest(self.changes, self.phrases[: len(self.changes)], fillvalue="")
+        return tuple(restore(english, kept) for english, kept in pairs)
+
+    def with_changes(self, *changes: str) -> "Attachment":
+        """With these in place of its changes. Blank and repeated ones are dropped."""
+        said = dict.fromkeys(filter(None, changes))
+        return replace(self, changes=tuple(map(str, said)), phrases=tuple(map(keep, said)))
 
     @property
     def parts(self) -> "tuple[Attachment, ...]":

@@ -4,16 +4,17 @@ import os
 from pathlib import Path
 from typing import Literal
 
+from minichat.core.language import phrase
 from minichat.files.key_material import is_key_material
 
 Reason = Literal["key", "hidden", "hidden_folder", "ignored"]
 
 # Each completes "The file is …".
 WORDING: dict[Reason, str] = {
-    "key": "key material",
-    "hidden": "hidden",
-    "hidden_folder": "in a hidden folder",
-    "ignored": "git-ignored",
+    "key": phrase("key material"),
+    "hidden": phrase("hidden"),
+    "hidden_folder": phrase("in a hidden folder"),
+    "ignored": phrase("git-ignored"),
 }
 
 _PROJECT_MARKS = (

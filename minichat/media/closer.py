@@ -4,6 +4,7 @@ import io
 
 from msgspec.structs import replace
 
+from minichat.core.language import phrase
 from minichat.core.moments import Moment, extent, part_at
 from minichat.core.params import MediaOptions
 from minichat.core.parts import Attachment
@@ -16,17 +17,18 @@ from minichat.media.reading import Reading, Target
 from minichat.media.remake import original_of
 from minichat.media.sheets import Frames
 from minichat.media.source import Source
+from minichat.media.wording import only_between
 from minichat.media.work import Work
 from minichat.store.blobs import Blobs
 
-_NO_ORIGINAL = "from the stored copy, since its original is gone or changed"
+_NO_ORIGINAL = phrase("from the stored copy, since its original is gone or changed")
 
 
 def closer(
     video: Attachment, moment: Moment, target: Target, blobs: Blobs, work: Work
 ) -> Attachment:
     """A frame for a time, and a clip for a range."""
-    work.report(f"Reading {video.name}", None)
+    work.report(phrase("Reading {name}", name=video.name), None)
     target = replace(target, options=MediaOptions("high", target.options.fps))
     with Frames(video, blobs, work) as frames:
         is_original = frames.is_original
@@ -34,7 +36,7 @@ def closer(
             made = _frame(frames, moment.start, target, blobs, work)
         else:
             made = _clip(frames, moment.start, moment.end, target, blobs, work)
-    return made if is_original else replace(made, changes=(_NO_ORIGINAL, *made.changes))
+    return made if is_original else made.with_changes(_NO_ORIGINAL, *made.worded_changes)
 
 
 def _frame(frames: Frames, time: float, target: Target, blobs: Blobs, work: Work) -> Attachment:
@@ -58,4 +60,4 @@ def _clip(
     offset = part.span[0] if part.span else 0
     first, last = made.span or (0, made.duration)
     span = offset + first, offset + last
-    return replace(made, span=span, changes=(f"{Moment(*span)} only",))
+    return replace(made, span=span).with_changes(only_between(*span))

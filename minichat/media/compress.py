@@ -8,6 +8,7 @@ from PIL import Image
 
 from minichat.config.sight import Sight
 from minichat.core.errors import AttachmentError
+from minichat.core.language import phrase
 from minichat.core.text import short_size
 from minichat.media.pixels import Size, resized, scaled
 from minichat.media.reading import Reading
@@ -24,7 +25,7 @@ class Encoded(NamedTuple):
     form: str
     data: bytes
     unmended: Size  # before it was enlarged or padded
-    mending: str  # "enlarged", "padded" or nothing
+    mending: str  # says how, if it was
 
 
 def as_png(reading: Reading, picture: Image.Image, limit: int) -> Encoded | None:
@@ -41,7 +42,7 @@ def as_lossy(
     smallest = min(scale, MIN_LONG_SIDE / max(picture.size))
     settings = {"quality": 90, "subsampling": 0 if sharp_colours else 2, "method": 2}
     while True:
-        reading.work.report(f"Converting {reading.name}", None)
+        reading.work.report(phrase("Converting {name}", name=reading.name), None)
         smaller = resized(picture, scaled(picture.size, scale))
         result = _encode(smaller, reading.target.sight, form, **settings)
         if len(result.data) <= limit:
@@ -52,8 +53,11 @@ def as_lossy(
             scale = max(smallest, scale * 0.95 * math.sqrt(max(limit, 0) / len(result.data)))
         else:
             raise AttachmentError(
-                f"{reading.name} would be unreadable at {short_size(limit)}. "
-                "Crop it, or leave it out."
+                phrase(
+                    "{name} would be unreadable at {size}. Crop it, or leave it out.",
+                    name=reading.name,
+                    size=short_size(limit),
+                )
             )
 
 
@@ -68,9 +72,11 @@ def _mended(picture: Image.Image, sight: Sight | None) -> tuple[Image.Image, str
     """Neither tiny nor a sliver, with nothing cropped or stretched."""
     if not sight or not sight.image_fault(picture.size):
         return picture, ""
+    width, height = picture.size
     larger = scaled(picture.size, math.ceil(sight.least_pixels / min(picture.size)))
     if max(larger) <= _MOST_ENLARGED_SIDE and not sight.image_fault(larger):
-        return picture.resize(larger, Image.Resampling.NEAREST), "enlarged"
+        enlarged = picture.resize(larger, Image.Resampling.NEAREST)
+        return enlarged, phrase("enlarged from {width}×{height}", width=width, height=height)
     canvas = Image.new(picture.mode, sight.safe_size(picture.size), _PADDING)
     canvas.paste(picture)
-    return canvas, "padded"
+    return canvas, phrase("padded from {width}×{height}", width=width, height=height)

@@ -5,12 +5,15 @@ from collections import Counter
 
 from minichat.config.route import Route
 from minichat.config.sight import DEFAULT_FPS, MINIMAX_SIGHT, Sight
+from minichat.core.language import joined, phrase, plural
 from minichat.core.parts import Attachment
 from minichat.core.text import clock, one_line, short_cost, short_count, short_size, short_time
 from minichat.core.turns import Usage
 
 _ASSUMED_SIZE, _ASSUMED_SECONDS = (1600, 900), 30  # behind a URL
 _BYTES_PER_TOKEN = 3.6
+_LONGEST_CHANGES = 400  # characters
+_URLS = {"image": phrase("image URL"), "video": phrase("video URL"), "text": phrase("text URL")}
 
 
 def facts(attachment: Attachment) -> list[str]:
@@ -25,51 +28,68 @@ def facts(attachment: Attachment) -> list[str]:
     others = Counter(part.kind for part in attachment.more)
     if others["image"]:
         images = others["image"] + (attachment.kind == "image")
-        found.append(f"{images} image{'s' * (images != 1)}")
+        found.append(plural("{count} image", "{count} images", images))
     size = short_size(sum(part.size for part in parts))
-    found.append(f"{attachment.kind} URL" if attachment.url else size)
+    found.append(_URLS[attachment.kind] if attachment.url else size)
     if options.detail not in (None, "default"):
-        found.append(f"detail {options.detail}")
+        found.append(phrase("detail {detail}", detail=options.detail))
     if attachment.kind == "video" and options.fps not in (None, DEFAULT_FPS):
         found.append(f"{options.fps:g} fps")
     if options.max_side:
-        found.append(f"max {options.max_side} px")
+        found.append(phrase("max {side} px", side=options.max_side))
     if attachment.sound == "unheard":
-        found.append("the model won't hear its sound")
+        found.append(phrase("the model won't hear its sound"))
     elif attachment.sound == "transcribed":
-        found.append("as its transcript" if attachment.kind == "text" else "with its transcript")
+        found.append(
+            phrase("as its transcript")
+            if attachment.kind == "text"
+            else phrase("with its transcript")
+        )
     if attachment.changes:
-        found.append(one_line(", ".join(attachment.changes), 400))
+        found.append(changes_line(attachment))
     return found
+
+
+def changes_line(attachment: Attachment) -> str:
+    """How it differs from the user's file. A change that must be cut or cleaned stays English."""
+    kept, room = [], _LONGEST_CHANGES
+    for change in attachment.worded_changes:
+        clean = one_line(change, max(room, 1))
+        kept.append(change if clean == change else clean)
+        room -= len(clean) + 2
+        if room < 0:
+            break
+    return joined(", ", kept)
 
 
 def _folder_facts(chip: Attachment) -> list[str]:
     count = len({part.name for part in chip.more})
-    phrases = ["1 file" if count == 1 else f"{count:,} files"]
+    phrases: list[str] = [plural("{count:,} file", "{count:,} files", count)]
     cut = sum(part.incomplete for part in chip.more)
     if cut:
-        phrases.append(f"{cut:,} in part")
+        phrases.append(phrase("{cut:,} in part", cut=cut))
     others = 0
     for group in chip.skipped or ():
         if group.cause == "room":
-            phrases.append(f"no room for {group.count:,} more")
+            phrases.append(phrase("no room for {count:,} more", count=group.count))
         elif group.cause == "unreadable":
-            phrases.append(f"{group.count:,} can't be read")
+            phrases.append(phrase("{count:,} can't be read", count=group.count))
         else:
             others += group.count
-    return [*phrases, f"{others:,} skipped"] if others else phrases
+    return [*phrases, phrase("{others:,} skipped", others=others)] if others else phrases
 
 
 def describe(attachment: Attachment) -> str:
     """One line, such as "chart.png · 1280×720 · 214 KB"."""
-    return " · ".join([one_line(attachment.name, 255), *facts(attachment)])
+    return joined(" · ", [one_line(attachment.name, 255), *facts(attachment)])
 
 
 def price(attachment: Attachment, route: Route) -> str:
     """Its tokens and, where the route has prices, what it costs to send them once."""
     tokens = estimate_tokens(attachment, route.family.sight)
     cost = route.cost(Usage(input=tokens))
-    return f"~{short_count(tokens)} tokens" + ("" if cost is None else f" · {short_cost(cost)}")
+    count = phrase("~{tokens} tokens", tokens=short_count(tokens))
+    return count if cost is None else joined(" · ", [count, short_cost(cost)])
 
 
 def estimate_tokens(attachment: Attachment, sight: Sight | None = None) -> int:

@@ -15,6 +15,7 @@ from socksio import SOCKSError
 from minichat import __version__
 from minichat.config.network import transport_options
 from minichat.core.errors import AttachmentError
+from minichat.core.language import phrase
 from minichat.core.text import one_line, short_size
 from minichat.media.source import Source
 from minichat.media.work import Work
@@ -40,22 +41,26 @@ class Download(NamedTuple):
 def download(source: Source, file: BinaryIO, ca_bundle: str, work: Work) -> Download:
     """Write what is at the URL to `file`. This blocks, so call it off the event loop."""
     name, url = source.name, str(source.location)
-    work.report(f"Fetching {name}", None)
+    work.report(phrase("Fetching {name}", name=name), None)
     try:
         return asyncio.run(_Fetch(source, ca_bundle, work).within_limits(url, file))
     except (TimeoutError, httpx.TimeoutException):
-        cause = "the server took too long"
+        cause = phrase("the server took too long")
     except socket.gaierror:
-        cause = "no server has that name, or there is no network"
+        cause = phrase("no server has that name, or there is no network")
     except (httpx.InvalidURL, UnicodeError):
-        cause = "it leads to an address that isn't valid"
+        cause = phrase("it leads to an address that isn't valid")
     except (httpx.HTTPError, ssl.SSLError, SOCKSError) as error:
         if "CERTIFICATE_VERIFY_FAILED" in str(error):
             raise AttachmentError(
-                f"Can't fetch {name}: the server's certificate isn't trusted. "
-                "If your network has its own, set ca_bundle in config.toml."
+                phrase(
+                    "Can't fetch {name}: the server's certificate isn't trusted. "
+                    "If your network has its own, set ca_bundle in config.toml.",
+                    name=name,
+                )
             ) from None
-        cause = f"the connection failed ({one_line(str(error)) or type(error).__name__})"
+        reason = one_line(str(error)) or type(error).__name__
+        cause = phrase("the connection failed ({reason})", reason=reason)
     raise _failure(name, cause)
 
 
@@ -90,7 +95,9 @@ class _Fetch:
     async def _follow(self, url: httpx.URL, file: BinaryIO) -> Download:
         for _ in range(MOST_REDIRECTS + 1):
             if url.scheme not in ("http", "https") or not url.host:
-                raise _failure(self._name, "it redirects to something that isn't http or https")
+                raise _failure(
+                    self._name, phrase("it redirects to something that isn't http or https")
+                )
             if not 0 < (url.port or 80) < 65536:
                 raise httpx.InvalidURL("port")
             async with self._get(url) as response:
@@ -100,7 +107,9 @@ class _Fetch:
                     address = url.copy_with(userinfo=b"", query=None, fragment=None)
                     return Download(str(address), media_type.strip().lower())
                 url = url.join(response.headers["location"])
-        raise _failure(self._name, f"it redirects more than {MOST_REDIRECTS} times")
+        raise _failure(
+            self._name, phrase("it redirects more than {count} times", count=MOST_REDIRECTS)
+        )
 
     @asynccontextmanager
     async def _get(self, url: httpx.URL) -> AsyncIterator[httpx.Response]:
@@ -161,12 +170,16 @@ class _Fetch:
         if not response.is_success:
             status = response.status_code
             answer = f"{status} {httpx.codes.get_reason_phrase(status)}".strip()
-            raise _failure(self._name, f"the server answered {answer}")
+            raise _failure(self._name, phrase("the server answered {answer}", answer=answer))
         if response.headers.get("content-encoding", "").lower() not in _ENCODINGS:
-            raise _failure(self._name, "the server compressed it in a way that wasn't asked for")
+            raise _failure(
+                self._name, phrase("the server compressed it in a way that wasn't asked for")
+            )
         length = response.headers.get("content-length", "")
         expected = int(length) if length.isdecimal() else 0
-        too_large = _failure(self._name, f"it is larger than {short_size(SIZE_LIMIT)}")
+        too_large = _failure(
+            self._name, phrase("it is larger than {size}", size=short_size(SIZE_LIMIT))
+        )
         if expected > SIZE_LIMIT:
             raise too_large
         async for chunk in response.aiter_bytes():
@@ -174,21 +187,33 @@ class _Fetch:
                 raise too_large
             file.write(chunk)
             fraction = response.num_bytes_downloaded / expected if expected else None
-            self._work.report(f"Fetching {self._name}", fraction)
+            self._work.report(phrase("Fetching {name}", name=self._name), fraction)
 
     def _leads_inside(self, url: httpx.URL) -> AttachmentError:
         if self._public_only:
             return AttachmentError(
-                f"Didn't fetch {self._name}: it leads to a local address, {one_line(url.host)}, "
-                "and stands inside the prompt. If you meant that one, attach it with -a."
+                phrase(
+                    "Didn't fetch {name}: it leads to a local address, {host}, and stands inside "
+                    "the prompt. If you meant that one, attach it with -a.",
+                    name=self._name,
+                    host=one_line(url.host),
+                )
             )
         return AttachmentError(
-            f"Didn't fetch {self._name}: it redirects from a public address to a local one, "
-            f"{one_line(url.host)}. If you meant that one, attach its own URL."
+            phrase(
+                "Didn't fetch {name}: it redirects from a public address to a local one, {host}. "
+                "If you meant that one, attach its own URL.",
+                name=self._name,
+                host=one_line(url.host),
+            )
         )
 
 
 def _failure(name: str, cause: str) -> AttachmentError:
     return AttachmentError(
-        f"Can't fetch {name}: {cause}. Check the address, or save it and attach the file."
+        phrase(
+            "Can't fetch {name}: {cause}. Check the address, or save it and attach the file.",
+            name=name,
+            cause=cause,
+        )
     )

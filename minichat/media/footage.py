@@ -16,7 +16,9 @@ from av.video.reformatter import VideoReformatter
 from PIL import Image
 
 from minichat.core.errors import AttachmentError
+from minichat.core.language import phrase
 from minichat.core.parts import Preview
+from minichat.media import refusals
 from minichat.media.preview import preview
 from minichat.media.work import Work
 
@@ -52,7 +54,12 @@ class Footage:
         codec = self.stream.codec_context
         if codec.width * codec.height > MAX_FRAME_PIXELS:
             raise AttachmentError(
-                f"{name} has too many pixels ({codec.width}×{codec.height}). Export it smaller."
+                phrase(
+                    "{name} has too many pixels ({width}×{height}). Export it smaller.",
+                    name=name,
+                    width=codec.width,
+                    height=codec.height,
+                )
             )
         codec.thread_count, codec.thread_type = THREADS, "AUTO"
         self._reformatter = VideoReformatter()
@@ -148,7 +155,7 @@ class Footage:
         for index in range(STRIP_FRAMES):
             wanted = self.duration * (index + 0.5) / STRIP_FRAMES
             for count, (time, frame) in enumerate(self.frames(wanted)):
-                self._work.report(f"Reading {self.name}", None)
+                self._work.report(phrase("Reading {name}", name=self.name), None)
                 if time <= wanted or not count:
                     shown = frame
                 if time >= wanted - self.duration / 16 or count >= most_frames:
@@ -213,17 +220,19 @@ def packets(container: InputContainer, streams: list[Stream]) -> Iterator["av.Pa
 
 
 def broken(name: str) -> AttachmentError:
-    return AttachmentError(f"{name} is a broken or incomplete video. Download or export it again.")
+    return refusals.broken(name, phrase("video"))
 
 
 def main_stream(name: str, container: InputContainer) -> av.VideoStream:
     for stream in container.streams.video:
         if not stream.disposition & Disposition.attached_pic:  # a song's cover
             if not stream.codec_context:
-                raise AttachmentError(f"{name} uses an unknown video codec. Export it as H.264.")
+                raise AttachmentError(
+                    phrase("{name} uses an unknown video codec. Export it as H.264.", name=name)
+                )
             return stream
     if container.streams.audio:
-        raise NoPicture(f"{name} is audio, and has no pictures. Choose a video.")
+        raise NoPicture(phrase("{name} is audio, and has no pictures. Choose a video.", name=name))
     raise broken(name)
 
 

@@ -7,10 +7,6 @@ from typing import Literal, NamedTuple
 HEAD_BYTES = 8192
 UTF16_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
-# Refusals that more than one reader gives, after the file's name.
-IS_ARCHIVE = "is an archive. Unpack it, and attach what is in it."
-IS_EMPTY = "is empty. Check that it was saved, then attach it again."
-
 # The types that the API takes, under its own names for them.
 EXTENSION_OF_TYPE = {
     "image/jpeg": "jpg",

@@ -10,6 +10,7 @@ from PIL import ExifTags, Image
 
 from minichat.config.sight import MINIMAX_SIGHT
 from minichat.core.errors import AttachmentError
+from minichat.core.language import phrase, plural
 from minichat.core.parts import Attachment
 from minichat.core.text import short_size
 from minichat.media import compress, pixels
@@ -20,6 +21,7 @@ from minichat.media.metadata import Stripped, strip
 from minichat.media.pixels import Size
 from minichat.media.preview import MAX_WIDTH, preview
 from minichat.media.reading import Reading, Target
+from minichat.media.wording import LOCATION_REMOVED, METADATA_REMOVED, scaled_from
 
 MAX_FILE_BYTES = 500_000_000
 REDUCE_OVER = 2_000_000  # bytes; a larger picture is reduced to what the model sees
@@ -43,7 +45,11 @@ class _Fitted(NamedTuple):
 def read_image(reading: Reading) -> list[Attachment]:
     """One part, or one for each page of a TIFF. No part carries metadata."""
     if reading.file.seek(0, io.SEEK_END) > MAX_FILE_BYTES:
-        raise pixels.too_large(reading.name, f"is larger than {short_size(MAX_FILE_BYTES)}")
+        raise pixels.too_large(
+            phrase(
+                "{name} is larger than {size}.", name=reading.name, size=short_size(MAX_FILE_BYTES)
+            )
+        )
     if reading.format.reader == "TIFF":
         with pixels.decoding(reading.name, "TIFF"):
             return _read_pages(reading)
@@ -74,7 +80,9 @@ def embedded_part(
     """Store a picture from inside a document. Raises AttachmentError if it can't be read."""
     found = identify(data[:HEAD_BYTES])
     if found.kind != "image":
-        raise AttachmentError(f"{name} is in a form that can't be read. Export it as PNG.")
+        raise AttachmentError(
+            phrase("{name} is in a form that can't be read. Export it as PNG.", name=name)
+        )
     reading = _within(replace(reading, name=name, file=io.BytesIO(data), format=found), limit)
     return _store(reading, _fit_file(reading), note, with_preview)
 
@@ -124,14 +132,19 @@ def _read_pages(reading: Reading) -> list[Attachment]:
         image.seek(frames[page - 1])
         parts.append(_store(reading, _fit(each, image), f"page {page}", with_preview=not parts))
 
-    whole = count == len(frames)
-    changes = [f"{count} pages" if whole else f"{_pages(sent)} of {len(frames)}"]
-    note = _joined(parts[0].note, "" if whole else f"the file has {len(frames)} pages")
+    total = len(frames)
+    whole, pages = count == total, _pages(sent)
+    changes: list[str] = [
+        phrase("{count} pages", count=count)
+        if whole
+        else phrase("{pages} of {total}", pages=pages, total=total)
+    ]
+    note = _joined(parts[0].note, "" if whole else f"the file has {total} pages")
     if left_out:
-        changes.append(f"{_pages(left_out)} left out for lack of room")
+        changes.append(phrase("{pages} left out for lack of room", pages=_pages(left_out)))
         note = _joined(note, changes[-1])
-    changes += [change for part in parts for change in part.changes]
-    first = replace(parts[0], changes=tuple(dict.fromkeys(changes)), note=note)
+    changes += [change for part in parts for change in part.worded_changes]
+    first = replace(parts[0], note=note).with_changes(*changes)
     return [replace(first, incomplete=bool(left_out)), *parts[1:]]
 
 
@@ -150,7 +163,8 @@ def _is_thumbnail(image: Image.Image) -> bool:
 
 
 def _pages(pages: range) -> str:
-    return f"page {pages[0]}" if len(pages) == 1 else f"pages {pages[0]}-{pages[-1]}"
+    numbers = str(pages[0]) if len(pages) == 1 else f"{pages[0]}-{pages[-1]}"
+    return plural("page {numbers}", "pages {numbers}", len(pages), numbers=numbers)
 
 
 def _fit_file(reading: Reading) -> _Fitted:
@@ -175,7 +189,7 @@ def _fit(reading: Reading, image: Image.Image) -> _Fitted:
     passes = taken and not turned and not (target.sight and target.sight.image_fault(size))
 
     def untouched(picture: Image.Image) -> _Fitted:
-        part = _part(reading.name, reading.format.media_type, size, removal)
+        part = _part(reading.name, reading.format.media_type, size).with_changes(removal)
         return _Fitted(part, kept, picture)
 
     if passes and (moving or not _gains_by_reducing(target, size, len(kept), reader)):
@@ -186,26 +200,34 @@ def _fit(reading: Reading, image: Image.Image) -> _Fitted:
     part, data, picture = _convert(reading, image, reader in _LOSSLESS, keep_form)
     if passes and len(data) >= len(kept):
         return untouched(picture)
-    changes = list(part.changes)
+    changes = list(part.worded_changes)
     if part.media_type != f"image/{old_form.lower()}":
-        changes.insert(0, f"converted from {old_form}")
+        changes.insert(0, phrase("converted from {old_form}", old_form=old_form))
     if turned:
-        changes.append("turned upright")
+        changes.append(phrase("turned upright"))
     if not changes:
-        changes.append(f"recompressed from {short_size(reading.file.seek(0, io.SEEK_END))}")
+        changes.append(
+            phrase("recompressed from {size}", size=short_size(reading.file.seek(0, io.SEEK_END)))
+        )
     # A camera's raw file is a TIFF in which Pillow finds only the thumbnail.
-    loss = "first frame only" if moving else "thumbnail only" if _is_thumbnail(image) else ""
-    said = tuple(filter(None, (*changes, loss, *removal)))
-    return _Fitted(replace(part, changes=said, note=_joined(part.note, loss)), data, picture)
+    loss = (
+        phrase("first frame only")
+        if moving
+        else phrase("thumbnail only")
+        if _is_thumbnail(image)
+        else ""
+    )
+    part = replace(part, note=_joined(part.note, loss)).with_changes(*changes, loss, removal)
+    return _Fitted(part, data, picture)
 
 
-def _removal(image: Image.Image, removed: bytes) -> tuple[str, ...]:
+def _removal(image: Image.Image, removed: bytes) -> str:
     if has_location(image, removed):
-        return ("location removed",)
+        return LOCATION_REMOVED
     described = bool(removed or image.info.get("xmp"))
     with suppress(SyntaxError, ValueError, TypeError):  # damaged EXIF
         described = described or not _DESCRIBING_TAGS.isdisjoint(image.getexif())
-    return ("metadata removed",) if described else ()
+    return METADATA_REMOVED if described else ""
 
 
 def _reduces(target: Target) -> bool:
@@ -226,16 +248,13 @@ def _gains_by_reducing(target: Target, size: Size, length: int, reader: str) -> 
 
 def _convert(reading: Reading, image: Image.Image, lossless: bool, keep_form: str = "") -> _Fitted:
     """Encode afresh. With `keep_form`, in that format and at full size if it fits."""
-    reading.work.report(f"Converting {reading.name}", None)
+    reading.work.report(phrase("Converting {name}", name=reading.name), None)
     size = pixels.upright_size(image)
     result = _encode(reading, image, lossless, keep_form)
-    changes = [f"scaled from {size[0]}×{size[1]}"] if result.unmended != size else []
-    note = ""
-    if result.mending:  # the model would otherwise describe our work as the user's
-        note = f"{result.mending} from {result.unmended[0]}×{result.unmended[1]}"
-        changes.append(note)
-    part = _part(reading.name, f"image/{result.form.lower()}", result.picture.size, tuple(changes))
-    return _Fitted(replace(part, note=note), result.data, result.picture)
+    part = _part(reading.name, f"image/{result.form.lower()}", result.picture.size)
+    part = part.with_changes(scaled_from(*size) if result.unmended != size else "", result.mending)
+    # Without the note, the model would describe our mending as the user's work.
+    return _Fitted(replace(part, note=str(result.mending)), result.data, result.picture)
 
 
 def _encode(reading: Reading, image: Image.Image, lossless: bool, keep_form: str) -> Encoded:
@@ -268,5 +287,5 @@ def _is_drawing(picture: Image.Image) -> bool:
     return picture.width * picture.height < 2_500_000 or bool(picture.getcolors(1 << 16))
 
 
-def _part(name: str, media_type: str, size: Size, changes: tuple[str, ...]) -> Attachment:
-    return Attachment("image", name, media_type, width=size[0], height=size[1], changes=changes)
+def _part(name: str, media_type: str, size: Size) -> Attachment:
+    return Attachment("image", name, media_type, width=size[0], height=size[1])

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from minichat.core.errors import AttachmentError
+from minichat.core.language import phrase
 from minichat.files.patterns import WILDCARD
 from minichat.media.formats import ATTACHED_EXTENSIONS, TEXT_EXTENSIONS
 from minichat.media.source import (
@@ -107,8 +108,11 @@ def _mention(
         if is_file or _looks_like_a_path(word, cwd):
             if is_file or not on_missing:
                 raise AttachmentError(
-                    f"Can't find {display_name(word)}. Check the path, "
-                    "or put it in `backticks` to send it as text."
+                    phrase(
+                        "Can't find {name}. "
+                        "Check the path, or put it in `backticks` to send it as text.",
+                        name=display_name(word),
+                    )
                 )
             on_missing(display_name(word))
             break

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from minichat.core.errors import AttachmentError
+from minichat.core.language import phrase
 from minichat.media.completion import complete
 from minichat.media.mentions import mentions
 from minichat.media.source import Source, display_name, find, find_glob, named_apart
@@ -31,7 +32,7 @@ def resolve(spec: str, cwd: Path) -> list[Source]:
         return [source]
     sources = [source for line in _lines(spec) for source in _resolve_line(line, cwd)]
     if not sources:
-        raise AttachmentError("There is nothing to attach. Give a path or a URL.")
+        raise AttachmentError(phrase("There is nothing to attach. Give a path or a URL."))
     return named_apart(list(dict.fromkeys(sources)))
 
 
@@ -61,9 +62,15 @@ def _resolve_line(line: str, cwd: Path) -> list[Source]:
             if (count := sum(map(bool, found))) > most_found:
                 missing, most_found = words[found.index(None)], count
     if re.search(r"[*?]", missing):
-        raise AttachmentError(f"No file matches {display_name(missing)}. Check the pattern.")
-    where = "" if _DROP_START.match(missing) else f" in {display_name(str(cwd))}"
-    raise AttachmentError(f"Can't find {display_name(missing)}{where}. Check the path.")
+        raise AttachmentError(
+            phrase("No file matches {name}. Check the pattern.", name=display_name(missing))
+        )
+    name, folder = display_name(missing), display_name(str(cwd))
+    if _DROP_START.match(missing):
+        raise AttachmentError(phrase("Can't find {name}. Check the path.", name=name))
+    raise AttachmentError(
+        phrase("Can't find {name} in {folder}. Check the path.", name=name, folder=folder)
+    )
 
 
 def _glob(word: str, cwd: Path, blanks: bool) -> Source | None:

@@ -11,6 +11,8 @@ from PIL import ExifTags, Image
 from PIL.ImageFile import ImageFile
 
 from minichat.core.errors import AttachmentError, MinichatError
+from minichat.core.language import phrase
+from minichat.media.refusals import broken
 
 MAX_PIXELS = 120_000_000
 MAX_PHOTO_PIXELS = 250_000_000  # phones reach 200 megapixels, as JPEG or HEIC
@@ -42,17 +44,17 @@ def decoding(name: str, reader: str) -> Iterator[None]:
     except MinichatError:
         raise
     except Image.DecompressionBombError as error:
-        raise too_large(name, "has far too many pixels") from error
+        raise too_large(phrase("{name} has far too many pixels.", name=name)) from error
     except MemoryError as error:
-        raise too_large(name, "needs more memory than is free") from error
+        raise too_large(phrase("{name} needs more memory than is free.", name=name)) from error
     except Exception as error:  # each decoder has its own errors for a damaged file
-        raise AttachmentError(
-            f"{name} is a broken or incomplete {reader} image. Download or export it again."
-        ) from error
+        raise broken(name, phrase("{reader} image", reader=reader)) from error
 
 
-def too_large(name: str, cause: str) -> AttachmentError:
-    return AttachmentError(f"{name} {cause}. Crop it or scale it down, then attach it again.")
+def too_large(cause: str) -> AttachmentError:
+    return AttachmentError(
+        phrase("{cause} Crop it or scale it down, then attach it again.", cause=cause)
+    )
 
 
 def open_image(file: BinaryIO, reader: str) -> Image.Image:
@@ -70,7 +72,14 @@ def check_size(name: str, image: Image.Image) -> None:
     """Refuse an image, or the current page of one, before it is decoded."""
     most = MAX_PHOTO_PIXELS if image.format in (*_JPEGS, "HEIF") else MAX_PIXELS
     if image.width * image.height > most or max(image.size) > MAX_SIDE:
-        raise too_large(name, f"has too many pixels ({image.width}×{image.height})")
+        raise too_large(
+            phrase(
+                "{name} has too many pixels ({width}×{height}).",
+                name=name,
+                width=image.width,
+                height=image.height,
+            )
+        )
 
 
 def turn_of(image: Image.Image) -> Image.Transpose | None:

@@ -9,6 +9,7 @@ from typing import BinaryIO
 from msgspec.structs import replace
 
 from minichat.core.errors import AttachmentError
+from minichat.core.language import phrase
 from minichat.core.parts import Attachment, Original
 from minichat.core.text import well_formed
 from minichat.media import formats
@@ -39,11 +40,16 @@ def prepare(
             )
             facts = os.fstat(file.fileno())
     except FileNotFoundError as error:
-        raise AttachmentError(f"{source.name} is no longer there. Attach it again.") from error
+        raise AttachmentError(
+            phrase("{name} is no longer there. Attach it again.", name=source.name)
+        ) from error
     except OSError as error:
         raise AttachmentError(
-            f"Can't read {source.name}: {error.strerror or error}. "
-            "Check its permissions, or attach a copy."
+            phrase(
+                "Can't read {name}: {reason}. Check its permissions, or attach a copy.",
+                name=source.name,
+                reason=error.strerror or error,
+            )
         ) from error
     path = os.path.abspath(source.location)
     can_be_viewed = attachment.kind != "text" or path.lower().endswith(".pdf")
@@ -62,7 +68,10 @@ def _open(path: Path, name: str) -> BinaryIO:
     mode = path.stat().st_mode  # before opening, which on a pipe would wait for a writer
     if not stat.S_ISREG(mode):
         raise AttachmentError(
-            f"{name} is a device or a pipe. Save its content to a file and attach that."
+            phrase(
+                "{name} is a device or a pipe. Save its content to a file and attach that.",
+                name=name,
+            )
         )
     return path.open("rb")
 
@@ -71,7 +80,9 @@ def _linked(source: Source, url: str, target: Target) -> Attachment | None:
     """For an image or a video that the API takes as it is, and that its server will fetch."""
     name, options = source.name, target.options
     if not (parts := WEB_URL.fullmatch(url)) or not url.isprintable():
-        raise AttachmentError(f"{name} isn't a valid http or https URL. Check the address.")
+        raise AttachmentError(
+            phrase("{name} isn't a valid http or https URL. Check the address.", name=name)
+        )
     _, dot, extension = parts["path"].rpartition("/")[2].lower().rpartition(".")
     extension = extension if dot else ""
     media_type = formats.TYPE_OF_EXTENSION.get(extension, "")
@@ -79,8 +90,9 @@ def _linked(source: Source, url: str, target: Target) -> Attachment | None:
     if source.clip or source.lines or kind not in ("image", "video"):
         return None
     if kind == "video":
-        changes = ("not transcribed, since it is a URL",) if target.speech else ()
-        return Attachment("video", name, media_type, url=url, options=options, changes=changes)
+        link = Attachment("video", name, media_type, url=url, options=options)
+        unheard = phrase("not transcribed, since it is a URL")
+        return link.with_changes(unheard) if target.speech else link
     return Attachment("image", name, media_type, url=url, options=replace(options, fps=None))
 
 

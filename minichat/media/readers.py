@@ -7,8 +7,9 @@ from typing import BinaryIO
 from msgspec.structs import replace
 
 from minichat.core.errors import AttachmentError
+from minichat.core.language import phrase
 from minichat.core.parts import Attachment
-from minichat.media import formats
+from minichat.media import formats, refusals
 from minichat.media.reading import Reader, Reading, Target
 from minichat.media.source import Clip, Lines
 from minichat.media.work import Work
@@ -26,7 +27,6 @@ READERS = {
     "text": ("documents.text", "read_text"),
     "unknown": ("documents.text", "read_text"),  # UTF-16 without a mark, or else refused there
 }
-_REFUSALS = {"archive": formats.IS_ARCHIVE}
 _HAS_LINES = {"text", "page", "notebook", "unknown"}
 
 
@@ -45,22 +45,28 @@ def prepare_file(
 
     `as_page` says whether text is a web page or source code, where the caller knows.
     """
-    work.report(f"Reading {name}", None)
+    work.report(phrase("Reading {name}", name=name), None)
     head = file.read(formats.HEAD_BYTES)
     file.seek(0)
     if not head:
-        raise AttachmentError(f"{name} {formats.IS_EMPTY}")
+        raise refusals.empty(name)
     found = formats.identify(head)
     if as_page is not None and found in (formats.Format("text"), formats.Format("page")):
         found = formats.Format("page" if as_page else "text")
-    if found.kind in _REFUSALS:
-        raise AttachmentError(f"{name} {_REFUSALS[found.kind]}")
+    if found.kind == "archive":
+        raise refusals.archive(name)
     if clip and found.kind not in ("video", "audio", "pdf") and found.reader != "TIFF":
         raise AttachmentError(
-            f"{name} isn't a video, audio, a PDF or a TIFF, so it has no range. Remove the #range."
+            phrase(
+                "{name} isn't a video, audio, a PDF or a TIFF, so it has no range. "
+                "Remove the #range.",
+                name=name,
+            )
         )
     if lines and found.kind not in _HAS_LINES:
-        raise AttachmentError(f"{name} isn't a text file, so it has no lines. Remove the :range.")
+        raise AttachmentError(
+            phrase("{name} isn't a text file, so it has no lines. Remove the :range.", name=name)
+        )
     module, function = READERS["text" if lines else found.kind]
     reader: Reader = getattr(import_module(f"minichat.media.{module}"), function)
     first, *more = reader(Reading(name, file, found, target, blobs, work, clip, lines, path))

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from minichat.config.sight import Sight
 from minichat.core.errors import AttachmentError
+from minichat.core.language import phrase
 from minichat.core.params import MediaOptions
 from minichat.core.parts import Attachment
 from minichat.core.text import clock
@@ -65,7 +66,11 @@ class Reading(Struct, frozen=True):
         last = count if end is None else min(end, count)
         if first > last or first % 1 or last % 1:
             raise AttachmentError(
-                f"{self.name} has no such pages. Give whole numbers within #1-{count}."
+                phrase(
+                    "{name} has no such pages. Give whole numbers within #1-{count}.",
+                    name=self.name,
+                    count=count,
+                )
             )
         return range(int(first), int(last) + 1)
 
@@ -74,12 +79,19 @@ class Reading(Struct, frozen=True):
         start, end = self.clip or (0, None)
         if end is not None and end <= start:
             raise AttachmentError(
-                f"The range of {self.name} must end after it starts. Write it as #1:10-1:40."
+                phrase(
+                    "The range of {name} must end after it starts. Write it as #1:10-1:40.",
+                    name=self.name,
+                )
             )
         if start >= duration:
             raise AttachmentError(
-                f"{self.name} ends at {clock(duration)}, before {clock(start)}. "
-                "Choose an earlier range."
+                phrase(
+                    "{name} ends at {duration}, before {start}. Choose an earlier range.",
+                    name=self.name,
+                    duration=clock(duration),
+                    start=clock(start),
+                )
             )
         return start, min(end or duration, duration)
 

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from minichat.config.sight import Sight
 from minichat.core.errors import AttachmentError
+from minichat.core.language import phrase
 from minichat.core.params import MediaOptions
 from minichat.core.parts import Attachment
 from minichat.media.formats import HEAD_BYTES, identify
@@ -17,7 +18,7 @@ from minichat.media.source import Source
 from minichat.media.work import Work
 from minichat.store.blobs import Blobs
 
-_NO_ORIGINAL = "no sharper than before, since its original is gone or changed"
+_NO_ORIGINAL = phrase("no sharper than before, since its original is gone or changed")
 
 
 def may_be_refused(part: Attachment, sight: Sight | None) -> bool:
@@ -47,10 +48,12 @@ def shrink(
     if part.size <= max_bytes:
         return part
     if part.kind == "text" or part.url:
-        raise AttachmentError(f"{part.name} can't be made smaller. Leave it out, or attach a part.")
+        raise AttachmentError(
+            phrase("{name} can't be made smaller. Leave it out, or attach a part.", name=part.name)
+        )
     target = Target(sight, image_bytes=max_bytes, video_bytes=max_bytes)
     smaller = _from_stored(part, target, blobs, work)
-    return replace(smaller, changes=tuple(dict.fromkeys((*part.changes, *smaller.changes))))
+    return smaller.with_changes(*part.worded_changes, *smaller.worded_changes)
 
 
 def with_options(chip: Attachment, target: Target, blobs: Blobs, work: Work) -> Attachment:
@@ -60,10 +63,10 @@ def with_options(chip: Attachment, target: Target, blobs: Blobs, work: Work) -> 
         target = replace(target, speech=chip.sound == "transcribed")
         remade = prepare(Source(path, chip.original.clip), target, blobs, work)
         return replace(remade, name=chip.name)
-    parts = [_optioned(part, target.options) for part in chip.parts]
-    lost = chip.changes and not chip.url and _NO_ORIGINAL not in chip.changes
-    changes = (*chip.changes, _NO_ORIGINAL) if lost else chip.changes
-    return replace(parts[0], changes=changes, more=tuple(parts[1:]))
+    first, *more = (_optioned(part, target.options) for part in chip.parts)
+    if chip.changes and not chip.url:
+        first = first.with_changes(*chip.worded_changes, _NO_ORIGINAL)
+    return replace(first, more=tuple(more))
 
 
 def with_transcript(chip: Attachment, target: Target, blobs: Blobs, work: Work) -> Attachment:
@@ -73,7 +76,10 @@ def with_transcript(chip: Attachment, target: Target, blobs: Blobs, work: Work) 
     path = original_of(chip)
     if not (path and chip.original):
         raise AttachmentError(
-            f"The file of {chip.name} is gone or changed, and its sound with it. Attach it again."
+            phrase(
+                "The file of {name} is gone or changed, and its sound with it. Attach it again.",
+                name=chip.name,
+            )
         )
     try:
         with path.open("rb") as file:
@@ -82,7 +88,11 @@ def with_transcript(chip: Attachment, target: Target, blobs: Blobs, work: Work) 
             first, *more = add_transcript(chip, reading)
     except OSError as error:
         raise AttachmentError(
-            f"Can't read {chip.name}: {error.strerror or error}. Check its permissions."
+            phrase(
+                "Can't read {name}: {reason}. Check its permissions.",
+                name=chip.name,
+                reason=error.strerror or error,
+            )
         ) from error
     return replace(first, more=tuple(more))
 

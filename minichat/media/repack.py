@@ -15,6 +15,7 @@ import av
 from av.container import InputContainer
 from av.stream import Stream
 
+from minichat.core.language import phrase
 from minichat.media.footage import main_stream, packets
 from minichat.media.work import Work
 
@@ -54,7 +55,7 @@ def has_metadata(name: str, container: InputContainer, file: BinaryIO, work: Wor
     if _tags(container) - _PLAIN_TAGS or container.chapters():
         return True
     for packet in packets(container, [video]):
-        work.report(f"Reading {name}", None)
+        work.report(phrase("Reading {name}", name=name), None)
         if any(is_message and not _BANNER.search(unit) for unit, is_message in _units(packet)):
             return True
     if "mov" in container.format.name:
@@ -85,7 +86,9 @@ def repack(
         for read in packets(source, streams):
             if not read.size:
                 continue
-            work.report(f"Converting {name}", (read.pos or 0) / (source.size or 1))
+            work.report(
+                phrase("Converting {name}", name=name), (read.pos or 0) / (source.size or 1)
+            )
             packet = av.Packet(
                 b"".join(unit for unit, is_message in _units(read) if not is_message)
             )

@@ -9,6 +9,7 @@ from PIL import Image
 
 from minichat.config.sight import DEFAULT_FPS
 from minichat.core.errors import AttachmentError
+from minichat.core.language import phrase
 from minichat.core.moments import extent, part_at
 from minichat.core.parts import Attachment
 from minichat.media import pixels
@@ -98,7 +99,9 @@ class Pages(Sheet):
         super().__init__(chip, blobs, work)
         original = self._open_original()
         if not original or not chip.original:
-            raise AttachmentError(f"{chip.name} was moved or changed. Attach it again.")
+            raise AttachmentError(
+                phrase("{name} was moved or changed. Attach it again.", name=chip.name)
+            )
         self._pdf = self.enter_context(open_pages(chip.name, original))
         start, end = chip.original.clip or (1, None)
         self.first, self.last = max(start, 1), min(end or math.inf, self._pdf.count)

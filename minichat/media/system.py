@@ -11,6 +11,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from minichat.core.errors import AttachmentError
+from minichat.core.language import phrase
 from minichat.core.parts import Attachment
 from minichat.media.formats import EXTENSION_OF_TYPE
 from minichat.media.scratch import private_folder
@@ -19,7 +20,6 @@ from minichat.store.blobs import Blobs
 
 _CLIPBOARD_SECONDS = 5
 _IMAGE_TYPES = ("png", "jpeg", "webp", "gif", "tiff", "bmp", "avif", "heic")
-_BY_PATH = "attach the file with @path"
 # Finder puts a copied file's icon on the clipboard too, so files are asked for first.
 _MAC_FILES = """
 ObjC.import("AppKit");
@@ -35,7 +35,9 @@ def clipboard_content() -> bytes | list[Source]:
     """The image on the clipboard, or the files that were copied in a file manager."""
     content = _native_clipboard() if sys.platform in ("darwin", "win32") else _unix_clipboard()
     if not content:
-        raise AttachmentError(f"The clipboard holds no image or file. Copy one, or {_BY_PATH}.")
+        raise AttachmentError(
+            phrase("The clipboard holds no image or file. Copy one, or attach the file with @path.")
+        )
     return content
 
 
@@ -44,7 +46,9 @@ def open_in_viewer(attachment: Attachment, blobs: Blobs) -> None:
     name = attachment.name
     # An imported conversation may hold any URL or type, and an opener runs what it is given.
     if attachment.url and not WEB_URL.fullmatch(attachment.url):
-        raise AttachmentError(f"Can't open {name}: it isn't an http or https URL. Attach it again.")
+        raise AttachmentError(
+            phrase("Can't open {name}: it isn't an http or https URL. Attach it again.", name=name)
+        )
     try:
         if sys.platform == "win32":
             os.startfile(attachment.url or _private_copy(attachment, blobs))
@@ -58,7 +62,9 @@ def open_in_viewer(attachment: Attachment, blobs: Blobs) -> None:
             )
             threading.Thread(target=viewer.wait, daemon=True).start()
     except (OSError, ValueError) as error:
-        raise AttachmentError(f"Can't open {name}: {error}. Open the original file.") from error
+        raise AttachmentError(
+            phrase("Can't open {name}: {reason}. Open the original file.", name=name, reason=error)
+        ) from error
 
 
 def _opener(name: str) -> str:
@@ -67,9 +73,13 @@ def _opener(name: str) -> str:
     if shutil.which("wslview"):
         return "wslview"
     if not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
-        raise AttachmentError(f"Can't show {name}: there is no desktop here. Open it on one.")
+        raise AttachmentError(
+            phrase("Can't show {name}: there is no desktop here. Open it on one.", name=name)
+        )
     if not shutil.which("xdg-open"):
-        raise AttachmentError(f"Can't show {name} without xdg-open. Install xdg-utils.")
+        raise AttachmentError(
+            phrase("Can't show {name} without xdg-open. Install xdg-utils.", name=name)
+        )
     return "xdg-open"
 
 
@@ -77,7 +87,7 @@ def _private_copy(attachment: Attachment, blobs: Blobs) -> str:
     extension = "txt" if attachment.kind == "text" else EXTENSION_OF_TYPE.get(attachment.media_type)
     if not extension:
         raise AttachmentError(
-            f"Can't open {attachment.name}: its type is unknown. Attach it again."
+            phrase("Can't open {name}: its type is unknown. Attach it again.", name=attachment.name)
         )
     with blobs.open(attachment.sha256) as blob:
         until_exit = ExitStack()  # an opener returns before the viewer has read the file
@@ -99,10 +109,18 @@ def _unix_clipboard() -> bytes | list[Source]:
         offered = _output([*read, "TARGETS"]).split()
     elif wayland or x11:
         package = "wl-clipboard" if wayland else "xclip"
-        raise AttachmentError(f"Can't read the clipboard. Install {package}, or {_BY_PATH}.")
+        raise AttachmentError(
+            phrase(
+                "Can't read the clipboard. Install {package}, or attach the file with @path.",
+                package=package,
+            )
+        )
     else:
         raise AttachmentError(
-            f"There is no desktop clipboard here, as over SSH. Save the image and {_BY_PATH}."
+            phrase(
+                "There is no desktop clipboard here, as over SSH. "
+                "Save the image and attach the file with @path."
+            )
         )
     if b"text/uri-list" in offered and (files := _files(_output([*read, "text/uri-list"]))):
         return files
@@ -125,7 +143,9 @@ def _native_clipboard() -> bytes | list[Source]:
         png = io.BytesIO()
         content.save(png, "PNG")
     except OSError as error:
-        raise AttachmentError(f"Can't read the clipboard: {error}. Copy it again.") from error
+        raise AttachmentError(
+            phrase("Can't read the clipboard: {reason}. Copy it again.", reason=error)
+        ) from error
     return png.getvalue()
 
 
@@ -143,6 +163,9 @@ def _output(command: list[str]) -> bytes:
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise AttachmentError(
-            f"{command[0]} didn't answer. Copy the image again, or {_BY_PATH}."
+            phrase(
+                "{program} didn't answer. Copy the image again, or attach the file with @path.",
+                program=command[0],
+            )
         ) from error
     return b"" if done.returncode else done.stdout

@@ -9,6 +9,7 @@ import av
 from av.video.reformatter import VideoReformatter
 from PIL import Image
 
+from minichat.core.language import phrase
 from minichat.core.parts import Preview
 from minichat.media.footage import STRIP_FRAMES, THREADS, Footage
 from minichat.media.preview import preview
@@ -79,7 +80,7 @@ class Encoder:
         reformatter = VideoReformatter()
         frames = sampled(footage, plan.spans[0][0], plan.spans[-1][1], plan.fps)
         for number, frame in enumerate(frames):
-            self._work.report(f"Converting {footage.name}", number / count)
+            self._work.report(phrase("Converting {name}", name=footage.name), number / count)
             image = footage.picture(frame, *plan.size)
             if number in tiles:
                 self._tiles.append(image)

@@ -10,8 +10,9 @@ from msgspec.structs import replace
 
 from minichat.config.sight import DEFAULT_FPS
 from minichat.core.errors import AttachmentError
+from minichat.core.language import phrase
 from minichat.core.parts import Attachment, Sound
-from minichat.core.text import clock, short_size
+from minichat.core.text import short_size
 from minichat.media import repack
 from minichat.media.footage import (
     Footage,
@@ -27,6 +28,7 @@ from minichat.media.speech.cues import start_of
 from minichat.media.speech.timed_text import TimedText, read_audio
 from minichat.media.transcode import Encoder
 from minichat.media.video_plan import Plan, Span, plan_video, within_bytes
+from minichat.media.wording import LOCATION_REMOVED, METADATA_REMOVED, only_between, scaled_from
 
 REDUCE_ABOVE = 8_000_000
 _AIM_BYTES = 30_000_000  # as base64, this leaves a third of the request for later turns
@@ -57,7 +59,7 @@ def read_video(reading: Reading) -> list[Attachment]:
         text.transcribe()
     first, *more = _pictures(reading, plan, whole)
     if reading.target.speech and not has_sound:
-        first = replace(first, changes=(*first.changes, "no sound to transcribe"))
+        first = first.with_changes(*first.worded_changes, phrase("no sound to transcribe"))
     return text.after([first, *more])
 
 
@@ -128,12 +130,13 @@ def _copied(reading: Reading, footage: Footage, plan: Plan, scratch: BinaryIO) -
     if not media_type:
         return None
     with_sound = bool(own_type) and (target.original or not target.sight or target.sight.hears)
-    changes = [] if own_type else [f"repacked as {EXTENSION_OF_TYPE[media_type].upper()}"]
+    form = EXTENSION_OF_TYPE[media_type].upper()
+    changes: list[str] = [] if own_type else [phrase("repacked as {form}", form=form)]
     sound = _sound(reading, footage, kept=with_sound)
     with open_container(file, demuxer) as container:
         has_metadata = repack.has_metadata(name, container, file, reading.work)
     if has_metadata:
-        changes.append(_location(footage) or "metadata removed")
+        changes.append(_location(footage) or METADATA_REMOVED)
     content = file
     if has_metadata or not own_type or (footage.container.streams.audio and not with_sound):
         with open_container(file, demuxer) as container:
@@ -145,7 +148,7 @@ def _copied(reading: Reading, footage: Footage, plan: Plan, scratch: BinaryIO) -
         target.sight and target.sight.video_fault(size, part.duration, part.frames, plan.options)
     ):
         return None
-    part = replace(part, changes=(*_lowered(reading, plan), *changes), sound=sound)
+    part = replace(part, sound=sound).with_changes(*_lowered(reading, plan), *changes)
     return reading.keep(_with_options(part, reading, plan), content)
 
 
@@ -180,7 +183,8 @@ def _encoded(reading: Reading, plan: Plan, size: int) -> list[Attachment]:
             else "",
         )
         parts.append(reading.keep(_with_options(part, reading, plan), content))
-    return [replace(parts[0], changes=changes, sound=sound, preview=encoder.strip), *parts[1:]]
+    first = replace(parts[0], sound=sound, preview=encoder.strip).with_changes(*changes)
+    return [first, *parts[1:]]
 
 
 def _with_options(part: Attachment, reading: Reading, plan: Plan) -> Attachment:
@@ -191,29 +195,32 @@ def _with_options(part: Attachment, reading: Reading, plan: Plan) -> Attachment:
 def _changes(reading: Reading, footage: Footage, plan: Plan, size: int) -> tuple[str, ...]:
     start, end = plan.spans[0][0], plan.spans[-1][1]
     if end - start < footage.duration:
-        changes = [f"{clock(start)}–{clock(end)} only"]
+        changes = [only_between(start, end)]
     elif size > min(REDUCE_ABOVE, reading.target.video_bytes):
-        changes = [f"reduced from {short_size(size)}"]
+        changes = [phrase("reduced from {size}", size=short_size(size))]
     else:
-        changes = ["re-encoded"]
+        changes = [phrase("re-encoded")]
     if max(plan.size) < max(footage.width, footage.height) - 1:
-        changes.append(f"scaled from {footage.width}×{footage.height}")
+        changes.append(scaled_from(footage.width, footage.height))
     changes += _lowered(reading, plan)
     if plan.canvas != plan.size:
-        changes.append("padded")
+        changes.append(phrase("padded"))
     if _is_held(plan, plan.spans[0]):
-        changes.append("last picture held")
+        changes.append(phrase("last picture held"))
     if len(plan.spans) > 1:
-        changes.append(f"split into {len(plan.spans)} parts")
-    return (*changes, *filter(None, [_location(footage)]))
+        changes.append(phrase("split into {count} parts", count=len(plan.spans)))
+    return (*changes, _location(footage))
 
 
 def _lowered(reading: Reading, plan: Plan) -> list[str]:
-    asked, changes = reading.target.options, []
+    asked = reading.target.options
+    changes: list[str] = []
     if plan.fps != (asked.fps or DEFAULT_FPS):
-        changes.append(f"fps lowered from {asked.fps or DEFAULT_FPS:g} to fit the context")
+        changes.append(
+            phrase("fps lowered from {fps:g} to fit the context", fps=asked.fps or DEFAULT_FPS)
+        )
     if plan.smaller:
-        changes.append(f"longest side lowered to {max(plan.size)} to fit")
+        changes.append(phrase("longest side lowered to {side} to fit", side=max(plan.size)))
     return changes
 
 
@@ -229,4 +236,4 @@ def _sound(reading: Reading, footage: Footage, kept: bool) -> Sound | None:
 
 
 def _location(footage: Footage) -> str:
-    return "location removed" if repack.has_location(footage.container) else ""
+    return LOCATION_REMOVED if repack.has_location(footage.container) else ""

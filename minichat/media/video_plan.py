@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from minichat.config.sight import DEFAULT_FPS, Sight
 from minichat.core.errors import AttachmentError
+from minichat.core.language import phrase
 from minichat.core.params import MediaOptions
 from minichat.core.text import clock, short_count, short_size
 from minichat.media.reading import Target
@@ -74,9 +75,14 @@ def plan_video(name: str, size: Size, span: Span, target: Target) -> Plan:
         side = (side - 1) // sight.square * sight.square
     if tokens() > target.tokens * _MOST_OF_AIM:
         raise AttachmentError(
-            f"{name} needs {short_count(tokens())} tokens even at its smallest, and this chat has "
-            f"room for {short_count(target.tokens * _MOST_OF_AIM)}. {_range_advice(name, span)}, "
-            "or start a new chat."
+            phrase(
+                "{name} needs {tokens} tokens even at its smallest, and this chat has room for "
+                "{room}. Attach a range, such as {example}, or start a new chat.",
+                name=name,
+                tokens=short_count(tokens()),
+                room=short_count(target.tokens * _MOST_OF_AIM),
+                example=_some_range(name, span),
+            )
         )
     picture = _scaled(size, side)
     canvas = _canvas(sight, picture)
@@ -94,8 +100,13 @@ def within_bytes(name: str, plan: Plan, limit: int, sight: Sight | None) -> Plan
     if bits < _LEAST_BITS * pixels * least**2:
         span = plan.spans[0][0], plan.spans[-1][1]
         raise AttachmentError(
-            f"{name} is too long to stay watchable in {short_size(limit)}. "
-            f"{_range_advice(name, span)}, or choose a lower fps."
+            phrase(
+                "{name} is too long to stay watchable in {size}. "
+                "Attach a range, such as {example}, or choose a lower fps.",
+                name=name,
+                size=short_size(limit),
+                example=_some_range(name, span),
+            )
         )
     scale = max(least, math.sqrt(bits / _GOOD_BITS / pixels))
     if scale >= 1:
@@ -135,15 +146,26 @@ def _too_many(name: str, parts: int, span: Span, sight: Sight, target: Target) -
     most = sight.most_items["video"]
     if parts > most:
         return AttachmentError(
-            f"{name} would go as {parts} videos, and a request holds {most}. "
-            f"{_range_advice(name, span)}."
+            phrase(
+                "{name} would go as {parts} videos, and a request holds {most}. "
+                "Attach a range, such as {example}.",
+                name=name,
+                parts=parts,
+                most=most,
+                example=_some_range(name, span),
+            )
         )
     return AttachmentError(
-        f"{name} would make {most - target.videos + parts} videos in this chat, and a request "
-        f"holds {most}. Leave an earlier one out (/context, or --leave-out), or start a new chat."
+        phrase(
+            "{name} would make {count} videos in this chat, and a request holds {most}. "
+            "Leave an earlier one out (/context, or --leave-out), or start a new chat.",
+            name=name,
+            count=most - target.videos + parts,
+            most=most,
+        )
     )
 
 
-def _range_advice(name: str, span: Span) -> str:
+def _some_range(name: str, span: Span) -> str:
     end = span[0] + min(300, (span[1] - span[0]) / 2)
-    return f"Attach a range, such as {name}#{clock(span[0])}-{clock(end)}"
+    return f"{name}#{clock(span[0])}-{clock(end)}"

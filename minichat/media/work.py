@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 
 from minichat.core.errors import MinichatError
+from minichat.core.language import phrase
 
 _REPORT_SECONDS = 0.1
 
@@ -26,7 +27,7 @@ class Work:
 
     def check(self) -> None:
         if self._cancelled.is_set():
-            raise Cancelled("Cancelled.")
+            raise Cancelled(phrase("Cancelled."))
 
     def report(self, label: str, fraction: float | None = None) -> None:
         """Cheap enough to call for every frame. A fraction of None means that it isn't known."""

@@ -283,3 +283,21 @@ def test_ask_transcribes_and_a_dry_run_sends_nothing(gateway, tmp_path):
     done = run(*arguments)
     assert done.returncode == 0 and "with its transcript" in done.stderr
     assert "Scripted line 1" in str(gateway.requests[-1].body)
+
+
+@pytest.mark.parametrize(
+    ("spec", "speech", "sent"),
+    [("calls", False, 0), ("calls/**", False, 0), ("calls", True, 2), ("calls/*.wav", False, 1)],
+)
+async def test_a_folder_is_transcribed_only_when_asked(gateway, tmp_path, spec, speech, sent):
+    (tmp_path / "calls").mkdir()
+    (tmp_path / "calls/notes.txt").write_text("Notes")
+    recording(tmp_path / "calls/a.wav", 2)
+    recording(tmp_path / "b.wav", 3).rename(tmp_path / "calls/misnamed.mp4")
+    async with chatting(tmp_path, speech=speech) as chat:
+        await say(chat, "Sum up", spec)
+        (chip,) = chat.branch[0].attachments
+    assert len(pieces(gateway)) == sent
+    assert [(group.cause, group.count) for group in chip.skipped] == (
+        [] if sent else [("sound", 2)]
+    )

@@ -1,3 +1,4 @@
+import msgspec
 import pytest
 
 from minichat.core.params import MediaOptions
@@ -20,6 +21,7 @@ def attach(blobs):
     def attach(location, clip=None, limit=45_000_000, work=None, target=None, **options):
         target = target or Target(options=MediaOptions(**options), video_bytes=limit)
         attachment = prepare(Source(location, clip), target, blobs, work or Work())
+        msgspec.json.encode(attachment)  # it fails if a phrase was left in a stored field
         return attachment, blobs.read(attachment.sha256) if attachment.sha256 else b""
 
     return attach

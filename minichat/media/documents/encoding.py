@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import chardet
 
-from minichat.media.documents.wording import counted
+from minichat.core.language import phrase, plural
 
 
 class Decoded(NamedTuple):
@@ -23,10 +23,20 @@ def decode(data: bytes) -> Decoded:
     encoding = guess or "utf-8"  # a log that is full of colour codes gets no guess
     text = data.decode(encoding, "replace")
     is_ascii = text.isascii() and len(text) == len(data)
-    changes = [] if is_ascii or encoding.lower().startswith("utf-8") else [f"read as {encoding}"]
-    if "\ufffd" in text:
-        replaced = text.count("\ufffd") - data.decode(encoding, "ignore").count("\ufffd")
-        changes += [f"{counted(replaced, 'unreadable character')} replaced"] if replaced else []
+    changes = []
+    if not is_ascii and not encoding.lower().startswith("utf-8"):
+        changes.append(phrase("read as {encoding}", encoding=encoding))
+    replaced = text.count("\ufffd")
+    if replaced:
+        replaced -= data.decode(encoding, "ignore").count("\ufffd")
+    if replaced:
+        changes.append(
+            plural(
+                "{count:,} unreadable character replaced",
+                "{count:,} unreadable characters replaced",
+                replaced,
+            )
+        )
     return Decoded(_with_plain_line_ends(text), tuple(changes))
 
 

@@ -7,12 +7,13 @@ import msgspec
 from msgspec import Struct
 
 from minichat.core.errors import AttachmentError
+from minichat.core.language import phrase, plural
 from minichat.core.parts import Attachment
 from minichat.media.documents.inline import InlinePictures
 from minichat.media.documents.parts import Parts
 from minichat.media.documents.text import decoded, read_text
-from minichat.media.documents.wording import counted, numbered
 from minichat.media.reading import Reading
+from minichat.media.wording import runs
 
 _Source = str | list[str]
 _Bundle = dict[str, Any]  # one result in several forms, by media type
@@ -60,8 +61,11 @@ def read_notebook(reading: Reading) -> list[Attachment]:
         if not reading.name.lower().endswith(".ipynb"):
             return read_text(reading)  # other JSON that speaks of cells
         raise AttachmentError(
-            f"{reading.name} is a broken notebook, or one from before 2015. Save it again "
-            f"in Jupyter, or attach its source as {reading.name}:1-."
+            phrase(
+                "{name} is a broken notebook, or one from before 2015. "
+                "Save it again in Jupyter, or attach its source as {name}:1-.",
+                name=reading.name,
+            )
         ) from error
 
     parts, pictures = Parts(reading), InlinePictures()
@@ -69,7 +73,9 @@ def read_notebook(reading: Reading) -> list[Attachment]:
     blocks: list[str] = []
     unread: list[int] = []
     for number, cell in enumerate(notebook.cells, 1):
-        reading.work.report(f"Reading {reading.name}", number / len(notebook.cells))
+        reading.work.report(
+            phrase("Reading {name}", name=reading.name), number / len(notebook.cells)
+        )
         place = f"cell {number}"
         body = _joined(cell.source)
         body = _fenced(body, language) if cell.cell_type == "code" else pictures.lift(body, place)
@@ -82,10 +88,19 @@ def read_notebook(reading: Reading) -> list[Attachment]:
         if any(outputs):
             blocks.append("\n".join(["[Output]", *filter(None, outputs)]))
     if unread:
-        parts.leave_out(f"interactive or vector output of {numbered('cell', unread)}")
+        parts.leave_out(
+            plural(
+                "interactive or vector output of cell {numbers}",
+                "interactive or vector output of cells {numbers}",
+                len(unread),
+                numbers=runs(unread),
+            )
+        )
     text = parts.fit_text("\n\n".join(blocks))
     parts.add_pictures(pictures.found)
-    return parts.finish(text, [counted(len(notebook.cells), "cell"), *changes])
+    return parts.finish(
+        text, [plural("{count:,} cell", "{count:,} cells", len(notebook.cells)), *changes]
+    )
 
 
 def _output(output: _Output, pictures: InlinePictures, place: str) -> str | None:

@@ -12,6 +12,7 @@ from xml.etree.ElementTree import ParseError
 import anydoc
 
 from minichat.core.errors import AttachmentError
+from minichat.core.language import phrase, plural
 from minichat.core.parts import Attachment
 from minichat.core.text import one_line
 from minichat.media.documents.open_document import amend_open_document
@@ -19,15 +20,17 @@ from minichat.media.documents.package import PLAYED, UNPACKED_LIMIT, Amendment, 
 from minichat.media.documents.parts import Parts, check_size, text_tokens
 from minichat.media.documents.slides import amend_slides
 from minichat.media.documents.word import amend_word
-from minichat.media.documents.wording import broken, counted, locked
 from minichat.media.documents.workbook import amend_workbook
 from minichat.media.reading import Reading
+from minichat.media.refusals import broken, locked
 
 OLD_FORMAT_LIMIT = 200_000_000
 MOST_CELLS = 250_000
-_ADVICE = "Export the part that matters as PDF or CSV."
-_NOT_IN_BINARY = "any comments, headers and footers (save it in the current format)"
-_NOT_IN_BINARY_SHEETS = "any hidden sheets and rows, comments and pictures (save it as .xlsx)"
+_ADVICE = phrase("Export the part that matters as PDF or CSV.")
+_NOT_IN_BINARY = phrase("any comments, headers and footers (save it in the current format)")
+_NOT_IN_BINARY_SHEETS = phrase(
+    "any hidden sheets and rows, comments and pictures (save it as .xlsx)"
+)
 # With a password, a current file is wrapped in the old container, under this name.
 _LOCKED_STREAM = "EncryptedPackage".encode("utf-16-le")
 _DAMAGE = (anydoc.ConvertError, zipfile.BadZipFile, zlib.error, ParseError, EOFError, ValueError)
@@ -44,13 +47,20 @@ def read_office(reading: Reading) -> list[Attachment]:
     except anydoc.EncryptedError as error:
         raise locked(name) from error
     except (anydoc.ResourceLimitError, MemoryError) as error:
-        raise AttachmentError(f"{name} is too large or too complex to read. {_ADVICE}") from error
+        raise AttachmentError(
+            phrase(
+                "{name} is too large or too complex to read. {advice}", name=name, advice=_ADVICE
+            )
+        ) from error
     except anydoc.UnsupportedError as error:
         raise AttachmentError(
-            f"{name} is broken, or is a kind of document that can't be read. Export it as PDF."
+            phrase(
+                "{name} is broken, or is a kind of document that can't be read. Export it as PDF.",
+                name=name,
+            )
         ) from error
     except (*_DAMAGE, NotImplementedError, LookupError) as error:
-        raise broken(name, "document") from error
+        raise broken(name, phrase("document")) from error
 
 
 def _read_old_format(reading: Reading, data: bytes) -> list[Attachment]:
@@ -80,7 +90,9 @@ def _read_package(reading: Reading, package: Package) -> list[Attachment]:
         cells = int(0.95 * amendment.cells * room / tokens)
     played = sum(bool(PLAYED.search(name)) for name in package.names)
     if played:
-        amendment.left_out.append(counted(played, "audio or video file"))
+        amendment.left_out.append(
+            plural("{count:,} audio or video file", "{count:,} audio or video files", played)
+        )
     return _gather(reading, text, amendment, None if amendment.cells else data, package)
 
 
@@ -124,13 +136,20 @@ def _gather(
         images = [asset for asset in document.assets if asset.media_type.startswith("image/")]
         pictures += [(one.origin_part, one.data, places.get(one.id, "")) for one in images]
         objects = [one for one in document.assets if not PLAYED.search(one.origin_part)]
-        if len(objects) > len(images):
-            parts.leave_out(counted(len(objects) - len(images), "chart or embedded object"))
+        others = len(objects) - len(images)
+        if others > 0:
+            parts.leave_out(
+                plural(
+                    "{count:,} chart or embedded object",
+                    "{count:,} chart or embedded objects",
+                    others,
+                )
+            )
     for number, (member, content, place) in enumerate(pictures, 1):
         if package and member in package.names and parts.has_picture_room:
             content = package.read(member)
         parts.add_numbered(number, len(pictures), content, place)
-    return parts.finish(text, ["as Markdown", *amendment.changes])
+    return parts.finish(text, [phrase("as Markdown"), *amendment.changes])
 
 
 def _places(document: anydoc.Document) -> dict[int, str]:

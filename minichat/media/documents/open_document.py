@@ -4,10 +4,10 @@ import re
 from html import escape, unescape
 from itertools import count
 
+from minichat.core.language import phrase
 from minichat.media.documents.package import Amendment, Package, comment
 from minichat.media.documents.rows import Sheet, fit_sheets
 from minichat.media.documents.slides import slide_heading
-from minichat.media.documents.wording import counted
 
 _CONTENT = "content.xml"
 _COMMENT = re.compile(
@@ -72,16 +72,14 @@ def _amend_sheets(content: bytes, cells: int, amendment: Amendment) -> bytes:
         amendment.appendix += [f"{name}: {_comment(one)}" for one in _COMMENT.finditer(xml)]
         for picture in _PICTURE.findall(xml):
             amendment.pictures.setdefault(_text(picture), f"on sheet {name}")
-    if b"<draw:object " in content:
-        amendment.left_out.append(counted(content.count(b"<draw:object "), "chart"))
+    amendment.leave_out_charts(content.count(b"<draw:object "))
     if b'table:display="false"' in start or b'table:visibility="' in content:
-        amendment.changes.append("with hidden sheets, rows or columns")
+        amendment.changes.append(phrase("with hidden sheets, rows or columns"))
     content, formulas = _NO_RESULT.subn(
         rb'<table:table-cell office:value-type="string"><text:p>\1</text:p></table:table-cell>',
         _SHEET_START.join([start, *fit_sheets(sheets, cells, amendment)]),
     )
-    if formulas:
-        amendment.changes.append(f"{counted(formulas, 'formula')} without a result")
+    amendment.note_formulas(formulas)
     return content
 
 

@@ -10,10 +10,10 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from minichat.core.errors import AttachmentError
+from minichat.core.language import phrase, plural
 from minichat.core.text import short_size
-from minichat.media.documents.wording import locked
-from minichat.media.formats import IS_ARCHIVE
 from minichat.media.reading import Reading
+from minichat.media.refusals import archive, locked
 
 UNPACKED_LIMIT = 1_000_000_000
 MARKUP_LIMIT = 200_000_000  # all that isn't media, which is what gets parsed
@@ -36,6 +36,20 @@ class Amendment:
     left_out: list[str] = field(default_factory=list)
     cells: int = 0  # that were kept of a spreadsheet
 
+    def leave_out_charts(self, count: int) -> None:
+        if count:
+            self.left_out.append(plural("{count:,} chart", "{count:,} charts", count))
+
+    def note_formulas(self, count: int) -> None:
+        if count:
+            self.changes.append(
+                plural(
+                    "{count:,} formula without a result",
+                    "{count:,} formulas without a result",
+                    count,
+                )
+            )
+
 
 class Package:
     def __init__(self, reading: Reading) -> None:
@@ -49,28 +63,30 @@ class Package:
         """The stated sizes can be trusted, since `read` stops at them."""
         name, members = self._reading.name, self._members.values()
         if not any(mark in self.names for mark in _MARKS):
-            raise AttachmentError(f"{name} {IS_ARCHIVE}")
+            raise archive(name)
         markup = [member for member in members if not _is_media(member.filename)]
         for some, limit in ((members, UNPACKED_LIMIT), (markup, MARKUP_LIMIT)):
             if sum(member.file_size for member in some) > limit:
                 raise AttachmentError(
-                    f"{name} unpacks to more than {short_size(limit)}. "
-                    "Export the part that matters as PDF or CSV."
+                    phrase(
+                        "{name} unpacks to more than {size}. "
+                        "Export the part that matters as PDF or CSV.",
+                        name=name,
+                        size=short_size(limit),
+                    )
                 )
         if any(member.flag_bits & 1 for member in members):
             raise locked(name)
         if any(member.header_offset < 0 for member in members):  # it would fail as a disk fault
             raise zipfile.BadZipFile
         # No document uses the other methods, and Python unpacks those without any bound.
-        if {member.compress_type for member in members} - {
-            zipfile.ZIP_STORED,
-            zipfile.ZIP_DEFLATED,
-        }:
+        methods = {member.compress_type for member in members}
+        if methods - {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:
             raise zipfile.BadZipFile
 
     def read(self, name: str) -> bytes:
         """Empty for a member that is missing, or is media over its limit."""
-        self._reading.work.report(f"Reading {self._reading.name}", None)
+        self._reading.work.report(phrase("Reading {name}", name=self._reading.name), None)
         member = self._members.get(name)
         if not member or (_is_media(name) and member.file_size > _MEDIA_LIMIT):
             return b""

@@ -6,29 +6,36 @@ from collections import defaultdict
 from msgspec.structs import replace
 
 from minichat.core.errors import AttachmentError
+from minichat.core.language import joined, phrase, plural
 from minichat.core.parts import Attachment
 from minichat.core.text import short_size, well_formed
 from minichat.media.describe import estimate_tokens
-from minichat.media.documents.wording import numbered
-from minichat.media.formats import IS_EMPTY
 from minichat.media.reading import Reading
+from minichat.media.refusals import empty
+from minichat.media.wording import NO_ROOM, UNREADABLE, runs, with_reason
 
 PICTURES_LIMIT = 20_000_000  # of one document, so that a 64 MB request has room for more turns
 _LEAST_PICTURE_BYTES = 150_000  # below this, small print on a scanned page is lost
-_NO_ROOM = "no room"
 
 
 def check_size(reading: Reading, limit: int, advice: str) -> None:
     size = reading.file.seek(0, io.SEEK_END)
     reading.file.seek(0)
     if size > limit:
-        raise AttachmentError(f"{reading.name} is larger than {short_size(limit)}. {advice}")
+        raise AttachmentError(
+            phrase(
+                "{name} is larger than {size}. {advice}",
+                name=reading.name,
+                size=short_size(limit),
+                advice=advice,
+            )
+        )
 
 
 def text_part(
     reading: Reading, data: bytes, changes: tuple[str, ...], note: str = ""
 ) -> Attachment:
-    part = Attachment("text", reading.name, "text/plain", changes=changes, note=note)
+    part = Attachment("text", reading.name, "text/plain", note=str(note)).with_changes(*changes)
     return reading.keep(part, io.BytesIO(data))
 
 
@@ -42,9 +49,9 @@ class Parts:
     Text comes first: give it to `fit_text` before adding any picture.
     """
 
-    def __init__(self, reading: Reading, picture_noun: str = "picture") -> None:
+    def __init__(self, reading: Reading, pictures_are_pages: bool = False) -> None:
         self._reading = reading
-        self._noun = picture_noun
+        self._pictures_are_pages = pictures_are_pages
         self._tokens = reading.target.tokens
         self._bytes = PICTURES_LIMIT
         self._full = False
@@ -73,7 +80,9 @@ class Parts:
         kept = lines if len(lines) > len(kept) // 2 else kept
         self._tokens = 0
         percent = max(1, round(100 * (1 - len(kept) / len(text))))
-        self.leave_out(f"the last {percent}% of the text ({_NO_ROOM})")
+        self.leave_out(
+            with_reason(phrase("the last {percent}% of the text", percent=percent), NO_ROOM)
+        )
         return kept
 
     @property
@@ -95,7 +104,7 @@ class Parts:
         try:
             part = embedded_part(reading, data, reading.name, note, self.picture_bytes(to_come))
         except AttachmentError:
-            return self.skip_picture(number, "can't be read")
+            return self.skip_picture(number, UNREADABLE)
         tokens = estimate_tokens(part, reading.target.sight)
         if tokens > self._tokens or part.size > self._bytes:
             self._full = True
@@ -111,31 +120,48 @@ class Parts:
             self.add_numbered(index + 1, len(pictures), data, place)
 
     def add_numbered(self, number: int, count: int, data: bytes, place: str) -> None:
-        self._reading.work.report(f"Reading pictures in {self._reading.name}", number / count)
+        self._reading.work.report(
+            phrase("Reading pictures in {name}", name=self._reading.name), number / count
+        )
         note = f"picture {number}, {place}" if place else f"picture {number}"
         self.add_picture(number, data, note, count - number + 1)
 
-    def skip_picture(self, number: int, reason: str = _NO_ROOM) -> None:
+    def skip_picture(self, number: int, reason: str = NO_ROOM) -> None:
         self._unsent[reason].append(number)
 
     def finish(self, text: str, changes: list[str], note: str = "") -> list[Attachment]:
         """The text and then the pictures. User and model get the same list of what is missing."""
         left_out = self._left_out + [
-            f"{numbered(self._noun, sorted(numbers))} ({reason})"
+            with_reason(self._pictures_named(sorted(numbers)), reason)
             for reason, numbers in self._unsent.items()
         ]
-        missing = "; ".join(left_out)
+        missing = joined("; ", left_out)
         if not (text.strip() or self.pictures):
             if not missing:
-                raise AttachmentError(f"{self._reading.name} {IS_EMPTY}")
+                raise empty(self._reading.name)
             raise AttachmentError(
-                f"{self._reading.name} has nothing that can be sent. Left out: {missing}. "
-                "Export it as PDF, or attach it in a new conversation."
+                phrase(
+                    "{name} has nothing that can be sent. Left out: {missing}. "
+                    "Export it as PDF, or attach it in a new conversation.",
+                    name=self._reading.name,
+                    missing=missing,
+                )
             )
         if missing:
             text = f"{text.rstrip()}\n\n[Left out: {missing}]"
-            changes = [f"left out: {missing}", *changes]  # first, since a long chip is cut
+            changes = [
+                phrase("left out: {missing}", missing=missing),
+                *changes,
+            ]  # first, since a long chip is cut
         data = well_formed(text).replace("\0", "").strip().encode() or b"[Pictures only]"
         pictures = [self.pictures[number] for number in sorted(self.pictures)]
         first = text_part(self._reading, data, tuple(changes), note)
         return [replace(first, incomplete=bool(missing)), *pictures]
+
+    def _pictures_named(self, numbers: list[int]) -> str:
+        count, listed = len(numbers), runs(numbers)
+        if self._pictures_are_pages:
+            return plural(
+                "the image of page {numbers}", "the image of pages {numbers}", count, numbers=listed
+            )
+        return plural("picture {numbers}", "pictures {numbers}", count, numbers=listed)

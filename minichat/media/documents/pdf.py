@@ -13,11 +13,13 @@ from pypdfium2 import raw
 
 from minichat.config.sight import MINIMAX_SIGHT
 from minichat.core.errors import AttachmentError
+from minichat.core.language import phrase, plural
 from minichat.core.parts import Attachment
 from minichat.media.documents.parts import Parts, check_size
 from minichat.media.documents.pdf_page import Page, read_page
-from minichat.media.documents.wording import broken, counted, locked, numbered
 from minichat.media.reading import Reading
+from minichat.media.refusals import broken, locked
+from minichat.media.wording import NO_ROOM, page_numbers, with_reason
 
 PDF_LIMIT = 500_000_000
 _PAGE_SIDE = 1600  # pixels, at which the small print of a letter-sized page is clear
@@ -32,8 +34,8 @@ logging.getLogger("pypdfium2").setLevel(logging.CRITICAL)
 
 
 def read_pdf(reading: Reading) -> list[Attachment]:
-    check_size(reading, PDF_LIMIT, "Export the pages that matter.")
-    parts = Parts(reading, "the image of page")
+    check_size(reading, PDF_LIMIT, phrase("Export the pages that matter."))
+    parts = Parts(reading, pictures_are_pages=True)
     with opened(reading.name, reading.file) as document:
         with PDFIUM_LOCK:
             count = len(document)
@@ -44,10 +46,14 @@ def read_pdf(reading: Reading) -> list[Attachment]:
     if not (parts.pictures or any(page.text for page in pages.values())):
         raise _nothing_to_send(reading.name, pages)
 
-    note = f"{numbered('page', wanted)} of {count}" if len(wanted) < count else ""
-    changes = [note or counted(count, "page")]
+    note = (
+        phrase("{pages} of {total}", pages=page_numbers(wanted), total=count)
+        if len(wanted) < count
+        else ""
+    )
+    changes = [note or plural("{count:,} page", "{count:,} pages", count)]
     if not parts.pictures:
-        changes.append("text only")
+        changes.append(phrase("text only"))
     texts = [
         _with_heading(number, count, page, number in parts.pictures)
         for number, page in pages.items()
@@ -74,10 +80,11 @@ def opened(name: str, file: BinaryIO) -> Iterator[pdfium.PdfDocument]:
 
 
 def _name_what_is_not_read(document: pdfium.PdfDocument, parts: Parts) -> None:
-    if document.count_attachments():
-        parts.leave_out(counted(document.count_attachments(), "embedded file"))
+    files = document.count_attachments()
+    if files:
+        parts.leave_out(plural("{count:,} embedded file", "{count:,} embedded files", files))
     if document.get_formtype() == raw.FORMTYPE_XFA_FULL:
-        parts.leave_out("an XFA form (print it to a new PDF)")
+        parts.leave_out(phrase("an XFA form (print it to a new PDF)"))
 
 
 def _read_pages(
@@ -86,7 +93,9 @@ def _read_pages(
     pages: dict[int, Page] = {}
     damaged: list[int] = []
     for number in wanted:
-        reading.work.report(f"Reading {reading.name}", (number - wanted.start) / len(wanted))
+        reading.work.report(
+            phrase("Reading {name}", name=reading.name), (number - wanted.start) / len(wanted)
+        )
         try:
             with PDFIUM_LOCK, closing(document[number - 1]) as opened:
                 page = read_page(opened)
@@ -96,14 +105,14 @@ def _read_pages(
         if parts.take(_with_heading(number, wanted.stop, page, False)):
             pages[number] = page
         elif pages:
-            parts.leave_out(f"{numbered('page', range(number, wanted.stop))} (no room)")
+            parts.leave_out(with_reason(page_numbers(range(number, wanted.stop)), NO_ROOM))
             break
         else:
             pages[number] = page._replace(text=parts.fit_text(page.text))
     if not pages:
         raise broken(reading.name, "PDF")
     if damaged:
-        parts.leave_out(f"{numbered('page', damaged)} (damaged)")
+        parts.leave_out(with_reason(page_numbers(damaged), phrase("damaged")))
     return pages
 
 
@@ -114,7 +123,9 @@ def _add_images(
     # Where room runs out, a scan comes before a page whose text says most of it.
     numbers.sort(key=lambda number: len(pages[number].text) > _STAMP_LETTERS)
     for index, number in enumerate(numbers):
-        reading.work.report(f"Drawing pages of {reading.name}", index / len(numbers))
+        reading.work.report(
+            phrase("Drawing pages of {name}", name=reading.name), index / len(numbers)
+        )
         if not parts.has_picture_room:
             parts.skip_picture(number)
             continue
@@ -155,7 +166,12 @@ def _with_heading(number: int, count: int, page: Page, has_image: bool) -> str:
 def _nothing_to_send(name: str, pages: dict[int, Page]) -> AttachmentError:
     if any(page.needs_image for page in pages.values()):
         return AttachmentError(
-            f"{name} has no text, and there is no room for its pages as images. "
-            "Attach it in a new conversation."
+            phrase(
+                "{name} has no text, and there is no room for its pages as images. "
+                "Attach it in a new conversation.",
+                name=name,
+            )
         )
-    return AttachmentError(f"{name} has only blank pages there. Check the file and the range.")
+    return AttachmentError(
+        phrase("{name} has only blank pages there. Check the file and the range.", name=name)
+    )

@@ -8,6 +8,7 @@ import pypdfium2 as pdfium
 from PIL import Image
 
 from minichat.core.errors import AttachmentError
+from minichat.core.language import phrase
 from minichat.media.documents.pdf import PDFIUM_LOCK, opened
 
 
@@ -37,7 +38,9 @@ class PdfPages:
             with PDFIUM_LOCK, closing(self._document[number - 1]) as page:
                 yield page
         except pdfium.PdfiumError as error:
-            raise AttachmentError(f"Page {number} of {self._name} is damaged.") from error
+            raise AttachmentError(
+                phrase("Page {number} of {name} is damaged.", number=number, name=self._name)
+            ) from error
 
 
 @contextmanager

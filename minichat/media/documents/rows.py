@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from minichat.core.language import phrase
 from minichat.media.documents.package import Amendment
 
 
@@ -32,6 +33,13 @@ def _first_rows(sheet: Sheet, fraction: float, amendment: Amendment) -> bytes:
     if cut == last:
         return xml
     kept = xml[:cut] + xml[last:]
-    rows = f"{kept.count(row_end):,} of {xml.count(row_end):,} rows"
-    amendment.left_out.append(f"sheet {sheet.name} after {rows} (no room)")
+    rows, total = kept.count(row_end), xml.count(row_end)
+    amendment.left_out.append(
+        phrase(
+            "sheet {name} after {rows:,} of {total:,} rows (no room)",
+            name=sheet.name,
+            rows=rows,
+            total=total,
+        )
+    )
     return kept

@@ -1,14 +1,16 @@
 """Text and source files, whole or by line range. They are sent as UTF-8."""
 
 from minichat.core.errors import AttachmentError
+from minichat.core.language import phrase, plural
 from minichat.core.parts import Attachment
 from minichat.core.text import short_size
 from minichat.media.documents.encoding import Decoded, decode
 from minichat.media.documents.parts import check_size, text_part
-from minichat.media.documents.wording import counted, numbered
-from minichat.media.formats import HEAD_BYTES, IS_EMPTY
+from minichat.media.formats import HEAD_BYTES
 from minichat.media.reading import Reading
+from minichat.media.refusals import empty
 from minichat.media.source import Lines
+from minichat.media.wording import runs
 
 TEXT_LIMIT = 8_000_000  # as it is sent
 FILE_LIMIT = 64_000_000  # as it is saved, of which a line range may take a part
@@ -23,8 +25,12 @@ def read_text(reading: Reading) -> list[Attachment]:
     data = text.encode()
     if len(data) > TEXT_LIMIT:
         raise AttachmentError(
-            f"{reading.name} has more than {short_size(TEXT_LIMIT)} of text. "
-            f"Attach the lines that matter, as in {reading.name}:1-5000."
+            phrase(
+                "{name} has more than {size} of text. "
+                "Attach the lines that matter, as in {name}:1-5000.",
+                name=reading.name,
+                size=short_size(TEXT_LIMIT),
+            )
         )
     return [text_part(reading, data, changes, note)]
 
@@ -35,11 +41,13 @@ def decoded(reading: Reading) -> Decoded:
     file.seek(0)
     if reading.format.kind == "unknown":  # so that a large program isn't called too long
         _refuse_binary(name, decode(file.read(HEAD_BYTES)))
-    check_size(reading, FILE_LIMIT, "Save the part that matters to a file, and attach that.")
+    check_size(
+        reading, FILE_LIMIT, phrase("Save the part that matters to a file, and attach that.")
+    )
     result = decode(file.read())
     _refuse_binary(name, result)
     if not result.text or result.text.isspace():
-        raise AttachmentError(f"{name} {IS_EMPTY}")
+        raise empty(name)
     return result
 
 
@@ -49,18 +57,34 @@ def _numbered_lines(name: str, text: str, wanted: Lines) -> tuple[str, str]:
     first, last = wanted[0], len(lines) if wanted[1] is None else min(wanted[1], len(lines))
     if not 1 <= first <= last:
         raise AttachmentError(
-            f"{name} has {counted(len(lines), 'line')}, and that range holds none of them. "
-            f"Give one within :1-{len(lines)}."
+            plural(
+                "{name} has {count:,} line, and that range holds none of them. "
+                "Give one within :1-{count}.",
+                "{name} has {count:,} lines, and that range holds none of them. "
+                "Give one within :1-{count}.",
+                len(lines),
+                name=name,
+            )
         )
     numbers = range(first, last + 1)
     shown = "".join(f"{number}\t{lines[number - 1]}\n" for number in numbers)
-    return shown, f"{numbered('line', numbers)} of {len(lines)}"
+    return shown, plural(
+        "line {numbers} of {total}",
+        "lines {numbers} of {total}",
+        len(numbers),
+        numbers=runs(numbers),
+        total=len(lines),
+    )
 
 
 def _refuse_binary(name: str, content: Decoded) -> None:
     if content.is_binary:
         line = content.text.count("\n", 0, content.text.index("\0")) + 1
         raise AttachmentError(
-            f"{name} holds binary data (a zero byte on line {line}) and isn't an image, a video "
-            "or a document. Convert it to one of them, or to plain text."
+            phrase(
+                "{name} holds binary data (a zero byte on line {line}) and isn't an image, a "
+                "video or a document. Convert it to one of them, or to plain text.",
+                name=name,
+                line=line,
+            )
         )

@@ -10,13 +10,14 @@ from bs4 import BeautifulSoup, UnusualUsageWarning
 from markdownify import MarkdownConverter
 
 from minichat.core.errors import AttachmentError
+from minichat.core.language import phrase, plural
 from minichat.core.parts import Attachment
 from minichat.media.documents.encoding import Decoded, decode
 from minichat.media.documents.inline import InlinePictures
 from minichat.media.documents.parts import Parts
 from minichat.media.documents.text import decoded, read_text
-from minichat.media.documents.wording import broken, counted
 from minichat.media.reading import Reading
+from minichat.media.refusals import broken
 
 _UNSEEN = ["script", "style", "template", "noscript", "title"]
 _LONG_LIST = 500
@@ -41,16 +42,21 @@ def read_web_page(reading: Reading) -> list[Attachment]:
         page = as_markdown(source, pictures, "")
     except RecursionError as error:
         raise AttachmentError(
-            f"{reading.name} is nested too deeply to read. "
-            f"Print it to a PDF, or attach its source as {reading.name}:1-."
+            phrase(
+                "{name} is nested too deeply to read. "
+                "Print it to a PDF, or attach its source as {name}:1-.",
+                name=reading.name,
+            )
         ) from error
     if not page.text:  # an app's empty shell, where the source is all there is to ask about
         return read_text(reading)
     if page.linked_pictures:
-        parts.leave_out(counted(page.linked_pictures, "linked picture"))
+        parts.leave_out(
+            plural("{count:,} linked picture", "{count:,} linked pictures", page.linked_pictures)
+        )
     text = parts.fit_text(f"[Title: {page.title}]\n\n{page.text}" if page.title else page.text)
     parts.add_pictures(pictures.found)
-    return parts.finish(text, ["the page's text", *changes])
+    return parts.finish(text, [phrase("the page's text"), *changes])
 
 
 def as_markdown(html: str, pictures: InlinePictures, place: str) -> Markdown:
@@ -102,4 +108,4 @@ def _page_in_archive(reading: Reading) -> Decoded:
         content = part.get_payload(decode=True) if part.get_content_type() == "text/html" else None
         if isinstance(content, bytes):
             return decode(content)
-    raise broken(reading.name, "web page")
+    raise broken(reading.name, phrase("web page"))

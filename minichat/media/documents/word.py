@@ -3,6 +3,7 @@
 import re
 from html import escape
 
+from minichat.core.language import phrase
 from minichat.media.documents.package import Amendment, Package, attribute, comment, words
 
 _REFERENCE = re.compile(rb'<(\w+):commentReference \1:id="(\d+)"\s*/>')
@@ -25,7 +26,7 @@ def amend_word(package: Package, main: str) -> Amendment:
         amendment.members[main] = _REFERENCE.sub(in_place, body)
         amendment.appendix += comments.values()  # those whose place wasn't found
     if re.search(rb"<\w+:(?:ins|del) ", body):
-        amendment.changes.append("tracked changes shown as accepted")
+        amendment.changes.append(phrase("tracked changes shown as accepted"))
     for kind, tag in (("header", "hdr"), ("footer", "ftr")):
         members = package.related(main, kind).values()
         texts = (words(one) for name in members for one in package.elements(name, tag))

@@ -5,6 +5,7 @@ That is hidden sheets, rows and columns, formulas without a result, comments and
 
 import re
 
+from minichat.core.language import phrase
 from minichat.media.documents.package import (
     Amendment,
     Package,
@@ -14,7 +15,6 @@ from minichat.media.documents.package import (
     words,
 )
 from minichat.media.documents.rows import Sheet, fit_sheets
-from minichat.media.documents.wording import counted
 
 _PREFIX = re.compile(rb"<(\w+:|)sheetData\b")
 _HIDDEN_SHEET = re.compile(rb' state="(?:hidden|veryHidden)"')
@@ -33,7 +33,7 @@ def amend_workbook(package: Package, main: str, cells: int) -> Amendment:
     for listed in package.elements(main, "sheet"):
         name, member = listed.get("name", ""), members.get(attribute(listed, "id"), "")
         if listed.get("state", "visible") != "visible":
-            amendment.changes.append(f"with hidden sheet {name}")
+            amendment.changes.append(phrase("with hidden sheet {name}", name=name))
         charts += _add_extras(package, member, name, amendment)
         xml = package.read(member)
         prefix = _PREFIX.search(xml)
@@ -52,11 +52,9 @@ def amend_workbook(package: Package, main: str, cells: int) -> Amendment:
         if member.startswith("xl/media/") and not member.endswith("/"):
             amendment.pictures.setdefault(member, "")
     if hidden_lines:
-        amendment.changes.append("with hidden rows or columns")
-    if formulas:
-        amendment.changes.append(f"{counted(formulas, 'formula')} without a result")
-    if charts:
-        amendment.left_out.append(counted(charts, "chart"))
+        amendment.changes.append(phrase("with hidden rows or columns"))
+    amendment.note_formulas(formulas)
+    amendment.leave_out_charts(charts)
     return amendment
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from minichat.core.errors import AttachmentError
+from minichat.core.language import phrase
 from minichat.core.parts import SkipCause, Skipped
 from minichat.files.patterns import Pattern
 from minichat.files.walk import Entry, leads_inside, scan
@@ -56,7 +57,7 @@ def gather(
     """The files below the real folder `root` that match, each named `prefix` and its path."""
     wanted, files = Pattern(pattern or "**"), []
     for path, entry, private in scan(root, root, wanted.matches):
-        work.report(f"Listing {name}", None)
+        work.report(phrase("Listing {name}", name=name), None)
         is_link = entry.is_symlink()
         if is_link and os.path.isdir(entry):
             path += "/"
@@ -74,8 +75,12 @@ def gather(
             files.append(File(shown, entry, size, sort))
         if len(files) > MOST_FILES:
             raise AttachmentError(
-                f"{name} has more than {MOST_FILES:,} files. "
-                "Attach a folder inside it, or a narrower pattern such as src/**/*.py."
+                phrase(
+                    "{name} has more than {count:,} files. "
+                    "Attach a folder inside it, or a narrower pattern such as src/**/*.py.",
+                    name=name,
+                    count=MOST_FILES,
+                )
             )
     return files
 

@@ -7,8 +7,11 @@ from collections.abc import Collection, Iterable
 from msgspec.structs import replace
 
 from minichat.core.errors import AttachmentError
+from minichat.core.language import joined, phrase
 from minichat.core.parts import Attachment, SkipCause, Skipped
 from minichat.core.text import one_line
+from minichat.media.describe import changes_line
+from minichat.media.wording import NO_ROOM, UNREADABLE, with_reason
 from minichat.store.blobs import Blobs
 
 _MOST_LISTED = 300  # files by name; beyond that, folders with their counts
@@ -17,15 +20,16 @@ _NAMED_TO_MODEL = 30
 
 # In the order in which they matter to the user.
 CAUSES: dict[SkipCause, str] = {
-    "room": "no room",
-    "unreadable": "can't be read",
-    "user": "left out by the user",
-    "media": "media among text",
-    "private": "private",
-    "ignored": "git-ignored",
-    "binary": "binary",
-    "link": "link not followed",
-    "empty": "empty",
+    "room": NO_ROOM,
+    "unreadable": UNREADABLE,
+    "sound": phrase("audio, which needs --speech or /speech on"),
+    "user": phrase("left out by the user"),
+    "media": phrase("media among text"),
+    "private": phrase("private"),
+    "ignored": phrase("git-ignored"),
+    "binary": phrase("binary"),
+    "link": phrase("link not followed"),
+    "empty": phrase("empty"),
 }
 _UNNAMED = {"private", "ignored", "user"}  # a name alone can give something away
 
@@ -65,12 +69,16 @@ def without(chip: Attachment, names: Collection[str], blobs: Blobs) -> Attachmen
 
 def remarks(chip: Attachment, most: int = 10) -> list[str]:
     """Lines for the user that name what was skipped, and what was changed in the rest."""
-    lines = [f"Skipped, {_named(group, most)}" for group in chip.skipped or ()]
+    lines: list[str] = [
+        phrase("Skipped, {files}", files=_named(group, most)) for group in chip.skipped or ()
+    ]
     changed = [file for file in files_in(chip) if file.changes] if chip.skipped is not None else []
     changed.sort(key=lambda file: not file.incomplete)
-    lines += [one_line(f"{file.name}: {', '.join(file.changes)}", 400) for file in changed[:most]]
+    lines += [_labelled(one_line(file.name, 255), changes_line(file)) for file in changed[:most]]
     if len(changed) > most:
-        lines.append(f"Other files that were converted or cut: {len(changed) - most:,}")
+        lines.append(
+            phrase("Other files that were converted or cut: {count:,}", count=len(changed) - most)
+        )
     return lines
 
 
@@ -94,16 +102,26 @@ def _listing(chip: Attachment) -> str:
 
 
 def _named(group: Skipped, most: int) -> str:
-    head, paths = f"{CAUSES[group.cause]} ({group.count:,})", group.paths[:most]
+    head, paths = with_reason(CAUSES[group.cause], f"{group.count:,}"), group.paths[:most]
     if not paths:
         return head
-    return f"{head}: {', '.join(paths)}{', …' if len(paths) < group.count else ''}"
+    return _labelled(head, ", ".join(paths) + (", …" if len(paths) < group.count else ""))
+
+
+def _labelled(label: str, text: str) -> str:
+    return phrase("{label}: {text}", label=label, text=text)
 
 
 def _nothing_in(chip: Attachment) -> AttachmentError:
     if not chip.skipped:
-        return AttachmentError(f"There are no files in {chip.name}. Check the path.")
-    skipped = "; ".join(_named(group, 3) for group in chip.skipped)
+        return AttachmentError(
+            phrase("There are no files in {name}. Check the path.", name=chip.name)
+        )
+    skipped = joined("; ", (_named(group, 3) for group in chip.skipped))
     return AttachmentError(
-        f"Nothing in {chip.name} can be sent. Skipped: {skipped}. Attach a file by its own name."
+        phrase(
+            "Nothing in {name} can be sent. Skipped: {skipped}. Attach a file by its own name.",
+            name=chip.name,
+            skipped=skipped,
+        )
     )

@@ -8,6 +8,7 @@ from typing import BinaryIO
 from msgspec.structs import replace
 
 from minichat.core.errors import AttachmentError
+from minichat.core.language import phrase
 from minichat.core.parts import Attachment, SkipCause
 from minichat.files.key_material import SEARCHED
 from minichat.files.private import is_project_top
@@ -19,6 +20,7 @@ from minichat.media.folders.gathering import File, Skips, gather
 from minichat.media.folders.listing import folder_chip
 from minichat.media.readers import prepare_file
 from minichat.media.reading import Target
+from minichat.media.refusals import NoTranscriber
 from minichat.media.source import Source
 from minichat.media.speech import positions
 from minichat.media.work import Work
@@ -36,9 +38,13 @@ _TURN = {"text": 0, "document": 0, "image": 1, "video": 2, "audio": 2}
 def read_folder(source: Source, target: Target, blobs: Blobs, work: Work) -> Attachment:
     root, skips = Path(os.path.realpath(source.location)), Skips()
     files = gather(source.name, root, source.pattern, source.prefix, skips, work)
+    # Transcribing is paid for, so it must be asked for. src/* and src/** name no file.
+    names_files = bool(source.pattern.rpartition("/")[2].strip("*."))
+    if not (target.speech or names_files):
+        target = replace(target, transcriber=None)
     reader = _Reader(root, files, target, blobs, work, takes_all_media=bool(source.pattern))
     parts: list[Attachment] = []
-    label = f"Reading {source.name}"
+    label = phrase("Reading {name}", name=source.name)
     for done, file in enumerate(reader.in_turn(files)):
         work.report(label, done / len(files))
         result = reader.read(file)
@@ -72,9 +78,8 @@ class _Reader:
         sorts = Counter(file.sort for file in files)
         self._to_come = sorts
         self._beside_text: dict[str, int] = {}  # how many more may go, in a folder of mostly text
-        if not takes_all_media and 2 * (sorts["image"] + sorts["video"] + sorts["audio"]) < len(
-            files
-        ):
+        media = sorts["image"] + sorts["video"] + sorts["audio"]
+        if not takes_all_media and 2 * media < len(files):
             self._beside_text = {"image": _IMAGES_BESIDE_TEXT, "video": 0, "audio": 0}
         stretched = int(target.tokens * _STRETCH)
         needed = sum(_text_tokens(file) for file in files if file.sort == "text")
@@ -108,6 +113,8 @@ class _Reader:
                     return "binary" if _refusal(file, content) == "binary" else "room"
                 try:
                     return self._take(file, content)
+                except NoTranscriber:
+                    return "unreadable" if self._left.speech else "sound"
                 except AttachmentError:
                     return _refusal(file, content)
         except OSError:

@@ -18,7 +18,7 @@ class Selection:
         self.changes: dict[str, tuple[str, ...]] = {}
         self._files: dict[str, set[str]] = defaultdict(set)
         for file in files_in(chip):
-            tokens, self.changes[file.name] = estimate_tokens(file, sight), file.changes
+            tokens, self.changes[file.name] = estimate_tokens(file, sight), file.worded_changes
             folders = [file.name[: at + 1] for at, letter in enumerate(file.name) if letter == "/"]
             for path in ("", *folders, file.name):
                 self.tokens[path] += tokens

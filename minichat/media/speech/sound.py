@@ -11,6 +11,7 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from minichat.core.errors import AttachmentError
+from minichat.core.language import phrase
 from minichat.media.footage import packets
 from minichat.media.video_plan import Span
 from minichat.media.work import Work
@@ -35,7 +36,9 @@ def main_track(name: str, container: InputContainer) -> av.AudioStream:
     """The one that a player would play."""
     known = [stream for stream in container.streams.audio if stream.codec_context]
     if not known:
-        raise AttachmentError(f"The sound of {name} uses an unknown codec. Export it as AAC.")
+        raise AttachmentError(
+            phrase("The sound of {name} uses an unknown codec. Export it as AAC.", name=name)
+        )
     return next((each for each in known if each.disposition & Disposition.default), known[0])
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import av
 from av.stream import Discard, Disposition, Stream
 
+from minichat.core.language import phrase
 from minichat.core.text import one_line
 from minichat.files.private import why_private
 from minichat.media.footage import open_container, packets
@@ -17,6 +18,7 @@ from minichat.media.reading import Reading
 from minichat.media.source import display_name
 from minichat.media.speech import cues, positions
 from minichat.media.video_plan import Span
+from minichat.media.wording import UNREADABLE
 from minichat.store.transcripts import Cue
 
 MOST_TRACKS = 3  # a film may have thirty, which all say the same
@@ -29,7 +31,7 @@ _TAG = (
     r"[a-z]{2,3}(?:[-_][a-z0-9]{2,8}){0,2}|forced|default|transcript|english|chinese|spanish"
     r"|french|german|japanese|korean|portuguese|russian|italian|arabic|[简繁中英日双][\w&]{0,5}"
 )
-_PICTURES, _UNREADABLE = "they are pictures", "can't be read"
+_PICTURES = phrase("they are pictures")
 
 
 class Track(NamedTuple):
@@ -52,19 +54,23 @@ def find(reading: Reading, origin: float, span: Span) -> list[Track]:
             found.append(track)
         elif track.cues and track.cues not in sent:
             extra = len(sent) >= MOST_TRACKS
-            found.append(Track(track.name, [], f"only {MOST_TRACKS} are sent") if extra else track)
+            found.append(
+                Track(track.name, [], phrase("only {count} are sent", count=MOST_TRACKS))
+                if extra
+                else track
+            )
     return found
 
 
 def _cut(track: Track, span: Span) -> Track:
     if positions.is_log(track.cues):
-        return Track(track.name, [], "a device's log, which may hold its position")
+        return Track(track.name, [], phrase("a device's log, which may hold its position"))
     shown = cues.within(track.cues, span)
     safe = [cue for cue in shown if not positions.has_position(cue.text)]
     if len(safe) < len(shown):
         if not safe:
-            return Track(track.name, [], "a position")
-        track = track._replace(changes=(*track.changes, "lines with a position removed"))
+            return Track(track.name, [], phrase("a position"))
+        track = track._replace(changes=(*track.changes, phrase("lines with a position removed")))
     return track._replace(cues=cues.without_repeats(safe))
 
 
@@ -97,18 +103,18 @@ def _from_file(path: Path, video: Path, reading: Reading) -> Track:
     # Where git ignores the video too, that says only that media isn't kept in git.
     gitignore = why_private(video, cwd, gitignore=True) != "ignored"
     if why_private(path, cwd, gitignore=gitignore):
-        return Track(name, [], "a private file")
+        return Track(name, [], phrase("a private file"))
     if extension in _PICTURE_EXTENSIONS:
         return Track(name, [], _PICTURES)
-    reading.work.report(f"Reading {name}", None)
+    reading.work.report(phrase("Reading {name}", name=name), None)
     try:
         if path.stat().st_size > FILE_LIMIT:
-            return Track(name, [], "too large")
+            return Track(name, [], phrase("too large"))
         text, changes = decode(path.read_bytes())
         found = cues.parse(text, _DEMUXERS[extension], reading.work)
     except (OSError, ValueError, av.FFmpegError):
         found, changes = [], ()
-    return Track(name, found, "" if found else _UNREADABLE, changes)
+    return Track(name, found, "" if found else UNREADABLE, changes)
 
 
 def _embedded(reading: Reading, origin: float) -> list[Track]:
@@ -120,17 +126,21 @@ def _embedded(reading: Reading, origin: float) -> list[Track]:
             if stream not in texts:
                 stream.discard = Discard.all  # so that the pictures are skipped, not read
         for packet in packets(container, texts) if texts else ():
-            reading.work.report(f"Reading the subtitles of {reading.name}", None)
+            reading.work.report(phrase("Reading the subtitles of {name}", name=reading.name), None)
             found[packet.stream.index] += cues.cues_in(packet, origin)
         return [
-            Track(_language(stream) or f"track {number}", found[stream.index], _fault(stream))
+            Track(
+                _language(stream) or phrase("track {number}", number=number),
+                found[stream.index],
+                _fault(stream),
+            )
             for number, stream in sorted(enumerate(streams, 1), key=lambda pair: _rank(pair[1]))
         ]
 
 
 def _fault(stream: Stream) -> str:
     if not stream.codec_context:
-        return _UNREADABLE
+        return UNREADABLE
     return "" if stream.codec_context.codec.text_sub else _PICTURES
 
 

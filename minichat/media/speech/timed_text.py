@@ -5,17 +5,17 @@ from collections import defaultdict
 from msgspec.structs import replace
 
 from minichat.core.errors import AttachmentError
+from minichat.core.language import joined, phrase
 from minichat.core.parts import Attachment
 from minichat.core.text import clock
 from minichat.media.describe import estimate_tokens
 from minichat.media.documents.parts import text_part, text_tokens
-from minichat.media.formats import IS_EMPTY
 from minichat.media.reading import Reading
+from minichat.media.refusals import NoTranscriber, empty
 from minichat.media.speech import cues, sound, subtitles, transcript
 from minichat.media.video_plan import Span
+from minichat.media.wording import NO_ROOM, only_between, with_reason
 from minichat.store.transcripts import Cue
-
-_NO_ROOM = "no room"
 
 
 class TimedText:
@@ -36,13 +36,23 @@ class TimedText:
         transcriber = reading.target.transcriber
         if not transcriber:
             raise AttachmentError(
-                f"The sound of {reading.name} can't be transcribed: this provider has no speech "
-                "service. Name a server under [transcription] in config.toml, or turn speech off."
+                phrase(
+                    "The sound of {name} can't be transcribed: this provider has no speech "
+                    "service. "
+                    "Name a server under [transcription] in config.toml, or turn speech off.",
+                    name=reading.name,
+                )
             )
         with transcript.opened(reading) as track:
             tracks = list(track.container.streams.audio)
             if len(tracks) > 1:
-                self._changes.append(f"sound track {tracks.index(track) + 1} of {len(tracks)}")
+                self._changes.append(
+                    phrase(
+                        "sound track {number} of {total}",
+                        number=tracks.index(track) + 1,
+                        total=len(tracks),
+                    )
+                )
         self._transcript = transcript.transcribe(
             reading, transcriber, self._origin, self._span, owner
         )
@@ -52,7 +62,7 @@ class TimedText:
         # Words are cheap beside pictures, so they get some room even where those took it all.
         self._room = max(self._room - sum(map(estimate_tokens, parts)), self._room // 4)
         first, *more = *parts, *self._transcript_part(), *self._subtitle_parts()
-        first = replace(first, changes=(*first.changes, *self._changes))
+        first = first.with_changes(*first.worded_changes, *self._changes)
         transcriber = self._reading.target.transcriber
         if self._transcript and self._transcript.is_whole and transcriber:
             first = replace(first, sound="transcribed")
@@ -64,14 +74,14 @@ class TimedText:
             return []
         note = "An automatic transcript of the sound, which may mishear. Times are the file's own"
         if not self._transcript.is_whole:
-            self._changes.append("not transcribed in a dry run")
+            self._changes.append(phrase("not transcribed in a dry run"))
             return [self._part(["[The transcript would be here]"], note)]
         if not self._transcript.cues:
-            self._changes.append("no speech found")
+            self._changes.append(phrase("no speech found"))
             return [self._part(["[No speech was found]"], note)]
         lines, cut = self._fitting(self._transcript.cues)
         if cut:
-            self._changes.append(f"transcript left out from {cut} (no room)")
+            self._changes.append(phrase("transcript left out from {cut} (no room)", cut=cut))
         return [self._part(lines, note)]
 
     def _subtitle_parts(self) -> list[Attachment]:
@@ -82,19 +92,28 @@ class TimedText:
             # A second language goes whole or not at all.
             needed = sum(text_tokens(cues.line(cue)) for cue in track.cues)
             if track.fault or (parts and needed > self._room):
-                left_out[track.fault or _NO_ROOM].append(track.name)
+                left_out[track.fault or NO_ROOM].append(track.name)
                 continue
             lines, cut = self._fitting(track.cues)
-            changes = [*track.changes, *([f"left out from {cut}, no room"] if cut else [])]
-            name = f"{track.name} ({', '.join(changes)})" if changes else track.name
+            changes = [
+                *track.changes,
+                *([phrase("left out from {cut}, no room", cut=cut)] if cut else []),
+            ]
+            name = with_reason(track.name, joined(", ", changes)) if changes else track.name
             sent.append(name)
             parts.append(
                 self._part(lines, f"The video's subtitles: {name}. Times are the file's own")
             )
         if sent:
-            self._changes.append(f"with subtitles: {', '.join(sent)}")
+            self._changes.append(phrase("with subtitles: {names}", names=joined(", ", sent)))
         for reason, names in left_out.items():
-            self._changes.append(f"subtitles left out: {', '.join(names)} ({reason})")
+            self._changes.append(
+                phrase(
+                    "subtitles left out: {names} ({reason})",
+                    names=joined(", ", names),
+                    reason=reason,
+                )
+            )
         return parts
 
     def _fitting(self, found: list[Cue]) -> tuple[list[str], str]:
@@ -116,21 +135,24 @@ class TimedText:
 def read_audio(reading: Reading) -> list[Attachment]:
     """An audio file goes as its transcript."""
     if not reading.target.transcriber:
-        raise AttachmentError(
-            f"{reading.name} is audio, which the model can't hear, and this provider can't "
-            "transcribe it. Name a speech server under [transcription] in config.toml, "
-            "or attach a transcript."
+        raise NoTranscriber(
+            phrase(
+                "{name} is audio, which the model can't hear, and this provider can't transcribe "
+                "it. Name a speech server under [transcription] in config.toml, or attach a "
+                "transcript.",
+                name=reading.name,
+            )
         )
     with transcript.opened(reading) as track:
         origin = cues.start_of(track)
         duration = sound.duration(track, origin, reading.work)
     if not duration:
-        raise AttachmentError(f"{reading.name} {IS_EMPTY}")
+        raise empty(reading.name)
     start, end = reading.seconds(duration)
     text = TimedText(reading, origin, (start, end))
     text.transcribe()
     [part] = text.after([])
     if end - start < duration:
-        only = f"{clock(start)}–{clock(end)} only"
-        part = replace(part, changes=(only, *part.changes), note=f"{part.note}: {only}")
+        only = only_between(start, end)
+        part = replace(part, note=f"{part.note}: {only}").with_changes(only, *part.worded_changes)
     return [replace(part, duration=round(end - start, 3))]

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import av
 
 from minichat.core.errors import AttachmentError
+from minichat.core.language import phrase
 from minichat.core.text import clock
 from minichat.media.footage import open_container
 from minichat.media.formats import HEAD_BYTES, identify
@@ -50,7 +51,10 @@ def opened(reading: Reading) -> Iterator[av.AudioStream]:
             yield sound.main_track(reading.name, container)
     except (av.FFmpegError, ValueError) as error:
         raise AttachmentError(
-            f"The sound of {reading.name} is broken or incomplete. Download or export it again."
+            phrase(
+                "The sound of {name} is broken or incomplete. Download or export it again.",
+                name=reading.name,
+            )
         ) from error
 
 
@@ -71,7 +75,7 @@ def _key(reading: Reading, transcriber: Transcriber) -> str:
     digest = hashlib.sha256(f"{transcriber.name}\0".encode())
     reading.file.seek(0)
     while chunk := reading.file.read(1 << 20):
-        reading.work.report(f"Reading {reading.name}", None)
+        reading.work.report(phrase("Reading {name}", name=reading.name), None)
         digest.update(chunk)
     return digest.hexdigest()
 
@@ -96,7 +100,9 @@ def _stretches(
         for piece in sound.pieces(track, origin, gap, work):
             part = f"{clock(round(piece.start))}–{clock(round(piece.end))}"
             fraction = (piece.start - span[0]) / (span[1] - span[0])
-            work.report(f"Transcribing {reading.name}, {part}", fraction)
+            work.report(
+                phrase("Transcribing {name}, {part}", name=reading.name, part=part), fraction
+            )
             srt = transcriber.send(reading.name, piece.wav, work)
             heard = [_placed(cue, piece) for cue in cues.parse(srt, "srt", work)]
             stretch = Stretch(done, min(piece.end, gap[1]), heard)
