@@ -9,6 +9,7 @@ from msgspec import Struct
 from minichat.chat.record import Record
 from minichat.core.conversation import FILE_TOOLS
 from minichat.core.events import Changed, Progress
+from minichat.core.language import phrase
 from minichat.core.parts import Json, ToolCall, ToolSpec
 
 if TYPE_CHECKING:
@@ -89,7 +90,7 @@ async def tool_specs(record: Record, files: bool) -> tuple[ToolSpec, ...]:
         return ()
     starting = [server.name for server in workspace.toolbox.servers if server.state == "starting"]
     if starting:
-        record.emit(Progress(f"Waiting for {', '.join(starting)} to start"))
+        record.emit(Progress(phrase("Waiting for {servers} to start", servers=", ".join(starting))))
         try:
             await workspace.toolbox.ready()
         finally:

@@ -16,6 +16,7 @@ from minichat.config.settings import Choices, overlay
 from minichat.core.conversation import Conversation
 from minichat.core.errors import MinichatError, UsageError
 from minichat.core.events import Changed, Failed, Notice
+from minichat.core.language import phrase
 from minichat.core.params import Params
 from minichat.core.parts import Part, Text
 from minichat.core.turns import Turn
@@ -94,7 +95,7 @@ class Chat:
     def carry_on(self, choices: Choices | None = None) -> None:
         """Go on from a stopped reply, with its thinking so far."""
         if self.busy or not self.branch:
-            raise UsageError("There is no stopped reply to continue.")
+            raise UsageError(phrase("There is no stopped reply to continue."))
         self.start(self._resume(CONTINUE, self.checked(choices)))
 
     def answer_now(self) -> None:
@@ -116,10 +117,16 @@ class Chat:
         earlier, route = self.route, self.workspace.settings.route(params)
         for name in ("protocol", "temperature", "top_p", "max_tokens"):
             if name in route.adjusted and name not in earlier.adjusted:
-                sent = f"{name.replace('_', ' ')} goes as {getattr(route.params, name)}"
-                self.record.emit(Notice(f"For now, {sent}: {route.adjusted[name]}."))
+                message = phrase(
+                    "For now, {name} goes as {value}: {reason}.",
+                    name=name.replace("_", " "),
+                    value=getattr(route.params, name),
+                    reason=route.adjusted[name],
+                )
+                self.record.emit(Notice(message))
         if "web" in route.adjusted and ("web" in choices or "web" not in earlier.adjusted):
-            self.record.emit(Notice(f"The web is off for now: {route.adjusted['web']}.", "warning"))
+            message = phrase("The web is off for now: {reason}.", reason=route.adjusted["web"])
+            self.record.emit(Notice(message, "warning"))
         self.record.set_params(params)
 
     def params_with(self, choices: Choices) -> Params:
@@ -147,7 +154,7 @@ class Chat:
                 sibling = siblings[(siblings.index(turn.id) + step) % len(siblings)]
                 self.go_to(sibling)
                 return sibling
-        raise UsageError("There is no other branch here. Editing or retrying makes one.")
+        raise UsageError(phrase("There is no other branch here. Editing or retrying makes one."))
 
     def toggle_left_out(self, key: str) -> None:
         self.record.set_left_out(self.conversation.left_out ^ {key})
@@ -155,9 +162,11 @@ class Chat:
     def prompt_to_answer(self, turn_id: str | None = None) -> Turn:
         prompt = self.conversation.prompt_of(turn_id or self.conversation.tip)
         if not prompt:
-            raise UsageError("There is no prompt to answer yet. Send one first.")
+            raise UsageError(phrase("There is no prompt to answer yet. Send one first."))
         if prompt.id in self.conversation.left_out:
-            raise UsageError("That prompt is left out. Restore it with /context, or send another.")
+            raise UsageError(
+                phrase("That prompt is left out. Restore it with /context, or send another.")
+            )
         return prompt
 
     async def answer(self, first: Turn, route: Route, follow: bool = False) -> Turn:

@@ -10,11 +10,13 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from minichat.core.errors import MinichatError
+from minichat.core.language import joined, phrase
 from minichat.core.text import short_size, well_formed
 
 OSC52_LIMIT = 74_000  # bytes; several terminals drop a sequence of over 100,000 without a word
 PATIENCE = 4.0
-SYSTEM, TMUX, TERMINAL = "system clipboard", "tmux buffer", "terminal (OSC 52, unconfirmed)"
+SYSTEM, TMUX = phrase("system clipboard"), phrase("tmux buffer")
+TERMINAL = phrase("terminal (OSC 52, unconfirmed)")
 
 # pyperclip's programs inherit the terminal, can hang, and fail in silence. So it runs in a child
 # that has no terminal, and reads the text back. An X11 owner takes a moment to appear.
@@ -32,7 +34,7 @@ sys.exit(1)
 
 def routes() -> list[str]:
     """The ways of copying that are open here."""
-    found = [SYSTEM] if _has_system_clipboard() else []
+    found: list[str] = [SYSTEM] if _has_system_clipboard() else []
     if os.environ.get("TMUX") and shutil.which("tmux"):
         found.append(TMUX)
     return [*found, TERMINAL]
@@ -41,31 +43,48 @@ def routes() -> list[str]:
 def copy(text: str, write_terminal: Callable[[str], None]) -> str:
     """Blocks for up to a few seconds. Returns a confirmation for the user."""
     if not text:
-        raise MinichatError("There is nothing to copy. Select some text or a turn first.")
+        raise MinichatError(phrase("There is nothing to copy. Select some text or a turn first."))
     data, open_routes = well_formed(text).encode(), routes()
     # -P keeps a pyperclip.py in the working folder from being imported.
     in_system = SYSTEM in open_routes and _feed([sys.executable, "-P", "-c", _COPY_AND_CHECK], data)
     relayed = TMUX in open_routes and _feed(["tmux", "load-buffer", "-w", "-"], data)
     # -w, which passes the text on to the terminal, came with tmux 3.2.
     in_tmux = relayed or (TMUX in open_routes and _feed(["tmux", "load-buffer", "-"], data))
+    if in_system and in_tmux:
+        return phrase("Copied to the system clipboard and the tmux buffer.")
     if in_system:
-        return f"Copied to the {SYSTEM}{f' and the {TMUX}' * in_tmux}."
-    failed = f"The {SYSTEM} didn't take it. " if SYSTEM in open_routes else ""
+        return phrase("Copied to the system clipboard.")
+    said = [phrase("The system clipboard didn't take it.")] if SYSTEM in open_routes else []
     if in_tmux:
-        onward = " tmux also offers it to your terminal, which may ignore it." if relayed else ""
-        return f"{failed}Copied to the {TMUX}.{onward}"
+        said.append(phrase("Copied to the tmux buffer."))
+        if relayed:
+            said.append(phrase("tmux also offers it to your terminal, which may ignore it."))
+        return joined(" ", said)
+    try:
+        _to_terminal(data, write_terminal)
+    except MinichatError as error:
+        raise MinichatError(joined(" ", [phrase("Not copied."), *said, error.args[0]])) from None
+    said.append(
+        phrase("Sent to the terminal (OSC 52), which can't confirm the copy. Paste to check.")
+    )
+    return joined(" ", said)
+
+
+def _to_terminal(data: bytes, write: Callable[[str], None]) -> None:
     if len(data) > OSC52_LIMIT:
         raise MinichatError(
-            f"Not copied. {failed}{short_size(len(data))} is over the {short_size(OSC52_LIMIT)} "
-            "that a terminal takes. Copy less, or use /export."
+            phrase(
+                "{size} is over the {limit} that a terminal takes. Copy less, or use /export.",
+                size=short_size(len(data)),
+                limit=short_size(OSC52_LIMIT),
+            )
         )
     try:
-        write_terminal(f"\x1b]52;c;{base64.b64encode(data).decode()}\a")
+        write(f"\x1b]52;c;{base64.b64encode(data).decode()}\a")
     except OSError as error:
         raise MinichatError(
-            f"Not copied. {failed}The terminal can't be written to: {error}. Use /export."
+            phrase("The terminal can't be written to: {error}. Use /export.", error=error)
         ) from None
-    return f"{failed}Sent to the terminal (OSC 52), which can't confirm the copy. Paste to check."
 
 
 def _has_system_clipboard() -> bool:

@@ -8,6 +8,7 @@ from minichat.config.catalog import answering_model
 from minichat.config.route import Route
 from minichat.core.errors import UsageError
 from minichat.core.events import Notice, Progress
+from minichat.core.language import phrase
 from minichat.core.parts import Text
 from minichat.core.problems import Problem
 from minichat.core.turns import Turn, new_id
@@ -22,10 +23,12 @@ _REQUEST = (
 
 def compact(chat: Chat, focus: str = "") -> None:
     if chat.busy:
-        raise UsageError("A reply is still coming. Wait for it or stop it, then use /compact.")
+        raise UsageError(
+            phrase("A reply is still coming. Wait for it or stop it, then use /compact.")
+        )
     route, last_prompt = chat.checked(), chat.conversation.prompt_of(chat.conversation.tip)
     if not last_prompt or not last_prompt.parent:
-        raise UsageError("There are no earlier turns to summarise yet.")
+        raise UsageError(phrase("There are no earlier turns to summarise yet."))
     chat.start(_compact(chat, route, last_prompt, focus))
 
 
@@ -35,14 +38,14 @@ async def _summarise(chat: Chat, route: Route, tip: str | None, request: str) ->
     prompt = Turn("user", (Text(request),), tip)
     aside.add(prompt)
     route = replace(route, params=replace(route.params, tools=False, web=False))
-    record.emit(Progress("Summarising the earlier turns"))
+    record.emit(Progress(phrase("Summarising the earlier turns")))
     try:
         answer = await Reply(aside, route, Turn("assistant", parent=prompt.id)).run()
     finally:
         record.emit(Progress())
     if answer.problem or not answer.text.strip():
         cause = explain(answer.problem or Problem("empty"))
-        raise UsageError(f"Nothing was compacted. {cause}")
+        raise UsageError(phrase("Nothing was compacted. {cause}", cause=cause))
     return answer
 
 
@@ -65,5 +68,7 @@ async def _compact(chat: Chat, route: Route, last_prompt: Turn, focus: str) -> T
         record.add(last)
     record.set_left_out(frozenset(marks))
     record.move_tip(last.id)
-    record.emit(Notice("Compacted. The full conversation is the first turn's other branch."))
+    record.emit(
+        Notice(phrase("Compacted. The full conversation is the first turn's other branch."))
+    )
     return last

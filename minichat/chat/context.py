@@ -8,6 +8,7 @@ from minichat.config.route import Route
 from minichat.config.sight import Sight
 from minichat.core.conversation import Conversation
 from minichat.core.errors import UsageError
+from minichat.core.language import phrase
 from minichat.core.parts import Attachment, Opaque, Part, ToolCall
 from minichat.core.searches import search_id
 from minichat.core.text import one_line
@@ -15,7 +16,7 @@ from minichat.core.tokens import estimate_tokens
 from minichat.core.turns import Recipe, Turn
 from minichat.media import describe
 
-_SPEAKERS = {"user": "You", "assistant": "Model", "tool": "Tool results"}
+_SPEAKERS = {"user": phrase("You"), "assistant": phrase("Model"), "tool": phrase("Tool results")}
 
 
 class Used(Struct, frozen=True):
@@ -78,7 +79,7 @@ def items(conversation: Conversation) -> list[Item]:
             continue
         words = "".join(map(_words, turn.parts))
         gist = turn.text or " ".join(call.name for call in turn.calls) or words
-        label = f"{_SPEAKERS[turn.role]}: {one_line(gist, 100)}"
+        label = phrase("{speaker}: {gist}", speaker=_SPEAKERS[turn.role], gist=one_line(gist, 100))
         out = turn.id in left_out
         found.append(Item(turn.id, label, estimate_tokens(words), len(words.encode()), out))
         for file in turn.attachments:
@@ -101,7 +102,11 @@ def named_items(conversation: Conversation, name: str) -> frozenset[str]:
     if not keys and name == "last" and prompts:
         keys = {turn.id for turn in turns[prompts[-1] :]}
     if not keys:
-        raise UsageError(f"--leave-out: {name!r} is no attachment here. Give a file name, or last.")
+        raise UsageError(
+            phrase(
+                "--leave-out: {name!r} is no attachment here. Give a file name, or last.", name=name
+            )
+        )
     return frozenset(keys)
 
 

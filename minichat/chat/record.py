@@ -9,6 +9,7 @@ from minichat.chat.workspace import Workspace
 from minichat.core.conversation import Conversation
 from minichat.core.errors import StoreError
 from minichat.core.events import Changed, Emit, Event, Notice, Progress
+from minichat.core.language import phrase
 from minichat.core.params import Params
 from minichat.core.parts import Attachment, Json
 from minichat.core.turns import Turn
@@ -123,4 +124,5 @@ class Record:
         self.emit(Changed())
 
     def _unsaved(self, error: StoreError) -> None:
-        self.emit(Notice(f"{error} What is on screen can still be copied.", "error"))
+        message = phrase("{error} What is on screen can still be copied.", error=error.args[0])
+        self.emit(Notice(message, "error"))

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from minichat.chat.chat import Chat
 from minichat.chat.context import Item, items
+from minichat.core.language import phrase, translated
 from minichat.core.problems import Problem
 from minichat.core.text import one_line, short_count
 from minichat.core.turns import Turn
@@ -27,7 +28,7 @@ def remedy(chat: Chat) -> Remedy | None:
     if not prompt or prompt.id in chat.conversation.left_out:
         return None
     if turn.role == "user" and not turn.summary:
-        return Remedy("answer this prompt", chat.carry_on)
+        return Remedy(phrase("answer this prompt"), chat.carry_on)
     named = _named(chat, turn.problem) if turn.problem else None
     if named:
         return _leave_out(chat, named)
@@ -46,10 +47,10 @@ def remedy(chat: Chat) -> Remedy | None:
             oldest = _oldest(chat, turn.problem.kind)
             return _leave_out(chat, oldest) if oldest else None
         case "output_filter" | "loop":
-            return Remedy("ask again", chat.retry)
+            return Remedy(phrase("ask again"), chat.retry)
     if turn.text.strip() or turn.reasoning.strip() or turn.parent != prompt.id:
-        return Remedy("continue", chat.carry_on)
-    return Remedy("ask again", chat.retry)
+        return Remedy(phrase("continue"), chat.carry_on)
+    return Remedy(phrase("ask again"), chat.retry)
 
 
 def _more_room(chat: Chat, turn: Turn) -> Remedy:
@@ -57,8 +58,8 @@ def _more_room(chat: Chat, turn: Turn) -> Remedy:
     family = chat.route.family
     room = min(max((had or 0) * 4, family.default_cap or 0), family.largest_cap or 524_288)
     if not had or room <= had or had < (chat.route.params.max_tokens or 0):
-        return Remedy("answer from the thinking so far", chat.answer_now)
-    label = f"go on with room for {short_count(room)} tokens"
+        return Remedy(phrase("answer from the thinking so far"), chat.answer_now)
+    label = phrase("go on with room for {room} tokens", room=short_count(room))
     return Remedy(label, partial(chat.carry_on, {"max_tokens": room}))
 
 
@@ -100,6 +101,9 @@ def _leave_out(chat: Chat, item: Item) -> Remedy:
 
     if item.key == prompt.id:
         return Remedy(
-            "leave this prompt out and reword it", partial(chat.toggle_left_out, item.key), prompt
+            phrase("leave this prompt out and reword it"),
+            partial(chat.toggle_left_out, item.key),
+            prompt,
         )
-    return Remedy(f"leave “{one_line(item.label, 30)}” out and ask again", apply)
+    name = one_line(translated(item.label), 30)
+    return Remedy(phrase("leave “{name}” out and ask again", name=name), apply)

@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from minichat.core.errors import UsageError
+from minichat.core.language import phrase
 
 _DIFF_LIMIT = 2_000_000  # bytes of the old file
 _DIFF_PAIRS = 25_000_000  # old lines times new lines, which the time of a diff can grow with
@@ -26,7 +27,9 @@ class Save(Struct, frozen=True):
         partial = self.path.with_name(f".{os.urandom(6).hex()}.partial")
         try:
             if _version(self.path) != self.found:
-                raise UsageError(f"{self.path} has changed meanwhile. Save again to see how.")
+                raise UsageError(
+                    phrase("{path} has changed meanwhile. Save again to see how.", path=self.path)
+                )
             mode = stat.S_IMODE(self.path.stat().st_mode) if self.found else 0o666
             try:
                 partial.touch(mode, exist_ok=False)
@@ -46,14 +49,20 @@ def plan_save(text: str, typed_path: str, cwd: Path) -> Save:
     path = Path(os.path.realpath(cwd / os.path.expanduser(name)))
     try:
         if name.endswith(("/", os.sep)) or (path.exists() and not path.is_file()):
-            raise UsageError(f"{name} is a folder or a device. Name a file.")
+            raise UsageError(phrase("{name} is a folder or a device. Name a file.", name=name))
         if not path.parent.is_dir():
-            raise UsageError(f"There is no folder {path.parent}. Create it, or name another.")
+            raise UsageError(
+                phrase(
+                    "There is no folder {folder}. Create it, or name another.", folder=path.parent
+                )
+            )
         found = _version(path)
         if not found:
             return Save(path, text.encode())
         if not os.access(path, os.W_OK):
-            raise UsageError(f"{name} is read-only. Name another file, or allow writing to it.")
+            raise UsageError(
+                phrase("{name} is read-only. Name another file, or allow writing to it.", name=name)
+            )
         if found[0] > _DIFF_LIMIT:
             return Save(path, text.encode(), found)
         return _over(path.read_bytes(), text, path, found)
@@ -90,4 +99,10 @@ def _version(path: Path) -> tuple[int, int] | None:
 
 
 def _unwritable(path: Path, error: OSError) -> UsageError:
-    return UsageError(f"Can't write {path}: {error.strerror}. Check its permissions and the disk.")
+    return UsageError(
+        phrase(
+            "Can't write {path}: {reason}. Check its permissions and the disk.",
+            path=path,
+            reason=error.strerror,
+        )
+    )

@@ -14,6 +14,7 @@ from msgspec import Struct
 
 from minichat.config.credentials import redact
 from minichat.core.errors import UsageError
+from minichat.core.language import phrase
 from minichat.core.text import printable
 
 OUTPUT_LIMIT = 1_000_000
@@ -67,7 +68,9 @@ async def run_command(command: str, cwd: Path, stdin: str | None = None) -> Outp
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),  # the same, on Windows
         )
     except (OSError, ValueError) as error:
-        raise UsageError(f"Can't start the shell: {error}. Check $SHELL.") from None
+        raise UsageError(
+            phrase("Can't start the shell: {error}. Check $SHELL.", error=error)
+        ) from None
     try:
         pipe = process.get_pipe_transport(0)
         if stdin is not None and isinstance(pipe, asyncio.WriteTransport):

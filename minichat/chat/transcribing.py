@@ -9,6 +9,7 @@ from minichat.chat.workspace import Workspace
 from minichat.config.route import Route
 from minichat.config.speech import SpeechServer, speech_key, speech_server
 from minichat.core.errors import ProblemError
+from minichat.core.language import phrase
 from minichat.core.problems import Culprit, Problem, Reason
 from minichat.media.reading import Target, Transcriber
 from minichat.media.work import Work
@@ -58,7 +59,14 @@ async def _request(
                 seconds = retry_wait(error, key, attempts, retries)
             except WireError as final:
                 raise ProblemError(_about(final.problem, server, name)) from None
-        work.report(f"Transcribing {name}: retry {attempts} of {retries}")
+        work.report(
+            phrase(
+                "Transcribing {name}: retry {attempts} of {retries}",
+                name=name,
+                attempts=attempts,
+                retries=retries,
+            )
+        )
         await asyncio.sleep(seconds)
 
 

@@ -17,6 +17,7 @@ from minichat.config.credentials import Key
 from minichat.config.route import Route
 from minichat.core.errors import MinichatError, ProblemError
 from minichat.core.events import Notice
+from minichat.core.language import phrase
 from minichat.core.parts import Attachment
 from minichat.core.problems import Culprit, Problem
 from minichat.core.text import short_count
@@ -84,10 +85,16 @@ class Budget:
         if not used.estimated and used.tokens + cap > route.window:
             problem = Problem("context", amount=used.tokens, limit=route.window)
             raise self._blame(problem, tip, partial(estimate_tokens, sight=route.family.sight))
-        taken = ("about " if used.estimated else "") + short_count(used.tokens)
-        message = (
-            f"The output cap goes as {short_count(cap)}, not {short_count(wanted)}: "
-            f"the input takes {taken} of the model's {short_count(route.window)} tokens."
+        taken = short_count(used.tokens)
+        if used.estimated:
+            taken = phrase("about {count}", count=taken)
+        message = phrase(
+            "The output cap goes as {cap}, not {wanted}: "
+            "the input takes {taken} of the model's {window} tokens.",
+            cap=short_count(cap),
+            wanted=short_count(wanted),
+            taken=taken,
+            window=short_count(route.window),
         )
         self._record.emit(Notice(message, "warning"))
         branch = self._conversation.branch(tip)

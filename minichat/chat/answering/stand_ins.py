@@ -14,6 +14,7 @@ from minichat.chat.room import target_for
 from minichat.config.route import Route
 from minichat.core.errors import AttachmentError
 from minichat.core.events import Notice
+from minichat.core.language import phrase
 from minichat.core.parts import Attachment
 from minichat.core.text import short_size
 from minichat.wire import body
@@ -63,7 +64,13 @@ class StandIns:
             self._use(part, mended)
             if mended.sha256 != part.sha256:
                 how = ", ".join(mended.changes)
-                record.emit(Notice(f"{part.name} was converted for this model: {how}."))
+                record.emit(
+                    Notice(
+                        phrase(
+                            "{name} was converted for this model: {how}.", name=part.name, how=how
+                        )
+                    )
+                )
 
     async def shrink(self, request: Request) -> bool:
         """Bring the largest file down to where all would fit. False if none can give way."""
@@ -92,9 +99,12 @@ class StandIns:
             self._smallest.add(key)
             return True
         self._use(part, smaller)
-        message = (
-            f"{part.name} now goes as {short_size(size)}, not {short_size(sizes[key])}, "
-            f"to keep the request under {short_size(body.BODY_LIMIT)}."
+        message = phrase(
+            "{name} now goes as {size}, not {before}, to keep the request under {limit}.",
+            name=part.name,
+            size=short_size(size),
+            before=short_size(sizes[key]),
+            limit=short_size(body.BODY_LIMIT),
         )
         record.emit(Notice(message))
         return True

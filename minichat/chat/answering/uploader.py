@@ -9,6 +9,7 @@ from minichat.chat.record import Record
 from minichat.config.credentials import Key
 from minichat.config.route import Route
 from minichat.core.events import Progress, Trouble
+from minichat.core.language import phrase
 from minichat.core.parts import Attachment
 from minichat.core.problems import Culprit
 from minichat.store import uploads
@@ -55,7 +56,7 @@ class Uploader:
 
     async def _upload(self, video: Attachment, route: Route, key: Key) -> str | None:
         emit = self._emit
-        label = f"Uploading {video.name}"
+        label = phrase("Uploading {name}", name=video.name)
         try:
             with self._workspace.blobs.open(video.sha256) as file:
                 watched = _Watched(file, lambda at: emit(Progress(label, at / video.size)))

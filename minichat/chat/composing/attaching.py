@@ -10,6 +10,7 @@ from minichat.chat.composing.outbox import PLAINLY, Outbox, Sending
 from minichat.core.draft import TEXT_LIMIT, Draft, Paste, is_long
 from minichat.core.errors import UsageError
 from minichat.core.events import Changed
+from minichat.core.language import phrase
 from minichat.core.text import printable, short_size, well_formed
 
 if TYPE_CHECKING:
@@ -41,7 +42,12 @@ class Attaching:
 
         if len(text) > TEXT_LIMIT:
             limit = short_size(TEXT_LIMIT)
-            raise UsageError(f"That paste is over {limit}, more than any model reads. Paste less.")
+            raise UsageError(
+                phrase(
+                    "That paste is over {limit}, more than any model reads. Paste less.",
+                    limit=limit,
+                )
+            )
         draft = self._outbox.draft
         text = well_formed(text).replace("\r\n", "\n").replace("\r", "\n")
         is_argument = draft.text.startswith("/") or draft.text.endswith(("@", "＠"))

@@ -12,6 +12,7 @@ from minichat.config.credentials import redact
 from minichat.config.known_secrets import learn_keys
 from minichat.core.errors import AttachmentError
 from minichat.core.events import Progress
+from minichat.core.language import phrase
 from minichat.core.parts import Attachment
 from minichat.core.text import one_line, short_size
 
@@ -24,27 +25,36 @@ def attach_output(outbox: Outbox, command: str) -> None:
 
 def remarks(output: Output) -> list[str]:
     """What both the user and the model should know about the output, in short phrases."""
-    found = []
+    found: list[str] = []
     if output.status is None:
-        found.append(f"stopped after the first {short_size(OUTPUT_LIMIT)}")
+        found.append(phrase("stopped after the first {limit}", limit=short_size(OUTPUT_LIMIT)))
     elif output.status:
-        found.append(f"exit status {output.status}")
+        found.append(phrase("exit status {status}", status=output.status))
     if output.hid_keys:
-        found.append("keys hidden")
+        found.append(phrase("keys hidden"))
     return found
 
 
 async def _chip(record: Record, command: str, name: str) -> Attachment:
-    record.emit(Progress("Running the command"))
+    record.emit(Progress(phrase("Running the command")))
     try:
         output = await run_command(command, record.workspace.cwd)
     finally:
         record.emit(Progress())
     if output.is_binary:
-        raise AttachmentError(f"{name} wrote no text. Send its output to a file, and attach that.")
+        raise AttachmentError(
+            phrase("{name} wrote no text. Send its output to a file, and attach that.", name=name)
+        )
     if not output.text.strip():
-        raise AttachmentError(f"{name} wrote nothing, and ended with status {output.status}.")
+        raise AttachmentError(
+            phrase(
+                "{name} wrote nothing, and ended with status {status}.",
+                name=name,
+                status=output.status,
+            )
+        )
     content = io.BytesIO(output.text.encode())
     sha256, size = await asyncio.to_thread(record.workspace.blobs.put, content)
     chip = Attachment("text", name, "text/plain", sha256, size=size)
-    return replace(chip, changes=tuple(remarks(output)), note="; ".join(remarks(output)))
+    changes = tuple(map(str, remarks(output)))
+    return replace(chip, changes=changes, note="; ".join(changes))

@@ -11,8 +11,9 @@ from minichat.chat.composing.outbox import Outbox
 from minichat.chat.composing.saved import with_saved_prompt
 from minichat.config.prompts import saved_prompts
 from minichat.core.errors import UsageError
+from minichat.core.language import joined, phrase
 
-_AS_TEXT = "To send it as a message, start with a space."
+_AS_TEXT = phrase("To send it as a message, start with a space.")
 
 
 class Argument(NamedTuple):
@@ -47,8 +48,13 @@ def submit(
         from difflib import get_close_matches
 
         nearest = get_close_matches(name, [*commands, *saved_prompts(home)], 1)
-        hint = f"Did you mean /{nearest[0]}?" if nearest else "Type / to list them."
-        raise UsageError(f"There is no command /{command[1]}. {hint} {_AS_TEXT}")
+        hint = (
+            phrase("Did you mean /{name}?", name=nearest[0])
+            if nearest
+            else phrase("Type / to list them.")
+        )
+        unknown = phrase("There is no command /{name}.", name=command[1])
+        raise UsageError(joined(" ", [unknown, hint, _AS_TEXT]))
     attaching.send()
     return None
 
@@ -58,7 +64,9 @@ def _take_argument(outbox: Outbox, name: str, argument: str, expected: Argument)
     if expected.keeps_draft:
         return argument
     if argument and not expected.name:
-        raise UsageError(f"/{name} takes nothing after it. {_AS_TEXT}")
+        raise UsageError(
+            joined(" ", [phrase("/{name} takes nothing after it.", name=name), _AS_TEXT])
+        )
     if expected.is_long and draft.pastes and draft.text[len(name) + 1 :]:
         # The text was pasted after the command, and was long enough to fold.
         argument = "\n\n".join(filter(None, (argument, draft.pastes[-1].text)))

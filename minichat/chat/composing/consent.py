@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from minichat.core.errors import UsageError
+from minichat.core.language import phrase
 from minichat.files.private import WORDING, Reason, why_private
 from minichat.media import formats
 from minichat.media.mentions import mentions
@@ -56,7 +57,12 @@ def named_in_arguments(
     """The @paths of a command line, where nobody can be asked."""
 
     def stays_text(word: str) -> None:
-        warn(f"@{word} attached nothing, and is sent as text. To send a file, attach it with -a.")
+        warn(
+            phrase(
+                "@{word} attached nothing, and is sent as text. To send a file, attach it with -a.",
+                word=word,
+            )
+        )
 
     sources = []
     for argument in map(str.strip, arguments):
@@ -69,15 +75,22 @@ def named_in_arguments(
             plain, private = sort_out(mention.sources, cwd)
             for each in private:
                 raise UsageError(
-                    f"Nothing was sent: {each.source.name} is {WORDING[each.reason]}. "
-                    "To send it, attach it with -a. To send only its name, put it in `backticks`."
+                    phrase(
+                        "Nothing was sent: {name} is {private}. To send it, attach it with -a. "
+                        "To send only its name, put it in `backticks`.",
+                        name=each.source.name,
+                        private=WORDING[each.reason],
+                    )
                 )
             for source in plain:
                 if not (is_alone or isinstance(source.location, str) or is_picture(source)):
                     raise UsageError(
-                        f"Nothing was sent: the prompt names {source.name} with an @. "
-                        "To send that file, attach it with -a, and take the @ away. "
-                        "To send only its name, put it in `backticks`."
+                        phrase(
+                            "Nothing was sent: the prompt names {name} with an @. "
+                            "To send that file, attach it with -a, and take the @ away. "
+                            "To send only its name, put it in `backticks`.",
+                            name=source.name,
+                        )
                     )
             sources += plain if is_alone else [replace(each, public_only=True) for each in plain]
     return sources

@@ -5,6 +5,7 @@ import subprocess
 
 from minichat.config.programs import located, split_command
 from minichat.core.errors import UsageError
+from minichat.core.language import phrase
 from minichat.media.scratch import private_folder
 
 
@@ -20,7 +21,19 @@ def edit_text(text: str) -> str:
             words = [command] if os.path.isfile(command) and os.path.isabs(command) else None
             status = subprocess.call([*located(words or split_command(command)), path])
             if status:
-                raise UsageError(f"{command} ended with status {status}, so nothing was changed.")
+                raise UsageError(
+                    phrase(
+                        "{command} ended with status {status}, so nothing was changed.",
+                        command=command,
+                        status=status,
+                    )
+                )
             return path.read_text(encoding="utf-8-sig", errors="replace").rstrip("\n")
     except (OSError, ValueError) as error:
-        raise UsageError(f"Can't run the editor {command}: {error}. Check $EDITOR.") from None
+        raise UsageError(
+            phrase(
+                "Can't run the editor {command}: {error}. Check $EDITOR.",
+                command=command,
+                error=error,
+            )
+        ) from None

@@ -13,6 +13,7 @@ from minichat.chat.conversions import Conversions, Job, has_failed
 from minichat.core.draft import Draft, Paste
 from minichat.core.errors import MinichatError
 from minichat.core.events import Changed, Failed, Notice
+from minichat.core.language import phrase
 from minichat.core.params import MediaOptions
 from minichat.core.parts import Attachment
 from minichat.core.turns import Turn
@@ -79,7 +80,10 @@ class Outbox:
             self._record.saver.write(drafts.save, conversation_id, Draft())
         if left.unfinished:
             names = ", ".join(left.unfinished)
-            message = f"Not attached, since minichat ended while converting: {names}. Attach again."
+            message = phrase(
+                "Not attached, since minichat ended while converting: {names}. Attach again.",
+                names=names,
+            )
             self._record.emit(Notice(message, "warning"))
 
     def type(self, text: str, cursor: int) -> None:

@@ -8,6 +8,7 @@ from minichat.config.credentials import Key
 from minichat.config.route import Route
 from minichat.config.settings import Settings
 from minichat.core.errors import MinichatError
+from minichat.core.language import phrase
 from minichat.core.params import Params
 from minichat.store.erasing import Erased
 from minichat.wire.client import Client
@@ -30,9 +31,10 @@ async def delete_uploads(settings: Settings, client: Client, erased: Erased) -> 
 
 
 def left_behind(count: int) -> str:
-    return (
-        f"Uploaded videos that could not be deleted at the provider: {count:,}. "
-        "It is said to drop them a week after the upload."
+    return phrase(
+        "Uploaded videos that could not be deleted at the provider: {count:,}. "
+        "It is said to drop them a week after the upload.",
+        count=count,
     )
 
 

@@ -12,6 +12,7 @@ from msgspec import Struct
 from minichat.config.catalog import Provider, answering_model, family_of
 from minichat.config.route import Route
 from minichat.core.errors import MinichatError, UsageError
+from minichat.core.language import phrase
 from minichat.core.text import one_line
 from minichat.store import spending
 from minichat.store.database import Database
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from minichat.chat.workspace import Workspace
 
 DAYS, MOST_DAYS = 30, 3650
+SUMMARIES = phrase("Summaries")  # stands for the model where none is on record
 _WAIT_SECONDS = 8
 
 
@@ -64,7 +66,9 @@ class Remaining(Struct, frozen=True):
 def read_days(typed: str) -> int:
     typed = typed.strip() or str(DAYS)
     if not (typed.isdecimal() and len(typed) < 10 and 0 < int(typed) <= MOST_DAYS):
-        raise UsageError(f"Give the number of days to look back, from 1 to {MOST_DAYS}.")
+        raise UsageError(
+            phrase("Give the number of days to look back, from 1 to {most}.", most=MOST_DAYS)
+        )
     return int(typed)
 
 
@@ -94,16 +98,18 @@ async def remaining(workspace: "Workspace", route: Route) -> Remaining | None:
     except MinichatError as error:
         return Remaining(provider.label, error=explain(error))
     except TimeoutError:
-        return Remaining(provider.label, error=f"{route.host} gave no answer in time.")
+        return Remaining(
+            provider.label, error=phrase("{host} gave no answer in time.", host=route.host)
+        )
     return Remaining(provider.label, read_quotas(reply), read_balance(reply) or None)
 
 
 def _model(spent: spending.Spent, providers: Mapping[str, Provider]) -> str:
     provider = providers.get(spent.provider)
     if provider and provider.scripted:
-        return provider.label
+        return str(provider.label)
     model = answering_model(spent.asked, spent.named) or spent.named
-    return family_of(model).label or one_line(model) or "Summaries"
+    return family_of(model).label or one_line(model) or str(SUMMARIES)
 
 
 def _costliest_first(totals: Iterable[tuple[str, Total]]) -> dict[str, Total]:

@@ -3,41 +3,58 @@
 from collections.abc import Iterator
 from datetime import date, datetime
 
-from minichat.chat.history.usage import Remaining, Report, Total
+from rich.cells import cell_len
+
+from minichat.chat.history.usage import SUMMARIES, Remaining, Report, Total
+from minichat.core.language import phrase, tr, translated
 from minichat.core.text import one_line, progress_bar, short_cost, short_count
 from minichat.wire.quota import Allowance
 
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 _SHORTEST_BAR, _LONGEST_BAR, _LONGEST_NAME = 9, 30, 24
+_WEEKDAYS = (
+    phrase("Mon"),
+    phrase("Tue"),
+    phrase("Wed"),
+    phrase("Thu"),
+    phrase("Fri"),
+    phrase("Sat"),
+    phrase("Sun"),
+)
 
 
 def spending_lines(report: Report, width: int) -> Iterator[str]:
     total = report.total
     if not total.requests:
-        yield f"The history has no answers since {report.since}."
+        yield tr("The history has no answers since {since}.", since=report.since)
         return
     # Bars of cost would show an unpriced day as an idle one.
     by_cost = bool(total.cost) and all(day.cost is not None for day in report.days.values())
-    days = [(f"{date.fromisoformat(day):%a %Y-%m-%d}", sums) for day, sums in report.days.items()]
-    models = [(one_line(name, _LONGEST_NAME), sums) for name, sums in report.models.items()]
-    name_width = max(len(name) for name, _ in (*days, *models))
-    yield from _chart("Model", models, name_width, width, by_cost)
-    yield _row("Total", name_width, *_figures(total))
+    days = [(_day(date.fromisoformat(day)), sums) for day, sums in report.days.items()]
+    models = [(_model(name), sums) for name, sums in report.models.items()]
+    name_width = max(cell_len(name) for name, _ in (*days, *models))
+    yield from _chart(tr("Model"), models, name_width, width, by_cost)
+    yield _row(tr("Total"), name_width, *_figures(total))
     yield ""
-    yield from _chart("Day", days[::-1], name_width, width, by_cost)
+    yield from _chart(tr("Day"), days[::-1], name_width, width, by_cost)
     yield ""
-    yield f"From the chats in the history, since {report.since}. Costs are estimates."
+    yield tr(
+        "From the chats in the history, since {since}. Costs are estimates.", since=report.since
+    )
     if total.unpriced:
-        yield f"Requests with no known price, which the costs leave out: {total.unpriced:,}."
+        yield tr(
+            "Requests with no known price, which the costs leave out: {count:,}.",
+            count=total.unpriced,
+        )
 
 
 def _chart(
     heading: str, rows: list[tuple[str, Total]], name_width: int, width: int, by_cost: bool
 ) -> Iterator[str]:
-    head = _row(heading, name_width, "requests", "in", "cached", "out", "cost")
-    room = min(width - len(head) - 2, _LONGEST_BAR)
+    head = _row(heading, name_width, tr("requests"), tr("in"), tr("cached"), tr("out"), tr("cost"))
+    room = min(width - cell_len(head) - 2, _LONGEST_BAR)
     has_bars = room >= _SHORTEST_BAR
-    legend = "by cost" if by_cost else "by tokens"
+    legend = tr("by cost") if by_cost else tr("by tokens")
     yield f"{head}  {legend}" if has_bars else head
     sizes = [(sums.cost or 0) if by_cost else sums.input + sums.output for _, sums in rows]
     largest = max(sizes)
@@ -47,27 +64,38 @@ def _chart(
 
 
 def remaining_lines(remaining: Remaining) -> Iterator[str]:
-    name = remaining.provider
+    name = translated(remaining.provider)
     if remaining.error:
-        yield f"{name} did not say what is left. {remaining.error}"
+        yield tr(
+            "{name} did not say what is left. {error}", name=name, error=translated(remaining.error)
+        )
     elif remaining.balance:
-        yield f"Balance at {name}: {remaining.balance}"
+        yield tr("Balance at {name}: {balance}", name=name, balance=remaining.balance)
     elif not remaining.quotas:
-        yield f"{name} names no quota for this key."
+        yield tr("{name} names no quota for this key.", name=name)
     else:
-        yield f"Left of your plan at {name}"
+        yield tr("Left of your plan at {name}", name=name)
     name_width = max((len(quota.model) for quota in remaining.quotas), default=0)
     for quota in remaining.quotas:
-        for span, allowance in (("now", quota.interval), ("week", quota.week)):
+        for span, allowance in ((tr("now"), quota.interval), (tr("week"), quota.week)):
             if allowance:
-                yield f"{quota.model:<{name_width}}  {span:<4}  {_allowance(allowance)}"
+                yield f"{quota.model:<{name_width}}  {span}{_gap(span, 4)}  {_allowance(allowance)}"
 
 
 def _allowance(allowance: Allowance) -> str:
     left = f"{progress_bar(allowance.percent_left / 100)} {allowance.percent_left:3.0f}%"
     if not allowance.renews:
         return left
-    return f"{left}  renews {datetime.fromtimestamp(allowance.renews):%a %Y-%m-%d %H:%M}"
+    renews = datetime.fromtimestamp(allowance.renews)
+    return f"{left}  " + tr("renews {day} {time:%H:%M}", day=_day(renews), time=renews)
+
+
+def _day(day: date) -> str:
+    return f"{translated(_WEEKDAYS[day.weekday()])} {day:%Y-%m-%d}"
+
+
+def _model(name: str) -> str:
+    return translated(SUMMARIES) if name == SUMMARIES else one_line(name, _LONGEST_NAME)
 
 
 def _figures(sums: Total) -> list[str]:
@@ -76,8 +104,12 @@ def _figures(sums: Total) -> list[str]:
 
 
 def _row(name: str, name_width: int, *figures: str) -> str:
-    cells = (f"{figure:>{width}}" for figure, width in zip(figures, (9, 6, 7, 6, 8), strict=True))
-    return f"{name:<{name_width}} {' '.join(cells)}"
+    cells = (_gap(text, width) + text for text, width in zip(figures, (9, 6, 7, 6, 8), strict=True))
+    return " ".join([name + _gap(name, name_width), *cells])
+
+
+def _gap(text: str, width: int) -> str:
+    return " " * (width - cell_len(text))
 
 
 def _bar(cells: float) -> str:

@@ -8,6 +8,7 @@ from functools import partial
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
+from rich.cells import set_cell_size
 
 from minichat.chat.answering.cap import cap_for, with_cap
 from minichat.chat.answering.uploader import UPLOAD_ABOVE, Uploader
@@ -21,6 +22,7 @@ from minichat.config.known_secrets import learn_keys
 from minichat.config.route import Route
 from minichat.core.draft import Draft
 from minichat.core.errors import MinichatError, UsageError
+from minichat.core.language import phrase, tr, translated
 from minichat.core.parts import Attachment
 from minichat.core.text import printable, short_cost, short_size, short_time
 from minichat.core.turns import Recipe, Turn
@@ -32,13 +34,19 @@ from minichat.wording.problems import explain
 _Row = tuple[str, str]
 _LABEL_WIDTH = 12
 _BASE64 = re.compile(r"(?<=;base64,)[A-Za-z0-9+/=]{200,}")
-_NO_EVENTS = "Raw events are kept only for the latest reply since this conversation was opened."
-_NO_REQUEST = "No request is on record for this turn. Choose an answer that minichat asked for."
-_NO_ADDRESS = "This provider has no address now. Choose it with /model and give its base URL."
+_NO_EVENTS = phrase(
+    "Raw events are kept only for the latest reply since this conversation was opened."
+)
+_NO_REQUEST = phrase(
+    "No request is on record for this turn. Choose an answer that minichat asked for."
+)
+_NO_ADDRESS = phrase(
+    "This provider has no address now. Choose it with /model and give its base URL."
+)
 
 
 class Inspection(Struct, frozen=True):
-    """Plain text for three tabs. The command is made when asked for, since it can be long."""
+    """Translated text for three tabs. The command is made when asked for, as it can be long."""
 
     title: str
     summary: str
@@ -52,18 +60,22 @@ async def inspect(chat: Chat, turn_id: str | None, draft: Draft | None = None) -
     learn_keys(chat.workspace.settings)
     if turn_id is None:
         return await _next(chat, draft or Draft())
-    if not (turn := chat.conversation.turns.get(turn_id)) or turn.role != "assistant":
-        raise UsageError("Only an answer has a request. Choose one, or inspect the next request.")
+    turn = chat.conversation.turns.get(turn_id)
+    if not turn or turn.role != "assistant":
+        raise UsageError(
+            phrase("Only an answer has a request. Choose one, or inspect the next request.")
+        )
     branch, events = chat.conversation.branch(turn.parent), _events(chat, turn.id)
-    title = f"Request of turn {len(branch) + 1}"
+    title = tr("Request of turn {number}", number=len(branch) + 1)
     if not turn.params:
-        return Inspection(title, _NO_REQUEST, _NO_REQUEST, events, partial(_refuse, _NO_REQUEST))
+        nothing = translated(_NO_REQUEST)
+        return Inspection(title, nothing, nothing, events, partial(_refuse, _NO_REQUEST))
     route = _route_of(chat, turn)
     recipe = turn.exchange.recipe if turn.exchange else await _recipe(chat, branch, route)
 
     def build() -> Inspection:
         request = _rebuilt(chat, turn, recipe)
-        rows = [("Rebuilt", _fidelity(turn, request, route)), *_outcome(turn)]
+        rows = [(tr("Rebuilt"), _fidelity(turn, request, route)), *_outcome(turn)]
         return _present(chat, title, route, request, branch, rows, events)
 
     return await asyncio.to_thread(build)
@@ -74,28 +86,31 @@ async def _next(chat: Chat, draft: Draft) -> Inspection:
     edited = conversation.turns.get(draft.replaces)
     tip = edited.parent if edited else conversation.tip
     if draft:
-        conversation.add(prompt := Turn("user", draft.parts(), tip))
+        prompt = Turn("user", draft.parts(), tip)
+        conversation.add(prompt)
         tip = prompt.id
     branch = conversation.branch(tip)
     route = with_cap(chat.route, cap_for(chat.route, context_used(conversation, tip, chat.route)))
     recipe = await _recipe(chat, branch, route)
     events = _events(chat, chat.rounds.last_reply.turn.id if chat.rounds.last_reply else "")
-    notes = ["Not sent. " + ("It has the draft." if draft else "The draft is empty.")]
+    notes = [tr("Not sent. It has the draft.") if draft else tr("Not sent. The draft is empty.")]
     if draft.unfinished or draft.mentions:
-        notes.append("Files that are still converting, or named with @, are added on sending.")
+        notes.append(tr("Files that are still converting, or named with @, are added on sending."))
     if chat.busy:
-        notes.append("The reply that is coming and queued messages will be added.")
+        notes.append(tr("The reply that is coming and queued messages will be added."))
     videos = _videos(chat, branch)
     waiting = any(v.size > UPLOAD_ABOVE and v.sha256 not in recipe.uploads for v in videos)
     if waiting and route.provider.upload_path:
-        notes.append("Large videos will be uploaded first, and sent by their id.")
+        notes.append(tr("Large videos will be uploaded first, and sent by their id."))
 
     def build() -> Inspection:
         request = Request(branch, route, recipe, chat.workspace.blobs)
         if request.body.size > body.BODY_LIMIT:
-            notes.append(f"Media will be shrunk to fit in {short_size(body.BODY_LIMIT)}.")
-        rows = [("Status", "\n".join(notes))]
-        return _present(chat, "Next request", route, request, branch, rows, events)
+            notes.append(
+                tr("Media will be shrunk to fit in {limit}.", limit=short_size(body.BODY_LIMIT))
+            )
+        rows = [(tr("Status"), "\n".join(notes))]
+        return _present(chat, tr("Next request"), route, request, branch, rows, events)
 
     return await asyncio.to_thread(build)
 
@@ -140,33 +155,47 @@ def _rebuilt(chat: Chat, turn: Turn, recipe: Recipe) -> Request:
 
 def _fidelity(turn: Turn, request: Request, route: Route) -> str:
     if not turn.exchange:
-        verdict = "Not verified: this turn has no checksum, so today's tools and files are used."
+        verdict = tr(
+            "Not verified: this turn has no checksum, so today's tools and files are used."
+        )
     elif turn.exchange.checksum == request.body.checksum():
-        verdict = "Exact: the body matches the checksum of what was sent."
+        verdict = tr("Exact: the body matches the checksum of what was sent.")
     else:
-        verdict = (
-            "This differs from what was sent. The provider's settings or minichat have changed "
-            "since, or an export hid a key."
+        verdict = tr(
+            "This differs from what was sent. "
+            "The provider's settings or minichat have changed since, or an export hid a key."
         )
     if request.route.host != route.host:
-        verdict += f"\nIt went to {request.route.host}. The URL here is from today's settings."
+        host = request.route.host
+        verdict += "\n" + tr("It went to {host}. The URL here is from today's settings.", host=host)
     return verdict
 
 
 def _outcome(turn: Turn) -> Iterator[_Row]:
     exchange, timing, usage = turn.exchange, turn.timing, turn.usage
     http = f" · HTTP {exchange.http_status}" if exchange and exchange.http_status else ""
-    yield "Status", turn.status + http + (f"\n{explain(turn.problem)}" if turn.problem else "")
+    problem = "\n" + translated(explain(turn.problem)) if turn.problem else ""
+    yield tr("Status"), turn.status + http + problem
     if exchange:
-        yield "Request id", exchange.request_id or "none given"
-        yield "Attempts", str(exchange.attempts)
-    times = {"first token": timing.first_token, "thought": timing.thought, "total": timing.total}
-    yield "Timing", " · ".join(f"{name} {short_time(t)}" for name, t in times.items() if t)
+        yield tr("Request id"), exchange.request_id or tr("none given")
+        yield tr("Attempts"), str(exchange.attempts)
+    times = {
+        tr("first token"): timing.first_token,
+        tr("thought"): timing.thought,
+        tr("total"): timing.total,
+    }
+    yield tr("Timing"), " · ".join(f"{name} {short_time(t)}" for name, t in times.items() if t)
     if usage:
         cost = f" · {short_cost(turn.cost)}" if turn.cost is not None else ""
-        reasoning = f" ({usage.reasoning:,} reasoning)" if usage.reasoning else ""
-        tokens = f"{usage.input:,} in ({usage.cached:,} cached) · {usage.output:,} out{reasoning}"
-        yield "Tokens", tokens + cost
+        tokens = tr(
+            "{input:,} in ({cached:,} cached) · {output:,} out",
+            input=usage.input,
+            cached=usage.cached,
+            output=usage.output,
+        )
+        if usage.reasoning:
+            tokens += " " + tr("({reasoning:,} reasoning)", reasoning=usage.reasoning)
+        yield tr("Tokens"), tokens + cost
 
 
 def _prefix(chat: Chat, request: Request, branch: Sequence[Turn]) -> str:
@@ -175,11 +204,14 @@ def _prefix(chat: Chat, request: Request, branch: Sequence[Turn]) -> str:
             try:
                 previous = _rebuilt(chat, turn, turn.exchange.recipe)
             except MinichatError as error:
-                return f"The previous request can't be rebuilt. {error}"
+                return tr(
+                    "The previous request can't be rebuilt. {reason}",
+                    reason=translated(explain(error)),
+                )
             exact = previous.body.checksum() == turn.exchange.checksum
-            doubt = "" if exact else "\nThe previous request could not be rebuilt exactly."
+            doubt = "" if exact else "\n" + tr("The previous request could not be rebuilt exactly.")
             return prefix_change(previous, request) + doubt
-    return "No earlier request on this branch is on record."
+    return tr("No earlier request on this branch is on record.")
 
 
 def _present(
@@ -194,18 +226,25 @@ def _present(
     workspace, url = chat.workspace, route.url()
     headers = shown_headers(route, workspace.settings.key(route, run_command=False))
     variables = ", ".join(f"${header.variable}" for header in headers if header.variable)
-    notes = [f"{note[0].upper()}{note[1:]}: {count}" for note, count in request.notes.items()]
-    advice = f"Reads {variables} from the environment." if variables else "Needs no key."
+    counts = {translated(note): count for note, count in request.notes.items()}
+    notes = [f"{note[0].upper()}{note[1:]}: {count}" for note, count in counts.items()]
+    advice = (
+        tr("Reads {variables} from the environment.", variables=variables)
+        if variables
+        else tr("Needs no key.")
+    )
     rows = [
-        ("Request", f"POST {url}\n{route.params.model} · {short_size(request.body.size)}"),
+        (tr("Request"), f"POST {url}\n{route.params.model} · {short_size(request.body.size)}"),
         *outcome,
-        ("Replay", "\n".join(notes) or "Nothing had to be translated or repaired."),
-        ("Prefix", _prefix(chat, request, branch)),
-        ("curl", "The demo has no server to call." if route.provider.scripted else advice),
+        (tr("Replay"), "\n".join(notes) or tr("Nothing had to be translated or repaired.")),
+        (tr("Prefix"), _prefix(chat, request, branch)),
+        ("curl", tr("The demo has no server to call.") if route.provider.scripted else advice),
     ]
     indent = "\n" + " " * _LABEL_WIDTH
     summary = "\n".join(
-        label.ljust(_LABEL_WIDTH) + text.replace("\n", indent) for label, text in rows if text
+        set_cell_size(label, _LABEL_WIDTH) + text.replace("\n", indent)
+        for label, text in rows
+        if text
     )
     fields = msgspec.json.format(request.body.folded()).decode()
     text = "\n".join([f"POST {url}", *map(str, headers), "", fields])
@@ -223,10 +262,11 @@ def _present(
 def _events(chat: Chat, turn_id: str) -> str:
     reply = chat.rounds.replies.get(turn_id, chat.rounds.last_reply)
     if not reply or reply.turn.id != turn_id:
-        return _NO_EVENTS
+        return translated(_NO_EVENTS)
     events = list(reply.events)
-    cut = [f"These are the last {EVENTS_KEPT:,} events.\n"] if len(events) == EVENTS_KEPT else []
-    return "\n".join(cut + events) or "The server has sent no events."
+    if len(events) == EVENTS_KEPT:
+        events.insert(0, tr("These are the last {count:,} events.", count=EVENTS_KEPT) + "\n")
+    return "\n".join(events) or tr("The server has sent no events.")
 
 
 def _shown(text: str) -> str:

@@ -3,35 +3,54 @@
 import msgspec
 
 from minichat.config.credentials import redact
+from minichat.core.language import phrase, tr, translated
 from minichat.core.parts import Json
 from minichat.core.text import one_line
 from minichat.wire.loose import as_objects, as_text
 from minichat.wire.request import Request
 
 _SYSTEM_FIELDS = ("system", "instructions")
+_ORIGIN = {"host": phrase("host"), "model": phrase("model"), "protocol": phrase("protocol")}
 _BEFORE, _AFTER = 20, 50
 
 
 def prefix_change(previous: Request, current: Request) -> str:
-    for name in ("host", "model", "protocol"):
+    for name, label in _ORIGIN.items():
         old, new = getattr(previous.route.origin, name), getattr(current.route.origin, name)
         if old != new:
-            return f"Differs from the start: the {name} changed from {old} to {new}."
+            return tr(
+                "Differs from the start: the {what} changed from {old} to {new}.",
+                what=translated(label),
+                old=old,
+                new=new,
+            )
     (old_system, old_tools, old_items), (system, tools, items) = map(_sections, (previous, current))
     if old_system != system:
-        return f"First differs in the system prompt.{_contrast(old_system, system)}"
+        return tr("First differs in the system prompt.") + _contrast(old_system, system)
     if old_tools != tools:
-        return f"First differs in the tools.{_contrast(old_tools, tools)}"
+        return tr("First differs in the tools.") + _contrast(old_tools, tools)
     for n, (old, new) in enumerate(zip(old_items, items, strict=False), 1):
         if _encode(old) != _encode(new):
             kind = as_text(new.get("role") or new.get("type"))
-            return (
-                f"First differs at history item {n} of {len(items)} ({kind}).{_contrast(old, new)}"
+            where = tr(
+                "First differs at history item {number} of {count} ({kind}).",
+                number=n,
+                count=len(items),
+                kind=kind,
             )
+            return where + _contrast(old, new)
     if len(items) < len(old_items):
-        return f"It ends after {len(items)} of the previous request's {len(old_items)} items."
+        return tr(
+            "It ends after {count} of the previous request's {before} items.",
+            count=len(items),
+            before=len(old_items),
+        )
     kept, added = len(old_items), len(items) - len(old_items)
-    return f"The whole previous request is kept. History items: {kept} the same, {added} new."
+    return tr(
+        "The whole previous request is kept. History items: {kept} the same, {added} new.",
+        kept=kept,
+        added=added,
+    )
 
 
 def _sections(request: Request) -> tuple[object, object, list[Json]]:
@@ -53,4 +72,4 @@ def _contrast(old: object, new: object) -> str:
     unlike = (n for n, (one, other) in enumerate(zip(*texts, strict=False)) if one != other)
     start = max(next(unlike, 0) - _BEFORE, 0)
     was, now = (("…" if start else "") + one_line(text[start:], _BEFORE + _AFTER) for text in texts)
-    return f"\nwas  {was}\nnow  {now}"
+    return "\n" + tr("was  {was}\nnow  {now}", was=was, now=now)

@@ -6,6 +6,7 @@ from minichat.config.credentials import Account, Key, check_key
 from minichat.config.route import Route
 from minichat.config.settings import Choices, overlay
 from minichat.core.errors import MinichatError, UsageError
+from minichat.core.language import phrase
 from minichat.wording.problems import explain
 
 
@@ -23,12 +24,14 @@ class NewAccount:
 
     def set(self, name: str, value: str) -> None:
         if not value:
-            raise UsageError("This can't be empty. Type it, or press Esc.")
+            raise UsageError(phrase("This can't be empty. Type it, or press Esc."))
         choices = self._settings.with_pasted_url({name: value})
         if name == "endpoint" and "://" in value:
             choices = self._settings.with_pasted_url({"base_url": value})
             if "endpoint" not in choices:
-                raise UsageError("That URL names no endpoint. Type the endpoint's name alone.")
+                raise UsageError(
+                    phrase("That URL names no endpoint. Type the endpoint's name alone.")
+                )
         params = overlay(self.params, choices)
         self._settings.route(params)
         self.params = params
@@ -38,7 +41,7 @@ class NewAccount:
         route = self.route
         self.key = Key(typed, "the set-up screen")
         if route.provider.needs_key and not self.key:
-            raise UsageError("Paste the key, or press Esc.")
+            raise UsageError(phrase("Paste the key, or press Esc."))
         check_key(route, self.key)
 
     async def test(self) -> None:
@@ -49,7 +52,9 @@ class NewAccount:
             await test_account(self._chat.workspace, self.params, self.key)
         except MinichatError as error:
             self._failed = self.key.value
-            raise UsageError(f"{explain(error)} Press Enter again to keep it anyway.") from None
+            raise UsageError(
+                phrase("{reason} Press Enter again to keep it anyway.", reason=explain(error))
+            ) from None
 
     def save(self) -> None:
         route, name = self.route, self.params.provider

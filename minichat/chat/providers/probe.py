@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator, Awaitable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from functools import partial
 from typing import Literal
 
@@ -13,6 +13,7 @@ from minichat.chat.workspace import Workspace
 from minichat.config.catalog import ReasoningField
 from minichat.config.credentials import Key
 from minichat.config.route import Route
+from minichat.core.language import joined, phrase
 from minichat.core.params import Params, Protocol
 from minichat.core.parts import Part, Reasoning, Text
 from minichat.core.problems import Problem
@@ -52,21 +53,21 @@ async def survey(workspace: Workspace, params: Params, key: Key) -> AsyncIterato
     """Every check on every protocol. It ends early where the key or the balance is at fault."""
     for protocol in workspace.settings.route(params).provider.paths:
         probe = _Probe(workspace, replace(params, protocol=protocol), key)
-        checks = {
-            "plain reply": probe.plain,
-            "streaming": probe.streaming,
-            "replayed reasoning": probe.replay,
-            "image": probe.image,
+        checks: dict[str, Callable[[], Awaitable[_Verdict]]] = {
+            phrase("plain reply"): probe.plain,
+            phrase("streaming"): probe.streaming,
+            phrase("replayed reasoning"): probe.replay,
+            phrase("image"): probe.image,
         }
         if workspace.settings.route(params).family.sight:
-            checks["converted clip"] = partial(probe.video, split=False)
-            checks["split video"] = partial(probe.video, split=True)
+            checks[phrase("converted clip")] = partial(probe.video, split=False)
+            checks[phrase("split video")] = partial(probe.video, split=True)
         if protocol == "responses":
-            checks["reasoning field"] = probe.reasoning_field
+            checks[phrase("reasoning field")] = probe.reasoning_field
         for number, (name, check) in enumerate(checks.items()):
             # A server may offer only whole replies or only streams, so both are always tried.
             if number >= 2 and not probe.answer:
-                yield Finding(protocol, name, "skipped", "It needs a first reply.")
+                yield Finding(protocol, name, "skipped", phrase("It needs a first reply."))
                 continue
             finding, hopeless = await _attempt(protocol, name, check())
             yield finding
@@ -80,10 +81,8 @@ async def _attempt(
     try:
         confirmed, detail = await check
     except WireError as error:
-        return Finding(protocol, name, "FAILED", explain(error, "shell")), error.cause in (
-            "key",
-            "balance",
-        )
+        hopeless = error.cause in ("key", "balance")
+        return Finding(protocol, name, "FAILED", explain(error, "shell")), hopeless
     return Finding(protocol, name, "ok" if confirmed else "unclear", detail), False
 
 
@@ -135,19 +134,24 @@ class _Probe:
     async def streaming(self) -> _Verdict:
         self.answer = await self.ask([_user(Text(_QUESTION))], stream=True)
         if self._events < 2:
-            return False, "The reply came in one piece."
-        usage = "with usage" if self.answer.usage else "no usage"
+            return False, phrase("The reply came in one piece.")
+        usage = phrase("with usage") if self.answer.usage else phrase("no usage")
         took = short_time(self.answer.timing.total)
-        return _answered(self.answer, f"{self._events} events in {took}, {usage}")
+        return _answered(
+            self.answer,
+            phrase("{count} events in {took}, {usage}", count=self._events, took=took, usage=usage),
+        )
 
     async def replay(self) -> _Verdict:
         assert self.answer and self.answer.params
         history = [_user(Text(_QUESTION)), self.answer, _user(Text(_FOLLOW_UP))]
         second = await self.ask(history, stream=self.answer.params.stream)
         if not (self.answer.reasoning and self.answer.text.strip()):
-            return False, "The second turn was accepted, but the first had no reasoning to replay."
-        signed = "with its signature" if self.answer.signed else "unsigned"
-        return _answered(second, f"accepted, {signed}")
+            return False, phrase(
+                "The second turn was accepted, but the first had no reasoning to replay."
+            )
+        signed = phrase("with its signature") if self.answer.signed else phrase("unsigned")
+        return _answered(second, phrase("accepted, {signed}", signed=signed))
 
     async def image(self) -> _Verdict:
         from minichat.chat.providers.probe_media import red_square
@@ -156,8 +160,10 @@ class _Probe:
         question = Text("What colour is this image? Give one English word.")
         answer = await self.ask([_user(square, question)])
         if re.search(r"\bred\b", answer.text, re.IGNORECASE):
-            return True, "The model saw a red square."
-        return False, f"Accepted, but the answer is not red: “{one_line(answer.text, 24)}”"
+            return True, phrase("The model saw a red square.")
+        return False, phrase(
+            "Accepted, but the answer is not red: “{answer}”", answer=one_line(answer.text, 24)
+        )
 
     async def video(self, split: bool) -> _Verdict:
         """The count is what the same question costs with the video, less what it costs without."""
@@ -171,19 +177,27 @@ class _Probe:
         bare = await self.ask([_user(question)], max_tokens=_SMALLEST_CAP)
         seconds = re.findall(r"\d+", answer.text)
         saw = any(abs(int(second) - TURNS_BLUE_AT) <= 1 for second in seconds[:2])
-        words = "it kept the file's time" if saw else f"it answered “{one_line(answer.text, 24)}”"
+        said = one_line(answer.text, 24)
+        words = (
+            phrase("it kept the file's time") if saw else phrase("it answered “{said}”", said=said)
+        )
         if not (answer.usage and bare.usage):
-            return False, f"Accepted, and {words}. The server reports no usage."
+            return False, phrase("Accepted, and {words}. The server reports no usage.", words=words)
         counted = answer.usage.input - bare.usage.input
         estimate = describe.estimate_tokens(clip, sight)
         close = abs(counted - estimate) <= estimate * _VIDEO_TOLERANCE
-        return saw and close, f"{counted:,} tokens against our estimate of {estimate:,}; {words}"
+        return saw and close, phrase(
+            "{counted:,} tokens against our estimate of {estimate:,}; {words}",
+            counted=counted,
+            estimate=estimate,
+            words=words,
+        )
 
     async def reasoning_field(self) -> _Verdict:
         """The same history three times: the input count shows which field the server reads."""
         without = await self._input_tokens("content", "")
         if not without:
-            return False, "The server reports no usage, so it can't be told."
+            return False, phrase("The server reports no usage, so it can't be told.")
         fields: tuple[ReasoningField, ...] = ("content", "summary")
         counted, words = [], []
         for field in fields:
@@ -192,13 +206,17 @@ class _Probe:
             except WireError as error:
                 if error.cause != "request":
                     raise
-                words.append(f"{field} refused")
+                words.append(phrase("{field} refused", field=field))
                 continue
-            words.append(f"{field} {more:+} tokens")
+            words.append(phrase("{field} {more:+} tokens", field=field, more=more))
             if more > estimate_tokens(_THOUGHT) // 3:
                 counted.append(field)
-        which = " and ".join(counted) or "neither"
-        return bool(counted), f"counts {which} ({', '.join(words)})"
+        found = joined(", ", words)
+        if not counted:
+            return False, phrase("counts neither ({found})", found=found)
+        if len(counted) == len(fields):
+            return True, phrase("counts content and summary ({found})", found=found)
+        return True, phrase("counts {field} ({found})", field=counted[0], found=found)
 
     async def _input_tokens(self, field: ReasoningField, thought: str) -> int:
         route = replace(
@@ -215,6 +233,8 @@ def _user(*parts: Part) -> Turn:
 
 
 def _answered(turn: Turn, detail: str) -> _Verdict:
-    if turn.status == "complete" and turn.text.strip():
-        return True, detail
-    return False, f"Accepted, but the answer was {turn.status if turn.text.strip() else 'empty'}."
+    if not turn.text.strip():
+        return False, phrase("Accepted, but the answer was empty.")
+    if turn.status != "complete":
+        return False, phrase("Accepted, but the answer was {status}.", status=turn.status)
+    return True, detail

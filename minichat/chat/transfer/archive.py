@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from minichat.config.credentials import redact
 from minichat.core.conversation import Conversation, title_from
 from minichat.core.errors import StoreError, UsageError
+from minichat.core.language import phrase
 from minichat.core.parts import Attachment, Opaque, Part, Reasoning, Text
 from minichat.core.problems import Problem
 from minichat.core.think_tags import split_leak
@@ -102,8 +103,11 @@ def write_json(shared: Shareable) -> Iterator[str]:
     for file in files.values():
         if not shared.has(file):
             raise UsageError(
-                f"The stored copy of {file.name} is missing, so a JSON export would not be whole. "
-                "Restore the attachments folder from a backup, or export as md or html."
+                phrase(
+                    "The stored copy of {name} is missing, so a JSON export would not be whole. "
+                    "Restore the attachments folder from a backup, or export as md or html.",
+                    name=file.name,
+                )
             )
     yield f'{{"format":"{FORMAT}","version":{VERSION},\n'
     yield f'"conversation":{_json(replace(conversation, turns={}))},\n"turns":['
@@ -191,7 +195,11 @@ def map_strings(value: Any, change: Callable[[str], str], depth: int = 0) -> Any
     if isinstance(value, str):
         return change(value)
     if depth > DEEPEST:
-        raise UsageError(f"Its data is nested over {DEEPEST} levels deep, which is the limit.")
+        raise UsageError(
+            phrase(
+                "Its data is nested over {limit} levels deep, which is the limit.", limit=DEEPEST
+            )
+        )
     if isinstance(value, dict):
         return {change(key): map_strings(item, change, depth + 1) for key, item in value.items()}
     if isinstance(value, list | tuple):

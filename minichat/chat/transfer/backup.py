@@ -8,9 +8,11 @@ from msgspec import Struct
 
 from minichat.chat.transfer.files import AlreadyThere, export_to, file_name
 from minichat.core.errors import MinichatError, UsageError
+from minichat.core.language import phrase
 from minichat.store import conversations, history
 from minichat.store.blobs import Blobs
 from minichat.store.database import Database
+from minichat.wording.problems import explain
 
 
 class Written(Struct, frozen=True):
@@ -30,7 +32,11 @@ def export_all(
         earlier = {path.stem.rpartition(" ")[2]: path for path in folder.glob(f"* *.{format}")}
     except OSError as error:
         raise UsageError(
-            f"Can't make the folder {folder}: {error.strerror}. Name another with -o."
+            phrase(
+                "Can't make the folder {folder}: {reason}. Name another with -o.",
+                folder=folder,
+                reason=error.strerror,
+            )
         ) from None
     taken = next((earlier[entry.id] for entry in entries if entry.id in earlier), None)
     if taken and not force:
@@ -44,6 +50,6 @@ def export_all(
             )
             export_to(conversation, blobs, path, format, force, reasoning)
         except MinichatError as error:
-            yield Written(entry, number / len(entries), str(error))
+            yield Written(entry, number / len(entries), explain(error))
         else:
             yield Written(entry, number / len(entries))

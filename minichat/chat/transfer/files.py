@@ -10,6 +10,7 @@ from minichat.config.known_secrets import learn_keys_in
 from minichat.config.values import not_one_of
 from minichat.core.conversation import Conversation
 from minichat.core.errors import StoreError, UsageError
+from minichat.core.language import phrase
 from minichat.core.text import one_line
 from minichat.store.blobs import Blobs
 
@@ -22,7 +23,9 @@ class AlreadyThere(UsageError):
     """An export would replace a file, and that was not asked for."""
 
     def __init__(self, path: Path) -> None:
-        super().__init__(f"{path} exists. Give another name, or add --force to replace it.")
+        super().__init__(
+            phrase("{path} exists. Give another name, or add --force to replace it.", path=path)
+        )
         self.path = path
 
 
@@ -42,7 +45,7 @@ def export_text(
     conversation: Conversation, blobs: Blobs, format: str, reasoning: bool = True
 ) -> Iterator[str]:
     if format not in FORMATS:
-        raise UsageError(f"Unknown format: {not_one_of(format, FORMATS)}")
+        raise UsageError(phrase("Unknown format: {reason}", reason=not_one_of(format, FORMATS)))
     learn_keys_in(find_home())
     shared = Shareable(conversation if reasoning else without_reasoning(conversation), blobs)
     if format == "json":
@@ -82,11 +85,15 @@ def export_to(
         raise AlreadyThere(path) from None
     except OSError as error:
         raise UsageError(
-            f"Can't write {path}: {error.strerror}. "
-            "Name a file in a folder that exists, can be written to and has space."
+            phrase(
+                "Can't write {path}: {reason}. Name a file in a folder that exists, "
+                "can be written to and has space.",
+                path=path,
+                reason=error.strerror,
+            )
         ) from None
     except StoreError as error:
-        raise UsageError(str(error)) from None
+        raise UsageError(error.args[0]) from None
 
 
 def _write(path: Path, pieces: Iterator[str]) -> None:

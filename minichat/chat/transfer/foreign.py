@@ -16,6 +16,7 @@ from msgspec.structs import replace
 
 from minichat.core.conversation import Conversation, title_from
 from minichat.core.errors import UsageError
+from minichat.core.language import phrase
 from minichat.core.params import Params
 from minichat.core.parts import Attachment, Part, Text, ToolCall, ToolResult, parse_arguments
 from minichat.core.text import one_line, well_formed
@@ -144,7 +145,7 @@ def build(chat: ForeignChat, known: Collection[str], attach: Attach) -> Conversa
         if last and message.id not in parents:
             close(last)
     if not turns:
-        raise UsageError("It has no messages.")
+        raise UsageError(phrase("It has no messages."))
     tip = ends.get(chat.tip)
     newest = max(reversed(turns.values()), key=lambda turn: turn.created)
     conversation.tip = close(tip) if tip else conversation.newest_leaf(newest.id)
@@ -165,7 +166,7 @@ def _parents_first(messages: list[Message]) -> Iterator[Message]:
         seen += 1
         yield message
     if seen < len(by_id):
-        raise UsageError("Some of its messages follow each other in a circle.")
+        raise UsageError(phrase("Some of its messages follow each other in a circle."))
 
 
 def _joined(earlier: tuple[Part, ...], later: tuple[Part, ...]) -> tuple[Part, ...]:

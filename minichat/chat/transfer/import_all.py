@@ -29,6 +29,7 @@ from minichat.chat.transfer.import_one import (
 from minichat.chat.transfer.package import READ_ERRORS, Member, Package, items, member_at
 from minichat.core.conversation import Conversation
 from minichat.core.errors import UsageError
+from minichat.core.language import phrase
 from minichat.core.parts import Attachment, Json
 from minichat.core.text import one_line
 from minichat.media.prepare import prepare_bytes
@@ -70,7 +71,9 @@ def import_all(database: Database, blobs: Blobs, path: Path) -> Iterator[Outcome
             else:
                 yield from _Importer(database, blobs, source).run()
     except UsageError as error:
-        raise UsageError(f"Can't import {path}. {error}") from None
+        raise UsageError(
+            phrase("Can't import {path}. {reason}", path=path, reason=error.args[0])
+        ) from None
 
 
 def _open(path: Path, stack: ExitStack) -> Package | Member:
@@ -88,9 +91,13 @@ def _open(path: Path, stack: ExitStack) -> Package | Member:
             return Package.of_zip(stack.enter_context(zipfile.ZipFile(file)))
         return Package.of_file(member, folder) if _lists_chats(member) else member
     except zipfile.BadZipFile:
-        raise UsageError("The ZIP file is damaged or cut short. Download it again.") from None
+        raise UsageError(
+            phrase("The ZIP file is damaged or cut short. Download it again.")
+        ) from None
     except OSError as error:
-        raise UsageError(f"{error.strerror}. Check the path and its permissions.") from None
+        raise UsageError(
+            phrase("{reason}. Check the path and its permissions.", reason=error.strerror)
+        ) from None
 
 
 def _lists_chats(member: Member) -> bool:
@@ -119,7 +126,9 @@ class _Importer:
         elif any(map(_is_own, documents)):
             read = self._backup_in
         else:
-            raise UsageError(f"It holds no chats that minichat can read. {SUPPORTED}")
+            raise UsageError(
+                phrase("It holds no chats that minichat can read. {supported}", supported=SUPPORTED)
+            )
         for member in self._package.documents:
             if member.name == _FILE_NAMES:
                 with suppress(UsageError):
@@ -136,11 +145,16 @@ class _Importer:
             with member.open() as file:
                 for number, item in enumerate(items(file), 1):
                     title = as_object(item).get("title") or as_object(item).get("name")
-                    name = one_line(foreign.text_of(title), 60) or f"{member.name}, chat {number}"
+                    name = one_line(foreign.text_of(title), 60) or phrase(
+                        "{name}, chat {number}", name=member.name, number=number
+                    )
                     outcome = self._tried(name, partial(self._foreign, item))
                     yield replace(outcome, done=file.tell() / member.size)
         except (ValueError, *READ_ERRORS):
-            reason = f"It is damaged or cut short after {number:,} chats. Download it again."
+            reason = phrase(
+                "It is damaged or cut short after {number:,} chats. Download it again.",
+                number=number,
+            )
             yield Outcome("skipped", member.name, reason=reason)
 
     def _backup_in(self, member: Member) -> Iterator[Outcome]:
@@ -151,14 +165,14 @@ class _Importer:
         try:
             state, conversation_id = add()
         except UsageError as error:
-            return Outcome("skipped", name, reason=str(error))
+            return Outcome("skipped", name, reason=error.args[0])
         except RecursionError:
-            return Outcome("skipped", name, reason="Its data is nested too deeply.")
+            return Outcome("skipped", name, reason=phrase("Its data is nested too deeply."))
         return Outcome(state, name, conversation_id, files_lacking=self._lacking)
 
     def _foreign(self, item: Any) -> tuple[State, str]:
         if not _is_chat(item):
-            raise UsageError("It has no list of messages.")
+            raise UsageError(phrase("It has no list of messages."))
         chat = read_chatgpt(item, self._file_names) if "mapping" in item else read_claude(item)
         place, stored, known = self._place(foreign.identity(chat))
         conversation = foreign.build(chat, known, self._attach)
@@ -167,7 +181,7 @@ class _Importer:
     def _own(self, member: Member) -> tuple[State, str]:
         document = as_object(load_json(member))
         if document.get("format") != FORMAT:
-            raise UsageError("It is not a JSON export of minichat.")
+            raise UsageError(phrase("It is not a JSON export of minichat."))
         conversation, contents = read_archive(document)
         own_id = foreign.text_of(document["conversation"].get("id"))
         conversation.id = own_id if _ID.fullmatch(own_id) else foreign.digest(own_id)[:10]

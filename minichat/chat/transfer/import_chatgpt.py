@@ -14,6 +14,7 @@ from minichat.chat.transfer.foreign import (
     tool_call,
 )
 from minichat.core.errors import UsageError
+from minichat.core.language import phrase
 from minichat.core.parts import Json, Reasoning, Text, ToolCall, ToolResult
 from minichat.core.text import one_line
 from minichat.wire.loose import as_label, as_object, as_objects, as_text
@@ -27,7 +28,7 @@ def read_chatgpt(chat: Json, file_names: Json) -> ForeignChat:
     mapping = as_object(chat.get("mapping"))
     key = as_label(chat.get("conversation_id") or chat.get("id")) or next(iter(mapping), "")
     if not isinstance(chat.get("mapping"), dict):
-        raise UsageError("Its list of messages is damaged.")
+        raise UsageError(phrase("Its list of messages is damaged."))
     created = moment(chat.get("create_time"), time.time())
     read = ForeignChat(
         f"chatgpt {key}",

@@ -13,6 +13,7 @@ from minichat.chat.transfer.foreign import (
     tool_call,
 )
 from minichat.core.errors import UsageError
+from minichat.core.language import phrase
 from minichat.core.parts import Json, Reasoning, Text, ToolCall, ToolResult
 from minichat.core.text import one_line
 from minichat.wire.loose import as_label, as_objects, as_text
@@ -20,7 +21,7 @@ from minichat.wire.loose import as_label, as_objects, as_text
 
 def read_claude(chat: Json) -> ForeignChat:
     if not isinstance(chat.get("chat_messages"), list):
-        raise UsageError("Its list of messages is damaged.")
+        raise UsageError(phrase("Its list of messages is damaged."))
     created = moment(chat.get("created_at"), time.time())
     model = one_line(text_of(chat.get("model"))) or "Claude"
     messages: list[Message] = []

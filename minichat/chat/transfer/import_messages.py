@@ -15,6 +15,7 @@ from minichat.chat.transfer.import_archive import check_conversation
 from minichat.config.values import read_value
 from minichat.core.conversation import TITLE_LENGTH, Conversation
 from minichat.core.errors import UsageError
+from minichat.core.language import phrase
 from minichat.core.params import DETAILS, EFFORTS, Detail, MediaOptions, Params
 from minichat.core.parts import (
     Attachment,
@@ -88,7 +89,11 @@ def read_messages(document: Any) -> tuple[Conversation, dict[str, bytes]]:
         contents = {sha256: reader.blobs.read(sha256) for sha256 in hashes}
         check_conversation(conversation, contents)
     except msgspec.ValidationError as error:
-        raise UsageError(f"Its messages can't be read: {error}. Correct that first.") from None
+        raise UsageError(
+            phrase(
+                "Its messages can't be read: {reason}. Correct that first.", reason=error.args[0]
+            )
+        ) from None
     return conversation, contents
 
 
@@ -105,10 +110,13 @@ class _Reader:
             try:
                 self._message(message)
             except (ValueError, UsageError) as error:
-                raise UsageError(f"Message {n}: {error}") from None
+                reason = error.args[0] if isinstance(error, UsageError) else error
+                raise UsageError(
+                    phrase("Message {number}: {reason}", number=n, reason=reason)
+                ) from None
         if not self._turns:
             raise UsageError(
-                "It has no user or assistant message. Check that it is the right file."
+                phrase("It has no user or assistant message. Check that it is the right file.")
             )
         effort = body.reasoning_effort or (body.output_config or {}).get("effort")
         params = Params(
@@ -121,7 +129,8 @@ class _Reader:
         )
         conversation = Conversation(params=params)
         for role, parts in self._turns:
-            conversation.add(turn := Turn(role, tuple(parts), conversation.tip))
+            turn = Turn(role, tuple(parts), conversation.tip)
+            conversation.add(turn)
             conversation.tip = turn.id
         # Without the names of the files, which were made up here.
         first = next(iter(conversation.turns.values()))
@@ -136,11 +145,11 @@ class _Reader:
         elif role == "tool":
             self._add("tool", [_result(as_label(message.tool_call_id), parts)])
         elif role == "user":
-            _only(parts, "a user message", Text, Attachment, ToolResult)
+            _only(parts, phrase("a user message"), Text, Attachment, ToolResult)
             self._add("tool", [part for part in parts if isinstance(part, ToolResult)])
             self._add("user", [part for part in parts if not isinstance(part, ToolResult)])
         else:
-            self._system.append(_words(_only(parts, "a system message", Text)))
+            self._system.append(_words(_only(parts, phrase("a system message"), Text)))
 
     def _add(self, role: Role, parts: list[Part]) -> None:
         if role == "tool" and self._turns and self._turns[-1][0] == "tool":
@@ -154,7 +163,8 @@ class _Reader:
         return [part for part in parts if part not in (Text(""), Reasoning(""))]
 
     def _part(self, block: Json) -> Part:
-        match kind := as_text(block.get("type")) or "text":
+        kind = as_text(block.get("type")) or "text"
+        match kind:
             case "text" | "input_text" | "output_text" | "refusal":
                 return Text(_field(block, "refusal" if kind == "refusal" else "text"))
             case "thinking":
@@ -186,12 +196,22 @@ class _Reader:
             return Attachment(kind, name, url=url, options=options)
         if url and not url.startswith("data:"):
             raise UsageError(
-                f"The {kind} at {one_line(url, 60)!r} is not in the file or on the web. "
-                "Give it as base64 or as an http or https URL."
+                phrase(
+                    "The {kind} at {url!r} is not in the file or on the web. "
+                    "Give it as base64 or as an http or https URL.",
+                    kind=kind,
+                    url=one_line(url, 60),
+                )
             )
         file = self._inline(name, url or as_text(source.get("data")), options)
         if file.kind != kind:
-            raise UsageError(f"The data of {name} is no {kind}. Correct it, or remove that block.")
+            raise UsageError(
+                phrase(
+                    "The data of {name} is no {kind}. Correct it, or remove that block.",
+                    name=name,
+                    kind=kind,
+                )
+            )
         return replace(file, name=f"{name}.{EXTENSION_OF_TYPE[file.media_type]}")
 
     def _document(self, block: Json) -> Part:
@@ -208,12 +228,16 @@ class _Reader:
         except ValueError:
             data = b""
         if not data:
-            raise UsageError(f"{name} has no valid base64 data. Embed it, or remove that block.")
+            raise UsageError(
+                phrase(
+                    "{name} has no valid base64 data. Embed it, or remove that block.", name=name
+                )
+            )
         return prepare_bytes(name, data, Target(options=options), self.blobs, Work())
 
 
 def _assistant(message: _Message, parts: list[Part]) -> list[Part]:
-    _only(parts, "an assistant message", Text, Reasoning, ToolCall, Opaque)
+    _only(parts, phrase("an assistant message"), Text, Reasoning, ToolCall, Opaque)
     details = "".join(as_text(entry.get("text")) for entry in message.reasoning_details or [])
     thought = message.reasoning_content or message.reasoning or details
     if thought and Reasoning(thought) not in parts:
@@ -225,7 +249,7 @@ def _assistant(message: _Message, parts: list[Part]) -> list[Part]:
 
 
 def _result(call_id: str, parts: list[Part]) -> ToolResult:
-    _only(parts, "a tool result", Text, Attachment)
+    _only(parts, phrase("a tool result"), Text, Attachment)
     images = tuple(part for part in parts if isinstance(part, Attachment))
     return ToolResult(call_id, _words(parts), images=images)
 
@@ -235,13 +259,22 @@ def _only(parts: list[Part], place: str, *kinds: type) -> list[Part]:
     for part in parts:
         if not isinstance(part, kinds):
             kind = part.native["type"] if isinstance(part, Opaque) else part.__struct_config__.tag
-            raise UsageError(f"A block of type {kind!r} can't be kept in {place}. Remove it.")
+            raise UsageError(
+                phrase(
+                    "A block of type {kind!r} can't be kept in {place}. Remove it.",
+                    kind=kind,
+                    place=place,
+                )
+            )
     return parts
 
 
 def _field(block: Json, name: str) -> str:
-    if not isinstance(text := block.get(name), str):
-        raise UsageError(f"A block has no text in {name!r}. Correct it, or remove that block.")
+    text = block.get(name)
+    if not isinstance(text, str):
+        raise UsageError(
+            phrase("A block has no text in {name!r}. Correct it, or remove that block.", name=name)
+        )
     return text
 
 

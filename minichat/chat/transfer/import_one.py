@@ -11,6 +11,7 @@ from minichat.chat.transfer.import_messages import read_messages
 from minichat.chat.transfer.package import Member
 from minichat.core.conversation import Conversation
 from minichat.core.errors import MinichatError, UsageError
+from minichat.core.language import phrase
 from minichat.core.text import short_size, well_formed
 from minichat.store import conversations, erasing
 from minichat.store.blobs import Blobs
@@ -18,7 +19,7 @@ from minichat.store.database import Database
 from minichat.wire.loose import as_object, as_objects
 
 IMPORT_LIMIT = 1_000_000_000
-SUPPORTED = (
+SUPPORTED = phrase(
     "Give a JSON export or a backup of minichat, an export of ChatGPT or Claude (the ZIP file, "
     "its folder or its conversations.json), or a Chat Completions or Messages `messages` array."
 )
@@ -40,13 +41,17 @@ def import_member(database: Database, blobs: Blobs, member: Member) -> str:
 def load_json(member: Member) -> Any:
     if member.size > IMPORT_LIMIT:
         limit = short_size(IMPORT_LIMIT)
-        raise UsageError(f"It is over the limit of {limit}. Remove its largest attachments.")
+        raise UsageError(
+            phrase("It is over the limit of {limit}. Remove its largest attachments.", limit=limit)
+        )
     try:
         document = json.loads(member.read(IMPORT_LIMIT))
     except UnicodeDecodeError:
-        raise UsageError(f"It is not UTF-8 text. {SUPPORTED}") from None
+        raise UsageError(phrase("It is not UTF-8 text. {supported}", supported=SUPPORTED)) from None
     except (ValueError, RecursionError) as error:
-        raise UsageError(f"It is not valid JSON: {error}. {SUPPORTED}") from None
+        raise UsageError(
+            phrase("It is not valid JSON: {error}. {supported}", error=error, supported=SUPPORTED)
+        ) from None
     return map_strings(document, lambda text: text if text.isascii() else well_formed(text))
 
 
@@ -66,4 +71,6 @@ def _read(document: Any) -> tuple[Conversation, dict[str, bytes]]:
     messages = as_object(document).get("messages", document)
     if messages == [] or any("role" in message for message in as_objects(messages)):
         return read_messages(document)
-    raise UsageError(f"It holds no conversation that minichat can read. {SUPPORTED}")
+    raise UsageError(
+        phrase("It holds no conversation that minichat can read. {supported}", supported=SUPPORTED)
+    )

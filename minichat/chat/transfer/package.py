@@ -14,6 +14,7 @@ from typing import IO, Any
 from msgspec import Struct
 
 from minichat.core.errors import UsageError
+from minichat.core.language import phrase
 from minichat.core.text import short_size
 
 LARGEST_ITEM = 100_000_000  # characters of one chat, or bytes of one of its files
@@ -32,12 +33,18 @@ class Member(Struct, frozen=True):
 
     def read(self, limit: int = LARGEST_ITEM) -> bytes:
         if self.size > limit:
-            raise UsageError(f"{self.name} is over the limit of {short_size(limit)}.")
+            raise UsageError(
+                phrase(
+                    "{name} is over the limit of {limit}.", name=self.name, limit=short_size(limit)
+                )
+            )
         try:
             with self.open() as file:
                 return file.read(self.size)
         except READ_ERRORS as error:
-            raise UsageError(f"{self.name} can't be read: {error}.") from None
+            raise UsageError(
+                phrase("{name} can't be read: {error}.", name=self.name, error=error)
+            ) from None
 
 
 class Package:
