@@ -9,7 +9,7 @@ from typing import TextIO
 import msgspec
 
 from minichat.cli.console import is_terminal
-from minichat.core.language import translated
+from minichat.core.language import in_english, translated
 from minichat.core.text import printable
 
 
@@ -46,4 +46,4 @@ def write_out(text: str) -> None:
 
 
 def print_json(value: object) -> None:
-    write_out(msgspec.json.encode(value).decode() + "\n")
+    write_out(msgspec.json.encode(value, enc_hook=in_english).decode() + "\n")

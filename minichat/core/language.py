@@ -85,6 +85,11 @@ def tr(template: str, /, **facts: object) -> str:
     return (_catalogue.gettext(template) if _catalogue else template).format_map(facts)
 
 
+def in_english(value: str) -> str:
+    """msgspec's `enc_hook` for data that may hold a phrase. Any other type is still refused."""
+    return str.__str__(value)
+
+
 def use_language(language: Language) -> None:
     global _catalogue
     _catalogue = None

@@ -29,7 +29,7 @@ async def test_the_window_is_learned_once_and_the_cap_fits_it(gateway, protocol)
 async def test_a_window_that_could_not_be_read_is_asked_for_again(gateway):
     key, gateway.key = gateway.key, "not-yet-the-users"
     async with self_hosted(gateway) as chat:
-        await chat.learn_window()
+        await chat.workspace.with_served_window(chat.route)
         gateway.key = key
         assert (await say(chat, "Hello")).status == "complete"
 
