@@ -26,7 +26,7 @@ settings.load_profile("quick")
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
-    """An empty home, and none of the developer's keys, proxies or terminal."""
+    """An empty home, and none of the developer's keys, proxies, terminal or language."""
     for name in list(os.environ):
         if name.upper().endswith(("_API_KEY", "_PROXY", "_ENDPOINT")) or name in (
             "TMUX",
@@ -34,6 +34,7 @@ def home(tmp_path, monkeypatch):
             "NO_COLOR",
         ):
             monkeypatch.delenv(name)
+    monkeypatch.setenv("LANGUAGE", "en")  # it outranks the locale, and leaves the encoding alone
     monkeypatch.setenv("TERM", "xterm-256color")
     monkeypatch.setenv("MINICHAT_HOME", str(tmp_path / "home"))
     return tmp_path / "home"

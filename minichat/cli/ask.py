@@ -21,6 +21,7 @@ from minichat.config.credentials import check_key
 from minichat.config.prompts import around_input, read_prompt, takes_input
 from minichat.core.errors import StoreError, UsageError
 from minichat.core.events import Notice
+from minichat.core.language import joined, phrase
 from minichat.core.parts import Attachment, Json, Part, Text, parse_arguments
 from minichat.core.searches import Search, searches_in
 from minichat.core.searches import sources_of as pages_of
@@ -36,14 +37,14 @@ if TYPE_CHECKING:
 def run(arguments: Namespace) -> int:
     workspace, conversation = start(arguments, save=not arguments.dry_run)
     if arguments.latest and not conversation.turns:
-        raise UsageError("There is no conversation to continue yet. Leave out -c.")
+        raise UsageError(phrase("There is no conversation to continue yet. Leave out -c."))
     words = [well_formed(word) for word in arguments.prompt]
     saved = arguments.saved_prompt
     prompt = None if saved is None else read_prompt(workspace.settings.home, saved)
     schema = _read_schema(arguments.schema)
     texts = _texts(read_stdin(), " ".join(words), prompt)
     if not (texts or arguments.attach):
-        raise UsageError('There is nothing to ask. Give a prompt: minichat ask "Hello"')
+        raise UsageError(phrase('There is nothing to ask. Give a prompt: minichat ask "Hello"'))
     sources = sources_of(arguments.attach, words, workspace.cwd)
     chat = Chat(workspace, conversation, _decline)
     if schema:
@@ -77,9 +78,17 @@ def _read_schema(path: str | None) -> "Schema | None":
 async def _decline(question: Question) -> Verdict:
     name = one_line(question.call.name)
     if question.private:
-        complain(f"Declined a call to {name}. {question.private} To send it, attach it with -a.")
+        complain(
+            phrase(
+                "Declined a call to {name}. {warning} To send it, attach it with -a.",
+                name=name,
+                warning=question.private.warning,
+            )
+        )
         return Verdict("no", "That file is private. Go on without it.")
-    complain(f"Declined a call to {name}. To approve it, add --allow-tool {name}.")
+    complain(
+        phrase("Declined a call to {name}. To approve it, add --allow-tool {name}.", name=name)
+    )
     return Verdict("no")
 
 
@@ -138,10 +147,11 @@ def _name_sources(turns: list[Turn], listed: bool) -> None:
     searches = _searches(turns)
     for search in searches:
         if search.state == "failed":
-            complain(f"A search failed: {search.query} {search.error}".strip())
+            what = f"{search.query} {search.error}".strip()
+            complain(phrase("A search failed: {what}", what=what))
     lines = [f"{n}. {page.title} <{page.url}>" for n, page in enumerate(pages_of(searches), 1)]
     if lines and listed:
-        complain("\n  ".join(["Sources:", *lines]))
+        complain(joined("\n  ", [phrase("Sources:"), *lines]))
 
 
 async def _send(
@@ -158,7 +168,9 @@ async def _send(
         chat.workspace.client.pool(route)  # a bad proxy or CA bundle is found before any saving
     resume_collection()
     if "web" in route.adjusted:
-        chat.record.emit(Notice(f"The web is off for now: {route.adjusted['web']}."))
+        chat.record.emit(
+            Notice(phrase("The web is off for now: {web}.", web=route.adjusted["web"]))
+        )
     for name in arguments.leave_out:
         keys = named_items(chat.conversation, name)
         chat.record.set_left_out(chat.conversation.left_out | keys)
@@ -188,7 +200,15 @@ async def _attached(chat: Chat, sources: "list[Source]", dry_run: bool) -> list[
             job.cancel()
         await asyncio.gather(*jobs, return_exceptions=True)
     for file in files:
-        chat.record.emit(Notice(f"Attached {describe(file)} · {price(file, chat.route)}"))
+        chat.record.emit(
+            Notice(
+                phrase(
+                    "Attached {describe} · {price}",
+                    describe=describe(file),
+                    price=price(file, chat.route),
+                )
+            )
+        )
         for remark in remarks(file):
             chat.record.emit(Notice(remark))
     return files

@@ -1,6 +1,7 @@
 """What is printed after a fault in minichat itself."""
 
 from minichat import __version__
+from minichat.core.language import joined, phrase
 
 _FRAMES = 6
 
@@ -17,11 +18,12 @@ def crash_report(error: BaseException) -> str:
         error = error.exceptions[0]
     frames = traceback.extract_tb(error.__traceback__)[-_FRAMES:]
     places = [f"  {'/'.join(Path(f.filename).parts[-3:])}:{f.lineno} in {f.name}" for f in frames]
-    return "\n".join(
+    return joined(
+        "\n",
         [
-            f"version {__version__} hit an internal error.",
+            phrase("version {version} hit an internal error.", version=__version__),
             *places,
             f"  {type(error).__name__}: {one_line(redact(str(error)))}",
-            "`minichat -c` reopens what was saved. Please report the lines above.",
-        ]
+            phrase("`minichat -c` reopens what was saved. Please report the lines above."),
+        ],
     )

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from minichat.chat.chat import Chat
 from minichat.cli.output import complain, write_out
 from minichat.core.events import Notice
+from minichat.core.language import joined, phrase
 from minichat.core.parts import Text
 from minichat.core.turns import Turn
 from minichat.render.document import Document
@@ -21,10 +22,15 @@ def print_code(answer: Sequence[Turn]) -> bool:
     """False if there is none. Of several rounds, the last that has code counts."""
     blocks = next(filter(None, (_code_blocks(turn.text) for turn in reversed(answer))), [])
     if not "".join(blocks).strip():
-        complain(f"The answer holds no code block. It says:\n{answer[-1].text.strip()}")
+        said = answer[-1].text.strip()
+        complain(phrase("The answer holds no code block. It says:\n{said}", said=said))
         return False
     if len(blocks) > 1:
-        complain(f"The answer holds {len(blocks)} code blocks. All of them are printed.")
+        complain(
+            phrase(
+                "The answer holds {count} code blocks. All of them are printed.", count=len(blocks)
+            )
+        )
     write_out("\n".join(block + "\n" for block in blocks))
     return True
 
@@ -34,7 +40,11 @@ async def ask_until_it_fits(chat: Chat, last: Turn | None, schema: "Schema") -> 
         faults = _json_in(last, schema)[1] if last and last.status == "complete" else []
         if not faults:
             return
-        news = f"The answer does not fit the schema. Asking again, {number} of {CORRECTIONS}."
+        news = phrase(
+            "The answer does not fit the schema. Asking again, {number} of {most}.",
+            number=number,
+            most=CORRECTIONS,
+        )
         chat.record.emit(Notice(news))
         last = await chat.ask([Text(schema.correction(faults), pasted=True)])
 
@@ -42,7 +52,7 @@ async def ask_until_it_fits(chat: Chat, last: Turn | None, schema: "Schema") -> 
 def print_fitting(last: Turn, schema: "Schema") -> bool:
     text, faults = _json_in(last, schema)
     if faults:
-        complain("\n  ".join(["The answer does not fit the schema:", *faults]))
+        complain(joined("\n  ", [phrase("The answer does not fit the schema:"), *faults]))
     else:
         write_out(text + "\n")
     return not faults

@@ -14,13 +14,14 @@ from minichat.cli.output import complain, print_json, write_out
 from minichat.cli.start import resume_collection
 from minichat.config.home import find_home
 from minichat.core.errors import UsageError
+from minichat.core.language import phrase, translated
 from minichat.core.text import one_line, well_formed
 from minichat.store import erasing, history
 from minichat.store.blobs import Blobs
 from minichat.store.database import Database
 
 SEARCH_LIMIT = 200
-_NONE = "Nothing matches."
+_NONE = phrase("Nothing matches.")
 
 
 def run(arguments: Namespace) -> int:
@@ -49,7 +50,9 @@ def _only(arguments: Namespace) -> history.Only:
 def _list(arguments: Namespace, database: Database, blobs: Blobs) -> None:
     only = _only(arguments)
     rows = [(entry, "") for entry in history.newest(database, only=only)]
-    _print(rows, arguments.json, "No conversations yet." if only == history.EVERY else _NONE)
+    _print(
+        rows, arguments.json, phrase("No conversations yet.") if only == history.EVERY else _NONE
+    )
 
 
 def _search(arguments: Namespace, database: Database, blobs: Blobs) -> None:
@@ -63,7 +66,12 @@ def _search(arguments: Namespace, database: Database, blobs: Blobs) -> None:
     ]
     _print(rows, arguments.json, _NONE)
     if len(entries) > SEARCH_LIMIT:
-        complain(f"These are the first {SEARCH_LIMIT} matches. Add a word to narrow the search.")
+        complain(
+            phrase(
+                "These are the first {limit} matches. Add a word to narrow the search.",
+                limit=SEARCH_LIMIT,
+            )
+        )
 
 
 def _print(rows: list[tuple[history.Entry, str]], as_json: bool, if_none: str) -> None:
@@ -90,19 +98,23 @@ def _print(rows: list[tuple[history.Entry, str]], as_json: bool, if_none: str) -
 
 def _delete(arguments: Namespace, database: Database, blobs: Blobs) -> None:
     if not (arguments.ids or arguments.drafts):
-        raise UsageError("Give the ID of a conversation, as `minichat list` shows it, or --drafts.")
+        raise UsageError(
+            phrase("Give the ID of a conversation, as `minichat list` shows it, or --drafts.")
+        )
     entries = list({history.entry(database, wanted) for wanted in arguments.ids})
     if len(entries) == 1:
-        question = f"Delete “{one_line(entries[0].title)}” for good?"
+        question = phrase("Delete “{title}” for good?", title=one_line(entries[0].title))
     else:
-        question = f"Delete these {len(entries):,} conversations for good?"
+        question = phrase("Delete these {count:,} conversations for good?", count=len(entries))
     if entries and (arguments.yes or _confirmed(question)):
         erased = erasing.delete(database, blobs, *(entry.id for entry in entries))
         if erased.uploads:
             _delete_uploads(erased)
-    if arguments.drafts and (arguments.yes or _confirmed("Delete all cleared drafts for good?")):
+    if arguments.drafts and (
+        arguments.yes or _confirmed(phrase("Delete all cleared drafts for good?"))
+    ):
         count = erasing.forget_cleared(database, blobs) if database.save else 0
-        complain(f"Cleared drafts removed: {count:,}.")
+        complain(phrase("Cleared drafts removed: {count:,}.", count=count))
 
 
 def _delete_uploads(erased: erasing.Erased) -> None:
@@ -129,8 +141,8 @@ def _delete_uploads(erased: erasing.Erased) -> None:
 
 def _confirmed(question: str) -> bool:
     if not is_terminal(sys.stdin):
-        raise UsageError("Deleting can't be undone, so a script must add --yes.")
-    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
+        raise UsageError(phrase("Deleting can't be undone, so a script must add --yes."))
+    print(f"{translated(question)} [y/N] ", end="", file=sys.stderr, flush=True)
     return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 

@@ -11,6 +11,7 @@ from minichat.cli.console import is_terminal
 from minichat.cli.output import complain
 from minichat.core.draft import TEXT_LIMIT
 from minichat.core.errors import UsageError
+from minichat.core.language import joined, phrase
 from minichat.core.text import short_size
 
 if TYPE_CHECKING:
@@ -24,16 +25,18 @@ def read_stdin(say: Callable[[str], None] = complain) -> str:
     data = sys.stdin.buffer.read(TEXT_LIMIT + 1)
     if len(data) > TEXT_LIMIT:
         limit = short_size(TEXT_LIMIT)
-        raise UsageError(f"stdin is over {limit}, more than any model reads. Send less.")
+        raise UsageError(
+            phrase("stdin is over {limit}, more than any model reads. Send less.", limit=limit)
+        )
     if not data:
         return ""
     from minichat.media.documents.encoding import decode
 
     decoded = decode(data)
     if decoded.is_binary:
-        raise UsageError("stdin is not text. Save it as a file, and attach that with -a.")
+        raise UsageError(phrase("stdin is not text. Save it as a file, and attach that with -a."))
     if decoded.changes:
-        say(f"stdin: {', '.join(decoded.changes)}.")
+        say(phrase("stdin: {changes}.", changes=joined(", ", decoded.changes)))
     return decoded.text
 
 

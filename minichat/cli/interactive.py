@@ -14,12 +14,13 @@ from minichat.cli.output import complain, write_out
 from minichat.cli.start import start
 from minichat.core.draft import Draft, Paste
 from minichat.core.errors import UsageError
+from minichat.core.language import phrase, tr
 from minichat.core.text import one_line, well_formed
 
 if TYPE_CHECKING:
     from minichat.ui.view import ChatView
 
-_NO_TERMINAL = "The chat needs a terminal. In a pipe or a script, use `minichat ask`."
+_NO_TERMINAL = phrase("The chat needs a terminal. In a pipe or a script, use `minichat ask`.")
 
 
 def run(arguments: Namespace) -> int:
@@ -39,7 +40,7 @@ def run(arguments: Namespace) -> int:
     if app.error:
         raise app.error
     if app.unsaved:
-        complain(f"Not everything was saved. {app.unsaved}")
+        complain(phrase("Not everything was saved. {error}", error=app.unsaved.args[0]))
         return 1
     if workspace.save:
         _say_how_to_resume(app.views)
@@ -58,7 +59,7 @@ def _opening(arguments: Namespace, cwd: Path) -> Opening:
         if piped.strip():
             draft += Draft(pastes=(Paste(piped),))
         else:  # the question was about something that didn't come
-            notes.append("Nothing came through the pipe, so nothing was sent.")
+            notes.append(phrase("Nothing came through the pipe, so nothing was sent."))
             sends = False
     return Opening(draft, tuple(dict.fromkeys(sources)), sends, tuple(notes))
 
@@ -81,6 +82,6 @@ def _say_how_to_resume(views: "Sequence[ChatView]") -> None:
     kept = [r.conversation for r in records if r.conversation.turns and not r.saver.deleted]
     lines = [f"  minichat --resume {each.id}  # {one_line(each.title, 40)}" for each in kept]
     if any(view.outbox.draft for view in views):
-        lines.append("  minichat -c  # the latest chat, and each one with a draft")
+        lines.append(tr("  minichat -c  # the latest chat, and each one with a draft"))
     if lines:
-        write_out("\n".join(["To go on:", *lines, ""]))
+        write_out("\n".join([tr("To go on:"), *lines, ""]))

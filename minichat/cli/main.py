@@ -32,7 +32,7 @@ def main() -> int:
     except OutputError as error:
         if error.reader_left:
             return 0  # the reader has all it wants
-        complain(str(error))
+        complain(error.args[0])
         return 1
     except Exception as error:
         complain(crash_report(error))

@@ -9,7 +9,7 @@ from typing import TextIO
 import msgspec
 
 from minichat.cli.console import is_terminal
-from minichat.core.language import in_english, translated
+from minichat.core.language import in_english, phrase, translated
 from minichat.core.text import printable
 
 
@@ -31,7 +31,10 @@ def write(stream: TextIO, text: str) -> None:
     except OSError as error:
         # This keeps later writes quiet, Python's own last flush included.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-        message = f"Can't write the output: {error.strerror}. Free some space or send it elsewhere."
+        message = phrase(
+            "Can't write the output: {cause}. Free some space or send it elsewhere.",
+            cause=error.strerror,
+        )
         raise OutputError(message) from error
 
 

@@ -12,6 +12,7 @@ from minichat.cli.output import OutputError, complain, write, write_out
 from minichat.config.catalog import family_of
 from minichat.config.settings import Settings
 from minichat.core.events import Ended, Event, Grew, Notice, Progress, Started
+from minichat.core.language import joined, phrase, translated
 from minichat.core.text import one_line, printable, progress_bar, short_count
 from minichat.core.tokens import estimate_tokens
 from minichat.core.turns import Turn
@@ -61,7 +62,7 @@ class Printer:
             case Started(turn):
                 self._text, self._held, self._searches_named = [], "", set()
                 self._waits = self._must_wait(turn)
-                self._set_status("Waiting")
+                self._set_status(phrase("Waiting"))
             case Grew():
                 self._grew(event)
             case Ended(turn):
@@ -81,16 +82,16 @@ class Printer:
     def _grew(self, news: Grew) -> None:
         if news.retracts:
             if self._answer and self._held is None:
-                self._note("The text so far was the model's reasoning. Its answer follows.")
+                self._note(phrase("The text so far was the model's reasoning. Its answer follows."))
             self._doubtful, self._text, self._held = [], [], ""
         self._think(news.reasoning)
         for n, search in enumerate(news.searches):
             if search.query and n not in self._searches_named:
                 self._searches_named.add(n)
-                self._note(f"Searching the web: {search.query}")
+                self._note(phrase("Searching the web: {query}", query=search.query))
         self._doubtful.append(news.text)
         if news.unsure and self._waits:
-            self._set_status("Receiving")
+            self._set_status(phrase("Receiving"))
         else:
             self._release()
 
@@ -106,13 +107,16 @@ class Printer:
             self._mid_thought = True
         elif text:
             self._thought += estimate_tokens(text)
-            self._set_status(f"Thinking · ~{short_count(self._thought)} tokens")
+            self._set_status(
+                phrase("Thinking · ~{thought} tokens", thought=short_count(self._thought))
+            )
 
     def _say(self, text: str) -> None:
         self._text.append(text)
         if self._held is not None:
             # A round that says nothing but white space adds nothing to the answer.
-            if not (text := self._held + text).strip():
+            text = self._held + text
+            if not text.strip():
                 self._held = text
                 return
             text, self._held = ("\n\n" if self._wrote else "") + text, None
@@ -124,24 +128,34 @@ class Printer:
     def _ended(self, turn: Turn) -> None:
         self._clear()
         if turn.role == "assistant" and self._answer and turn.text != "".join(self._text):
-            self._note("The server corrected the answer after streaming it. The saved one differs.")
+            self._note(
+                phrase("The server corrected the answer after streaming it. The saved one differs.")
+            )
         notice = reroute_notice(turn)
         if notice and notice not in self._logged:
             self._logged.add(notice)
             self._note(notice)
         for call in turn.calls:
-            self._note(f"Tool call: {one_line(call.name)} {one_line(call.arguments, 100)}")
+            self._note(
+                phrase(
+                    "Tool call: {name} {arguments}",
+                    name=one_line(call.name),
+                    arguments=one_line(call.arguments, 100),
+                )
+            )
         for result in turn.results:
             if result.state == "failed":
-                self._note(f"The call failed: {one_line(result.text)}")
+                self._note(phrase("The call failed: {text}", text=one_line(result.text)))
 
     def _progress(self, label: str, fraction: float | None, until: float | None) -> None:
         if until:
-            self._note(f"{label} Waiting {until - time.monotonic():.0f} s.")
+            seconds = until - time.monotonic()
+            self._note(joined(" ", [label, phrase("Waiting {seconds:.0f} s.", seconds=seconds)]))
         elif not label:
             self._clear()
         elif is_terminal(sys.stderr):
-            self._set_status(f"{progress_bar(fraction)} {label}" if fraction is not None else label)
+            bar = "" if fraction is None else f"{progress_bar(fraction)} "
+            self._set_status(bar + translated(label))
         elif fraction is not None and label not in self._logged:
             # A log gets one line for long work, and none for a passing step.
             self._logged.add(label)
@@ -156,7 +170,7 @@ class Printer:
     def _set_status(self, text: str) -> None:
         if is_terminal(sys.stderr) and not (self._markdown and self._markdown.open):
             width = os.get_terminal_size(sys.stderr.fileno()).columns or 80
-            write(sys.stderr, f"\r\x1b[K{one_line(text, width // 2 + 10)}")
+            write(sys.stderr, f"\r\x1b[K{one_line(translated(text), width // 2 + 10)}")
             self._status = True
 
     def _clear(self) -> None:

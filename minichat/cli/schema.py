@@ -13,6 +13,7 @@ from referencing.jsonschema import DRAFT202012
 
 from minichat.config.home import read_text
 from minichat.core.errors import UsageError
+from minichat.core.language import phrase
 from minichat.core.parts import Json
 from minichat.core.text import one_line, well_formed
 
@@ -25,7 +26,9 @@ class Schema:
         try:
             self.document: Json = _parse(read_text(path))
             if not isinstance(self.document, dict):
-                raise UsageError(f'{path} must hold an object, such as {{"type": "array"}}.')
+                raise UsageError(
+                    phrase('{path} must hold an object, such as {{"type": "array"}}.', path=path)
+                )
             known = isinstance(self.document.get("$schema", ""), str)
             kind = validator_for(self.document if known else {}, Draft202012Validator)
             kind.check_schema(self.document)
@@ -33,12 +36,21 @@ class Schema:
             _follow_references(root, Registry().resolver_with_root(root))
         except SchemaError as error:
             raise UsageError(
-                f"{path} is not a valid JSON Schema. At {error.json_path}: {_words(error.message)}"
+                phrase(
+                    "{path} is not a valid JSON Schema. At {json_path}: {message}",
+                    path=path,
+                    json_path=error.json_path,
+                    message=_words(error.message),
+                )
             ) from None
         except Unresolvable as error:
             raise self._unresolved(error) from None
         except (ValueError, RecursionError) as error:
-            raise UsageError(f"{path} is not valid JSON: {error}. Correct that place.") from None
+            raise UsageError(
+                phrase(
+                    "{path} is not valid JSON: {error}. Correct that place.", path=path, error=error
+                )
+            ) from None
         # Without a registry of its own, a validator downloads what a $ref names.
         self._validator = kind(self.document, registry=Registry())
 
@@ -63,19 +75,27 @@ class Schema:
         try:
             value = _parse(text)
         except (ValueError, RecursionError) as error:
-            return [f"The reply is not JSON: {error}"]
+            return [phrase("The reply is not JSON: {error}", error=error)]
         try:
             errors = list(islice(self._validator.iter_errors(value), _MOST_ERRORS))
         except Unresolvable as error:
             raise self._unresolved(error) from None
         except RecursionError:
-            return ["The reply is nested too deeply, or the schema refers to itself without end."]
+            return [
+                phrase(
+                    "The reply is nested too deeply, or the schema refers to itself without end."
+                )
+            ]
         return [_words(f"At {error.json_path}: {error.message}") for error in errors]
 
     def _unresolved(self, error: Unresolvable) -> UsageError:
         return UsageError(
-            f"{self._path} refers to {one_line(error.ref)}, which is not in it. "
-            "Other files and addresses are never read: copy that part into its $defs."
+            phrase(
+                "{path} refers to {ref}, which is not in it. "
+                "Other files and addresses are never read: copy that part into its $defs.",
+                path=self._path,
+                ref=one_line(error.ref),
+            )
         )
 
 

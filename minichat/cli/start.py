@@ -11,6 +11,7 @@ from minichat.config.settings import Settings
 from minichat.config.values import read_param
 from minichat.core.conversation import Conversation
 from minichat.core.errors import UsageError
+from minichat.core.language import phrase
 
 
 def start(arguments: Namespace, save: bool = True) -> tuple[Workspace, Conversation]:
@@ -20,9 +21,9 @@ def start(arguments: Namespace, save: bool = True) -> tuple[Workspace, Conversat
         if name in PARAMETER_FLAGS
     }
     if arguments.latest and arguments.resume is not None:
-        raise UsageError("Give either -c or --resume, not both.")
+        raise UsageError(phrase("Give either -c or --resume, not both."))
     if arguments.resume == "":
-        raise UsageError("--resume needs an id. `minichat list` shows them.")
+        raise UsageError(phrase("--resume needs an id. `minichat list` shows them."))
     workspace = Workspace(Settings(find_home()), save and arguments.save)
     workspace.allowed_tools.update(name.strip() for name in arguments.allow_tool)
     by_ask = arguments.command == "ask"

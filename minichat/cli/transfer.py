@@ -11,6 +11,7 @@ from pathlib import Path
 from minichat.cli.console import is_terminal
 from minichat.cli.output import OutputError, complain, write, write_out
 from minichat.core.errors import UsageError
+from minichat.core.language import phrase, tr
 from minichat.core.text import one_line, progress_bar
 from minichat.store import conversations
 from minichat.store.blobs import Blobs
@@ -28,7 +29,9 @@ class _Progress:
         self._next = time.monotonic() + 0.2
 
     def show(self, count: int, done: float) -> None:
-        line = f"{progress_bar(done, 20)} {done:4.0%}  chats so far: {count:,}"
+        line = f"{progress_bar(done, 20)} {done:4.0%}  " + tr(
+            "chats so far: {count:,}", count=count
+        )
         if not self._live:
             if count % 1000 == 0:
                 complain(line)
@@ -52,7 +55,9 @@ def export(arguments: Namespace, database: Database, blobs: Blobs) -> int:
     from minichat.chat.transfer.files import export_text, export_to, file_name
 
     if arguments.all == (arguments.id is not None):
-        raise UsageError("Give the ID of a conversation, as `minichat list` shows it, or --all.")
+        raise UsageError(
+            phrase("Give the ID of a conversation, as `minichat list` shows it, or --all.")
+        )
     if arguments.all:
         return _export_all(arguments, database, blobs)
     conversation = conversations.read(database, arguments.id)
@@ -75,7 +80,9 @@ def _export_all(arguments: Namespace, database: Database, blobs: Blobs) -> int:
     from minichat.chat.transfer.backup import export_all
 
     if arguments.output in (None, "", "-"):
-        raise UsageError("--all writes one file for each chat. Name their folder: -o FOLDER")
+        raise UsageError(
+            phrase("--all writes one file for each chat. Name their folder: -o FOLDER")
+        )
     options = arguments.format or "json", arguments.force, arguments.reasoning
     count = failed = 0
     with closing(_Progress()) as progress:
@@ -85,9 +92,24 @@ def _export_all(arguments: Namespace, database: Database, blobs: Blobs) -> int:
                 failed += 1
                 progress.close()
                 title = one_line(written.entry.title)
-                complain(f"Skipped “{title}” ({written.entry.id}). {written.fault}")
+                complain(
+                    phrase(
+                        "Skipped “{title}” ({id}). {fault}",
+                        title=title,
+                        id=written.entry.id,
+                        fault=written.fault,
+                    )
+                )
             progress.show(count, written.done)
-    complain(f"Chats exported to {arguments.output}: {count - failed:,} of {count:,}.")
+    exported = count - failed
+    complain(
+        phrase(
+            "Chats exported to {output}: {exported:,} of {count:,}.",
+            output=arguments.output,
+            exported=exported,
+            count=count,
+        )
+    )
     return _PARTLY if failed else 0
 
 
@@ -102,7 +124,9 @@ def import_(arguments: Namespace, database: Database, blobs: Blobs) -> int:
             lacking += outcome.files_lacking
             if outcome.state == "skipped":
                 progress.close()
-                complain(f"Skipped “{outcome.name}”. {outcome.reason}")
+                complain(
+                    phrase("Skipped “{name}”. {reason}", name=outcome.name, reason=outcome.reason)
+                )
             elif outcome.state != "known":
                 if is_terminal(sys.stdout):
                     progress.close()
@@ -110,12 +134,21 @@ def import_(arguments: Namespace, database: Database, blobs: Blobs) -> int:
             progress.show(states.total(), outcome.done)
     if states != {"added": 1}:
         complain(
-            f"Chats added: {states['added']:,}. With new messages: {states['extended']:,}. "
-            f"Already there: {states['known']:,}. Skipped: {states['skipped']:,}."
+            phrase(
+                "Chats added: {added:,}. With new messages: {extended:,}. "
+                "Already there: {known:,}. Skipped: {skipped:,}.",
+                added=states["added"],
+                extended=states["extended"],
+                known=states["known"],
+                skipped=states["skipped"],
+            )
         )
     if lacking:
         complain(
-            f"Files that the export lacks or that can't be attached: {lacking:,}. "
-            "Each is named in its message."
+            phrase(
+                "Files that the export lacks or that can't be attached: {lacking:,}. "
+                "Each is named in its message.",
+                lacking=lacking,
+            )
         )
     return 2 if states["skipped"] == states.total() else 0

@@ -13,6 +13,7 @@ from minichat.cli.output import print_json, write_out
 from minichat.cli.start import resume_collection, start
 from minichat.config.home import find_home
 from minichat.config.route import Route
+from minichat.core.language import translated
 
 
 def run(arguments: Namespace) -> int:
@@ -30,11 +31,11 @@ async def _show(workspace: Workspace, route: Route, days: int, as_json: bool) ->
         report = usage.report(workspace.database, workspace.settings.providers, days)
         if not as_json:
             lines = spending_lines(report, shutil.get_terminal_size().columns)
-            write_out("\n".join(lines) + "\n")
+            write_out("\n".join(map(translated, lines)) + "\n")
         remaining = await usage.remaining(workspace, route)
     finally:
         await workspace.close()
     if as_json:
         print_json(asdict(report) | {"remaining": remaining})
     elif remaining:
-        write_out("\n" + "\n".join(remaining_lines(remaining)) + "\n")
+        write_out("\n" + "\n".join(map(translated, remaining_lines(remaining))) + "\n")
