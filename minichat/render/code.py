@@ -73,8 +73,10 @@ def _left_open(text: str) -> tuple[str, str]:
         closed = 0
         while mark := _MARKS.search(text, at):
             at = mark.end()
-            if closer := _CLOSERS.get(mark[0]):
-                if (stop := text.find(closer, at)) < 0:
+            closer = _CLOSERS.get(mark[0])
+            if closer:
+                stop = text.find(closer, at)
+                if stop < 0:
                     start = max(text.rfind("\n", 0, at) + 1, closed, at - 200)
                     return text[start:at], closer
                 at = closed = stop + len(closer)
@@ -116,7 +118,8 @@ def _padded(line: Sequence[Span], width: int) -> list[Row]:
     rows: list[Row] = []
     for row in wrap(line, width - 3 if framed else width):
         spans = ((_CONTINUED if rows else _MARGIN) if framed else ()) + row.spans
-        if (spare := width - cells(spans)) > 0:
+        spare = width - cells(spans)
+        if spare > 0:
             spans += (Span(" " * spare, "surface", ""),)
         rows.append(Row(spans, row.end))
     return rows

@@ -26,7 +26,8 @@ def continued(containers: tuple[Container, ...], line: str) -> tuple[int, int]:
     at = 0
     for depth, container in enumerate(containers):
         if container is QUOTE:
-            if not (mark := _QUOTE_MARK.match(line, at)):
+            mark = _QUOTE_MARK.match(line, at)
+            if not mark:
                 return depth, at
             at = mark.end()
         elif line.startswith(container.indent, at):

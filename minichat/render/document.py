@@ -38,7 +38,8 @@ class Document:
         """The source of each fenced block, with no final newline."""
         fences: dict[int, list[str]] = {}
         for block in self._current():
-            if isinstance(code := block.content, Code) and code.fence:
+            code = block.content
+            if isinstance(code, Code) and code.fence:
                 fences.setdefault(code.fence.number, []).extend((code.source, code.end))
         return ["".join(parts[:-1]) for parts in fences.values()]
 

@@ -1,6 +1,6 @@
 """Small arrangements of spans that the panes share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from minichat.core.language import translated
 from minichat.render.rows import Row, Span
@@ -44,12 +44,22 @@ def glossary(
     entries: Sequence[tuple[str, str]], width: int, role: str = "", least: int = 0
 ) -> list[Row]:
     """Names in one column, and what they mean wrapped in a second."""
-    column = min(max(least, *(len(name) for name, _ in entries), 0), width // 3)
+    column = min(max(least, *(cells([Span(name)]) for name, _ in entries), 0), width // 3)
     rows = []
     for name, meaning in entries:
         left = [padded(row, column) for row in wrap([Span(name, "accent")], column)]
-        rows += beside(left, wrap([Span(translated(meaning), role)], width - column - 2))
+        rows += beside(left, wrap([Span(meaning, role)], width - column - 2))
     return rows
+
+
+def page_tabs(names: Iterable[str], shown: str) -> list[Span]:
+    """The names of a dialog's pages, with the open one in brackets."""
+    return [
+        Span(f"[{translated(name)}]", "accent bold")
+        if name == shown
+        else Span(f" {translated(name)} ", "muted")
+        for name in names
+    ]
 
 
 def hints(pairs: Sequence[tuple[str, str]]) -> list[Span]:

@@ -66,7 +66,8 @@ def _pieces(line: str) -> Iterator[tuple[str, str]]:
 def _cut(line: str, low: int, high: int) -> tuple[int, str]:
     """Where to cut, and the space dropped there. Between sentences, markup is seldom split."""
     for before, space in ((".", " "), ("。", ""), ("", " "), ("，", ""), (",", "")):
-        if (at := line.rfind(before + space, low, high)) >= 0:
+        at = line.rfind(before + space, low, high)
+        if at >= 0:
             return at + len(before), space
     for at in range(high, low, -1):
         joined = "\u200d" in line[at - 1 : at + 1] or category(line[at]) in ("Mn", "Mc", "Me", "Sk")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from minichat.core.language import tr
 from minichat.core.searches import Search, Source
 from minichat.core.text import one_line
 from minichat.render.layout import BLANK, spread
@@ -13,12 +14,12 @@ _MOST_SOURCES = 5
 
 def query_line(search: Search, running: bool) -> Drawn:
     if search.state == "pending":
-        state = Span("searching…", "accent") if running else Span("✗ no result", "warning")
+        state = Span(tr("searching…"), "accent") if running else Span(tr("✗ no result"), "warning")
     elif search.state == "failed":
-        state = Span(f"✗ failed {search.error}".strip(), "error")
+        state = Span(f"{tr('✗ failed')} {search.error}".strip(), "error")
     else:
         state = Span("✓", "success")
-    left = [Span("▹ ", "accent", ""), Span("Web", "bold"), Span(f" {search.query}", "muted")]
+    left = [Span("▹ ", "accent", ""), Span(tr("Web"), "bold"), Span(f" {search.query}", "muted")]
     return Drawn(lambda width: [spread(left, [state], width)], search.query)
 
 
@@ -28,9 +29,10 @@ def source_lines(sources: Sequence[Source], key: str, is_open: bool) -> Iterator
         return
     yield Drawn(lambda _: [BLANK])
     shown = sources if is_open else sources[:_MOST_SOURCES]
-    count = f" · {len(shown)} of {len(sources)}" if len(shown) < len(sources) else ""
+    some = tr("{number:,} of {total:,}", number=len(shown), total=len(sources))
+    count = f" · {some}" if len(shown) < len(sources) else ""
     mark = Span("▾ " if is_open else "▸ ", "accent", "")
-    head = line(mark, Span("Sources", "bold"), Span(count, "muted"))
+    head = line(mark, Span(tr("Sources"), "bold"), Span(count, "muted"))
     head.target = key
     yield head
     for number, source in enumerate(shown, 1):

@@ -32,7 +32,8 @@ class Selection(NamedTuple):
         """Without borders, labels or soft breaks, and with formulas as their source."""
         pieces = []
         for place, row in viewport.forward(self.start.place):
-            if not (stretch := self.within(place)):
+            stretch = self.within(place)
+            if not stretch:
                 break
             chosen = (span for span, inside in cut(row, *stretch) if inside)
             pieces += [span.text if span.source is None else span.source for span in chosen]
@@ -42,7 +43,8 @@ class Selection(NamedTuple):
 
 def offset_at(row: Row, cell: int) -> int:
     for offset, character in enumerate(row.text):
-        if (cell := cell - cell_len(character)) < 0:
+        cell -= cell_len(character)
+        if cell < 0:
             return offset
     return len(row.text)
 

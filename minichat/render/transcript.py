@@ -6,6 +6,7 @@ from itertools import groupby
 from minichat.core.conversation import Conversation
 from minichat.core.draft import is_long
 from minichat.core.events import Grew
+from minichat.core.language import plural, tr, translated
 from minichat.core.parts import Text
 from minichat.core.searches import Search, is_query, searches_in, sources_of
 from minichat.core.text import short_size
@@ -24,6 +25,11 @@ TurnGroup = list[Turn]  # a prompt, or all the rounds of an answer
 def messages_of(branch: Sequence[Turn]) -> list[TurnGroup]:
     runs = groupby(branch, lambda turn: turn.role == "user" and turn.id)
     return [list(run) for _, run in runs]
+
+
+def size_label(text: str) -> str:
+    lines = plural("{count:,} line", "{count:,} lines", text.rstrip("\n").count("\n") + 1)
+    return f"{translated(lines)} · {short_size(len(text.encode()))}"
 
 
 def gap() -> Drawn:
@@ -123,7 +129,7 @@ class TurnViews:
             return list(rounds)
         sections: list[Section] = []
         for number, prose in enumerate(rounds, 1):
-            sections += [line(Span(f"Round {number}", "muted bold", "")), prose]
+            sections += [line(Span(tr("Round {number}", number=number), "muted bold", "")), prose]
         return sections
 
     def body(self, message: TurnGroup, live: bool, advises: bool = False) -> Iterator[Section]:
@@ -144,7 +150,8 @@ class TurnViews:
                 yield prose
                 yield from self._calls(turn, following, live)
             ours = live or turn.id in self._live_calls
-            if problem := turns.problem(turn, ours, advises and following is None):
+            problem = turns.problem(turn, ours, advises and following is None)
+            if problem:
                 yield problem
         if not live:
             key = f"{message[0].id}/sources"
@@ -152,7 +159,8 @@ class TurnViews:
 
     def _prompt(self, turn: Turn) -> Iterator[Section]:
         left_out = self._conversation.left_out
-        notes = (" · left out" if turn.item(file) in left_out else "" for file in turn.attachments)
+        mark = " · " + tr("left out")
+        notes = (mark if turn.item(file) in left_out else "" for file in turn.attachments)
         noted = zip(turn.attachments, (Span(note, "warning") for note in notes), strict=True)
         yield from galleries(list(noted), self._pictures)
         texts = [part.text for part in turn.parts if isinstance(part, Text)]
@@ -164,7 +172,7 @@ class TurnViews:
 
     def _folded(self, key: str, text: str) -> Iterator[Section]:
         is_open = key in self.opened
-        size = f"{text.count(chr(10)) + 1:,} lines · {short_size(len(text.encode()))}"
+        size = size_label(text)
         head = line(Span("▾ " if is_open else "▸ ", "accent", ""), Span(size, "muted", ""))
         head.target = key
         yield head
@@ -184,10 +192,10 @@ class TurnViews:
             head.target = key
             yield head
             if key in self.opened:
-                yield line(Span("Arguments", "accent", ""))
+                yield line(Span(tr("Arguments"), "accent", ""))
                 yield Prose(turns.pretty_arguments(call.arguments), plain=True, style="muted")
                 if result:
-                    yield line(Span("Result", "accent", ""))
+                    yield line(Span(tr("Result"), "accent", ""))
                     yield Prose(result.text, plain=True, style="muted")
                     yield from galleries([(i, Span("")) for i in result.images], self._pictures)
                 yield gap()

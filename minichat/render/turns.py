@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from minichat.core.language import translated
+from minichat.core.language import phrase, tr, translated
 from minichat.core.params import Params
 from minichat.core.parts import ToolResult, parse_arguments
 from minichat.core.text import one_line, short_time
@@ -15,19 +15,23 @@ from minichat.render.wrap import wrap
 from minichat.wording.models import answerer, model_label, rerouted
 from minichat.wording.problems import explain
 
-_STATES = {
-    "pending": ("waiting", "muted"),
+_STATES: dict[str, tuple[str, str]] = {
+    "pending": (phrase("waiting"), "muted"),
     "done": ("✓", "success"),
-    "failed": ("✗ failed", "error"),
-    "declined": ("✗ declined", "warning"),
+    "failed": (phrase("✗ failed"), "error"),
+    "declined": (phrase("✗ declined"), "warning"),
 }
-_STATUSES = {"truncated": "Cut short", "filtered": "Filtered", "failed": "Failed"}
+_STATUSES = {
+    "truncated": phrase("Cut short."),
+    "filtered": phrase("Filtered."),
+    "failed": phrase("Failed."),
+}
 
 
 def depth_label(params: Params) -> str:
     if params.effort or params.thinking is None:
         return params.effort or ""
-    return "thinking on" if params.thinking else "thinking off"
+    return tr("thinking on") if params.thinking else tr("thinking off")
 
 
 def header(turn: Turn, place: tuple[int, int], left_out: bool, scripted: bool) -> Drawn:
@@ -35,20 +39,22 @@ def header(turn: Turn, place: tuple[int, int], left_out: bool, scripted: bool) -
     facts = []
     warning = ""
     if turn.role == "user":
-        name = Span("Summary" if turn.summary else "You", "accent bold")
+        name = Span(tr("Summary") if turn.summary else tr("You"), "accent bold")
     else:
-        name = Span(answerer(turn) or "Assistant", "bold")
+        name = Span(answerer(turn) or tr("Assistant"), "bold")
         if turn.origin and rerouted(turn):
-            warning = f" · answered in place of {model_label(turn.origin.model)}"
+            warning = " · " + tr(
+                "answered in place of {model}", model=model_label(turn.origin.model)
+            )
         if scripted:
-            facts.append("scripted demo")
+            facts.append(tr("scripted demo"))
         facts += [turn.origin.protocol] if turn.origin else []
         facts += [depth_label(turn.params)] if turn.params else []
         if turn.timing.thought >= 0.05:
-            facts.append(f"thought {short_time(turn.timing.thought)}")
+            facts.append(tr("thought {time}", time=short_time(turn.timing.thought)))
     details = Span("".join(f" · {fact}" for fact in facts if fact), "muted")
     left = [name, Span(warning, "warning"), details]
-    right = [Span("left out ", "warning", "")] if left_out else []
+    right = [Span(tr("left out") + " ", "warning", "")] if left_out else []
     if place[1] > 1:
         right.append(Span(f"‹ {place[0]}/{place[1]} ›", "accent", ""))
     return Drawn(lambda width: [spread(left, right, width)])
@@ -59,14 +65,14 @@ def call_line(
 ) -> Drawn:
     state, role = _STATES[result.state if result else "pending"]
     if role == "muted" and not busy:
-        state, role = "✗ no result", "warning"
+        state, role = tr("✗ no result"), "warning"
     took = f" {short_time(result.seconds)}" if result and result.state == "done" else ""
     left = [
         Span("▾ " if is_open else "▸ ", "accent", ""),
         Span(one_line(name, 64), "bold"),
         Span(" " + one_line(arguments, 300), "muted"),
     ]
-    right = [Span(state, role), Span(took, "muted")]
+    right = [Span(translated(state), role), Span(took, "muted")]
     return Drawn(lambda width: [spread(left, right, width)], name)
 
 
@@ -80,10 +86,12 @@ def problem(turn: Turn, ours: bool, advises: bool = True) -> Drawn | None:
         return None
     if turn.status == "streaming":
         return note(
-            [Span("Another minichat window is still writing this reply.", "muted")], "muted"
+            [Span(tr("Another minichat window is still writing this reply."), "muted")], "muted"
         )
     role = "error" if turn.status in ("failed", "filtered") else "warning"
-    label = Span(_STATUSES.get(turn.status, "Interrupted") + ". ", f"{role} bold")
+    label = Span(
+        translated(_STATUSES.get(turn.status, phrase("Interrupted."))) + " ", f"{role} bold"
+    )
     words = explain(turn.problem, advises=advises) if turn.problem else ""
     return note([label, Span(one_line(translated(words), 900))], role)
 

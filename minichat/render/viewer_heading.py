@@ -3,13 +3,13 @@
 import math
 
 from minichat.config.sight import DEFAULT_FPS
-from minichat.core.language import translated
+from minichat.core.language import phrase, tr, translated
 from minichat.core.text import clock, one_line
 from minichat.media.album import Album, Drawing, Item, Spot
 from minichat.render.layout import spread
 from minichat.render.rows import Row, Span
 
-_PASSTHROUGH = "Sharper with: tmux set -g allow-passthrough on"
+_PASSTHROUGH = phrase("Sharper with: tmux set -g allow-passthrough on")
 
 
 def heading_rows(
@@ -18,11 +18,12 @@ def heading_rows(
     item = album.items[spot.item]
     place = _place(item, spot, drawing)
     name = [Span(one_line(item.file.name), "accent bold"), Span(place and f"  {place}", "bold")]
-    count = [Span(f"{spot.item + 1} of {len(album.items)}", "muted")] * (len(album.items) > 1)
+    number = tr("{number:,} of {total:,}", number=spot.item + 1, total=len(album.items))
+    count = [Span(number, "muted")] * (len(album.items) > 1)
     source = [_source(item, drawing, album.sight is not None)] if drawing else []
     if spot.zoom > 1:
-        source.append(Span(f" · zoom {spot.zoom}×", "muted"))
-    advice = [Span(_PASSTHROUGH, "muted")] * blocked_by_tmux
+        source.append(Span(" · " + tr("zoom {factor}×", factor=spot.zoom), "muted"))
+    advice = [Span(translated(_PASSTHROUGH), "muted")] * blocked_by_tmux
     return [spread(name, count, width), spread(source, advice, width)]
 
 
@@ -30,7 +31,11 @@ def _place(item: Item, spot: Spot, drawing: Drawing | None) -> str:
     if item.kind == "image":
         return one_line(translated(item.file.note), 80) if item.chip.more else ""
     if item.kind == "pdf":
-        return f"page {drawing.spot.at:g} of {drawing.last:g}" if drawing else ""
+        return (
+            tr("page {page:g} of {last:g}", page=drawing.spot.at, last=drawing.last)
+            if drawing
+            else ""
+        )
     if not math.isfinite(spot.at):
         return ""
     seconds, hundredths = divmod(round(spot.at * 100), 100)
@@ -41,17 +46,21 @@ def _source(item: Item, drawing: Drawing, knows_sight: bool) -> Span:
     size = "×".join(map(str, drawing.size))
     if drawing.spot.as_model:
         if not drawing.sent:
-            return Span("As the model gets it: text only", "warning")
+            return Span(tr("As the model gets it: text only"), "warning")
         if not knows_sight:
-            return Span(f"As it is sent: {size}. This model may scale it further", "warning")
+            return Span(
+                tr("As it is sent: {size}. This model may scale it further", size=size), "warning"
+            )
         if drawing.sent.kind == "video":
             fps = drawing.sent.options.fps or DEFAULT_FPS
-            return Span(f"As the model gets it: {size}, at {fps:g} fps", "warning")
-        return Span(f"As the model gets it: {size}", "warning")
+            return Span(
+                tr("As the model gets it: {size}, at {fps:g} fps", size=size, fps=fps), "warning"
+            )
+        return Span(tr("As the model gets it: {size}", size=size), "warning")
     if item.kind == "pdf":
-        return Span("Your file", "muted")
+        return Span(tr("Your file"), "muted")
     if drawing.is_original:
-        return Span(f"Your file: {size}", "muted")
+        return Span(tr("Your file: {size}", size=size), "muted")
     if item.file.original:
-        return Span(f"The stored copy: {size}. Your file is gone or changed", "muted")
-    return Span(f"The stored copy: {size}", "muted")
+        return Span(tr("The stored copy: {size}. Your file is gone or changed", size=size), "muted")
+    return Span(tr("The stored copy: {size}", size=size), "muted")

@@ -55,7 +55,8 @@ class Viewport:
         self._top = (before[-1][0] if before else place), self.width
 
     def scroll(self, rows: int) -> None:
-        if not (lines := self.visible()):
+        lines = self.visible()
+        if not lines:
             return
         if rows < 0:
             if next(self.backward(lines[0][0]), None):
@@ -65,7 +66,8 @@ class Viewport:
             self._top = (ahead[rows][0], self.width) if len(ahead) > rows + self.height else None
 
     def visible(self) -> list[Line]:
-        if top := self._top_now():
+        top = self._top_now()
+        if top:
             lines = list(islice(self.forward(top), self.height + 1))
             if len(lines) > self.height:
                 return lines[:-1]

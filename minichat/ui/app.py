@@ -133,13 +133,13 @@ class ChatApp(BaseApp, inherit_bindings=False):
         if time.monotonic() - self._last_key > _PAUSE:
             self._catch_up()
         self._last_key = time.monotonic()
+        key = event.key if isinstance(event, events.Key) else ""
+        action = self.keymap.action(key, "", ["anywhere"])
         with reporting(view.notify_user):
             if isinstance(event, events.Paste):
                 screen.paste(event.text)
-            elif (
-                action := self.keymap.action(event.key, "", ["anywhere"])
-            ) and action.over_dialogs:
-                view.perform(action.id, action.argument_of(event.key))
+            elif action and action.over_dialogs:
+                view.perform(action.id, action.argument_of(key))
             elif isinstance(screen, Dialog):
                 await screen.press(event, view.perform)
             else:

@@ -18,7 +18,8 @@ def typed(event: events.Key) -> str:
 
 
 async def edit_by_binding(widget: Widget, key: str) -> None:
-    if action := _bindings(type(widget)).get(key):
+    action = _bindings(type(widget)).get(key)
+    if action:
         await widget.run_action(action)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
+from minichat.core.language import phrase, tr, translated
 from minichat.render.layout import glossary
 from minichat.render.rows import Span
 from minichat.render.sections import Drawn, Section, line
@@ -10,21 +11,23 @@ from minichat.render.transcript import gap
 from minichat.ui.keymap import Action, Keymap, key_label
 
 SCOPES = {
-    "Writing": ("composer",),
-    "Anywhere": ("anywhere",),
-    "Reading (Tab goes there)": ("reading", "transcript"),
+    phrase("Writing"): ("composer",),
+    phrase("Anywhere"): ("anywhere",),
+    phrase("Reading (Tab goes there)"): ("reading", "transcript"),
 }
-MOUSE = """
-The wheel scrolls. Drag to select; a double click takes a word, and a triple click a line. A click
-selects a message, opens a tool call, steps through ‹ 2/3 ›, or changes a parameter. On a tab it
-shows that chat, and a middle click closes it.
-""".replace("\n", " ").strip()
+MOUSE = phrase(
+    "The wheel scrolls. Drag to select; a double click takes a word, and a triple click a line. "
+    "A click selects a message, opens a tool call, steps through ‹ 2/3 ›, or changes a parameter. "
+    "On a tab it shows that chat, and a middle click closes it."
+)
 
 
 def key_rows(keymap: Keymap, scopes: Sequence[str]) -> Iterator[tuple[str, Action]]:
     for action in keymap.actions.values():
-        if action.scope in scopes and (labels := list(map(key_label, keymap.keys[action.id]))):
-            yield f"{labels[0]} to {labels[-1]}" if len(labels) > 4 else ", ".join(labels), action
+        labels = [key_label(key) for key in keymap.keys[action.id]]
+        if action.scope in scopes and labels:
+            run = phrase("{first} to {last}", first=labels[0], last=labels[-1])
+            yield run if len(labels) > 4 else ", ".join(labels), action
 
 
 def command_rows(keymap: Keymap) -> Iterator[tuple[str, Action]]:
@@ -35,11 +38,11 @@ def command_rows(keymap: Keymap) -> Iterator[tuple[str, Action]]:
 
 def help_pages(keymap: Keymap) -> dict[str, list[Section]]:
     def listed(rows: Iterable[tuple[str, Action]]) -> Section:
-        entries = [(name, action.summary) for name, action in rows]
+        entries = [(translated(name), translated(action.summary)) for name, action in rows]
         return Drawn(partial(glossary, entries, least=30), "\n".join(map(" ".join, entries)))
 
     keys: list[Section] = []
     for title, scopes in SCOPES.items():
-        keys += [line(Span(title, "bold")), listed(key_rows(keymap, scopes)), gap()]
-    keys += [line(Span("Mouse", "bold")), line(Span(MOUSE))]
-    return {"Keys": keys, "Commands": [listed(command_rows(keymap))]}
+        keys += [line(Span(translated(title), "bold")), listed(key_rows(keymap, scopes)), gap()]
+    keys += [line(Span(tr("Mouse"), "bold")), line(Span(translated(MOUSE)))]
+    return {phrase("Keys"): keys, phrase("Commands"): [listed(command_rows(keymap))]}

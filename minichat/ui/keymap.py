@@ -8,6 +8,7 @@ from minichat.chat.chat import Chat
 from minichat.chat.composing.commands import Argument
 from minichat.config.settings import Settings
 from minichat.config.values import not_one_of, tidy_name
+from minichat.core.language import phrase
 
 # `reading` is any pane of text, and `transcript` the conversation's two panes.
 Scope = Literal["anywhere", "composer", "reading", "transcript"]
@@ -79,22 +80,30 @@ class Keymap:
             self.keys["send"], self.keys["newline"] = self.keys["newline"], self.keys["send"]
         chosen: dict[str, list[str]] = {}
         for name, keys in settings.preferences.keys.items():
-            where = f"{settings.home.config_file}: keys.{name}"
+            action_id, where = tidy_name(name), f"{settings.home.config_file}: keys.{name}"
             try:
-                if (action_id := tidy_name(name)) not in self.actions:
-                    raise ValueError(f"the action {not_one_of(name, self.actions)}")
+                if action_id not in self.actions:
+                    raise ValueError(
+                        phrase("the action {fault}", fault=not_one_of(name, self.actions))
+                    )
                 scope = self.actions[action_id].scope
                 chosen[action_id] = [_read_key(key, scope) for key in keys if key.strip()]
             except ValueError as error:
-                self.problems.append(f"{where}: {error}")
+                self.problems.append(phrase("{where}: {fault}", where=where, fault=error.args[0]))
         self.keys |= chosen
         for action_id, wanted in chosen.items():
             for key in list(wanted):
                 for other in self._rivals(action_id, key):
                     self.keys[other].remove(key)
                     self.problems.append(
-                        f"{settings.home.config_file}: keys.{action_id} takes {key_label(key)} "
-                        f"from {other}. Give {other} its own keys, or none with []."
+                        phrase(
+                            "{file}: keys.{action} takes {key} from {other}. "
+                            "Give {other} its own keys, or none with [].",
+                            file=settings.home.config_file,
+                            action=action_id,
+                            key=key_label(key),
+                            other=other,
+                        )
                     )
 
     def _rivals(self, action_id: str, key: str) -> list[str]:
@@ -116,15 +125,21 @@ def key_label(key: str) -> str:
 
 
 def _read_key(typed: str, scope: Scope) -> str:
-    if len(typed := typed.strip()) == 1:
+    typed = typed.strip()
+    if len(typed) == 1:
         if scope in ("anywhere", "composer"):
-            raise ValueError(f"{typed!r} is needed for typing. Add ctrl+ or alt+.")
+            raise ValueError(phrase("{key!r} is needed for typing. Add ctrl+ or alt+.", key=typed))
         return typed
     *modifiers, name = (_SPELLINGS.get(p, p) for p in re.split(r"\s*[+-]\s*", typed.lower()))
     for modifier in set(modifiers) - {"ctrl", "alt", "shift"}:
         raise ValueError(not_one_of(modifier, ("ctrl", "alt", "shift")))
     if name not in _NAMES and not (re.fullmatch("[a-z0-9]", name) and modifiers != ["shift"]):
         raise ValueError(not_one_of(name, _NAMES))
-    if (key := "+".join([*sorted(set(modifiers)), name])) in _SAME_AS:
-        raise ValueError(f"terminals send {key} as {_SAME_AS[key]}. Choose another key.")
+    key = "+".join([*sorted(set(modifiers)), name])
+    if key in _SAME_AS:
+        raise ValueError(
+            phrase(
+                "terminals send {key} as {other}. Choose another key.", key=key, other=_SAME_AS[key]
+            )
+        )
     return key

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from minichat.chat.chat import Chat
 from minichat.chat.workspace import Workspace
 from minichat.config.prompts import saved_prompts
+from minichat.core.language import tr
 from minichat.ui.keymap import Keymap
 
 _MENTION = re.compile(r"(?<![A-Za-z0-9_.+-])[@＠]((?:\\.|[^\s@＠])*)\Z")
@@ -90,6 +91,8 @@ def _commands(keymap: Keymap, start: str, chat: Chat) -> list[Suggestion]:
     ]
     for name in saved_prompts(chat.workspace.settings.home):
         if name.startswith(start) and name not in commands:
-            saved = Suggestion("command", len(start), name + " ", f"/{name}", "Your saved prompt")
+            saved = Suggestion(
+                "command", len(start), name + " ", f"/{name}", tr("Your saved prompt")
+            )
             found.insert(0 if name == start else len(found), saved)
     return found

@@ -1,6 +1,7 @@
 """The terminal window: its title, and a ring when the user is looking elsewhere."""
 
 from minichat.core.events import Ended, Event
+from minichat.core.language import tr
 from minichat.core.text import one_line
 from minichat.ui.base import BaseApp
 
@@ -21,12 +22,12 @@ class Window:
 
     def hear(self, event: Event, asks: bool, chat: str) -> None:
         if asks and chat not in self._asking:
-            self._ring("a tool needs your approval")
+            self._ring(tr("a tool needs your approval"))
         self._asking = self._asking | {chat} if asks else self._asking - {chat}
         ended = event.turn if isinstance(event, Ended) else None
         goes_on = ended and ended.paused and ended.status == "complete"
         if ended and ended.timing.total >= _LONG_REPLY and not (ended.calls or goes_on):
-            self._ring("the reply has ended")
+            self._ring(tr("the reply has ended"))
 
     def _ring(self, news: str) -> None:
         if self._rings and not self._app.app_focus:

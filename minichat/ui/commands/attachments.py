@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from minichat.config.values import read_param
 from minichat.core.draft import Draft, Paste
 from minichat.core.errors import UsageError
+from minichat.core.language import phrase, tr
 from minichat.core.parts import Attachment
 from minichat.core.text import printable
 from minichat.media.describe import describe
@@ -14,9 +15,9 @@ from minichat.ui.view import ChatView
 from minichat.ui.widgets.tray import paste_label
 
 _OPTIONS = {
-    "detail": ("Detail", "low, default or high"),
-    "fps": ("Frames a second", "0.2 to 5"),
-    "max_side": ("Longest side", "in pixels"),
+    "detail": (phrase("Detail"), phrase("low, default or high; empty for the default")),
+    "fps": (phrase("Frames a second"), phrase("0.2 to 5; empty for the default")),
+    "max_side": (phrase("Longest side"), phrase("in pixels; empty for the default")),
 }
 
 
@@ -24,7 +25,7 @@ def attach(view: ChatView, paths: str) -> None:
     from minichat.media.paths import resolve
 
     if not paths:
-        raise UsageError("Give a path or a URL: /attach chart.png")
+        raise UsageError(phrase("Give a path or a URL: /attach chart.png"))
     view.outbox.attach(resolve(paths, view.workspace.cwd))
 
 
@@ -44,10 +45,12 @@ async def open_file(view: ChatView, _: str) -> None:
     message = view.transcript.current
     prompt = view.chat.conversation.prompt_of(message[0].id)
     files = [file for turn in message for file in turn.attachments]
-    if not (files := files or (prompt.attachments if prompt else [])):
-        raise UsageError("This message has no attachment to open.")
+    files = files or (prompt.attachments if prompt else [])
+    if not files:
+        raise UsageError(phrase("This message has no attachment to open."))
     choices = [Choice(file, describe(file)) for file in files]
-    if picked := choices[0] if len(files) == 1 else await view.ask(Picker("Open", choices)):
+    picked = choices[0] if len(files) == 1 else await view.ask(Picker(phrase("Open"), choices))
+    if picked:
         await _open_outside(view, picked.value)
 
 
@@ -58,29 +61,32 @@ async def chips(view: ChatView, number: str) -> None:
     choices = [Choice(file, describe(file)) for file in draft.attachments]
     choices += [Choice(each, paste_label(each)) for each in draft.pastes]
     if not choices:
-        raise UsageError("Nothing is attached. Type @ and a path, or drop a file here.")
+        raise UsageError(phrase("Nothing is attached. Type @ and a path, or drop a file here."))
     if number.isdecimal():
         choices = choices[int(number) - 1 :][:1] or choices
-    picked = choices[0] if len(choices) == 1 else await view.ask(Picker("Attached", choices))
+    picked = (
+        choices[0] if len(choices) == 1 else await view.ask(Picker(phrase("Attached"), choices))
+    )
     if not picked:
         return
     chip: Attachment | Paste = picked.value
     if isinstance(chip, Attachment) and chip.skipped is not None:
         await _choose_files(view, chip)
         return
-    verbs = [Choice("remove", "Remove")]
+    verbs = [Choice("remove", phrase("Remove"))]
     if isinstance(chip, Paste):
-        verbs.append(Choice("unfold", "Put it in the composer"))
+        verbs.append(Choice("unfold", phrase("Put it in the composer")))
     else:
-        verbs.insert(0, Choice("open", "Open in the system viewer"))
+        verbs.insert(0, Choice("open", phrase("Open in the system viewer")))
         verbs += [
-            Choice(name, label, str(getattr(chip.options, name) or "default"))
+            Choice(name, label, str(getattr(chip.options, name) or tr("default")))
             for name, (label, _) in _OPTIONS.items()
             if chip.kind == "video" or (chip.kind == "image" and name != "fps")
         ]
         if chip.can_be_transcribed:
-            verbs.append(Choice("transcribe", "Transcribe its sound"))
-    if verb := await view.ask(Picker(picked.label, verbs)):
+            verbs.append(Choice("transcribe", phrase("Transcribe its sound")))
+    verb = await view.ask(Picker(picked.label, verbs))
+    if verb:
         await _act(view, chip, verb.value)
 
 
@@ -115,11 +121,11 @@ async def _act(view: ChatView, chip: Attachment | Paste, verb: str) -> None:
             value = read_param(verb, typed, label) if typed else None
             outbox.set_options(chip, replace(chip.asked or chip.options, **{verb: value}))
 
-        await view.ask(Prompt(label, f"{advice}; empty for the default", accept=accept))
+        await view.ask(Prompt(label, advice, accept=accept))
 
 
 async def _open_outside(view: ChatView, file: Attachment) -> None:
     from minichat.media.system import open_in_viewer
 
     await asyncio.to_thread(open_in_viewer, file, view.workspace.blobs)
-    view.tell(f"Handed {file.name} to the system viewer.")
+    view.tell(phrase("Handed {name} to the system viewer.", name=file.name))

@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 
 from minichat.core.errors import StoreError, UsageError
+from minichat.core.language import phrase, plural, tr
 from minichat.ui.view import ChatView
+from minichat.wording.problems import explain
 
 _STATES = {
     "idle": "",
-    "working": "working",
-    "unread": "done, unread",
-    "failed": "failed",
-    "approval": "waiting for your approval",
+    "working": phrase("working"),
+    "unread": phrase("done, unread"),
+    "failed": phrase("failed"),
+    "approval": phrase("waiting for your approval"),
 }
 
 
@@ -34,55 +36,65 @@ async def pick(view: ChatView, number: str) -> None:
         go_to(view, number)
         return
     choices = [
-        Choice(each, f"{n} {each.tab.title or 'New chat'}", _STATES[each.tab.state])
+        Choice(each, f"{n} {each.tab.title or tr('New chat')}", _STATES[each.tab.state])
         for n, each in enumerate(view.desk.views, 1)
     ]
-    picked = await view.ask(Picker("Open chats", choices, start_at=view))
+    picked = await view.ask(Picker(phrase("Open chats"), choices, start_at=view))
     if picked:
         view.desk.show_chat(picked.value)
 
 
 async def close(view: ChatView, number: str) -> None:
     closing = _numbered(view, number) if number else view
-    if await _may_end(view, [closing], "Close it"):
+    stop, lose = (
+        phrase("Close it: stop, and keep what came"),
+        phrase("Close it: lose what is not saved"),
+    )
+    if await _may_end(view, [closing], stop, lose):
         await view.desk.close_chat(closing)
 
 
 async def quit_app(view: ChatView, _: str) -> None:
     asked_already = any(dialog.has_class("ending") for dialog in view.dialogs)
-    if asked_already or await _may_end(view, view.desk.views, "Quit"):
+    stop, lose = phrase("Quit: stop, and keep what came"), phrase("Quit: lose what is not saved")
+    if asked_already or await _may_end(view, view.desk.views, stop, lose):
         view.app.exit()
 
 
-async def _may_end(view: ChatView, ending: Sequence[ChatView], verb: str) -> bool:
+async def _may_end(view: ChatView, ending: Sequence[ChatView], stop: str, lose: str) -> bool:
     """Ask first where a reply would be stopped, or where something could not be saved."""
     from minichat.ui.screens.picker import Choice, Picker
 
     async def agrees(question: str, stay: str, go: str) -> bool:
-        choices = [Choice(False, stay), Choice(True, f"{verb}: {go}")]
+        choices = [Choice(False, stay), Choice(True, go)]
         picker = Picker(question, choices, searches=False)
         picker.add_class("ending")
         picked = await view.ask(picker)
         return bool(picked and picked.value)
 
     working = sum(each.outbox.busy for each in ending)
-    question = (
-        "A reply is still coming." if working == 1 else f"{working} replies are still coming."
-    )
-    if working and not await agrees(question, "Go on waiting", "stop, and keep what came"):
+    question = plural("A reply is still coming.", "{count} replies are still coming.", working)
+    if working and not await agrees(question, phrase("Go on waiting"), stop):
         return False
     try:
         for each in ending:
             each.outbox.save()
             await each.chat.record.saver.flush()
     except StoreError as error:
-        stay = "Stay, to free some space or to copy it"
-        return await agrees(f"Not everything is saved. {error}", stay, "lose what is not saved")
+        question = phrase("Not everything is saved. {why}", why=explain(error))
+        stay = phrase("Stay, to free some space or to copy it")
+        return await agrees(question, stay, lose)
     return True
 
 
 def _numbered(view: ChatView, number: str) -> ChatView:
     views = view.desk.views
     if not (number.isdecimal() and 1 <= int(number) <= len(views)):
-        raise UsageError(f"There is no chat {number}. Give a number from 1 to {len(views)}.")
+        raise UsageError(
+            phrase(
+                "There is no chat {number}. Give a number from 1 to {last}.",
+                number=number,
+                last=len(views),
+            )
+        )
     return views[int(number) - 1]

@@ -9,16 +9,17 @@ from msgspec.structs import replace
 from minichat.chat import library
 from minichat.core.draft import Draft
 from minichat.core.errors import UsageError
+from minichat.core.language import phrase
 from minichat.core.text import one_line
 from minichat.store import erasing, history
 from minichat.store.history import Entry
 from minichat.ui.view import ChatView
 
 _MARKED = {
-    ("pinned", True): "Pinned to the top of the history.",
-    ("pinned", False): "No longer pinned.",
-    ("archived", True): "Moved to the history's archive. A search still finds it.",
-    ("archived", False): "Taken out of the archive.",
+    ("pinned", True): phrase("Pinned to the top of the history."),
+    ("pinned", False): phrase("No longer pinned."),
+    ("archived", True): phrase("Moved to the history's archive. A search still finds it."),
+    ("archived", False): phrase("Taken out of the archive."),
 }
 
 
@@ -44,7 +45,7 @@ async def rename(view: ChatView, title: str) -> None:
 
     chat = view.chat
     if not chat.conversation.turns:
-        raise UsageError("There is nothing to name yet. Send a message first.")
+        raise UsageError(phrase("There is nothing to name yet. Send a message first."))
     if not title:
         title = await view.ask(Rename(chat.conversation.title, partial(suggest_title, chat))) or ""
     if one_line(title):
@@ -75,12 +76,17 @@ async def export(view: ChatView, name: str) -> None:
     try:
         path = await library.export(view.chat, name)
     except AlreadyThere as taken:
-        choices = [Choice(False, "Keep it, and export nothing"), Choice(True, "Replace it")]
-        picked = await view.ask(Picker(f"{taken.path.name} exists. Replace it?", choices))
+        choices = [
+            Choice(False, phrase("Keep it, and export nothing")),
+            Choice(True, phrase("Replace it")),
+        ]
+        picked = await view.ask(
+            Picker(phrase("{name} exists. Replace it?", name=taken.path.name), choices)
+        )
         if not (picked and picked.value):
             return
         path = await library.export(view.chat, name, force=True)
-    view.tell(f"Exported to {path}.")
+    view.tell(phrase("Exported to {path}.", path=path))
 
 
 async def forget(view: ChatView, _: str) -> None:
@@ -88,13 +94,15 @@ async def forget(view: ChatView, _: str) -> None:
         each.outbox.cleared.clear()
     workspace = view.workspace
     count = await workspace.stored(erasing.forget_cleared, workspace.blobs) if workspace.save else 0
-    view.tell(f"Cleared drafts removed for good: {count}.")
+    view.tell(phrase("Cleared drafts removed for good: {count}.", count=count))
 
 
 def _own_entry(view: ChatView) -> Entry:
     chat = view.chat.conversation
     if not chat.turns:
-        raise UsageError("This chat is empty, so it is not in the history. Send a message first.")
+        raise UsageError(
+            phrase("This chat is empty, so it is not in the history. Send a message first.")
+        )
     return Entry(chat.id, chat.title, chat.updated, pinned=chat.pinned, archived=chat.archived)
 
 
@@ -107,7 +115,7 @@ class _Keeper:
     async def rename(self, entry: Entry) -> None:
         from minichat.ui.screens.prompt import Prompt
 
-        title = one_line(await self._view.ask(Prompt("Title", value=entry.title)) or "")
+        title = one_line(await self._view.ask(Prompt(phrase("Title"), value=entry.title)) or "")
         owners = self._views_of([entry])
         if title and owners:
             await owners[0].chat.record.rename(title)
@@ -128,11 +136,14 @@ class _Keeper:
 
         counts = dict(await asyncio.to_thread(history.folders, self._workspace.database))
         here = self._workspace.folder
-        choices = [Choice(None, "All folders"), Choice(here, short_folder(here), "this folder")]
+        choices = [
+            Choice(None, phrase("All folders")),
+            Choice(here, short_folder(here), phrase("this folder")),
+        ]
         choices += [
             Choice(path, short_folder(path), f"{n:,}") for path, n in counts.items() if path != here
         ]
-        picker = Picker("Chats started in", choices, start_at=None if folder else here)
+        picker = Picker(phrase("Chats started in"), choices, start_at=None if folder else here)
         picked = await self._view.ask(picker)
         return picked.value if picked else folder
 
@@ -141,13 +152,17 @@ class _Keeper:
 
         workspace, title, count = self._workspace, entries[0].title, len(entries)
         if not workspace.save:
-            raise UsageError("The history can't be changed with --no-save. Start without it.")
+            raise UsageError(
+                phrase("The history can't be changed with --no-save. Start without it.")
+            )
         if count == 1:
-            question, done = f"Delete “{title}”?", f"Deleted “{title}”."
-            no, yes = "Keep it", "Delete it and its attachments for good"
+            question = phrase("Delete “{title}”?", title=title)
+            done = phrase("Deleted “{title}”.", title=title)
+            no, yes = phrase("Keep it"), phrase("Delete it and its attachments for good")
         else:
-            question, done = f"Delete {count:,} chats?", f"Deleted {count:,} chats."
-            no, yes = "Keep them", "Delete them and their attachments for good"
+            question = phrase("Delete {count:,} chats?", count=count)
+            done = phrase("Deleted {count:,} chats.", count=count)
+            no, yes = phrase("Keep them"), phrase("Delete them and their attachments for good")
         picked = await self._view.ask(Picker(question, [Choice(False, no), Choice(True, yes)]))
         if not (picked and picked.value):
             return
@@ -155,7 +170,7 @@ class _Keeper:
         for each in teller.desk.views:
             each.outbox.cleared.clear()  # the store keeps those that copy no deleted prompt
         if teller.dialogs:
-            teller.tell("Deleting…")
+            teller.tell(phrase("Deleting…"))
         erased = await workspace.stored(erasing.delete, workspace.blobs, *(e.id for e in entries))
         teller.tell(done)
         if erased.uploads:

@@ -6,6 +6,7 @@ from collections.abc import Coroutine
 
 from minichat.core.errors import UsageError
 from minichat.core.events import Level
+from minichat.core.language import joined, phrase, tr
 from minichat.core.text import one_line, printable, short_size, visible
 from minichat.render.sections import Prose, Section
 from minichat.ui.commands.reading import code_block
@@ -21,7 +22,9 @@ def run_typed(view: ChatView) -> None:
 
     command, all_typed = view.outbox.draft.text[1:].strip(), view.composer.all_typed
     if not command:
-        raise UsageError("Type a command after the !, as in !git diff. Its output is attached.")
+        raise UsageError(
+            phrase("Type a command after the !, as in !git diff. Its output is attached.")
+        )
 
     def run() -> None:
         view.outbox.set_text("")
@@ -38,12 +41,12 @@ def run_typed(view: ChatView) -> None:
 
 
 def save(view: ChatView, argument: str) -> Coroutine[None, None, None]:
-    text, number, path = _piece(view, argument, "Name the file, as in /save 1 net.py.")
+    text, number, path = _piece(view, argument, phrase("Name the file, as in /save 1 net.py."))
     return _save(view, text, number, path)
 
 
 def pipe(view: ChatView, argument: str) -> Coroutine[None, None, None]:
-    text, _, command = _piece(view, argument, "Name the command, as in /pipe 1 git apply.")
+    text, _, command = _piece(view, argument, phrase("Name the command, as in /pipe 1 git apply."))
     return _pipe(view, text, command, view.sent_as_typed)
 
 
@@ -55,13 +58,13 @@ def _piece(view: ChatView, argument: str, usage: str) -> tuple[str, str, str]:
         raise UsageError(usage)
     answer = view.transcript.current_answer
     if any(turn.status == "streaming" for turn in answer):
-        raise UsageError("The answer is still coming. Wait for its end, or stop it.")
+        raise UsageError(phrase("The answer is still coming. Wait for its end, or stop it."))
     if number:
         text = code_block(view, number)[0] + "\n"
     else:
         text = "\n\n".join(turn.text.strip("\n") for turn in answer if turn.text.strip()) + "\n"
     if not text.strip():
-        raise UsageError("There is no answer here yet, or it is empty.")
+        raise UsageError(phrase("There is no answer here yet, or it is empty."))
     return text, number, rest
 
 
@@ -75,25 +78,35 @@ async def _save(view: ChatView, text: str, number: str, path: str) -> None:
     is_cut = _is_cut(view)
     plan = await asyncio.to_thread(plan_save, text, path, view.workspace.cwd)
     if plan.diff == "":
-        view.tell(f"{path} already holds exactly that.")
+        view.tell(phrase("{path} already holds exactly that.", path=path))
         return
     if plan.found:
         if plan.diff:
             shown = _code(plan.diff, "diff")
         else:
             old, new = short_size(plan.found[0]), short_size(len(plan.data))
-            shown = Prose(f"No diff can be shown. Its {old} would give way to {new}.", plain=True)
-        if not await _accepted(view, f"Replace {plan.path}?", shown, "replace"):
-            view.tell(f"{path} was left as it is.")
+            shown = Prose(
+                tr("No diff can be shown. Its {old} would give way to {new}.", old=old, new=new),
+                plain=True,
+            )
+        if not await _accepted(
+            view, phrase("Replace {path}?", path=plan.path), shown, tr("replace")
+        ):
+            view.tell(phrase("{path} was left as it is.", path=path))
             return
     await asyncio.to_thread(plan.write)
     if is_cut:
-        view.tell(f"Saved to {path}, from an answer that was cut short.", "warning")
+        view.tell(
+            phrase("Saved to {path}, from an answer that was cut short.", path=path), "warning"
+        )
     elif number:
-        view.tell(f"Saved code block {number} to {path}.")
+        view.tell(phrase("Saved code block {number} to {path}.", number=number, path=path))
     else:
         view.tell(
-            f"Saved the whole answer to {path}. For only a code block, give its number first."
+            phrase(
+                "Saved the whole answer to {path}. For only a code block, give its number first.",
+                path=path,
+            )
         )
 
 
@@ -104,8 +117,8 @@ async def _pipe(view: ChatView, text: str, command: str, all_typed: bool) -> Non
     from minichat.ui.screens.review import Review
 
     if _is_cut(view):
-        question = "The answer was cut short. Give it to this command all the same?"
-        if not await _accepted(view, question, Prose(visible(command), plain=True), "run"):
+        question = phrase("The answer was cut short. Give it to this command all the same?")
+        if not await _accepted(view, question, Prose(visible(command), plain=True), tr("run")):
             return
     elif not (all_typed or await _may_run(view, command)):
         return
@@ -115,36 +128,39 @@ async def _pipe(view: ChatView, text: str, command: str, all_typed: bool) -> Non
     try:
         await asyncio.wait([running], timeout=_QUICK)
         if not running.done():
-            waiting = Review(name, [Prose("Running…", plain=True, style="muted")], leave="stop")
+            waiting = Review(
+                name, [Prose(tr("Running…"), plain=True, style="muted")], escape=tr("stop")
+            )
             running.add_done_callback(lambda _: waiting.close())
             await view.ask(waiting)
     finally:
         running.cancel()
         await asyncio.wait([running])
     if running.cancelled():
-        view.tell(f"Stopped {name}", "warning")
+        view.tell(phrase("Stopped {command}", command=name), "warning")
         return
     output = running.result()
-    title, said = " · ".join([name, *(remarks(output) or ["done"])]), output.text.strip()
+    title = joined(" · ", [name, *(remarks(output) or [phrase("done")])])
+    said = output.text.strip()
     if output.is_binary:
-        said = "Its output is not text."
+        said = tr("Its output is not text.")
     if "\n" in said or len(said) > _NOTICE_LENGTH:
         await view.ask(Review(title, [Prose(output.text, plain=True)]))
     else:
         level: Level = "information" if output.status == 0 else "error"
-        view.tell(" · ".join(filter(None, (title, said))), level)
+        view.tell(joined(" · ", filter(None, (title, said))), level)
 
 
 async def _may_run(view: ChatView, command: str) -> bool:
-    question = "This command was not all typed here. Run it?"
-    return await _accepted(view, question, Prose(visible(command), plain=True), "run")
+    question = phrase("This command was not all typed here. Run it?")
+    return await _accepted(view, question, Prose(visible(command), plain=True), tr("run"))
 
 
 async def _accepted(view: ChatView, question: str, shown: Section, verb: str) -> bool:
     from minichat.ui.screens.review import Review
 
     accept = view.keymap.long_label("remedy"), verb
-    return bool(await view.ask(Review(question, [shown], accept, "cancel")))
+    return bool(await view.ask(Review(question, [shown], accept, tr("cancel"))))
 
 
 def _code(text: str, language: str) -> Prose:

@@ -1,5 +1,6 @@
 """Help, and the palette of commands."""
 
+from minichat.core.language import phrase, tr
 from minichat.ui.view import ChatView
 
 
@@ -15,7 +16,8 @@ async def palette(view: ChatView, _: str) -> None:
         )
         for name, action in keymap.commands.items()
     ]
-    if picked := await view.ask(Picker("Commands", choices, [("Enter", "run")])):
+    picked = await view.ask(Picker(phrase("Commands"), choices, [("Enter", tr("run"))]))
+    if picked:
         action = picked.value
         if action.argument.required:
             view.outbox.set_text(f"/{action.command} ")
@@ -27,4 +29,4 @@ async def show_help(view: ChatView, _: str) -> None:
     from minichat.ui.help_pages import help_pages
     from minichat.ui.screens.reader import Reader
 
-    await view.ask(Reader("Help", help_pages(view.keymap)))
+    await view.ask(Reader(phrase("Help"), help_pages(view.keymap)))

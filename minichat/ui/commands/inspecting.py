@@ -3,7 +3,7 @@
 import asyncio
 
 from minichat.chat.context import context_used, items
-from minichat.core.language import translated
+from minichat.core.language import phrase, tr, translated
 from minichat.core.text import short_count, short_size
 from minichat.render.sections import Prose
 from minichat.ui.commands.reading import copy_text
@@ -19,14 +19,15 @@ async def context(view: ChatView, _: str) -> None:
 
     def retitle(tokens: str) -> None:
         size = sum(item.size for item in items(chat.conversation) if not item.left_out)
-        picker.heading = f"Context · {tokens} · {short_size(size)}"
+        picker.heading = tr("Context · {tokens} · {size}", tokens=tokens, size=short_size(size))
         picker.head.update()
 
     async def count() -> None:
         used = context_used(chat.conversation, chat.conversation.tip, chat.route)
-        retitle(f"about {used.tokens:,} tokens")
-        if counted := await count_on_server(chat):
-            retitle(f"{counted:,} tokens by the server's count")
+        retitle(tr("about {count:,} tokens", count=used.tokens))
+        counted = await count_on_server(chat)
+        if counted:
+            retitle(tr("{count:,} tokens by the server's count", count=counted))
 
     def toggle(choice: Choice) -> None:
         nonlocal counting
@@ -40,15 +41,23 @@ async def context(view: ChatView, _: str) -> None:
             Choice(
                 item.key,
                 item.label,
-                f"~{short_count(item.tokens)} tokens · {short_size(item.size)}",
+                tr(
+                    "~{tokens} tokens · {size}",
+                    tokens=short_count(item.tokens),
+                    size=short_size(item.size),
+                ),
                 ("    " if item.attachment else "") + BOXES[not item.left_out],
             )
             for item in items(chat.conversation)
         ]
 
-    keys = [("Enter", "leave out or restore")]
+    keys = [("Enter", tr("leave out or restore"))]
     picker = Picker(
-        "Context", matching(choices), keys, actions={"enter": toggle}, if_empty="Nothing yet."
+        tr("Context"),
+        matching(choices),
+        keys,
+        actions={"enter": toggle},
+        if_empty=tr("Nothing yet."),
     )
     counting = view.spawn(count())
     await view.ask(picker)
@@ -67,10 +76,14 @@ async def inspect(view: ChatView, which: str) -> None:
     found = await inspect(
         view.chat, turn_id, view.outbox.unsent if view.outbox.jobs else view.outbox.draft
     )
-    texts = {"Summary": found.summary, "Request": found.request, "Events": found.events}
+    texts: dict[str, str] = {
+        phrase("Summary"): found.summary,
+        phrase("Request"): found.request,
+        phrase("Events"): found.events,
+    }
     actions = {
-        "c": ("copy as curl", lambda _: copy_text(view, found.curl(), "The command")),
-        "y": ("copy this page", lambda page: copy_text(view, texts[page], page)),
+        "c": (tr("copy as curl"), lambda _: copy_text(view, found.curl(), phrase("The command"))),
+        "y": (tr("copy this page"), lambda page: copy_text(view, texts[page], page)),
     }
     pages = {name: [Prose(translated(text), plain=True)] for name, text in texts.items()}
     await view.ask(Reader(found.title, pages, actions))

@@ -8,6 +8,7 @@ from minichat.chat.composing.outbox import Sending
 from minichat.chat.remedies import remedy
 from minichat.core.draft import Draft
 from minichat.core.errors import MinichatError, UsageError
+from minichat.core.language import phrase
 from minichat.core.turns import Turn
 from minichat.ui.commands.handover import run_typed
 from minichat.ui.commands.reading import copy_text
@@ -29,11 +30,9 @@ def send(view: ChatView, _: str) -> None:
         return
     view.sent_as_typed = composer.all_typed
     typed, commands = outbox.draft, view.keymap.typed_commands
-    if not (
-        command := submit(
-            outbox, view.attaching, {name: each.argument for name, each in commands.items()}
-        )
-    ):
+    arguments = {name: each.argument for name, each in commands.items()}
+    command = submit(outbox, view.attaching, arguments)
+    if not command:
         view.transcript.go(None)
         return
     name, argument = command
@@ -68,27 +67,30 @@ def stop(view: ChatView, _: str) -> None:
 
 def stop_reply(view: ChatView, _: str) -> None:
     if not view.outbox.stop():
-        view.tell("There is nothing to stop.")
+        view.tell(phrase("There is nothing to stop."))
 
 
 def interrupt(view: ChatView, _: str) -> None:
     panes = (view.reading_pane, view.transcript, view.reasoning)
     selected = next(filter(None, (pane.selected_text() for pane in panes)), "")
-    if text := selected or view.composer.selected_text:
+    text = selected or view.composer.selected_text
+    if text:
         for pane in panes:
             pane.unselect()
-        copy_text(view, text, "The selection")
+        copy_text(view, text, phrase("The selection"))
     elif view.outbox.stop():
         pass
     elif view.outbox.draft:
         view.outbox.clear()
         view.clear_notices()
-        view.tell(f"Cleared. {view.keymap.long_label('recall_older')} brings it back.")
+        view.tell(
+            phrase("Cleared. {key} brings it back.", key=view.keymap.long_label("recall_older"))
+        )
     elif view.last_interrupt and time.monotonic() - view.last_interrupt < _SECOND_PRESS:
         view.perform("quit")
     else:
         view.last_interrupt = time.monotonic()
-        view.tell(f"Press {view.keymap.long_label('interrupt')} again to quit.")
+        view.tell(phrase("Press {key} again to quit.", key=view.keymap.long_label("interrupt")))
 
 
 def recall(step: int, view: ChatView, _: str) -> None:
@@ -108,7 +110,8 @@ def retry(view: ChatView, how: str) -> None:
 
 
 def edit(view: ChatView, _: str) -> None:
-    if prompt := view.chat.conversation.prompt_of(view.transcript.current[0].id):
+    prompt = view.chat.conversation.prompt_of(view.transcript.current[0].id)
+    if prompt:
         view.outbox.edit(prompt)
         view.move_focus(view.composer)
 
@@ -119,7 +122,7 @@ def apply_remedy(view: ChatView, _: str) -> None:
         return
     offered = remedy(view.chat)
     if not offered:
-        raise UsageError("Nothing is on offer. This key follows a reply that ended badly.")
+        raise UsageError(phrase("Nothing is on offer. This key follows a reply that ended badly."))
     offered.apply()
     if offered.to_reword:
         view.outbox.put(Draft.of(offered.to_reword) + view.outbox.draft)
@@ -157,7 +160,9 @@ def compare(view: ChatView, _: str) -> None:
     if draft.text[message_start:] or draft.chips or outbox.jobs:
         view.attaching.send(Sending(message_start, answer))
     elif not chat.branch:
-        raise UsageError("Add a message to compare, as in: /compare low max Why is the sky blue?")
+        raise UsageError(
+            phrase("Add a message to compare, as in: /compare low max Why is the sky blue?")
+        )
     else:
         chat.start(answer(chat.prompt_to_answer()))
         outbox.put(Draft(replaces=draft.replaces))
@@ -165,8 +170,9 @@ def compare(view: ChatView, _: str) -> None:
 
 def quote(view: ChatView, _: str) -> None:
     pane = view.reasoning if view.reasoning.selection else view.transcript
-    if not (text := pane.selected_text().strip()):
-        raise UsageError("Select some text first: drag, or press v in a pane.")
+    text = pane.selected_text().strip()
+    if not text:
+        raise UsageError(phrase("Select some text first: drag, or press v in a pane."))
     pane.unselect()
     quoted = "".join(f"> {line}\n" for line in text.splitlines())
     view.outbox.put(view.outbox.draft + Draft(quoted + "\n"))

@@ -5,19 +5,21 @@ from functools import partial
 from minichat.chat.chat import Chat
 from minichat.chat.choices import cycle, depth_name, options, set_typed
 from minichat.core.errors import UsageError
+from minichat.core.language import joined, phrase
 from minichat.ui.base import app_of
 from minichat.ui.view import ChatView
+from minichat.ui.widgets.sidebar import LABELS
 
 _ADVICE = {
-    "temperature": "0 to 2; on Responses above 0 and up to 1. Empty for the default.",
-    "top_p": "0 to 1. Empty for the default.",
-    "max_tokens": "Thinking counts toward it. Empty for the default.",
-    "system": "Empty for none. /system also takes several lines from the composer.",
-    "fps": "0.2 to 5, for videos attached from now on. Empty for the default.",
-    "max_side": "In pixels, for media attached from now on. Empty for the default.",
+    "temperature": phrase("0 to 2; on Responses above 0 and up to 1. Empty for the default."),
+    "top_p": phrase("0 to 1. Empty for the default."),
+    "max_tokens": phrase("Thinking counts toward it. Empty for the default."),
+    "system": phrase("Empty for none. /system also takes several lines from the composer."),
+    "fps": phrase("0.2 to 5, for videos attached from now on. Empty for the default."),
+    "max_side": phrase("In pixels, for media attached from now on. Empty for the default."),
 }
 
-_FEW_COLOURS = (
+_FEW_COLOURS = phrase(
     "This terminal shows 16 colours or none, so only themes in its own palette are offered. "
     "If it can show more, set TERM=xterm-256color and unset NO_COLOR."
 )
@@ -38,14 +40,21 @@ def parameter(name: str, view: ChatView, typed: str) -> None:
     else:
         from minichat.ui.screens.prompt import Prompt
 
-        title, now = name.replace("_", " ").capitalize(), getattr(chat.conversation.params, name)
+        title, now = LABELS[name], getattr(chat.conversation.params, name)
         accept = partial(set_typed, chat, name)
         view.spawn(view.ask(Prompt(title, _ADVICE[name], "" if now is None else str(now), accept)))
+    spelled = name.replace("_", " ")
     if typed and name in chat.route.fixed_params:
-        fixed = f"{name.replace('_', ' ')} at {chat.route.fixed_params[name]:g}"
-        view.tell(f"{chat.route.provider.label} fixes {fixed}, whatever is sent.")
+        view.tell(
+            phrase(
+                "{provider} fixes {name} at {value:g}, whatever is sent.",
+                provider=chat.route.provider.label,
+                name=spelled,
+                value=chat.route.fixed_params[name],
+            )
+        )
     elif typed and not view.sidebar.display and name not in ("protocol", "effort", "thinking"):
-        view.tell(f"Set {name.replace('_', ' ')} for the next turn.")
+        view.tell(phrase("Set {name} for the next turn.", name=spelled))
 
 
 def words(name: str, chat: Chat) -> list[str]:
@@ -59,19 +68,24 @@ async def preset(view: ChatView, name: str) -> None:
     settings = view.workspace.settings
     if not name and settings.presets:
         choices = [Choice(key, key, ", ".join(each)) for key, each in settings.presets.items()]
-        if not (picked := await view.ask(Picker("Presets", choices))):
+        picked = await view.ask(Picker(phrase("Presets"), choices))
+        if not picked:
             return
         name = picked.value
     view.chat.choose(**settings.preset(name))
-    view.tell(f"Using the preset {name}.")
+    view.tell(phrase("Using the preset {name}.", name=name))
 
 
 def save_defaults(view: ChatView, _: str) -> None:
     if not view.workspace.save:
-        raise UsageError("Nothing is written with --no-save. Start without it to save defaults.")
+        raise UsageError(
+            phrase("Nothing is written with --no-save. Start without it to save defaults.")
+        )
     overruled = view.workspace.settings.save_defaults(view.chat.conversation.params)
-    but = f" config.toml still decides {', '.join(overruled)}." if overruled else ""
-    view.tell(f"New chats will start with these parameters.{but}")
+    said = [phrase("New chats will start with these parameters.")]
+    if overruled:
+        said.append(phrase("config.toml still decides {names}.", names=", ".join(overruled)))
+    view.tell(joined(" ", said))
 
 
 async def theme(view: ChatView, name: str) -> None:
@@ -84,26 +98,33 @@ async def theme(view: ChatView, name: str) -> None:
     if name:
         chosen = load_theme(name, settings.home.themes)
         if not (many_colours or chosen.ansi):
-            raise UsageError(f"{chosen.name} needs more colours. {_FEW_COLOURS}")
+            raise UsageError(
+                phrase("{theme} needs more colours. {why}", theme=chosen.name, why=_FEW_COLOURS)
+            )
     else:
         themes, problems = all_themes(settings.home.themes)
-        shades = {True: "dark", False: "light"}
+        shades = {True: phrase("dark"), False: phrase("light")}
         choices = [
-            Choice(t, t.name, "your palette" if t.ansi else shades[t.dark])
+            Choice(t, t.name, phrase("your palette") if t.ansi else shades[t.dark])
             for t in themes.values()
             if many_colours or t.ansi
         ]
         picker = Picker(
-            "Theme", choices, start_at=before, on_move=lambda c: view.desk.use_theme(c.value)
+            phrase("Theme"),
+            choices,
+            start_at=before,
+            on_move=lambda c: view.desk.use_theme(c.value),
         )
         picker.add_class("clear")
-        picker.notice = Notice("Skipped: " + " ".join(problems), "warning") if problems else None
-        if not (many_colours or problems):
+        if problems:
+            picker.notice = Notice(phrase("Skipped: {why}", why=joined(" ", problems)), "warning")
+        elif not many_colours:
             picker.notice = Notice(_FEW_COLOURS)
-        chosen = picked.value if (picked := await view.ask(picker)) else before
+        picked = await view.ask(picker)
+        chosen = picked.value if picked else before
     view.desk.use_theme(chosen)
     if chosen != before and view.workspace.save and settings.save({"theme": chosen.name}):
-        view.tell("The theme in config.toml will be back at the next start.")
+        view.tell(phrase("The theme in config.toml will be back at the next start."))
 
 
 def ways(chat: Chat) -> list[str]:

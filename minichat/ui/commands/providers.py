@@ -5,6 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from minichat.chat.choices import model_named
+from minichat.core.language import joined, phrase, tr
 from minichat.ui.view import ChatView
 from minichat.wording.models import model_label
 
@@ -28,7 +29,9 @@ async def model(view: ChatView, name: str) -> None:
             own = [*filter(None, [params.model]), *(served if key == now[0] else ())]
             models = dict.fromkeys(map(provider.own_id, [*provider.models, *own]))
             for each in models or [""]:
-                label = provider.label + (f" · {_model_name(each, models)}" if each else "")
+                label = joined(
+                    " · ", filter(None, (provider.label, each and _model_name(each, models)))
+                )
                 mark = "● " if (key, each) == now else "  "
                 rows.append(Choice((key, each), label, note(key, each), mark))
         return rows
@@ -36,19 +39,24 @@ async def model(view: ChatView, name: str) -> None:
     def note(provider: str, model: str) -> str:
         params = chat.params_with({"provider": provider, "model": model})
         if not settings.ready(params):
-            return "needs set-up"
+            return phrase("needs set-up")
         route = settings.route(params)
         withheld = settings.key(route, run_command=False).withheld
-        return f"sends {withheld} to {route.host}" if withheld else ""
+        return (
+            phrase("sends {variable} to {host}", variable=withheld, host=route.host)
+            if withheld
+            else ""
+        )
 
     async def list_served() -> None:
         served.extend(await view.workspace.served_models(chat.route))
         if picker.is_attached:
             picker.reload()
 
-    picker = Picker("Provider and model", matching(choices), start_at=now)
+    picker = Picker(phrase("Provider and model"), matching(choices), start_at=now)
     view.spawn(list_served())
-    if not (picked := await view.ask(picker)):
+    picked = await view.ask(picker)
+    if not picked:
         return None
     provider, chosen = picked.value
     choice = {"provider": provider} | ({"model": chosen} if chosen else {})
@@ -76,16 +84,16 @@ async def setup(view: ChatView, _: str) -> None:
 
     def choice(name: str) -> Choice:
         if providers[name].scripted:
-            return Choice(name, "Try without a key", "a scripted demo")
+            return Choice(name, phrase("Try without a key"), phrase("a scripted demo"))
         host = view.workspace.settings.route(view.chat.params_with({"provider": name})).host
-        return Choice(name, providers[name].label, host or "any compatible server")
+        return Choice(name, providers[name].label, host or phrase("any compatible server"))
 
     choices = [choice(name) for name in providers]
     start_at = view.chat.route.params.provider
-    while picked := await view.ask(
-        Picker("Set up minichat: choose a provider", choices, start_at=start_at)
-    ):
-        if providers[start_at := picked.value].scripted:
+    title = phrase("Set up minichat: choose a provider")
+    while picked := await view.ask(Picker(title, choices, start_at=start_at)):
+        start_at = picked.value
+        if providers[picked.value].scripted:
             return view.chat.choose(provider=picked.value)
         if await _set_up(view, picked.value):
             break
@@ -99,47 +107,56 @@ async def _set_up(view: ChatView, name: str) -> bool:
     account = NewAccount(view.chat, name)
 
     async def answered(field: str, title: str, advice: str) -> bool:
-        title = f"{account.route.provider.label}: {title}"
+        title = phrase("{provider}: {what}", provider=account.route.provider.label, what=title)
         now = getattr(account.route.params, field)
         return bool(await view.ask(Prompt(title, advice, now, partial(account.set, field))))
 
-    advice = "With its /v1, such as http://127.0.0.1:8080/v1"
+    advice = phrase("With its /v1, such as http://127.0.0.1:8080/v1")
     if not (account.route.provider.base or await answered("base_url", "Base URL", advice)):
         return False
     # A pasted URL may have chosen another provider, and its endpoint too.
     provider = account.route.provider
     wants_endpoint = provider.needs_endpoint and "endpoint" not in account.pasted
-    if wants_endpoint and not await answered("endpoint", "Endpoint", "Its name, or its whole URL."):
+    if wants_endpoint and not await answered(
+        "endpoint", phrase("Endpoint"), phrase("Its name, or its whole URL.")
+    ):
         return False
 
     async def accept(typed: str) -> None:
         account.take_key(typed)
         if account.route.params.model:
-            view.tell("Testing it with one tiny request…")
+            view.tell(phrase("Testing it with one tiny request…"))
             await account.test()
 
-    kept = (
-        f"saved in {view.workspace.settings.home.keys_file}" if view.workspace.save else "not saved"
-    )
-    advice = f"Paste it here. It is {kept}, and goes only to {account.route.host}."
-    if provider.key_page:
-        advice = f"Get a key at {provider.key_page}\n{advice}"
-    advice += " Leave it empty if the server needs none." if not provider.needs_key else ""
-    if (
-        await view.ask(Prompt(f"{provider.label}: API key", advice, accept=accept, secret=True))
-        is None
-    ):
+    title = phrase("{provider}: API key", provider=provider.label)
+    typed = await view.ask(Prompt(title, _key_advice(view, account), accept=accept, secret=True))
+    if typed is None:
         return False
     if not account.route.params.model and not await _choose_model(view, account):
         return False
     account.save()
     source = view.workspace.settings.key(view.chat.route, run_command=False).source
-    outranked = account.key and source != "keys.toml"
-    view.tell(
-        f"{provider.label} is set up."
-        + (f" The key from {source} is used first." if outranked else "")
-    )
+    said = [phrase("{provider} is set up.", provider=provider.label)]
+    if account.key and source != "keys.toml":
+        said.append(phrase("The key from {source} is used first.", source=source))
+    view.tell(joined(" ", said))
     return True
+
+
+def _key_advice(view: ChatView, account: "NewAccount") -> str:
+    provider, host = account.route.provider, account.route.host
+    if view.workspace.save:
+        file = view.workspace.settings.home.keys_file
+        advice = tr(
+            "Paste it here. It is saved in {file}, and goes only to {host}.", file=file, host=host
+        )
+    else:
+        advice = tr("Paste it here. It is not saved, and goes only to {host}.", host=host)
+    if provider.key_page:
+        advice = tr("Get a key at {url}", url=provider.key_page) + "\n" + advice
+    if not provider.needs_key:
+        advice += " " + tr("Leave it empty if the server needs none.")
+    return advice
 
 
 async def _choose_model(view: ChatView, account: "NewAccount") -> bool:
@@ -151,11 +168,11 @@ async def _choose_model(view: ChatView, account: "NewAccount") -> bool:
         listed = [Choice(name, name) for name in served if query.lower() in name.lower()]
         typed = query.strip()
         return listed + (
-            [Choice(typed, typed, "as typed")] if typed and typed not in served else []
+            [Choice(typed, typed, phrase("as typed"))] if typed and typed not in served else []
         )
 
-    if picked := await view.ask(
-        Picker("Model", source, if_empty="The server lists none: type its id.")
-    ):
+    if_empty = phrase("The server lists none: type its id.")
+    picked = await view.ask(Picker(phrase("Model"), source, if_empty=if_empty))
+    if picked:
         account.set("model", picked.value)
     return bool(picked)

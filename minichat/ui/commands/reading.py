@@ -3,6 +3,7 @@
 import asyncio
 
 from minichat.core.errors import UsageError
+from minichat.core.language import phrase
 from minichat.render.viewport import START
 from minichat.ui.base import app_of
 from minichat.ui.view import ChatView
@@ -12,23 +13,25 @@ def copy_text(view: ChatView, text: str, what: str) -> None:
     from minichat.chat.clipboard import copy
 
     async def run() -> None:
-        view.tell(f"{what}: {await asyncio.to_thread(copy, text, app_of(view).write_terminal)}")
+        outcome = await asyncio.to_thread(copy, text, app_of(view).write_terminal)
+        view.tell(phrase("{what}: {outcome}", what=what, outcome=outcome))
 
     if not text:
-        raise UsageError("There is nothing to copy here.")
+        raise UsageError(phrase("There is nothing to copy here."))
     view.spawn(run())
 
 
 def yank(view: ChatView, _: str) -> None:
-    if text := view.reading_pane.selected_text():
+    text = view.reading_pane.selected_text()
+    if text:
         view.reading_pane.unselect()
-        what = "The selection"
+        what = phrase("The selection")
     elif view.reading_pane is view.reasoning:
-        text, what = view.reasoning.text, "The reasoning"
+        text, what = view.reasoning.text, phrase("The reasoning")
     else:
         sources = (view.turn_views.answer(turn).source for turn in view.transcript.current)
         text = "\n\n".join(filter(str.strip, sources))
-        what = "The message"
+        what = phrase("The message")
     copy_text(view, text, what)
 
 
@@ -36,16 +39,26 @@ def copy_code(view: ChatView, number: str) -> None:
     if not number:
         return yank(view, "")
     code, count = code_block(view, number)
-    return copy_text(view, code, f"Code block {number} of {count}")
+    return copy_text(
+        view, code, phrase("Code block {number} of {count}", number=number, count=count)
+    )
 
 
 def code_block(view: ChatView, number: str) -> tuple[str, int]:
     """That block of the selected answer, and how many it has."""
     answer = view.transcript.current_answer
     blocks = [code for turn in answer for code in view.turn_views.answer(turn).code_blocks]
+    if not blocks:
+        raise UsageError(
+            phrase("There is no code block {number}: this answer has none.", number=number)
+        )
     if not (number.isdecimal() and 1 <= int(number) <= len(blocks)):
         raise UsageError(
-            f"There is no code block {number}: this answer has {len(blocks) or 'none'}."
+            phrase(
+                "There is no code block {number}: this answer has {count}.",
+                number=number,
+                count=len(blocks),
+            )
         )
     return blocks[int(number) - 1], len(blocks)
 
@@ -97,15 +110,12 @@ def zoom(view: ChatView, _: str) -> None:
 
 
 def toggle_sidebar(view: ChatView, _: str) -> None:
-    view.wants_sidebar = not view.sidebar.display
-    view.arrange_panes()
-    if view.wants_sidebar:
-        view.move_focus(view.sidebar)
+    view.show_sidebar(not view.sidebar.display)
 
 
 def show_settings(view: ChatView, _: str) -> None:
-    view.wants_sidebar = True
-    view.arrange_panes()
-    view.move_focus(view.sidebar)
+    view.show_sidebar(True)
     path = view.workspace.settings.home.config_file
-    view.tell(f"/defaults keeps these parameters. The other settings are in {path}")
+    view.tell(
+        phrase("/defaults keeps these parameters. The other settings are in {path}", path=path)
+    )

@@ -2,8 +2,11 @@
 
 from minichat.chat.approvals import is_approved, switch_tools, tools_on
 from minichat.chat.choices import set_typed
+from minichat.core.language import joined, phrase, tr
 from minichat.core.text import one_line
 from minichat.ui.view import ChatView
+
+_STATES = {"starting": phrase("starting"), "ready": phrase("ready"), "failed": phrase("failed")}
 
 
 async def tools(view: ChatView, switch: str) -> None:
@@ -16,16 +19,20 @@ async def tools(view: ChatView, switch: str) -> None:
 
     def choices() -> list[Choice]:
         on = tools_on(chat.record)
-        groups = [("", "built in", toolbox.built_in)]
-        groups += [(s.name, f"{s.state} {s.message}", s.tools) for s in toolbox.servers]
+        groups = [("", phrase("built in"), toolbox.built_in)]
+        groups += [
+            (s.name, joined(" ", [_STATES[s.state], s.message]), s.tools) for s in toolbox.servers
+        ]
         rows = []
         for server, state, group in groups:
             ids = {tool.id for tool in group}
-            rows.append(Choice((server, ids), server or "File tools", state, BOXES[bool(ids & on)]))
+            rows.append(
+                Choice((server, ids), server or phrase("File tools"), state, BOXES[bool(ids & on)])
+            )
             for tool in group:
                 note = one_line(tool.spec.description, 44)
                 if tool.id in on and is_approved(chat.record, tool):
-                    note = f"approved · {note}"
+                    note = phrase("approved · {about}", about=note)
                 box = "    " + BOXES[tool.id in on]
                 rows.append(Choice((server, {tool.id}), tool.spec.name, note, box))
         return rows
@@ -37,5 +44,5 @@ async def tools(view: ChatView, switch: str) -> None:
         else:
             toolbox.restart(server)
 
-    keys = [("Enter", "switch, or start a failed server")]
-    await view.ask(Picker("Tools", matching(choices), keys, actions={"enter": toggle}))
+    keys = [("Enter", tr("switch, or start a failed server"))]
+    await view.ask(Picker(phrase("Tools"), matching(choices), keys, actions={"enter": toggle}))

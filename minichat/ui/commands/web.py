@@ -3,6 +3,7 @@
 from minichat.config.route import why_no_web
 from minichat.config.values import read_param
 from minichat.core.errors import UsageError
+from minichat.core.language import phrase
 from minichat.ui.view import ChatView
 
 
@@ -11,6 +12,6 @@ def switch(view: ChatView, typed: str) -> None:
     wanted = read_param("web", typed, "web") if typed else not chat.conversation.params.web
     reason = why_no_web(chat.route.provider, chat.route.protocol)
     if wanted and reason:
-        raise UsageError(f"The web can't be turned on here: {reason}.")
+        raise UsageError(phrase("The web can't be turned on here: {reason}.", reason=reason))
     chat.choose(web=wanted)
-    view.tell("The model may now search the web." if wanted else "The web is off.")
+    view.tell(phrase("The model may now search the web.") if wanted else phrase("The web is off."))

@@ -7,12 +7,13 @@ from textual.app import ComposeResult
 
 from minichat.chat.approvals import Question, Verdict
 from minichat.core.events import Notice
+from minichat.core.language import phrase, tr
 from minichat.core.text import one_line, visible
 from minichat.render.layout import BLANK
 from minichat.render.rows import Row, Span
 from minichat.render.sections import Prose
 from minichat.render.turns import pretty_arguments
-from minichat.render.wrap import wrap
+from minichat.render.wrap import cells, wrap
 from minichat.ui.base import app_of
 from minichat.ui.screens.dialog import Dialog
 from minichat.ui.screens.prompt import Prompt
@@ -31,18 +32,18 @@ async def verdict_of(answer: str | None, ask: Callable[[Prompt], Awaitable[str |
         case "f":
             return Verdict("file_tools")
         case "m":
-            note = await ask(Prompt("A note to the model", "Say why not, or what to do."))
+            note = await ask(Prompt(tr("A note to the model"), tr("Say why not, or what to do.")))
             return Verdict("no", note or "")
     return Verdict("no")
 
 
 def _answers(question: Question) -> dict[str, str]:
-    answers = {"y": "once"}
+    answers = {"y": tr("once")}
     if not question.private:
-        answers["a"] = "always"
+        answers["a"] = tr("always")
         if not question.server:
-            answers["f"] = "always, all file tools"
-    return answers | {"n": "no", "m": "no, with a note"}
+            answers["f"] = tr("always, all file tools")
+    return answers | {"n": tr("no"), "m": tr("no, with a note")}
 
 
 class Approval(Dialog[str]):
@@ -57,8 +58,10 @@ class Approval(Dialog[str]):
     ) -> None:
         call, server = question.call, question.server
         self._private, self._answers = question.private, _answers(question)
-        title = f"Run {call.name} on the server {server}?" if server else f"Run {call.name}?"
-        super().__init__(title, [*self._answers.items(), ("Esc", "stop")])
+        title = tr("Run {tool}?", tool=call.name)
+        if server:
+            title = tr("Run {tool} on the server {server}?", tool=call.name, server=server)
+        super().__init__(title, [*self._answers.items(), ("Esc", tr("stop"))])
         self._edit_draft, self._paste_in_draft = edit_draft, paste_in_draft
         self._host, self._since = host, time.monotonic()
         self._arguments = Prose(visible(pretty_arguments(call.arguments)), plain=True)
@@ -66,19 +69,19 @@ class Approval(Dialog[str]):
         self._pane.show([self._arguments], from_top=True)
 
     def body(self) -> ComposeResult:
-        rows = sum(len(line) // 70 + 1 for line in self._arguments.source.split("\n"))
+        rows = sum(cells([Span(line)]) // 70 + 1 for line in self._arguments.source.split("\n"))
         self._pane.styles.height = height = max(min(rows, self.app.size.height - 10), 1)
         if rows > height:
-            self.notice = Notice("The arguments go on below: scroll with ↓.", "warning")
+            self.notice = Notice(phrase("The arguments go on below: scroll with ↓."), "warning")
         yield self._pane
 
     def head_rows(self, width: int) -> Sequence[Row]:
         rows = [*super().head_rows(width)]
         if self._private:
             rows += wrap([Span(str(self._private), "warning")], width)
-        note = f"Its result will be sent to {one_line(self._host)}."
+        note = tr("Its result will be sent to {host}.", host=one_line(self._host))
         if not self._private:
-            note += " “Always” holds for this chat, in this folder."
+            note += " " + tr("“Always” holds for this chat, in this folder.")
         return [*rows, *wrap([Span(note, "muted")], width), BLANK]
 
     def paste(self, text: str) -> None:
@@ -94,5 +97,5 @@ class Approval(Dialog[str]):
             self.close(text.lower())
         elif text or key == "backspace":
             await self._edit_draft(key, text)
-            self.set_notice(Notice("What you type goes to your draft. Pause, then answer."))
+            self.set_notice(Notice(phrase("What you type goes to your draft. Pause, then answer.")))
         return bool(text)

@@ -9,6 +9,7 @@ from minichat.chat.composing.outbox import Outbox
 from minichat.chat.figures import figures_of, pace_of, spending_of
 from minichat.chat.remedies import remedy
 from minichat.core.events import Ended, Event, Grew, Notice, Progress, Started
+from minichat.core.language import tr
 from minichat.render.layout import hints
 from minichat.render.transcript import TurnViews, messages_of
 from minichat.render.turns import depth_label, note
@@ -109,8 +110,8 @@ class ChatScreen(Panes):
         if not (self.ready.is_set() and self.chat.record.watched):
             return
         self.composer.show(self.outbox.draft.text)
-        flags = ["scripted demo"] if self.chat.route.provider.scripted else []
-        flags += [] if self.workspace.save else ["not saved"]
+        flags = [tr("scripted demo")] if self.chat.route.provider.scripted else []
+        flags += [] if self.workspace.save else [tr("not saved")]
         self.heading.show(self.chat.conversation.title, flags)
         self.fill_transcript()
         self.rearranged()
@@ -156,8 +157,8 @@ class ChatScreen(Panes):
     def fill_status(self) -> None:
         route, pace = self.chat.route, pace_of(self.chat)
         facts = [] if self.sidebar.display else [model_label(route.params.model)]
-        facts += [route.protocol, depth_label(route.params) or "auto effort"]
-        facts += ["web"] if route.params.web else []
+        facts += [route.protocol, depth_label(route.params) or tr("auto effort")]
+        facts += [tr("web")] if route.params.web else []
         if pace and pace.state == "done" and self.focus_on is not self.composer:
             pace = None  # the room goes to that pane's keys
         self.status.show(facts, pace, self._key_hints())
@@ -197,16 +198,26 @@ class ChatScreen(Panes):
 
     def _key_hints(self) -> list[tuple[str, str]]:
         if self.transcript.selected_link:
-            return [("expand", "view"), ("next_time", "next"), ("back", "back")]
+            return [("expand", tr("view")), ("next_time", tr("next")), ("back", tr("back"))]
         if self.transcript.selection or self.reasoning.selection:
-            return [("interrupt", "copy"), ("quote", "quote")]
+            return [("interrupt", tr("copy")), ("quote", tr("quote"))]
         if self.focus_on is self.sidebar:
-            return [("←→ Enter", "change"), ("↑↓", "move"), ("back", "back")]
+            return [("←→ Enter", tr("change")), ("↑↓", tr("move")), ("back", tr("back"))]
         if self.focus_on is self.reasoning:
-            return [("back", "back"), ("find", "find"), ("zoom", "zoom"), ("yank", "copy")]
+            return [
+                ("back", tr("back")),
+                ("find", tr("find")),
+                ("zoom", tr("zoom")),
+                ("yank", tr("copy")),
+            ]
         if self.focus_on is self.transcript:
-            reading = [("yank", "copy"), ("edit", "edit"), ("again", "again"), ("find", "find")]
-            return [("back", "back"), ("previous_message", "up"), *reading]
+            reading = [
+                ("yank", tr("copy")),
+                ("edit", tr("edit")),
+                ("again", tr("again")),
+                ("find", tr("find")),
+            ]
+            return [("back", tr("back")), ("previous_message", tr("up")), *reading]
         if self.outbox.busy:
-            return [("back", "stop"), ("new", "another chat")]
-        return [("help", "help"), ("history", "history"), ("sidebar", "parameters")]
+            return [("back", tr("stop")), ("new", tr("another chat"))]
+        return [("help", tr("help")), ("history", tr("history")), ("sidebar", tr("parameters"))]

@@ -10,7 +10,7 @@ from minichat.chat.chat import Chat
 from minichat.chat.compare import Comparison, Lane
 from minichat.chat.figures import figures_of
 from minichat.core.events import Event, Grew
-from minichat.core.language import translated
+from minichat.core.language import phrase, tr, translated
 from minichat.core.text import one_line, short_cost, short_count, short_time
 from minichat.core.turns import Turn
 from minichat.render.layout import BLANK, spread
@@ -23,6 +23,17 @@ from minichat.ui.widgets.bars import Tabs
 from minichat.ui.widgets.pane import Pane
 from minichat.ui.widgets.rows import Label
 
+_STATES = {
+    "waiting": phrase("waiting"),
+    "thinking": phrase("thinking"),
+    "streaming": phrase("streaming"),
+    "complete": phrase("complete"),
+    "interrupted": phrase("interrupted"),
+    "truncated": phrase("truncated"),
+    "filtered": phrase("filtered"),
+    "failed": phrase("failed"),
+}
+
 
 class Compare(Dialog[Lane]):
     DEFAULT_CSS = "Compare Horizontal { height: 1fr; }"
@@ -30,10 +41,10 @@ class Compare(Dialog[Lane]):
     def __init__(
         self, chat: Chat, views: TurnViews, comparison: Comparison, prompt: Turn, tabs: Tabs
     ) -> None:
-        numbers = f"1-{len(comparison.lanes)}"
-        keys = [(f"{numbers} or Enter", "go on with it"), ("←→", "move"), ("t", "reasoning")]
+        picking = tr("1-{last} or Enter", last=len(comparison.lanes))
+        keys = [(picking, tr("go on with it")), ("←→", tr("move")), ("t", tr("reasoning"))]
         title = prompt.text or ", ".join(file.name for file in prompt.attachments)
-        super().__init__(title, [*keys, ("Esc", "close")], "full")
+        super().__init__(title, [*keys, ("Esc", tr("close"))], "full")
         self._chat, self._views, self._tabs = chat, views, tabs
         self._comparison, self._lanes = comparison, comparison.lanes
         self._panes = [Pane() for _ in self._lanes]
@@ -49,7 +60,7 @@ class Compare(Dialog[Lane]):
         yield Horizontal(*map(Vertical, self._heads, self._panes))
 
     def head_rows(self, width: int) -> Sequence[Row]:
-        title = [Span("Compare", "accent bold"), Span(f" · {one_line(self.heading)}", "muted")]
+        title = [Span(tr("Compare"), "accent bold"), Span(f" · {one_line(self.heading)}", "muted")]
         return [fit(title, width), BLANK]
 
     def on_mount(self) -> None:
@@ -66,7 +77,8 @@ class Compare(Dialog[Lane]):
 
     async def own_key(self, key: str, text: str) -> bool:
         here = self._panes.index(self.pane or self._panes[0])
-        if step := {"left": -1, "right": 1, "tab": 1}.get(key):
+        step = {"left": -1, "right": 1, "tab": 1}.get(key)
+        if step:
             self.pane = self._panes[(here + step) % len(self._panes)]
         elif key == "enter":
             self.close(self._lanes[here])
@@ -89,7 +101,8 @@ class Compare(Dialog[Lane]):
 
     def _sync(self, whole: bool = True) -> None:
         for lane, pane, head in zip(self._lanes, self._panes, self._heads, strict=True):
-            if not (turns := self._comparison.turns(lane)):
+            turns = self._comparison.turns(lane)
+            if not turns:
                 continue
             live = turns[-1].status == "streaming"
             thinking = live and len(turns) == 1 and not self._views.answer(turns[0]).size
@@ -112,14 +125,18 @@ class Compare(Dialog[Lane]):
         title = Span(f"▐{name}▌", "accent bold") if chosen else Span(f" {name} ", "bold")
         about = "" if figures.exact else "~"
         facts = (
-            ("First token", short_time(figures.first_token) if figures.first_token else "…"),
-            ("Total", short_time(figures.total)),
-            ("Reasoning", f"{about}{short_count(figures.reasoning)} tokens"),
-            ("Cost", "–" if figures.cost is None else short_cost(figures.cost)),
+            (tr("First token"), short_time(figures.first_token) if figures.first_token else "…"),
+            (tr("Total"), short_time(figures.total)),
+            (tr("Reasoning"), tr("{tokens} tokens", tokens=about + short_count(figures.reasoning))),
+            (tr("Cost"), "–" if figures.cost is None else short_cost(figures.cost)),
         )
         width = min(width, 30)
         return [
-            spread([title], [Span(figures.state, "muted")], width),
+            spread(
+                [title],
+                [Span(translated(_STATES.get(figures.state, figures.state)), "muted")],
+                width,
+            ),
             *(spread([Span(label, "muted")], [Span(value)], width) for label, value in facts),
             Row((Span("─" * width, "accent" if chosen else "border"),)),
         ]

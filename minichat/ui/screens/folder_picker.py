@@ -1,6 +1,7 @@
 """The files of a folder's chip, with a box for each, and then what was skipped."""
 
 from minichat.config.sight import Sight
+from minichat.core.language import joined, phrase, tr
 from minichat.core.parts import Attachment
 from minichat.core.text import short_count
 from minichat.media.folders.listing import CAUSES
@@ -17,7 +18,7 @@ class FolderPicker(Picker):
         self.selection = Selection(chip, sight)
         self._chip = chip
         self._rows = self._make_rows()
-        keys = [("Enter", "leave out, or put back")]
+        keys = [("Enter", tr("leave out, or put back"))]
         source = matching(lambda: self._rows)
         super().__init__(self._title(), source, keys, actions={"enter": self._toggle})
 
@@ -31,18 +32,27 @@ class FolderPicker(Picker):
     def _title(self) -> str:
         kept, count = self.selection.kept(""), self.selection.count("")
         tokens = short_count(self.selection.kept_tokens)
-        return f"{self._chip.name} · {kept:,} of {count:,} files · ~{tokens} tokens"
+        return tr(
+            "{name} · {kept:,} of {count:,} files · ~{tokens} tokens",
+            name=self._chip.name,
+            kept=kept,
+            count=count,
+            tokens=tokens,
+        )
 
     def _make_rows(self) -> list[Choice]:
         rows, selection = [], self.selection
         for path, tokens in selection.tokens.items():
             kept, changes = selection.kept(path), selection.changes.get(path, ())
             mark = _SOME if 0 < kept < selection.count(path) else BOXES[kept > 0]
-            note = " · ".join([*changes[:1], f"~{short_count(tokens)}"])
-            rows.append(Choice(path, path or "All files", note, mark))
+            note = joined(" · ", [*changes[:1], f"~{short_count(tokens)}"])
+            rows.append(Choice(path, path or phrase("All files"), note, mark))
         for group in self._chip.skipped or ():
-            note, unnamed = f"skipped: {CAUSES[group.cause]}", group.count - len(group.paths)
+            note = phrase("skipped: {cause}", cause=CAUSES[group.cause])
+            unnamed = group.count - len(group.paths)
             rows += [Choice(None, path, note, _NO_BOX) for path in group.paths]
             if unnamed:
-                rows.append(Choice(None, f"and {unnamed:,} more", note, _NO_BOX))
+                rows.append(
+                    Choice(None, phrase("and {count:,} more", count=unnamed), note, _NO_BOX)
+                )
         return rows

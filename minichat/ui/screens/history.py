@@ -11,10 +11,11 @@ from msgspec.structs import replace
 
 from minichat.chat.excerpts import search_pattern
 from minichat.chat.history import browsing
+from minichat.core.language import phrase, tr
 from minichat.core.text import one_line
 from minichat.core.turns import Turn
 from minichat.render.finder import Finder
-from minichat.render.layout import padded, spread
+from minichat.render.layout import padded, page_tabs, spread
 from minichat.render.rows import Row, Span
 from minichat.render.sections import Drawn, Prose, Section
 from minichat.render.wrap import fit
@@ -27,20 +28,24 @@ from minichat.wording.models import answerer
 
 _BEFORE, _PREVIEWED = 160, 4000
 _LISTS = (
-    ("Chats", history.CHATS, "No chats here."),
-    ("Runs of ask", Only(archived=False, by_ask=True), "No runs of `minichat ask` here."),
-    ("Archive", Only(archived=True), "Nothing is archived here."),
+    (phrase("Chats"), history.CHATS, phrase("No chats here.")),
+    (
+        phrase("Runs of ask"),
+        Only(archived=False, by_ask=True),
+        phrase("No runs of `minichat ask` here."),
+    ),
+    (phrase("Archive"), Only(archived=True), phrase("Nothing is archived here.")),
 )
 _KEYS = (
-    ("Enter", "open"),
-    ("Tab", "select"),
-    ("^A", "all"),
-    ("^P", "pin"),
-    ("^E", "archive"),
-    ("^D", "delete"),
-    ("F2", "rename"),
-    ("^F", "folder"),
-    ("←→", "lists"),
+    ("Enter", phrase("open")),
+    ("Tab", phrase("select")),
+    ("^A", phrase("all")),
+    ("^P", phrase("pin")),
+    ("^E", phrase("archive")),
+    ("^D", phrase("delete")),
+    ("F2", phrase("rename")),
+    ("^F", phrase("folder")),
+    ("←→", phrase("lists")),
 )
 
 
@@ -67,7 +72,7 @@ class History(Picker):
         self._selected: set[str] = set()
         self._follow = ""  # the id of the chat to stay on when the list is loaded again
         super().__init__(
-            "History",
+            tr("History"),
             self._entries,
             _KEYS,
             query=query,
@@ -85,19 +90,16 @@ class History(Picker):
         )
 
     def head_rows(self, width: int) -> Sequence[Row]:
-        facts = [f"in {short_folder(self._folder)}"] if self._folder else []
+        facts = [tr("in {folder}", folder=short_folder(self._folder))] if self._folder else []
         if self._selected:
-            facts.append(f"{len(self._selected):,} selected")
+            facts.append(tr("{count:,} selected", count=len(self._selected)))
         elif len(self.choices) >= (browsing.FOUND if self._searching else browsing.LISTED):
-            facts.append(f"only the first {len(self.choices):,}")
-        left = [Span("History", "accent bold"), *(Span(f" · {fact}") for fact in facts)]
-        tabs = [
-            Span(f"[{name}]", "accent bold")
-            if n == self._shown_list
-            else Span(f" {name} ", "muted")
-            for n, (name, _, _) in enumerate(_LISTS)
+            facts.append(tr("only the first {count:,}", count=len(self.choices)))
+        left = [Span(tr("History"), "accent bold"), *(Span(f" · {fact}") for fact in facts)]
+        tabs = page_tabs([name for name, _, _ in _LISTS], _LISTS[self._shown_list][0])
+        return [
+            spread(left, [Span(tr("in all lists"), "muted")] if self._searching else tabs, width)
         ]
-        return [spread(left, [Span("in all lists", "muted")] if self._searching else tabs, width)]
 
     def row(self, choice: Choice, here: bool, width: int) -> Row:
         entry: Entry = choice.value
@@ -108,7 +110,7 @@ class History(Picker):
         title = _marked(one_line(entry.title), pattern, "bold" if here else "")
         facts = [_when(entry.updated)]
         if self._searching and (entry.archived or entry.by_ask):
-            facts.insert(0, "archived" if entry.archived else "ask")
+            facts.insert(0, tr("archived") if entry.archived else "ask")
         if choice.note:
             column = _title_column(width)
             left = [*padded(fit([*left, *title], column), column + 2).spans]
@@ -137,7 +139,7 @@ class History(Picker):
     async def _entries(self, query: str) -> Sequence[Choice]:
         _, only, self.if_empty = _LISTS[self._shown_list]
         if query.strip():
-            self.if_empty = "No conversations match."
+            self.if_empty = tr("No conversations match.")
             width = min(self.app.size.width, 190)
             length = max(width - _title_column(width) - 10, 20)
             rows = await asyncio.to_thread(
@@ -209,13 +211,14 @@ def _marked(text: str, pattern: re.Pattern[str], role: str) -> list[Span]:
 
 
 def _sections(turn: Turn, query: str) -> list[Section]:
-    name = "You" if turn.role == "user" else answerer(turn) or "Assistant"
+    name = tr("You") if turn.role == "user" else answerer(turn) or tr("Assistant")
     text, pattern = turn.text, search_pattern(query)
     if not pattern.search(text) and pattern.search(turn.reasoning):
-        name, text = f"{name} · reasoning", turn.reasoning
+        name, text = tr("{name} · reasoning", name=name), turn.reasoning
     if not text.strip():
         return []
-    start = _start_near(text, found.start()) if (found := pattern.search(text)) else 0
+    found = pattern.search(text)
+    start = _start_near(text, found.start()) if found else 0
     in_code = text.count("```", 0, start) % 2 == 1
     rule = Drawn(lambda width: [spread([Span(name, "muted")], [], width, "─")])
     return [rule, Prose(text[start : start + _PREVIEWED], plain=in_code or turn.role == "user")]

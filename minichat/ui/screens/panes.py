@@ -120,6 +120,12 @@ class Panes(Screen[None], inherit_bindings=False):
         if self.tray.height != earlier:
             self.fit_reasoning()
 
+    def show_sidebar(self, shown: bool) -> None:
+        self.wants_sidebar = shown
+        self.arrange_panes()
+        if shown:
+            self.move_focus(self.sidebar)
+
     def toggle_reasoning(self) -> None:
         """Once opened it stays open. Closed where it would fold anyway, it is left to do so."""
         opens = not self.reasoning_is_open

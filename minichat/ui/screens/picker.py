@@ -8,7 +8,7 @@ from textual import events
 from textual.app import ComposeResult
 
 from minichat.core.events import Changed, Event
-from minichat.core.language import translated
+from minichat.core.language import phrase, tr, translated
 from minichat.core.text import one_line, printable
 from minichat.render.layout import padded, spread
 from minichat.render.rows import Row, Span
@@ -19,6 +19,8 @@ from minichat.ui.widgets.pane import Pane
 from minichat.ui.widgets.rows import RowsWidget
 
 BOXES = {True: "[x] ", False: "[ ] "}
+_CHOOSE = (("Enter", phrase("choose")),)
+_NO_MATCH = phrase("Nothing matches.")
 
 
 class Choice(NamedTuple):
@@ -54,20 +56,20 @@ class Picker(Dialog[Choice]):
         self,
         title: str,
         source: Search | Sequence[Choice],
-        keys: Sequence[tuple[str, str]] = (("Enter", "choose"),),
+        keys: Sequence[tuple[str, str]] = _CHOOSE,
         *,
         start_at: object = None,
         query: str = "",
         actions: Mapping[str, Callable[[Choice], object]] = {},
         on_move: Callable[[Choice], object] | None = None,
         preview: Pane | None = None,
-        if_empty: str = "Nothing matches.",
+        if_empty: str = _NO_MATCH,
         searches: bool = True,
     ) -> None:
-        super().__init__(title, [*keys, ("Esc", "close")], "large" if preview else "")
+        super().__init__(title, [*keys, ("Esc", tr("close"))], "large" if preview else "")
         self._source = source if callable(source) else matching(lambda: source)
         self._start_at, self._actions, self._on_move = start_at, actions, on_move
-        self.field, self.preview = Field(query, "Type to search"), preview
+        self.field, self.preview = Field(query, tr("Type to search")), preview
         self.field.display = searches
         self.choices: Sequence[Choice] = ()
         self.index = 0
@@ -123,15 +125,19 @@ class Picker(Dialog[Choice]):
         for choice in self.choices[self.index : self.index + 1]:
             if key not in self._actions:
                 self.close(choice)
-            elif isinstance(work := self._actions[key](choice), Awaitable):
-                self.spawn(work)
+            else:
+                self._call(self._actions[key], choice)
+
+    def _call(self, function: Callable[[Choice], object], choice: Choice) -> None:
+        work = function(choice)
+        if isinstance(work, Awaitable):
+            self.spawn(work)
 
     def move_to(self, index: int) -> None:
         self.index = max(min(index, len(self.choices) - 1), 0)
         self._list.update()
         if self.choices and self._on_move and not self.outcome.done():
-            if isinstance(work := self._on_move(self.choices[self.index]), Awaitable):
-                self.spawn(work)
+            self._call(self._on_move, self.choices[self.index])
         elif self.preview:
             self.preview.show(())
 

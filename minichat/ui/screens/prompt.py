@@ -6,7 +6,7 @@ from textual.app import ComposeResult
 
 from minichat.core.errors import MinichatError
 from minichat.core.events import Notice
-from minichat.core.language import translated
+from minichat.core.language import tr, translated
 from minichat.core.text import one_line
 from minichat.render.layout import BLANK
 from minichat.render.rows import Row, Span
@@ -25,7 +25,7 @@ class Prompt(Dialog[str]):
         accept: Callable[[str], Awaitable[object] | object] = str,
         secret: bool = False,
     ) -> None:
-        super().__init__(title, [("Enter", "accept"), ("Esc", "cancel")])
+        super().__init__(title, [("Enter", tr("accept")), ("Esc", tr("cancel"))])
         self._advice, self._accept = advice, accept
         self._field = Field(value, secret=secret)
         self._checking = False
@@ -48,7 +48,8 @@ class Prompt(Dialog[str]):
             await self._field.press(key, text)
         elif not self._checking:
             value = self._field.value.strip()
-            if isinstance(checking := self._accept(value), Awaitable):
+            checking = self._accept(value)
+            if isinstance(checking, Awaitable):
                 self._checking = True
                 self.run_worker(self._wait_for(checking, value))
             else:

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 
 from textual.app import ComposeResult
 
-from minichat.core.language import translated
+from minichat.core.language import tr, translated
 from minichat.core.text import one_line
-from minichat.render.layout import BLANK, spread
+from minichat.render.layout import BLANK, page_tabs, spread
 from minichat.render.rows import Row, Span
 from minichat.render.sections import Section
 from minichat.ui.screens.dialog import Dialog
@@ -22,9 +22,9 @@ class Reader(Dialog[None]):
         pages: Mapping[str, Sequence[Section]],
         actions: Mapping[str, tuple[str, Callable[[str], object]]] = {},
     ) -> None:
-        keys = [("←→", "page"), ("↑↓", "scroll"), ("/", "find")]
+        keys = [("←→", tr("page")), ("↑↓", tr("scroll")), ("/", tr("find"))]
         keys += [(key, verb) for key, (verb, _) in actions.items()]
-        super().__init__(title, [*keys, ("Esc", "close")], "large")
+        super().__init__(title, [*keys, ("Esc", tr("close"))], "large")
         self._pages, self._actions, self._open = pages, actions, next(iter(pages))
         self.pane = self._pane = Pane()
         self._pane.margin = " "
@@ -34,19 +34,15 @@ class Reader(Dialog[None]):
         yield self._pane
 
     def head_rows(self, width: int) -> Sequence[Row]:
-        tabs = [
-            Span(f"[{translated(name)}]", "accent bold")
-            if name == self._open
-            else Span(f" {translated(name)} ", "muted")
-            for name in self._pages
-        ]
+        tabs = page_tabs(self._pages, self._open)
         return [
             spread([Span(one_line(translated(self.heading)), "accent bold")], tabs, width),
             BLANK,
         ]
 
     async def own_key(self, key: str, text: str) -> bool:
-        if step := {"right": 1, "tab": 1, "left": -1, "shift+tab": -1}.get(key):
+        step = {"right": 1, "tab": 1, "left": -1, "shift+tab": -1}.get(key)
+        if step:
             names = list(self._pages)
             self._open = names[(names.index(self._open) + step) % len(names)]
             self._pane.dismiss()

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 
 from minichat.core.errors import MinichatError
 from minichat.core.events import Notice
+from minichat.core.language import tr
 from minichat.ui.screens.prompt import Prompt
 from minichat.wording.problems import explain
 
@@ -12,7 +13,7 @@ class Rename(Prompt):
     """It is usable at once. The offer fills the field only if nothing was typed before it came."""
 
     def __init__(self, title: str, suggest: Callable[[], Awaitable[str]]) -> None:
-        super().__init__("Title", "Asking the model for a title…", title)
+        super().__init__(tr("Title"), tr("Asking the model for a title…"), title)
         self._title, self._suggest, self._offer = title, suggest, ""
         self._untouched = True
 
@@ -34,10 +35,12 @@ class Rename(Prompt):
         try:
             self._offer = await self._suggest()
         except MinichatError as error:
-            self._advice = "The model offered no title, but you can type one."
+            self._advice = tr("The model offered no title, but you can type one.")
             self.set_notice(Notice(explain(error), "warning"))
         else:
-            self._advice = f"The model offers “{self._offer}”. Tab swaps it with the old title."
+            self._advice = tr(
+                "The model offers “{title}”. Tab swaps it with the old title.", title=self._offer
+            )
             if self._untouched:
                 self._fill(self._offer)
         self.head.update()

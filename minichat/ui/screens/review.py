@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from textual.app import ComposeResult
 
+from minichat.core.language import tr
 from minichat.render.sections import Section
 from minichat.ui.base import app_of
 from minichat.ui.screens.dialog import Dialog
@@ -18,11 +19,16 @@ class Review(Dialog[bool]):
         title: str,
         sections: Sequence[Section],
         accept: tuple[str, str] | None = None,
-        leave: str = "close",
+        escape: str = "",
     ) -> None:
-        """`accept` is the label of the key that accepts an offer, and its verb here."""
+        """`accept` is the label of the key that accepts an offer, and its verb here.
+
+        `escape` is the verb for Esc, if that does more than close the dialog.
+        """
         super().__init__(
-            title, [*filter(None, [accept]), ("↑↓", "scroll"), ("Esc", leave)], "large"
+            title,
+            [*filter(None, [accept]), ("↑↓", tr("scroll")), ("Esc", escape or tr("close"))],
+            "large",
         )
         self._can_accept = accept is not None
         self.pane = self._pane = Pane()

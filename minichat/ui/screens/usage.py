@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 
 from minichat.chat.history.usage import Remaining, Report
 from minichat.chat.history.usage_text import remaining_lines, spending_lines
-from minichat.core.language import translated
+from minichat.core.language import tr, translated
 from minichat.render.layout import BLANK
 from minichat.render.rows import Row, Span
 from minichat.render.sections import Drawn
@@ -20,7 +20,7 @@ _BARS = re.compile("([█▉▊▋▌▍▎▏░]+)")
 
 class Usage(Dialog[None]):
     def __init__(self, report: Report, ask: Callable[[], Awaitable[Remaining | None]]) -> None:
-        super().__init__("Usage", [("↑↓", "scroll"), ("Esc", "close")], "large")
+        super().__init__(tr("Usage"), [("↑↓", tr("scroll")), ("Esc", tr("close"))], "large")
         self._report, self._ask = report, ask
         self.pane = self._pane = Pane()
         self._pane.margin = " "

@@ -11,6 +11,7 @@ from textual import events
 from textual.app import ComposeResult
 
 from minichat.core.errors import MinichatError
+from minichat.core.language import phrase, tr
 from minichat.core.moments import Moment, extent
 from minichat.core.parts import Attachment
 from minichat.media import stepping
@@ -29,11 +30,11 @@ _REST = 0.25  # seconds without a key, after which a frame gets all its colours
 _STEPS = {"left": -1, "right": 1, "space": 1, "shift+left": -10, "shift+right": 10}
 _STEPS |= {"pageup": -10, "pagedown": 10}
 _PANS = {"h": (-0.4, 0), "l": (0.4, 0), "k": (0, -0.4), "j": (0, 0.4)}
-_NO_PICTURES = (
+_NO_PICTURES = phrase(
     "Pictures are off, or this terminal has too few colours for them. See `pictures` in "
     "config.toml, or use /open for the system viewer."
 )
-_ONLY_TEXT = "The model gets no picture of this page, only its text."
+_ONLY_TEXT = phrase("The model gets no picture of this page, only its text.")
 
 Move = Callable[[Spot], Spot]
 Made = tuple[Drawing, Encoded | None]
@@ -238,14 +239,14 @@ class Viewer(Dialog[tuple[Attachment, Moment]], PaintsOver):
 
     def _hints(self) -> list[tuple[str, str]]:
         kind, has_others = self.item.kind, len(self._album.items) > 1
-        pairs = [("←→", "picture")] if kind == "image" and has_others else []
+        pairs = [("←→", tr("picture"))] if kind == "image" and has_others else []
         if kind == "pdf":
-            pairs = [("←→", "page")]
+            pairs = [("←→", tr("page"))]
         elif kind == "video":
-            pairs = [("←→", "second"), (", .", "frame"), ("[ ]", "cited")]
-            pairs += [("c", "attach frame"), ("s", "attach clip")]
+            pairs = [("←→", tr("second")), (", .", tr("frame")), ("[ ]", tr("cited"))]
+            pairs += [("c", tr("attach frame")), ("s", tr("attach clip"))]
         if kind != "image" and has_others:
-            pairs.append(("↑↓", "file"))
-        pairs.append(("m", "as it is" if self.spot.as_model else "as the model gets it"))
-        pairs += [("+ -", "zoom"), ("hjkl" if self.spot.zoom > 1 else "", "move")]
-        return [*pairs, ("Esc", "close")]
+            pairs.append(("↑↓", tr("file")))
+        pairs.append(("m", tr("as it is") if self.spot.as_model else tr("as the model gets it")))
+        pairs += [("+ -", tr("zoom")), ("hjkl" if self.spot.zoom > 1 else "", tr("move"))]
+        return [*pairs, ("Esc", tr("close"))]

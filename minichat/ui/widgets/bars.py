@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from textual import events
 
 from minichat.chat.figures import Pace
+from minichat.core.language import tr
 from minichat.core.text import clock, one_line, short_time
 from minichat.render.layout import hints, spread
 from minichat.render.rows import Row, Span
@@ -23,12 +24,6 @@ _MARKS: dict[TabState, Span] = {
     "approval": Span("?", "warning bold"),
 }
 _WIDEST_TAB, _NARROWEST_TAB = 30, 9
-_PACES = {
-    "waiting": "waiting {seconds:.0f} s",
-    "silent": "silent for {seconds:.0f} s",
-    "thinking": "thinking {seconds:.0f} s",
-    "writing": "writing {seconds:.0f} s",
-}
 
 
 class Tab(NamedTuple):
@@ -105,7 +100,7 @@ class Tabs(RowsWidget):
         mark = _MARKS[tab.state]
         time = clock(int(tab.seconds)) if tab.state == "working" else ""
         state = [mark._replace(text=f" {mark.text}{time}")] if mark.text else []
-        name = f"{index + 1} {one_line(tab.title) or 'New chat'}"
+        name = f"{index + 1} {one_line(tab.title) or tr('New chat')}"
         room = width - 2 - cells(state)
         words = fit([Span(name, "accent bold" if here else "muted")], max(room, 1)).spans
         edges = ("[", "]") if here else (" ", " ")
@@ -144,6 +139,12 @@ def _pace_facts(pace: Pace | None) -> list[str]:
         return []
     if pace.state == "done":
         rate = [f"{pace.rate:.0f} tok/s"] if pace.rate else []
-        return [*rate, f"first token {short_time(pace.seconds)}"]
+        return [*rate, tr("first token {time}", time=short_time(pace.seconds))]
     rate = [f"~{pace.rate:.0f} tok/s"] if pace.rate else []
-    return [_PACES[pace.state].format(seconds=pace.seconds), *rate]
+    doing = {
+        "waiting": tr("waiting {seconds:.0f} s", seconds=pace.seconds),
+        "silent": tr("silent for {seconds:.0f} s", seconds=pace.seconds),
+        "thinking": tr("thinking {seconds:.0f} s", seconds=pace.seconds),
+        "writing": tr("writing {seconds:.0f} s", seconds=pace.seconds),
+    }
+    return [doing[pace.state], *rate]

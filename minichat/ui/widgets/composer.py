@@ -7,6 +7,7 @@ from contextlib import suppress
 from textual.geometry import Offset
 from textual.widgets import TextArea
 
+from minichat.core.language import tr
 from minichat.core.text import printable
 from minichat.ui.suggestions import PathSearch, Suggestion
 
@@ -23,7 +24,7 @@ class Composer(TextArea):
         on_pick: Callable[[Suggestion], None],
     ) -> None:
         super().__init__(
-            placeholder="Ask anything · @ attaches · / commands · ! runs",
+            placeholder=tr("Ask anything · @ attaches · / commands · ! runs"),
             highlight_cursor_line=False,
         )
         self.cursor_blink = self.match_cursor_bracket = False  # a blink keeps the program awake
@@ -73,7 +74,7 @@ class Composer(TextArea):
         self._say_what_enter_does()
 
     def _say_what_enter_does(self) -> None:
-        title = "Shell command · its output becomes a chip" if self.holds_command else None
+        title = tr("Shell command · its output becomes a chip") if self.holds_command else None
         if bool(title) != bool(self.border_title):
             self.border_title = title
 

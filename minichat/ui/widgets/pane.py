@@ -9,6 +9,7 @@ from textual import events
 from textual.message import Message
 from textual.strip import Strip
 
+from minichat.core.language import tr
 from minichat.core.text import one_line
 from minichat.render.finder import Finder
 from minichat.render.layout import BLANK, hints, padded, spread
@@ -107,7 +108,8 @@ class Pane(RowsWidget):
             if step < 0
             else viewport.forward(end._replace(row=end.row + 1))
         )
-        if place := next((place for place, row in rows if row.text.strip()), None):
+        place = next((place for place, row in rows if row.text.strip()), None)
+        if place:
             self.selection = line_at(viewport, place)
             self._bring_into_view(place)
         return self.update()
@@ -208,20 +210,22 @@ class Pane(RowsWidget):
         return "▎" + self.margin[1:] if chosen and chosen == self.marked_owner else self.margin
 
     def _decorated(self, place: Place, row: Row) -> Row:
-        if finder := self.finder or self.highlights:
-            for match in finder.matches(place):
-                if stretch := match.within(place):
-                    role = (
-                        "match" if match == self._match or not finder.found else "warning underline"
-                    )
-                    row = marked(row, *stretch, role)
-        if self.selection and (stretch := self.selection.within(place)):
-            row = marked(row, *stretch, "selection")
+        finder = self.finder or self.highlights
+        marks = []
+        if finder:
+            others = "warning underline" if finder.found else "match"
+            marks = [(m, "match" if m == self._match else others) for m in finder.matches(place)]
+        if self.selection:
+            marks.append((self.selection, "selection"))
+        for selection, role in marks:
+            stretch = selection.within(place)
+            if stretch:
+                row = marked(row, *stretch, role)
         return row
 
     def _scrolled(self, rows: list[Row], width: int) -> list[Row]:
         if self.has_news and self.has_badge:
-            badge = f" ↓ More has come · {app_of(self).keymap.label('latest')} "
+            badge = f" ↓ {tr('More has come')} · {app_of(self).keymap.label('latest')} "
             rows[-1] = spread([], [Span(badge, "chosen")], width)
         thumb = round(self.viewport.fraction(self.lines[0][0]) * (len(rows) - 1))
         gap = " " * (len(self.margin) - 1)
@@ -229,20 +233,22 @@ class Pane(RowsWidget):
         return rows
 
     def _find_box(self, finder: Finder, width: int) -> Row:
-        left = [Span("Find ", "accent bold"), Span(one_line(finder.query + "|")[:-1])]
+        left = [Span(tr("Find") + " ", "accent bold"), Span(one_line(finder.query + "|")[:-1])]
         if self.typing:
             left.append(Span(" ", "reverse"))
         if finder.query.strip() and not finder.found:
-            left.append(Span("  no match", "warning"))
+            left.append(Span("  " + tr("no match"), "warning"))
         elif finder.tally:
             number, total = finder.tally
-            left.append(Span(f"  {number:,} of {total:,}", "muted"))
+            left.append(
+                Span("  " + tr("{number:,} of {total:,}", number=number, total=total), "muted")
+            )
         if finder.found and finder.found.section not in self.viewport.sections:
-            left.append(Span(" · in the reasoning", "muted"))
+            left.append(Span(" · " + tr("in the reasoning"), "muted"))
         label = app_of(self).keymap.label
         move = "↑↓" if self.typing else f"{label('find_next')} {label('find_previous')}"
         return padded(
-            spread(left, hints([(move, "move"), ("Esc", "close")]), width), width, "surface"
+            spread(left, hints([(move, tr("move")), ("Esc", tr("close"))]), width), width, "surface"
         )
 
     def clicked(self, section: Section, event: events.Click) -> None:

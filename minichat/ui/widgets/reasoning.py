@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from minichat.chat.figures import Figures
+from minichat.core.language import tr
 from minichat.core.text import short_count, short_time
 from minichat.render.finder import Finder
 from minichat.render.layout import hints, spread
@@ -74,17 +75,18 @@ class ReasoningHeading(RowsWidget):
         figures, label = self._figures, app_of(self).keymap.label
         thinking = figures.state == "thinking"
         tokens = f"{'' if figures.exact else '~'}{short_count(figures.reasoning)}"
-        facts = ["1 token" if tokens == "1" else f"{tokens} tokens"] if figures.reasoning else []
+        count = tr("1 token") if tokens == "1" else tr("{tokens} tokens", tokens=tokens)
+        facts = [count] if figures.reasoning else []
         if facts and figures.thought >= 0.05:
             facts.append(short_time(figures.thought))
         if figures.signed:
-            facts.append("signed")
+            facts.append(tr("signed"))
         role = "accent bold" if self._has_focus else "accent" if thinking else "muted"
-        name = f"{'▾' if self._is_open else '▸'} {'Thinking' if thinking else 'Reasoning'}"
+        name = ("▾ " if self._is_open else "▸ ") + (tr("Thinking") if thinking else tr("Reasoning"))
         left = [Span(name, role), Span("".join(f" · {fact}" for fact in facts), "muted")]
         right = [Span(label("reasoning"), "muted")]
         if thinking:
-            right = [*hints([(label("answer_now"), "answer now")]), Span("  "), *right]
+            right = [*hints([(label("answer_now"), tr("answer now"))]), Span("  "), *right]
         return [spread(left, right, width, "─")]
 
     def on_click(self) -> None:

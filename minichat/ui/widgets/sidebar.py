@@ -8,6 +8,7 @@ from textual import events
 from minichat.chat.choices import depth_name, options, shown, stepped
 from minichat.chat.figures import Spending
 from minichat.config.route import Route, why_no_web
+from minichat.core.language import phrase, tr, translated
 from minichat.core.text import one_line, short_cost, short_count
 from minichat.render.layout import BLANK, indented, spread
 from minichat.render.rows import Row, Span
@@ -17,21 +18,20 @@ from minichat.ui.widgets.rows import RowsWidget
 from minichat.wording.models import model_label
 
 WIDTH, _BAR = 36, 9
-# The parameter, its label, and what shows when the choice is left to the server.
-_VALUES = (
-    ("temperature", "Temperature", "default"),
-    ("top_p", "Top p", "default"),
-    ("max_tokens", "Max output", "default"),
-    ("system", "System prompt", "none"),
-    ("stream", "Streaming", ""),
-    ("tools", "File tools", ""),
-    ("web", "Web search", ""),
-    ("detail", "Media detail", ""),
-    ("fps", "Video fps", "default"),
-    ("max_side", "Longest side", "default"),
-    ("original", "Original media", ""),
-    ("speech", "Transcribe", ""),
-)
+LABELS = {
+    "temperature": phrase("Temperature"),
+    "top_p": phrase("Top p"),
+    "max_tokens": phrase("Max output"),
+    "system": phrase("System prompt"),
+    "stream": phrase("Streaming"),
+    "tools": phrase("File tools"),
+    "web": phrase("Web search"),
+    "detail": phrase("Media detail"),
+    "fps": phrase("Video fps"),
+    "max_side": phrase("Longest side"),
+    "original": phrase("Original media"),
+    "speech": phrase("Transcribe"),
+}
 
 
 class Sidebar(RowsWidget):
@@ -50,7 +50,7 @@ class Sidebar(RowsWidget):
 
     @property
     def _names(self) -> list[str]:
-        return ["model", "protocol", depth_name(self._route), *(name for name, _, _ in _VALUES)]
+        return ["model", "protocol", depth_name(self._route), *LABELS]
 
     def show(self, route: Route, spending: Spending) -> None:
         self._route, self._spending, self._is_filled = route, spending, True
@@ -115,31 +115,38 @@ class Sidebar(RowsWidget):
 
     def _lines(self, width: int) -> Iterator[tuple[str, Row, list[tuple[int, object]]]]:
         route, label = self._route, app_of(self).keymap.label
-        model = model_label(route.params.model) or "no model"
+        model = model_label(route.params.model) or tr("no model")
         names = [Span(model, "bold"), Span(f" · {one_line(route.provider.label)}", "muted")]
         yield "model", spread(names, [Span(label("model"), "muted")], width), []
         yield "", BLANK, []
+        titles = {"protocol": tr("Protocol"), "effort": tr("Effort"), "thinking": tr("Thinking")}
         for name, action in (("protocol", "protocol"), (depth_name(route), "effort")):
-            title = [Span(name.capitalize())]
+            title = [Span(titles[name])]
             yield name, spread(title, [Span(label(action), "muted")], width), []
             yield from ((name, row, ends) for row, ends in self._options(name, width))
         yield "", BLANK, []
-        for name, title_text, unset in _VALUES:
-            value = shown(route, name)
-            text = _word(value) if value not in (None, "") else unset
-            spans = [Span(text, "muted" if text in ("default", "none", "off") else "")]
-            if name == "web" and why_no_web(route.provider, route.protocol):
-                spans = [Span("not available", "warning" if name in route.adjusted else "muted")]
-            elif name in route.adjusted:
-                spans.append(Span(" (limit)", "warning"))
-            elif name in route.fixed_params:
-                fixed = f"fixed at {route.fixed_params[name]:g}"
-                overruled = value not in (None, route.fixed_params[name])
-                spans = [Span(f"{text}, {fixed}", "warning") if overruled else Span(fixed, "muted")]
-            yield name, _fact(title_text, spans, width), []
+        for name, words in LABELS.items():
+            yield name, _fact(translated(words), self._value(name), width), []
         yield "", BLANK, []
         yield from (("context", row, []) for row in self._context_rows(width))
         yield from (("", row, []) for row in self._usage(width))
+
+    def _value(self, name: str) -> list[Span]:
+        route, value = self._route, shown(self._route, name)
+        is_unset = value in (None, "")
+        unset = tr("none") if name == "system" else tr("default")
+        text = unset if is_unset else _word(value)
+        span = Span(text, "muted" if is_unset or value is False or value == "default" else "")
+        if name == "web" and why_no_web(route.provider, route.protocol):
+            return [Span(tr("not available"), "warning" if name in route.adjusted else "muted")]
+        if name in route.adjusted:
+            return [span, Span(" " + tr("(limit)"), "warning")]
+        if name not in route.fixed_params:
+            return [span]
+        fixed = route.fixed_params[name]
+        if value in (None, fixed):
+            return [Span(tr("fixed at {fixed:g}", fixed=fixed), "muted")]
+        return [Span(tr("{value}, fixed at {fixed:g}", value=text, fixed=fixed), "warning")]
 
     def _options(self, name: str, width: int) -> Iterator[tuple[Row, list[tuple[int, object]]]]:
         route = self._route
@@ -147,7 +154,7 @@ class Sidebar(RowsWidget):
         ends: list[tuple[int, object]] = []
         for value in options(route, name):
             word = _word(value)
-            if cells(spans) + len(word) + 2 > width:
+            if cells([*spans, Span(word)]) + 2 > width:
                 yield Row(tuple(spans)), ends
                 spans, ends = [], []
             if value == shown(route, name):
@@ -164,24 +171,29 @@ class Sidebar(RowsWidget):
             full = min(math.ceil(spending.tokens / spending.window * _BAR), _BAR)
             bar = [Span("━" * full, "accent"), Span("─" * (_BAR - full), "border")]
             of = [Span(amount), Span(f" / {short_count(spending.window)}", "muted")]
-            yield spread([Span("Context  "), *bar], of, width)
+            yield spread([Span(tr("Context") + "  "), *bar], of, width)
         else:
-            yield _fact("Context", [Span(amount)], width)
+            yield _fact(tr("Context"), [Span(amount)], width)
         if spending.doubling:
             tier = short_count(self._route.family.doubles_above or 0)
-            past, near = f"! Prices are doubled above {tier}", f"! Prices will double above {tier}"
+            past = tr("! Prices are doubled above {tokens}", tokens=tier)
+            near = tr("! Prices will double above {tokens}", tokens=tier)
             yield from wrap([Span(past if spending.doubling == "past" else near, "warning")], width)
 
     def _usage(self, width: int) -> Iterator[Row]:
         spending, usage = self._spending, self._spending.last
         if usage:
-            last = f"{short_count(usage.input)} in · {short_count(usage.output)} out"
-            yield _fact("Last turn", [Span(last)], width)
+            last = tr(
+                "{input} in · {output} out",
+                input=short_count(usage.input),
+                output=short_count(usage.output),
+            )
+            yield _fact(tr("Last turn"), [Span(last)], width)
             if usage.reasoning:
-                yield _fact("Reasoning", [Span(short_count(usage.reasoning))], width)
-            yield _fact("Cached", [Span(f"{spending.cached_share:.0%}")], width)
+                yield _fact(tr("Reasoning"), [Span(short_count(usage.reasoning))], width)
+            yield _fact(tr("Cached"), [Span(f"{spending.cached_share:.0%}")], width)
         if spending.cost is not None:
-            yield _fact("Cost", [Span(short_cost(spending.cost))], width)
+            yield _fact(tr("Cost"), [Span(short_cost(spending.cost))], width)
 
 
 def _fact(label: str, value: Sequence[Span], width: int) -> Row:

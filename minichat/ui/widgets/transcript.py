@@ -7,6 +7,7 @@ from textual import events
 from textual.message import Message
 
 from minichat.core.errors import UsageError
+from minichat.core.language import phrase
 from minichat.core.parts import Attachment
 from minichat.render.citations import Citations, Link
 from minichat.render.gallery import Gallery, file_at
@@ -46,7 +47,7 @@ class Transcript(Pane):
     @property
     def current(self) -> TurnGroup:
         if not self.messages:
-            raise UsageError("The conversation is empty. Send a message first.")
+            raise UsageError(phrase("The conversation is empty. Send a message first."))
         return self.messages[self._index()]
 
     @property
@@ -99,7 +100,8 @@ class Transcript(Pane):
     def select(self, turn_id: str, reveal: bool = True) -> None:
         message = next((m for m in self.messages if any(turn.id == turn_id for turn in m)), None)
         self.selected = message[0].id if message and message is not self.messages[-1] else ""
-        if message and reveal and (start := self.start_of(message)):
+        start = self.start_of(message) if message and reveal else None
+        if start:
             shown = [place for place, _ in self.viewport.visible()]
             if start not in shown[: max(len(shown) - 3, 1)]:
                 self.go(start, above=1)
@@ -120,10 +122,8 @@ class Transcript(Pane):
     def folds(self) -> set[str]:
         """What can be opened in the selected message."""
         owner = self.current[0].id
-        return {each.target for each in self.viewport.sections if each.owner == owner} - {
-            "",
-            "branch",
-        }
+        targets = {each.target for each in self.viewport.sections if each.owner == owner}
+        return targets - {"", "branch"}
 
     def stay(self) -> None:
         """Stop following the end, so that what is in view stays there."""

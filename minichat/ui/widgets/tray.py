@@ -12,15 +12,16 @@ from minichat.chat.composing.attaching import Offer
 from minichat.config.route import Route
 from minichat.core.draft import Draft, Paste
 from minichat.core.events import Notice, Progress
-from minichat.core.language import translated
+from minichat.core.language import phrase, tr, translated
 from minichat.core.parts import Attachment
-from minichat.core.text import one_line, progress_bar, short_size
+from minichat.core.text import one_line, progress_bar
 from minichat.media.describe import price
 from minichat.render.gallery import band, chip_rows, file_at
 from minichat.render.layout import BLANK, hints, indented, padded, spread
 from minichat.render.pictures import Pictures
 from minichat.render.rows import Row, Span
-from minichat.render.wrap import wrap
+from minichat.render.transcript import size_label
+from minichat.render.wrap import cells, wrap
 from minichat.ui.base import Perform, app_of
 from minichat.ui.suggestions import Suggestion
 from minichat.ui.widgets.rows import RowsWidget
@@ -53,9 +54,7 @@ def notice_rows(notice: Notice, width: int) -> list[Row]:
 
 
 def paste_label(paste: Paste) -> str:
-    lines = paste.text.rstrip("\n").count("\n") + 1
-    count = "1 line" if lines == 1 else f"{lines:,} lines"
-    return f"Pasted text · {count} · {short_size(len(paste.text.encode()))}"
+    return tr("Pasted text · {size}", size=size_label(paste.text))
 
 
 class Tray(RowsWidget):
@@ -126,33 +125,35 @@ class Tray(RowsWidget):
         label, progress = app_of(self).keymap.label, content.progress
         if progress.label:
             left = [Span(one_line(translated(progress.label)))]
-            right = hints([(label("back"), "cancel")])
+            right = hints([(label("back"), tr("cancel"))])
             if progress.fraction is not None:
                 bar = f"{progress_bar(progress.fraction)} {progress.fraction:.0%} "
                 left.insert(0, Span(bar, "accent"))
             if progress.until:
                 seconds = math.ceil(max(progress.until - time.monotonic(), 0))
-                right.insert(0, Span(f"in {seconds} s  ", "accent"))
+                right.insert(0, Span(tr("in {seconds} s", seconds=seconds) + "  ", "accent"))
             yield spread(left, right, width)
         if content.sending is not None:
             words = one_line(content.sending.text)
-            yield spread([Span("◌ Sending  ", "accent"), Span(words, "muted")], [], width)
+            yield spread([Span(f"◌ {tr('Sending')}  ", "accent"), Span(words, "muted")], [], width)
         hidden = len(content.queue) - _MOST_QUEUED
         if hidden > 0:
-            yield Row((Span(f"↳ {hidden} more queued", "muted"),))
+            yield Row((Span(tr("↳ {count} more queued", count=hidden), "muted"),))
         for draft in content.queue[-_MOST_QUEUED:]:
-            words = one_line(draft.text) or "(attachments)"
-            back = [(label("recall_older"), "take back")] if draft is content.queue[-1] else []
-            yield spread([Span("↳ Queued  ", "accent"), Span(words, "muted")], hints(back), width)
+            words = one_line(draft.text) or tr("(attachments)")
+            back = [(label("recall_older"), tr("take back"))] if draft is content.queue[-1] else []
+            yield spread(
+                [Span(f"↳ {tr('Queued')}  ", "accent"), Span(words, "muted")], hints(back), width
+            )
         if content.draft.replaces:
-            words = "Editing an earlier prompt: sending makes a new branch"
-            yield spread([Span(words, "accent")], hints([(label("back"), "cancel")]), width)
+            words = tr("Editing an earlier prompt: sending makes a new branch")
+            yield spread([Span(words, "accent")], hints([(label("back"), tr("cancel"))]), width)
 
     def _speech_hint(self, content: TrayContent) -> Iterator[_Line]:
         unheard = any(file.sound == "unheard" for file in content.draft.attachments)
         if unheard and not content.progress.label:
             key = app_of(self).keymap.label("transcribe") or "/transcribe"
-            yield Row(tuple(hints([(key, "transcribe the sound")]))), "transcribe"
+            yield Row(tuple(hints([(key, tr("transcribe the sound"))]))), "transcribe"
 
     def _offer(self, offer: Offer | None, width: int) -> Iterator[_Line]:
         if not offer:
@@ -161,15 +162,21 @@ class Tray(RowsWidget):
 
         label = app_of(self).keymap.label
         for file in offer.files[:_MOST_CHIPS]:
-            question = f"{file.source.name} is {WORDING[file.reason]}. Attach it all the same?"
+            question = phrase(
+                "{name} is {private}. Attach it all the same?",
+                name=file.source.name,
+                private=WORDING[file.reason],
+            )
             yield from ((row, None) for row in notice_rows(Notice(question, "warning"), width))
         if len(offer.files) > _MOST_CHIPS:
-            more = f"  And {len(offer.files) - _MOST_CHIPS} more private files."
+            more = "  " + tr(
+                "And {count} more private files.", count=len(offer.files) - _MOST_CHIPS
+            )
             yield Row((Span(more, "warning"),)), None
-        keys = [(label("remedy"), "attach")]
+        keys = [(label("remedy"), tr("attach"))]
         if offer.holds is not None:
-            keys.append((label("send"), "send only the text"))
-        keys.append((label("back"), "no"))
+            keys.append((label("send"), tr("send only the text")))
+        keys.append((label("back"), tr("no")))
         yield Row((Span("  "), *hints(keys))), None
 
 
@@ -188,7 +195,10 @@ def _chips(content: TrayContent, pictures: Pictures, width: int, height: int) ->
         height = 0
     hidden = len(chips) - _MOST_CHIPS
     if hidden > 0:
-        yield Row((Span(f"{hidden} more · /chips lists them all", "muted"),)), "chips"
+        yield (
+            Row((Span(tr("{count} more · /chips lists them all", count=hidden), "muted"),)),
+            "chips",
+        )
     for chip in chips[-_MOST_CHIPS:]:
         if isinstance(chip, Paste):
             rows = wrap([Span("▤ ", "accent"), Span(paste_label(chip))], width - 3)
@@ -200,18 +210,17 @@ def _chips(content: TrayContent, pictures: Pictures, width: int, height: int) ->
         yield from ((row, chip) for row in rows)
     if content.converting:
         names = one_line(", ".join(content.converting))
-        yield Row((Span(f"◌ Attaching {names}", "muted"),)), None
+        yield Row((Span(tr("◌ Attaching {names}", names=names), "muted"),)), None
 
 
 def _suggestions(content: TrayContent, width: int) -> Iterator[_Line]:
     found, chosen = content.suggestions, content.chosen
     first = max(min(chosen - _MOST_SUGGESTIONS // 2, len(found) - _MOST_SUGGESTIONS), 0)
-    column = min(max((len(each.label) for each in found), default=0) + 2, 28)
+    column = min(max((cells([Span(each.label)]) for each in found), default=0) + 2, 28)
     for n, each in list(enumerate(found))[first : first + _MOST_SUGGESTIONS]:
-        name = one_line(each.label).ljust(column if each.note else 0)
-        left = [Span("› " if n == chosen else "  ", "accent")]
-        left += [
-            Span(name, "accent bold" if n == chosen else ""),
-            Span(translated(each.note), "muted"),
-        ]
+        name = Span(one_line(each.label), "accent bold" if n == chosen else "")
+        left = [Span("› " if n == chosen else "  ", "accent"), name]
+        if each.note:
+            gap = " " * max(column - cells([name]), 1)
+            left += [Span(gap), Span(translated(each.note), "muted")]
         yield padded(spread(left, [], width), width, "surface" if n == chosen else ""), n

@@ -1,5 +1,6 @@
 """What an empty chat shows: the four things to know."""
 
+from minichat.core.language import tr
 from minichat.render.layout import BLANK, glossary
 from minichat.render.rows import Row, Span
 from minichat.render.sections import Drawn, Section
@@ -9,16 +10,30 @@ from minichat.ui.keymap import Keymap
 
 def welcome(keymap: Keymap, scripted: bool) -> list[Section]:
     key = keymap.long_label
-    tips = (
-        (
-            key("send"),
-            f"sends. {key('newline')} starts a new line, and {key('back')} stops a reply.",
-        ),
-        ("@path", "attaches an image, a video or a document. So does a drop."),
-        (key("effort"), f"sets how hard it thinks. {key('protocol')} sets the protocol."),
-        ("/", f"lists the commands. {key('history')} finds old chats, and {key('help')} helps."),
+    sending = tr(
+        "sends. {newline} starts a new line, and {back} stops a reply.",
+        newline=key("newline"),
+        back=key("back"),
     )
-    lead = "This is the demo: its replies are scripted." if scripted else "What's on your mind?"
+    finding = tr(
+        "lists the commands. {history} finds old chats, and {help} helps.",
+        history=key("history"),
+        help=key("help"),
+    )
+    tips = (
+        (key("send"), sending),
+        (tr("@path"), tr("attaches an image, a video or a document. So does a drop.")),
+        (
+            key("effort"),
+            tr("sets how hard it thinks. {key} sets the protocol.", key=key("protocol")),
+        ),
+        ("/", finding),
+    )
+    lead = (
+        tr("This is the demo: its replies are scripted.")
+        if scripted
+        else tr("What's on your mind?")
+    )
 
     def draw(width: int) -> list[Row]:
         return [BLANK, *wrap([Span(lead, "bold")], width), BLANK, *glossary(tips, width, "muted")]
