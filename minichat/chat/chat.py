@@ -41,13 +41,14 @@ class Chat:
         self.listeners = self.record.listeners
         self.approvals = Approvals(self.record, approve)
         self.rounds = Rounds(self.record, self.approvals)
-        self._task: asyncio.Task[Turn | None] | None = None
+        # The last is the present work. Any before it were stopped, and are still ending.
+        self._tasks: list[asyncio.Task[Turn | None]] = []
         self._outcome: Turn | None = None
         workspace.server_watchers.append(self._server_changed)
 
     @property
     def busy(self) -> bool:
-        return self._task is not None
+        return bool(self._tasks)
 
     @property
     def branch(self) -> list[Turn]:
@@ -73,9 +74,7 @@ class Chat:
 
         async def send() -> Turn | None:
             await self.record.catch_up()
-            edited = self.conversation.turns.get(replaces)
-            parent = edited.parent if edited else after or self.conversation.tip
-            prompt = Turn("user", tuple(parts), parent)
+            prompt = self.new_prompt(parts, after, replaces)
             return await self._send(prompt, self.checked(), on_saved, answerer)
 
         task = self._run(send())
@@ -86,6 +85,13 @@ class Chat:
             await asyncio.wait([task])
             raise
         return None if task.cancelled() else task.result()
+
+    def new_prompt(self, parts: Sequence[Part], after: str = "", replaces: str = "") -> Turn:
+        """The turn that `ask` would add. An edit also goes on from the same stopped thinking."""
+        edited = self.conversation.turns.get(replaces)
+        if edited:
+            return Turn("user", tuple(parts), edited.parent, resumes=edited.resumes)
+        return Turn("user", tuple(parts), after or self.conversation.tip)
 
     def retry(self, turn_id: str | None = None, choices: Choices | None = None) -> None:
         """Answer a prompt again, as a sibling. A live reply is stopped and kept."""
@@ -109,7 +115,7 @@ class Chat:
 
     def stop(self) -> bool:
         """False if there was nothing to stop."""
-        return bool(self._task and self._task.cancel())
+        return bool(self._tasks and self._tasks[-1].cancel())
 
     def choose(self, **choices: Any) -> None:
         """Change parameters for the next turn. What the user chose is kept, even if not sent."""
@@ -181,13 +187,14 @@ class Chat:
 
     async def idle(self) -> Turn | None:
         """Wait until nothing runs, and return what the last work ended with."""
-        while self._task:
-            await asyncio.wait([self._task])
+        while self._tasks:
+            await asyncio.wait(self._tasks)
         return self._outcome
 
     async def close(self) -> None:
         """Stop, and keep what came. `record.saver.flush` then tells whether all of it is saved."""
-        while self.stop():
+        while self.busy:
+            self.stop()
             await self.idle()
         if self._server_changed in self.workspace.server_watchers:
             self.workspace.server_watchers.remove(self._server_changed)
@@ -227,25 +234,26 @@ class Chat:
         return await self._send(Turn("user", (Text(words),), last.id, resumes=resumes), route)
 
     def _run(self, work: Answering) -> "asyncio.Task[Turn | None]":
-        earlier = self._task
+        earlier = list(self._tasks)
 
         async def run() -> Turn | None:
             if earlier:
-                await asyncio.wait([earlier])
+                await asyncio.wait(earlier)
             return await work
 
         def settle(task: "asyncio.Task[Turn | None]") -> None:
             work.close()  # it never began if the task was stopped at once
-            if self._task is task:
+            self._tasks.remove(task)
+            if not self._tasks:
                 ended_well = not task.cancelled() and not task.exception()
-                self._task, self._outcome = None, task.result() if ended_well else None
+                self._outcome = task.result() if ended_well else None
                 self.record.emit(Changed())
 
-        self._task = asyncio.create_task(run())
-        self._task.add_done_callback(settle)
-        if earlier:
-            earlier.cancel()
-        return self._task
+        self.stop()
+        task = asyncio.create_task(run())
+        task.add_done_callback(settle)
+        self._tasks.append(task)
+        return task
 
     def _announce_failure(self, task: "asyncio.Task[Turn | None]") -> None:
         try:

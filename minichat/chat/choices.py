@@ -57,7 +57,8 @@ def from_word(chat: Chat, word: str) -> dict[str, Any]:
     """An effort, a protocol, on or off, or a model; several may be joined by +."""
     choices: dict[str, Any] = {}
     for part in word.split("+"):
-        if (lower := part.lower()) in EFFORTS:
+        lower = part.lower()
+        if lower in EFFORTS:
             choices["effort"] = lower
         elif lower in PROTOCOLS:
             choices["protocol"] = lower
@@ -71,7 +72,8 @@ def from_word(chat: Chat, word: str) -> dict[str, Any]:
 def model_named(route: Route, word: str, others: Sequence[str] = ()) -> str:
     names = {model.lower(): model for model in route.provider.models}
     for model in route.provider.models:
-        if label := family_of(model).label.lower():
+        label = family_of(model).label.lower()
+        if label:
             names |= {label: model, label.rpartition("-")[2]: model}
     if word.lower() in names:
         return names[word.lower()]

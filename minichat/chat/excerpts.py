@@ -17,7 +17,8 @@ def excerpt(turns: Sequence[Turn], typed: str, length: int = 120) -> str:
     pattern = search_pattern(typed)
     for turn in turns:
         for text in (turn.text, turn.reasoning):
-            if found := pattern.search(text):
+            found = pattern.search(text)
+            if found:
                 start = max(found.start() - length // 4, 0)
                 # At the start of a word, where there is one.
                 start = start and max(text.find(" ", start - 1, found.start()) + 1, start)

@@ -66,6 +66,17 @@ async def test_every_past_request_is_rebuilt_exactly(gateway, protocol, tmp_path
         assert "the model changed" in shown.summary
 
 
+async def test_curl_reads_the_query_of_a_base_url_from_the_environment(gateway, run_in_shell):
+    query = "api-version=2026-01-01&sig=not-for-the-clipboard"
+    async with chatting(base_url=f"{gateway.url}/v1?{query}", model="MiniMax-M3") as chat:
+        shown = await inspect(chat, (await say(chat, "One")).id)
+    assert "$MINICHAT_URL_QUERY" in shown.summary and "clipboard" not in shown.curl()
+    keys = dict.fromkeys(("MINICHAT_API_KEY", chat.route.provider.key_variable), gateway.key)
+    run_in_shell(shown.curl(), MINICHAT_URL_QUERY=query, **keys)
+    first, again = (request for request in gateway.requests if request.method == "POST")
+    assert (again.path, again.raw) == (first.path, first.raw) and again.path.endswith(query)
+
+
 async def test_the_next_request_is_what_gets_sent_and_asking_changes_nothing(gateway, protocol):
     async with chatting(protocol=protocol) as chat:
         await say(chat, "One")

@@ -2,6 +2,8 @@ import socket
 
 import pytest
 
+from minichat.chat.transfer.files import export_text
+from minichat.core import language
 from minichat.core.events import Grew, Progress, Retrying
 from minichat.demo.script import Answer, Raw, Refuse, Say, Think
 from minichat.wording.problems import explain, worded
@@ -28,6 +30,22 @@ async def test_a_busy_server_is_asked_again_with_the_same_request(gateway, proto
     assert (turn.status, turn.text, turn.exchange.attempts) == ("complete", LONG.text, 3)
     assert len({request.raw for request in gateway.requests}) == 1
     assert [label[:12] for label in countdowns(chat)] == ["Retry 1 of 2", "Retry 2 of 2"]
+
+
+async def test_an_error_of_our_own_is_shown_in_chinese_and_kept_in_english(tmp_path, monkeypatch):
+    (tmp_path / "a.txt").write_text("words")
+    async with chatting(tmp_path) as chat:
+        await say(chat, "Read", "a.txt")
+        for stored in chat.workspace.settings.home.attachments.iterdir():
+            stored.unlink()
+        problem = (await say(chat, "Again")).problem
+        monkeypatch.setattr(language, "_catalogue", None)  # so that it is put back
+        language.use_language("zh")
+        assert problem.message.isascii() and not language.translated(explain(problem)).isascii()
+        await chat.record.saver.flush()
+        text = "".join(export_text(chat.conversation, chat.workspace.blobs, "md"))
+        assert "the request failed" in text
+    assert saved_branch()[-1].problem == problem
 
 
 async def test_retries_are_bounded(gateway):

@@ -26,6 +26,20 @@ def history(request):
     return request.body.get("messages") or request.body["input"]
 
 
+async def test_an_edit_of_the_prompt_that_resumed_keeps_the_notes(gateway):
+    gateway.script(Answer(Think(THOUGHT), piece=40, stall_after=6))
+    async with chatting() as chat:
+        await thinking(chat)
+        chat.answer_now()
+        await chat.outbox.idle()
+        chat.outbox.edit(chat.branch[-2])
+        chat.outbox.set_text("Answer in French")
+        chat.outbox.send()
+        await chat.outbox.idle()
+    text = gateway.requests[-1].raw.decode()
+    assert "> First this." in text and "in French" in text and ANSWER_NOW not in text
+
+
 @pytest.mark.parametrize("now", [False, True])
 async def test_the_model_gets_its_notes_once_and_the_prefix_holds(gateway, protocol, now):
     gateway.script(Answer(Think(THOUGHT), piece=40, stall_after=6))

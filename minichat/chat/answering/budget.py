@@ -50,7 +50,8 @@ class Budget:
                 if request.body.size <= body.BODY_LIMIT:
                     break
                 inline = [video for video in stand_ins.videos if video.sha256 not in uploads]
-                if more := await uploader.ids(inline, route, key, send, every=True):
+                more = await uploader.ids(inline, route, key, send, every=True)
+                if more:
                     uploads = uploads | more
                 elif not await stand_ins.shrink(request):
                     problem = Problem("size", amount=request.body.size, limit=body.BODY_LIMIT)
@@ -101,10 +102,8 @@ class Budget:
         return Request(branch, with_cap(route, cap), request.recipe, self._workspace.blobs)
 
     def _check_counts(self, tip: str | None, route: Route) -> None:
-        files, stand_ins = (
-            sent_files(self._conversation, tip).values(),
-            self._conversation.stand_ins,
-        )
+        files = sent_files(self._conversation, tip).values()
+        stand_ins = self._conversation.stand_ins
         counts = Counter(part.kind for file in files for part in file.as_sent(stand_ins))
         for kind, most in route.family.sight.most_items.items() if route.family.sight else ():
             if counts[kind] > most:

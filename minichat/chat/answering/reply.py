@@ -65,7 +65,7 @@ class Reply:
         except ProblemError as error:
             problem = error.problem
         except MinichatError as error:
-            problem = Problem("request", str(error))
+            problem = Problem("request", error.args[0])  # a phrase, which is stored as English
         finally:
             self._end(problem)
         return self.turn

@@ -95,7 +95,8 @@ class StandIns:
             smaller = await record.in_thread(partial(job, sight=request.route.family.sight))
         except AttachmentError:
             smaller = None
-        if not smaller or (size := sum(each.size for each in smaller.parts)) >= sizes[key]:
+        size = sum(each.size for each in smaller.parts) if smaller else 0
+        if not smaller or size >= sizes[key]:
             self._smallest.add(key)
             return True
         self._use(part, smaller)
@@ -119,7 +120,8 @@ class StandIns:
 def _level(sizes: Sequence[int], room: int) -> int:
     """The size to which the largest must come down for the sum to be `room`."""
     for n, size in enumerate(sorted(sizes)):
-        if size > (share := room // (len(sizes) - n)):
+        share = room // (len(sizes) - n)
+        if size > share:
             return share
         room -= size
     return max(sizes)

@@ -23,7 +23,7 @@ class Offer(Struct, frozen=True):
 
     files: "tuple[Private, ...]"
     holds: Draft | None = None  # the message that Enter didn't send, for the sake of this question
-    how: Sending = PLAINLY  # that message goes
+    how: Sending = PLAINLY  # how that message is to be sent
 
 
 class Attaching:
@@ -31,7 +31,6 @@ class Attaching:
 
     def __init__(self, outbox: Outbox) -> None:
         self._outbox, self._cwd = outbox, outbox.chat.workspace.cwd
-        self._picked: set[Source] = set()  # from the completion list, for the present draft
         self.offer: Offer | None = None
 
     def paste(self, text: str) -> str:
@@ -66,7 +65,7 @@ class Attaching:
         """False if any of them is private, and so only offered."""
         from minichat.chat.composing.consent import sort_out
 
-        plain, private = sort_out(sources, self._cwd, self._picked)
+        plain, private = sort_out(sources, self._cwd, self._outbox.picked)
         self._outbox.attach(plain)
         self._set_offer(Offer(tuple(private)) if private else None)
         return not private
@@ -75,7 +74,8 @@ class Attaching:
         """The user chose this @path from the completion list, which is consent."""
         from minichat.media.mentions import mentions
 
-        self._picked.update(s for found in mentions(mention, self._cwd) for s in found.sources)
+        for found in mentions(mention, self._cwd):
+            self._outbox.picked.update(found.sources)
 
     def show_mentions(self) -> None:
         """Make chips of the draft's @paths now, so that they are seen before they are sent."""
@@ -92,12 +92,11 @@ class Attaching:
         if outbox.draft.mentions:
             from minichat.chat.composing.consent import sort_out
 
-            plain, private = sort_out(self._mentioned(), self._cwd, self._picked)
+            plain, private = sort_out(self._mentioned(), self._cwd, outbox.picked)
             if private and not self._was_asked():
                 self._set_offer(Offer(tuple(private), outbox.draft, how))
                 return
         outbox.send(plain, how)
-        self._picked.clear()
         self._set_offer(None)
 
     def take_dropped(self) -> bool:
@@ -123,7 +122,7 @@ class Attaching:
         sources, waited = [each.source for each in offer.files], self._was_asked()
         self._set_offer(None)
         if waited and outbox.draft.mentions:
-            self._picked.update(sources)
+            outbox.picked.update(sources)
             self.send(offer.how)
             return
         if dropped(outbox.draft.text, self._cwd):

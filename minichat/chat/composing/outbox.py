@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,7 +12,7 @@ from msgspec.structs import replace
 from minichat.chat.chat import Answerer, Chat
 from minichat.chat.conversions import Conversions, Job, has_failed
 from minichat.core.draft import Draft, Paste
-from minichat.core.errors import MinichatError
+from minichat.core.errors import MinichatError, UsageError
 from minichat.core.events import Changed, Failed, Notice
 from minichat.core.language import phrase
 from minichat.core.params import MediaOptions
@@ -57,8 +58,9 @@ class Outbox:
         self.queue: list[Queued] = []
         self.sending: Queued | None = None  # off the queue, and not yet saved as a prompt
         self.cleared: list[tuple[float, Draft]] = []
-        self._remaking: dict[Job, Attachment] = {}  # the chip that each such job will replace
-        self._set_aside = Draft()  # what was being typed before an edit began
+        self.picked: set[Source] = set()  # files that the user agreed to, for this text alone
+        self._remaking = WeakKeyDictionary[Job, Attachment]()  # the chip that a job will replace
+        self._set_aside = Queued(Draft())  # what was being typed before an edit began
         self._sender: asyncio.Task[None] | None = None
         self._timer: asyncio.TimerHandle | None = None
 
@@ -89,9 +91,13 @@ class Outbox:
     def type(self, text: str, cursor: int) -> None:
         if text != self.draft.text:
             self.draft = self.draft.edited(text, cursor)
+            if not text:
+                self.picked.clear()
             self._save_soon()
 
     def put(self, draft: Draft) -> None:
+        if not draft.text or self.draft.text not in draft.text:
+            self.picked.clear()  # it is another message
         self.draft = draft
         self._save_soon()
         self._record.emit(Changed())
@@ -108,7 +114,9 @@ class Outbox:
     def edit(self, prompt: Turn) -> None:
         self._remember(self.draft)
         if not self.draft.replaces:
-            self._set_aside = self.draft
+            aside = self._set_aside
+            self._set_aside = Queued(aside.draft + self.draft, aside.jobs + self.jobs)
+            self.jobs = []
         self.put(replace(Draft.of(prompt), replaces=prompt.id))
 
     def attach(self, sources: Sequence["Source"]) -> None:
@@ -119,18 +127,19 @@ class Outbox:
         self.expect(self.conversions.of_bytes(name, data, self.files))
 
     def set_options(self, chip: Attachment, options: MediaOptions) -> None:
-        others = [file for file in self.files if file is not chip]
-        self.expect(self.conversions.with_options(chip, options, others), in_place_of=chip)
+        self._require_settled(chip)
+        self.expect(self.conversions.with_options(chip, options, self._besides(chip)), chip)
 
     def transcribe(self, chip: Attachment) -> None:
-        if not any(self._remaking.get(job) is chip for job in self.jobs):
-            others = [file for file in self.files if file is not chip]
-            self.expect(self.conversions.with_transcript(chip, others), in_place_of=chip)
+        if not self._jobs_for(chip):
+            self._require_settled(chip)
+            self.expect(self.conversions.with_transcript(chip, self._besides(chip)), chip)
 
     def leave_out(self, folder: Attachment, names: Collection[str]) -> None:
         """Take these files out of a folder's chip."""
         from minichat.media.folders.listing import without
 
+        self._require_settled(folder)
         job = self.conversions.start(
             folder.name, lambda _, blobs, __: without(folder, names, blobs), ()
         )
@@ -149,7 +158,8 @@ class Outbox:
         self.put(self.draft)
 
     def remove(self, chip: Attachment | Paste) -> None:
-        for job in [job for job, old in self._remaking.items() if old is chip]:
+        for job in self._jobs_for(chip):
+            self.jobs.remove(job)
             job.cancel()
         attachments = tuple(file for file in self.draft.attachments if file is not chip)
         pastes = tuple(paste for paste in self.draft.pastes if paste is not chip)
@@ -194,15 +204,16 @@ class Outbox:
         await self.chat.close()
         await self.idle()
         self.save()
-        jobs, self.jobs = self.jobs, []
-        self.draft = self._with_files(self.draft, jobs)
+        self.draft, jobs = self.unsent, [*self.jobs, *self._set_aside.jobs]
+        self.jobs, self._set_aside = [], Queued(Draft())
         for job in jobs:
             job.cancel()
 
     @property
     def unsent(self) -> Draft:
-        """The queue and the draft as one, which is how they come back after a crash."""
-        messages = [*filter(None, [self.sending]), *self.queue, Queued(self.draft, self.jobs)]
+        """All that is unsent as one draft, which is how it comes back after a crash."""
+        present = Queued(self.draft, self.jobs)
+        messages = [*filter(None, [self.sending]), *self.queue, present, self._set_aside]
         return sum((self._with_files(each.draft, each.jobs) for each in messages), Draft())
 
     def save(self) -> None:
@@ -212,8 +223,8 @@ class Outbox:
         self._record.saver.write(drafts.save, self.chat.conversation.id, self.unsent)
 
     async def _send_all(self) -> None:
+        after = ""  # a queued message follows the answer that it waited for, wherever the tip is
         while self.queue:
-            after = ""
             if self.chat.busy:
                 last = await self.chat.idle()
                 if not last or last.status != "complete":
@@ -224,7 +235,9 @@ class Outbox:
             message = self.sending = self.queue.pop(0)
             self._record.emit(Changed())
             for job in message.jobs:
-                await asyncio.shield(job)
+                await asyncio.wait([job])
+                if has_failed(job):
+                    return
             await self.chat.idle()  # the user may have asked again while the files converted
             draft = self._with_files(message.draft, message.jobs)
             self._record.mark("by_ask", False)  # a run of `ask` becomes a chat here
@@ -235,6 +248,7 @@ class Outbox:
             # A reply that was asked for in its place is waited for in the next round.
             if self.sending or not (self.chat.busy or (last and last.status == "complete")):
                 return
+            after = last.id if last else ""
 
     def _sent(self) -> None:
         self.sending = None
@@ -249,9 +263,8 @@ class Outbox:
     def _finished(self, job: Job) -> None:
         if job in self.jobs:
             self._collect()
-            self._report(job)
         elif not job.cancelled():
-            job.exception()  # a queued message waits for it, and reports it
+            job.exception()  # marks it as seen. It is reported when its message comes back
 
     def _report(self, task: "asyncio.Task[object]") -> None:
         try:
@@ -262,11 +275,29 @@ class Outbox:
 
     def _collect(self) -> None:
         """Make chips of the files that are ready, in the order that they were given."""
-        self.jobs = [job for job in self.jobs if not has_failed(job)]
+        failed = [job for job in self.jobs if has_failed(job)]
+        self.jobs = [job for job in self.jobs if job not in failed]
         ready = []
         while self.jobs and self.jobs[0].done():
             ready.append(self.jobs.pop(0))
         self.put(self._with_files(self.draft, ready))
+        for job in failed:
+            self._report(job)
+
+    def _besides(self, chip: Attachment) -> list[Attachment | Job]:
+        return [file for file in self.files if file is not chip]
+
+    def _jobs_for(self, chip: Attachment | Paste) -> list[Job]:
+        return [job for job in self.jobs if self._remaking.get(job) is chip]
+
+    def _require_settled(self, chip: Attachment) -> None:
+        """Two conversions of one chip would end as two chips."""
+        if self._jobs_for(chip) or not any(chip is each for each in self.draft.attachments):
+            message = phrase(
+                "Another change to {name} came first. Choose it again once it is ready.",
+                name=chip.name,
+            )
+            raise UsageError(message)
 
     def _with_files(self, draft: Draft, jobs: Sequence[Job]) -> Draft:
         """The draft with the results of the jobs, and the names of those that are still running."""
@@ -280,8 +311,10 @@ class Outbox:
         return draft.with_files(job.result() for job in ready)
 
     def _start_afresh(self) -> None:
-        waiting, self._set_aside = self._set_aside, Draft()
-        self.put(waiting)
+        waiting, self._set_aside = self._set_aside, Queued(Draft())
+        self.draft, self.jobs = waiting.draft, self.jobs + waiting.jobs
+        self.picked.clear()
+        self._collect()
 
     def _save_soon(self) -> None:
         self._timer = self._timer or asyncio.get_running_loop().call_later(_SAVE_AFTER, self.save)

@@ -50,24 +50,34 @@ def shown_headers(route: Route, key: Key) -> list[Header]:
     return headers
 
 
+def shown_url(url: str) -> tuple[str, str]:
+    """As in a `Header`: what may be shown, and the variable for a query that may hold a key."""
+    address, _, query = url.partition("?")
+    if redact(query) != query:
+        return f"{redact(address)}?", "MINICHAT_URL_QUERY"
+    return redact(url), ""
+
+
 def curl_command(url: str, headers: list[Header], body: Body, blobs: Blobs, folder: Path) -> str:
     options = "-sS --no-buffer --globoff" + " --noproxy '*'" * is_loopback(url)
     write = _for_powershell if POWERSHELL else _for_posix
-    return write(options, redact(url), headers, _pieces(body, blobs, folder))
+    return write(options, url, headers, _pieces(body, blobs, folder))
 
 
 def _for_posix(options: str, url: str, headers: list[Header], body: Iterable[str | Path]) -> str:
     """The body is piped in by printf, which is built in, so no limit on arguments applies."""
+
+    def word(text: str, variable: str) -> str:
+        return shlex.quote(text) + (f'"${variable}"' if variable else "")
+
     writers = [
         f"  base64 < {shlex.quote(str(piece))} | tr -d '\\r\\n'"
         if isinstance(piece, Path)
         else f"  printf %s {shlex.quote(piece)}"
         for piece in body
     ]
-    arguments = [f"curl {options}", shlex.quote(url)]
-    for header in headers:
-        secret = f'"${header.variable}"' if header.variable else ""
-        arguments.append(f"-H {shlex.quote(f'{header.name}: {header.visible}')}{secret}")
+    arguments = [f"curl {options}", word(*shown_url(url))]
+    arguments += [f"-H {word(f'{h.name}: {h.visible}', h.variable)}" for h in headers]
     command = " \\\n  ".join([*arguments, "--data-binary @-"])
     return "\n".join(["{", *writers, f"}} | {command}"])
 
@@ -76,16 +86,19 @@ def _for_powershell(
     options: str, url: str, headers: list[Header], body: Iterable[str | Path]
 ) -> str:
     """The body goes through a file, since Windows PowerShell's pipes pass only ASCII."""
+
+    def word(text: str, variable: str) -> str:
+        quoted = powershell_quoted(text)
+        return f"({quoted} + ${{env:{variable}}})" if variable else quoted
+
     texts = [
         f"[Convert]::ToBase64String([IO.File]::ReadAllBytes({powershell_quoted(str(piece))}))"
         if isinstance(piece, Path)
         else powershell_quoted(piece)
         for piece in body
     ]
-    arguments = [f"curl.exe {options}", powershell_quoted(url)]
-    for header in headers:
-        secret = f" + ${{env:{header.variable}}}" if header.variable else ""
-        arguments.append(f"-H ({powershell_quoted(f'{header.name}: {header.visible}')}{secret})")
+    arguments = [f"curl.exe {options}", word(*shown_url(url))]
+    arguments += [f"-H {word(f'{h.name}: {h.visible}', h.variable)}" for h in headers]
     return "\n".join(
         [
             "& { $body = [IO.Path]::GetTempFileName(); try {",

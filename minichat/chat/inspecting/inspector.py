@@ -15,7 +15,7 @@ from minichat.chat.answering.uploader import UPLOAD_ABOVE, Uploader
 from minichat.chat.approvals import tool_specs
 from minichat.chat.chat import Chat
 from minichat.chat.context import context_used
-from minichat.chat.inspecting.curl import curl_command, shown_headers
+from minichat.chat.inspecting.curl import curl_command, shown_headers, shown_url
 from minichat.chat.inspecting.prefix import prefix_change
 from minichat.config.credentials import redact
 from minichat.config.known_secrets import learn_keys
@@ -83,10 +83,9 @@ async def inspect(chat: Chat, turn_id: str | None, draft: Draft | None = None) -
 
 async def _next(chat: Chat, draft: Draft) -> Inspection:
     conversation = chat.conversation.snapshot()
-    edited = conversation.turns.get(draft.replaces)
-    tip = edited.parent if edited else conversation.tip
+    prompt = chat.new_prompt(draft.parts(), replaces=draft.replaces)
+    tip = prompt.parent
     if draft:
-        prompt = Turn("user", draft.parts(), tip)
         conversation.add(prompt)
         tip = prompt.id
     branch = conversation.branch(tip)
@@ -225,7 +224,8 @@ def _present(
 ) -> Inspection:
     workspace, url = chat.workspace, route.url()
     headers = shown_headers(route, workspace.settings.key(route, run_command=False))
-    variables = ", ".join(f"${header.variable}" for header in headers if header.variable)
+    secrets = [*(header.variable for header in headers), shown_url(url)[1]]
+    variables = ", ".join(f"${name}" for name in secrets if name)
     counts = {translated(note): count for note, count in request.notes.items()}
     notes = [f"{note[0].upper()}{note[1:]}: {count}" for note, count in counts.items()]
     advice = (

@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from minichat.config.credentials import redact
 from minichat.core.conversation import Conversation, title_from
 from minichat.core.errors import StoreError, UsageError
-from minichat.core.language import phrase
+from minichat.core.language import in_english, phrase
 from minichat.core.parts import Attachment, Opaque, Part, Reasoning, Text
 from minichat.core.problems import Problem
 from minichat.core.think_tags import split_leak
@@ -48,7 +48,8 @@ class Shareable:
         for sha256 in {file.sha256 for file in files_of(conversation) if file.kind == "text"}:
             with suppress(StoreError):  # each format has its own way with a missing file
                 self._redact_file(sha256)
-        plain = msgspec.to_builtins(without_access(conversation), builtin_types=[bytes])
+        own = without_access(conversation)
+        plain = msgspec.to_builtins(own, builtin_types=[bytes], enc_hook=in_english)
         self.conversation = msgspec.convert(map_strings(plain, self._redact), Conversation)
         self.conversation.title = shareable_title(conversation)
         for turn in self.conversation.turns.values() if self._rewritten else ():
@@ -81,8 +82,10 @@ class Shareable:
 
     def _redact_file(self, sha256: str) -> None:
         text = self._blobs.read(sha256).decode(errors="replace")
-        if (hidden := redact(text)) != text:
-            new = self._new_hashes[sha256] = hashlib.sha256(data := hidden.encode()).hexdigest()
+        hidden = redact(text)
+        if hidden != text:
+            data = hidden.encode()
+            new = self._new_hashes[sha256] = hashlib.sha256(data).hexdigest()
             self._rewritten[new] = data
 
     def _redact(self, text: str) -> str:

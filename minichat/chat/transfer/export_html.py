@@ -64,7 +64,8 @@ def write_html(shared: Shareable) -> Iterator[str]:
         subtitle=escape(subtitle_of(conversation)),
         style=style,
     )
-    if system := printable(conversation.params.system):
+    system = printable(conversation.params.system)
+    if system:
         yield _details("thought", "System prompt", _plain(system))
     for entry in outline(conversation):
         yield f'<section class="{entry.role}{" more" * (not entry.speaker)}">\n'

@@ -21,7 +21,8 @@ _FACT_SIGNS = re.compile(r"[\\`*\[\]<>&]")  # a model's id may be among the fact
 def write_markdown(shared: Shareable) -> Iterator[str]:
     conversation = shared.conversation
     yield f"# {_literal(title_of(conversation))}\n\n{subtitle_of(conversation)}\n"
-    if system := printable(conversation.params.system):
+    system = printable(conversation.params.system)
+    if system:
         yield f"\n{_details('System prompt', _as_typed(system))}\n"
     for entry in outline(conversation):
         for block in _blocks(entry, shared):

@@ -54,7 +54,8 @@ def subtitle_of(conversation: Conversation) -> str:
     shown = len(conversation.branch(conversation.tip))
     facts = [f"{datetime.fromtimestamp(conversation.created):%Y-%m-%d %H:%M}"]
     facts.append(f"{shown} turn{'s' * (shown != 1)}")
-    if others := len(conversation.turns) - shown:
+    others = len(conversation.turns) - shown
+    if others:
         facts.append(f"{others} more on other branches, which a JSON export includes")
     return " · ".join(facts)
 
@@ -66,7 +67,8 @@ def outline(conversation: Conversation) -> Iterator[Entry]:
     searches, sources = _found_by_turn(branch)
     for turn in branch:
         facts = _facts(turn)
-        if len(siblings := children[turn.parent]) > 1:
+        siblings = children[turn.parent]
+        if len(siblings) > 1:
             facts.append(f"branch {siblings.index(turn.id) + 1} of {len(siblings)}")
         if turn.id in left_out:
             facts.append("left out of the context")
