@@ -24,6 +24,7 @@ from minichat.ui.graphics import Graphics
 from minichat.ui.keymap import Keymap
 from minichat.ui.painter import Painter, textual_theme
 from minichat.ui.patches.keys import Answer
+from minichat.ui.patches.pastes import BunchedKey
 from minichat.ui.screens.dialog import Dialog
 from minichat.ui.view import ChatView
 from minichat.ui.widgets.rows import RowsWidget
@@ -133,6 +134,7 @@ class ChatApp(BaseApp, inherit_bindings=False):
         if time.monotonic() - self._last_key > _PAUSE:
             self._catch_up()
         self._last_key = time.monotonic()
+        self.key_was_bunched = isinstance(event, BunchedKey)
         key = event.key if isinstance(event, events.Key) else ""
         action = self.keymap.action(key, "", ["anywhere"])
         with reporting(view.notify_user):

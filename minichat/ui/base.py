@@ -38,6 +38,7 @@ class BaseApp(PatchedApp):
     def __init__(self, ansi_color: bool | None) -> None:
         super().__init__(ansi_color=ansi_color)
         self.last_typed = -math.inf  # on the monotonic clock
+        self.key_was_bunched = False  # the one being handled came in one read with others
         self.jobs: set[asyncio.Task[Any]] = set()
 
     def spawn(self, work: Awaitable[object], tell: Tell) -> "asyncio.Task[None]":

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Literal, NamedTuple
 
 from minichat.chat.chat import Chat
+from minichat.chat.composing.full_width import SLASHES
 from minichat.chat.workspace import Workspace
 from minichat.config.prompts import saved_prompts
 from minichat.core.language import tr
@@ -55,6 +56,8 @@ class PathSearch(NamedTuple):
 
 def suggest(before: str, keymap: Keymap, chat: Chat) -> list[Suggestion] | PathSearch:
     """`before` is the text up to the cursor."""
+    if re.fullmatch(rf"[{SLASHES}][\w-]*", before):
+        before = "/" + before[1:]
     command = re.fullmatch(r"/([\w-]*)(?: +(.*))?", before)
     if not command:
         mention = _MENTION.search(before[-1100:])
@@ -81,8 +84,8 @@ def _commands(keymap: Keymap, start: str, chat: Chat) -> list[Suggestion]:
     found = [
         Suggestion(
             "command",
-            len(start),
-            name + " ",
+            len(start) + 1,
+            f"/{name} ",
             f"/{name} {commands[name].argument}".strip(),
             commands[name].summary,
             whole=not commands[name].argument.required,
@@ -92,7 +95,7 @@ def _commands(keymap: Keymap, start: str, chat: Chat) -> list[Suggestion]:
     for name in saved_prompts(chat.workspace.settings.home):
         if name.startswith(start) and name not in commands:
             saved = Suggestion(
-                "command", len(start), name + " ", f"/{name}", tr("Your saved prompt")
+                "command", len(start) + 1, f"/{name} ", f"/{name}", tr("Your saved prompt")
             )
             found.insert(0 if name == start else len(found), saved)
     return found

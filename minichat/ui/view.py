@@ -9,8 +9,10 @@ from textual import events
 
 from minichat.chat.approvals import Question, Verdict
 from minichat.chat.chat import Chat
+from minichat.chat.composing.full_width import SLASHES, means_slash
 from minichat.chat.composing.recall import Recall
 from minichat.chat.workspace import Workspace
+from minichat.config.prompts import saved_prompts
 from minichat.config.themes import Theme
 from minichat.core.conversation import Conversation
 from minichat.core.events import Event, Level, Notice
@@ -50,7 +52,7 @@ class ChatView(ChatScreen):
     """Owns a chat, its outbox, and the dialogs over it, which stay with it when it is hidden."""
 
     def __init__(self, desk: Desk, mode: str, workspace: Workspace, conversation: Conversation):
-        composer = Composer(self._edited, self.fill_tray, self._picked)
+        composer = Composer(workspace.cwd, self._edited, self.fill_tray, self._picked)
         super().__init__(Chat(workspace, conversation, self._approve), composer)
         self.desk, self.mode = desk, mode
         self.recall = Recall(self.outbox)
@@ -130,7 +132,9 @@ class ChatView(ChatScreen):
     async def edit(self, key: str, text: str) -> None:
         app, chips = app_of(self), self.outbox.draft.chips
         if text:
-            self.composer.type(text)
+            self.composer.type(text, pasted=app.key_was_bunched)
+            if text == " ":
+                self.mend_slash()
         elif key == "backspace" and not self.composer.text:
             # A Backspace that is held down stops at the end of the text, short of the chips.
             if chips and time.monotonic() - app.last_typed > _HELD_KEY:
@@ -140,6 +144,13 @@ class ChatView(ChatScreen):
         if text or key == "backspace":
             app.last_typed = time.monotonic()
         app.painter.soon(self.composer)
+
+    def mend_slash(self) -> None:
+        """Turn an input method's slash into /, once a command or a path has followed it."""
+        if self.composer.document.get_line(0).startswith(tuple(SLASHES)):
+            names = [*self.keymap.typed_commands, *saved_prompts(self.workspace.settings.home)]
+            if means_slash(self.composer.text, names):
+                self.composer.replace("/", (0, 0), (0, 1))
 
     def paste(self, text: str) -> None:
         if self.pane.typing:

@@ -6,7 +6,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from textual import events
 
-from minichat.ui.patches.pastes import PasteParser
+from minichat.ui.patches.pastes import BunchedKey, PasteParser
 
 
 def read(*chunks, wait=False):
@@ -95,9 +95,16 @@ def test_line_ends_that_tmux_encoded_in_a_paste_are_line_ends(newline):
 LINE = "CI says: cannot open @.env"
 
 
+@pytest.mark.parametrize("data", ["!w\r", "!ls\n", "\r!ls\r", "\x1b[I！ls\r", "/pipe sh\r"])
+def test_keys_that_come_in_one_read_are_known_for_it(monkeypatch, data):
+    monkeypatch.setenv("TMUX", "1")
+    keys = [event for event in PasteParser().feed(data) if isinstance(event, events.Key)]
+    assert {type(key) for key in keys} == {BunchedKey}
+    assert [type(key) for key in PasteParser().feed("\x1b[I!")][-1] is events.Key
+
+
 def test_a_line_that_comes_at_once_is_a_paste():
     assert read(LINE) == [[LINE]]
-    assert read("!ls\r") == [["!ls"], "enter"]
     assert read(LINE, " @a", "\r") == [[LINE], [" @a"], "enter"]
 
 

@@ -69,6 +69,17 @@ def test_keys_from_other_terminals_and_layouts_edit_and_never_end_the_chat(launc
     assert terminal.ends() == 0
 
 
+def test_a_command_that_tmux_pastes_without_marks_does_not_run(launch, flags, gateway, tmp_path):
+    ran = tmp_path / "ran"
+    terminal = launch(*flags, TMUX="1")
+    terminal.send(f"!touch {ran}\r")
+    terminal.sees("first token")
+    assert sent(gateway)[0].body["messages"][0]["content"][0]["text"] == f"!touch {ran}"
+    terminal.send(f"/pipe touch {ran}\r")
+    terminal.sees("Run it?")
+    assert not ran.exists()
+
+
 def test_a_failing_input_thread_is_a_crash_report(launch, flags):
     faulty = (
         "import minichat.ui.patches.pastes as pastes, minichat.cli.main as main\n"

@@ -24,6 +24,7 @@ def send(view: ChatView, _: str) -> None:
         composer.type("\n")
         return
     view.clear_notices()
+    view.mend_slash()
     composer.offer([])
     if composer.holds_command:
         run_typed(view)

@@ -5,12 +5,15 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from minichat.chat.choices import model_named
-from minichat.core.language import joined, phrase, tr
+from minichat.config.catalog import FIRST_PROVIDER
+from minichat.core.language import joined, locale_is_chinese, phrase, tr
 from minichat.ui.view import ChatView
 from minichat.wording.models import model_label
 
 if TYPE_CHECKING:
     from minichat.chat.providers.accounts import NewAccount
+
+_IN_CHINA = "minimax-cn"
 
 
 async def model(view: ChatView, name: str) -> None:
@@ -88,8 +91,13 @@ async def setup(view: ChatView, _: str) -> None:
         host = view.workspace.settings.route(view.chat.params_with({"provider": name})).host
         return Choice(name, providers[name].label, host or phrase("any compatible server"))
 
-    choices = [choice(name) for name in providers]
+    settings, names = view.workspace.settings, list(providers)
     start_at = view.chat.route.params.provider
+    if locale_is_chinese():
+        names.sort(key=lambda name: name != _IN_CHINA)
+        if start_at == FIRST_PROVIDER and not settings.ready(view.chat.conversation.params):
+            start_at = _IN_CHINA
+    choices = [choice(name) for name in names]
     title = phrase("Set up minichat: choose a provider")
     while picked := await view.ask(Picker(title, choices, start_at=start_at)):
         start_at = picked.value

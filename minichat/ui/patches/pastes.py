@@ -33,6 +33,10 @@ BRACKETS_QUERY = "\x1b[?2004$p"
 _BRACKETS_ARE_ON = re.compile(r"\x1b\[\?2004;[13]\$y")
 
 
+class BunchedKey(events.Key):
+    """It came in one read with others, so it may be part of a paste that looks like typing."""
+
+
 class PasteParser:
     """Turns a terminal's input into events. Textual is slow on a paste, and obeys an ESC in one.
 
@@ -59,7 +63,13 @@ class PasteParser:
         self._in_line &= now - self._last_read < _QUIET
         self._last_read = now
         data, self._held = self._held + data, ""
-        return self._split(data)
+        found = list(self._split(data))
+        is_bunch = sum(isinstance(each, events.Key | events.Paste) for each in found) > 1
+        for each in found:
+            if is_bunch and isinstance(each, events.Key):
+                yield BunchedKey(each.key, each.character)
+            else:
+                yield each
 
     def tick(self) -> Iterator[Message]:
         if time.monotonic() - self._last_read > (_LOST_END if self._marked else _QUIET):
@@ -101,7 +111,6 @@ class PasteParser:
         self._marks_pastes |= bool(_BRACKETS_ARE_ON.search(text))
         line = text.removesuffix("\r")
         is_long = len(line) >= _SHORTEST_LINE and len(set(line)) > 3  # not a key that is held down
-        is_long |= line.startswith("!") and len(line) > 2  # a pasted command must not run
         is_text = bool(line) and line.isprintable() and not self._keys.is_waiting
         self._in_line = is_text and (is_long or self._in_line) and not self._marks_pastes
         if self._in_line:

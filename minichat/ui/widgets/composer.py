@@ -3,10 +3,12 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 from textual.geometry import Offset
 from textual.widgets import TextArea
 
+from minichat.chat.composing.full_width import BANG, reads_as_command
 from minichat.core.language import tr
 from minichat.core.text import printable
 from minichat.ui.suggestions import PathSearch, Suggestion
@@ -19,6 +21,7 @@ class Composer(TextArea):
 
     def __init__(
         self,
+        cwd: Path,
         on_edit: Callable[[str, int], list[Suggestion] | PathSearch],
         on_suggestions: Callable[[], None],
         on_pick: Callable[[Suggestion], None],
@@ -30,6 +33,7 @@ class Composer(TextArea):
         self.cursor_blink = self.match_cursor_bracket = False  # a blink keeps the program awake
         self.suggestions: list[Suggestion] = []
         self.chosen = 0
+        self._cwd = cwd
         self._moved = False  # the user has picked among the suggestions
         self._loading = False
         self._search: asyncio.Task[None] | None = None
@@ -49,7 +53,9 @@ class Composer(TextArea):
     @property
     def holds_command(self) -> bool:
         """Whether the text starts with a `!` that was typed into the empty composer."""
-        return self._first_key == "!" and self.document.get_line(0).startswith("!")
+        if self._first_key not in ("!", BANG) or not self.text.startswith(self._first_key):
+            return False
+        return self._first_key == "!" or reads_as_command(self.text[1:], self._cwd)
 
     def type(self, text: str, pasted: bool = False) -> None:
         if self.document.end == (0, 0):
@@ -165,7 +171,7 @@ class Composer(TextArea):
             return True
         # Enter completes a command's name, but a word that merely starts like a file stays text.
         if key == "tab" or (key == "enter" and (self._moved or chosen.kind == "command")):
-            typed_whole = self.before_cursor.lower() == "/" + chosen.text.strip()
+            typed_whole = "/" + self.before_cursor[1:].lower() == chosen.text.strip()
             self.accept(self.chosen)
             return key == "tab" or not (chosen.whole or typed_whole)
         if key in ("escape", "left", "right", "home", "end"):
