@@ -45,4 +45,4 @@ def help_pages(keymap: Keymap) -> dict[str, list[Section]]:
     for title, scopes in SCOPES.items():
         keys += [line(Span(translated(title), "bold")), listed(key_rows(keymap, scopes)), gap()]
     keys += [line(Span(tr("Mouse"), "bold")), line(Span(translated(MOUSE)))]
-    return {phrase("Keys"): keys, phrase("Commands"): [listed(command_rows(keymap))]}
+    return {phrase("Shortcuts"): keys, phrase("Commands"): [listed(command_rows(keymap))]}

@@ -1,3 +1,4 @@
+from collections import Counter
 from string import Formatter
 
 import pytest
@@ -18,6 +19,12 @@ def test_every_phrase_has_a_compiled_translation_with_the_same_fields(package):
     assert sorted(chinese) == sorted(phrases_in(package))
     assert [k for k, v in chinese.items() if not v or fields(k) != fields(v)] == []
     assert compiled(package) == chinese
+
+
+def test_packages_agree_on_a_phrase_that_they_share():
+    """Their catalogues are read as one, so a word with two meanings needs two English texts."""
+    pairs = {pair for package in PACKAGES for pair in translations(package).items()}
+    assert [english for english, n in Counter(k for k, _ in pairs).items() if n > 1] == []
 
 
 def test_a_phrase_reads_as_english_until_it_is_translated(monkeypatch):

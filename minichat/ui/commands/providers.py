@@ -83,16 +83,15 @@ def _model_name(model: str, listed: Iterable[str]) -> str:
 async def setup(view: ChatView, _: str) -> None:
     from minichat.ui.screens.picker import Choice, Picker
 
-    providers = view.workspace.settings.providers
+    settings, providers = view.workspace.settings, view.workspace.settings.providers
 
     def choice(name: str) -> Choice:
         if providers[name].scripted:
             return Choice(name, phrase("Try without a key"), phrase("a scripted demo"))
-        host = view.workspace.settings.route(view.chat.params_with({"provider": name})).host
+        host = settings.route(view.chat.params_with({"provider": name})).host
         return Choice(name, providers[name].label, host or phrase("any compatible server"))
 
-    settings, names = view.workspace.settings, list(providers)
-    start_at = view.chat.route.params.provider
+    names, start_at = list(providers), view.chat.route.params.provider
     if locale_is_chinese():
         names.sort(key=lambda name: name != _IN_CHINA)
         if start_at == FIRST_PROVIDER and not settings.ready(view.chat.conversation.params):

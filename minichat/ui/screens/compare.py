@@ -26,7 +26,7 @@ from minichat.ui.widgets.rows import Label
 _STATES = {
     "waiting": phrase("waiting"),
     "thinking": phrase("thinking"),
-    "streaming": phrase("streaming"),
+    "streaming": phrase("writing"),
     "complete": phrase("complete"),
     "interrupted": phrase("interrupted"),
     "truncated": phrase("truncated"),
