@@ -88,7 +88,8 @@ def _excludes(folder: Path) -> str:
     if not os.path.exists(git):
         return ""
     # In a worktree or submodule `.git` is a file that points to the real folder.
-    if pointer := _text(git).removeprefix("gitdir:").strip():
+    pointer = _text(git).removeprefix("gitdir:").strip()
+    if pointer:
         git = folder / pointer
         git /= _text(git / "commondir").strip()
     return _text(_users_excludes(git)) + "\n" + _text(git / "info" / "exclude")

@@ -31,7 +31,8 @@ def complete(prefix: str, cwd: Path, limit: int = 50) -> list[str]:
     if typed == "~" and not os.path.exists(cwd / "~"):
         return ["~/"][:limit]
     head, slash, start = typed.rpartition("/")
-    if not (folder := existing(head + slash or ".", cwd)):
+    folder = existing(head + slash or ".", cwd)
+    if not folder:
         return []
     try:
         with os.scandir(folder) as entries:

@@ -23,7 +23,8 @@ def facts(attachment: Attachment) -> list[str]:
     options, parts, found = attachment.options, attachment.parts, []
     if attachment.width and attachment.height:
         found.append(f"{attachment.width}×{attachment.height}")
-    if seconds := sum(part.duration for part in parts):
+    seconds = sum(part.duration for part in parts)
+    if seconds:
         found.append(short_time(seconds) if seconds < 60 else clock(round(seconds)))
     others = Counter(part.kind for part in attachment.more)
     if others["image"]:

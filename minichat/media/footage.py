@@ -25,8 +25,11 @@ from minichat.media.work import Work
 MAX_FRAME_PIXELS = 8192 * 8192
 THREADS = min(os.cpu_count() or 1, 4)  # each decoding thread holds frames of its own
 STRIP_FRAMES = 4
+SLACK = 0.001  # seconds, for rounded timestamps
 
 _PIXELS_PER_TILE = 20_000_000  # how far to decode past a key frame for one picture of the strip
+_HDR = {(9, 16), (9, 18)}  # BT.2020 with PQ or HLG, as H.273 numbers them
+_SDR: dict[str, Any] = {"dst_color_primaries": 1, "dst_color_trc": 1}
 _MAX_BAD_PACKETS = 100  # a capture may begin between key frames
 # Before 19, PyAV has to be told not to fail on a tag that isn't UTF-8.
 _LENIENT_TAGS: dict[str, Any] = (
@@ -71,6 +74,8 @@ class Footage:
         self._quarter_turns = round(first.rotation / 90) % 4
         width = max(1, round(first.width * (self.stream.sample_aspect_ratio or 1)))
         self.width, self.height = self._turned(width, first.height)
+        self.is_hdr = (first.color_primaries, first.color_trc) in _HDR
+        self.starts_late = self._origin * self._tick > 1
         self.duration = self._duration()
 
     @property
@@ -90,10 +95,10 @@ class Footage:
         self, start: float, choose: Chooser | None = None
     ) -> Iterator[tuple[float, av.VideoFrame]]:
         """Frames and their times, from the key frame before `start`. There is at least one."""
-        self._seek(start)
+        coming = self._packets_from(start)
         is_avi = self.container.format.name == "avi"
         time, decoded = 0.0, False
-        for frame in self._decoded(choose(self._packets()) if choose else self._packets()):
+        for frame in self._decoded(choose(coming) if choose else coming):
             stamp = frame.dts if is_avi or frame.pts is None else frame.pts
             if stamp is not None:
                 time = (stamp - self._origin) * self._tick
@@ -111,6 +116,21 @@ class Footage:
             self._work.check()
             if packet.size:
                 yield packet
+
+    def _packets_from(self, start: float) -> Iterator["av.Packet[Any]"]:
+        """A seek can land too late: it goes by the order of decoding, or has no index at all."""
+        earlier = 0
+        while earlier < start:
+            self._seek(start - earlier)
+            coming = self._packets()
+            for packet in coming:
+                if self.time_of(packet) > start + SLACK:
+                    break
+                if packet.is_keyframe:
+                    return chain([packet], coming)
+            earlier = 4 * earlier + 1
+        self._seek(0)
+        return self._packets()
 
     def _decoded(self, chosen: Iterable["av.Packet[Any] | None"]) -> Iterator[av.VideoFrame]:
         codec = self.stream.codec_context
@@ -141,9 +161,14 @@ class Footage:
         if "mp4" in self.container.format.name and average >= max(20, 0.9 * base):
             self.stream.codec_context.skip_frame = "NONREF"
 
-    def picture(self, frame: av.VideoFrame, width: int, height: int) -> Image.Image:
+    def picture(
+        self, frame: av.VideoFrame, width: int, height: int, true_colours: bool = False
+    ) -> Image.Image:
+        """HDR is pale without `true_colours`, which takes seconds to set up for each size."""
         size = self._turned(width, height)
-        plane = self._reformatter.reformat(frame, *size, "rgb24", interpolation="AREA").planes[0]
+        colours = _SDR if true_colours and self.is_hdr else {}
+        rgb = self._reformatter.reformat(frame, *size, "rgb24", interpolation="AREA", **colours)
+        plane = rgb.planes[0]
         image = Image.frombytes("RGB", size, memoryview(plane), "raw", "RGB", plane.line_size)
         return image.rotate(90 * self._quarter_turns, expand=True)
 
@@ -171,7 +196,8 @@ class Footage:
             self._unread = False
             return
         if self.container.format.name in ("mpegts", "mpeg"):
-            time -= 10  # with no index, a seek lands between key frames
+            # With no index, a seek lands between key frames, and can miss the first one too.
+            time -= 10 if time > 0 else 3600
         elif time < 0:
             time = 0
         self.container.seek(self._origin + int(time / self._tick), stream=self.stream)
@@ -181,7 +207,7 @@ class Footage:
         if self.container.format.name != "mpeg":
             if self.stream.duration:
                 return self.stream.duration * self._tick
-            if self.container.duration:
+            if self.container.duration and not self.starts_late:  # Matroska counts from zero
                 return self.container.duration / av.time_base
         self._seek(0)
         end = self._origin + 1

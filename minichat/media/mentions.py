@@ -121,12 +121,15 @@ def _mention(
 
 def _spellings(text: str, start: int) -> list[tuple[str, int]]:
     """Each path that may begin here with where it ends, the longest first."""
-    if quoted := _QUOTED.match(text, start):
+    quoted = _QUOTED.match(text, start)
+    if quoted:
         return [(quoted["quoted"][1:-1] + (quoted["range"] or ""), quoted.end())]
-    if match := _URL.match(text, start):
+    match = _URL.match(text, start)
+    if match:
         url = _url_without_prose(match[0])
         return [(url, start + len(url))]
-    if not (match := _WORD.match(text, start)):
+    match = _WORD.match(text, start)
+    if not match:
         return []
     word = match[0]
     endings = [ending.start() for ending in _ENDING.finditer(word, 1)][:_MAX_ENDINGS]

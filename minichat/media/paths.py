@@ -28,7 +28,8 @@ _WINDOWS_WORD = re.compile(r"""(?:& +)?(?:"([^"]*)"|'((?:[^']|'')*)'|([^ \t]+))"
 
 def resolve(spec: str, cwd: Path) -> list[Source]:
     """Everything that the argument of -a or /attach names."""
-    if source := find(spec, cwd):
+    source = find(spec, cwd)
+    if source:
         return [source]
     sources = [source for line in _lines(spec) for source in _resolve_line(line, cwd)]
     if not sources:
@@ -40,10 +41,12 @@ def dropped(text: str, cwd: Path) -> list[Source]:
     """The files that a paste stands for, or nothing when any of it is ordinary text."""
     if len(text) > MAX_DROP_CHARACTERS or not _DROP_START.match(text):
         return []
-    if sources := _dropped_line(text, cwd):
+    sources = _dropped_line(text, cwd)
+    if sources:
         return named_apart(sources)
     for line in _lines(text):
-        if not (found := _dropped_line(line, cwd)):
+        found = _dropped_line(line, cwd)
+        if not found:
             return []
         sources += found
     return named_apart(list(dict.fromkeys(sources)))

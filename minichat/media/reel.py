@@ -8,11 +8,10 @@ from typing import Any, BinaryIO
 import av
 from PIL import Image
 
-from minichat.media.footage import Footage, broken, open_footage
+from minichat.media.footage import SLACK, Footage, broken, open_footage
 from minichat.media.formats import HEAD_BYTES, identify
 from minichat.media.work import Work
 
-SLACK = 0.001  # seconds, for rounded timestamps
 _DECODE_ON = 2.0  # seconds ahead. Beyond that, a seek is quicker.
 _EXACT = 0.3  # seconds before the wanted frame from which none is skipped
 _KEPT_PIXELS = 20_000_000  # of decoded frames, which make a step back free
@@ -59,13 +58,9 @@ class Reel:
         return max(sum(shown <= time for shown, _ in recent) - 1, 0)
 
     def _seek(self, time: float) -> None:
-        # A seek goes by the order of decoding, so its first frame can be too late.
-        for earlier in (0, 1, 10):
-            self._coming = self._footage.frames(time - earlier, self._thinned)
-            self._recent.clear()
-            self._recent.append(next(self._coming))
-            if self._recent[0][0] <= time or time <= earlier:
-                break
+        self._coming = self._footage.frames(time, self._thinned)
+        self._recent.clear()
+        self._recent.append(next(self._coming))
 
     def _thinned(self, packets: Iterable["av.Packet[Any]"]) -> Iterator["av.Packet[Any]"]:
         for packet in packets:

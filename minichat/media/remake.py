@@ -58,7 +58,8 @@ def shrink(
 
 def with_options(chip: Attachment, target: Target, blobs: Blobs, work: Work) -> Attachment:
     """A chip under the target's options, from the user's own file where that is unchanged."""
-    if path := original_of(chip):
+    path = original_of(chip)
+    if path:
         assert chip.original
         target = replace(target, speech=chip.sound == "transcribed")
         remade = prepare(Source(path, chip.original.clip), target, blobs, work)

@@ -11,21 +11,21 @@ from typing import Any
 
 import av
 
-from minichat.media.footage import Footage, UndecodableKey
+from minichat.media.footage import SLACK, Footage, UndecodableKey
 
-_SLACK = 0.001  # seconds, for rounded timestamps
 _REFRESH_SECONDS = 10  # how long a picture may take to be whole, where no key frame is
 _MOST_WAITING = 1000  # packets; a screen recording can go on for minutes without a key frame
+_REORDERED = 16  # packets; the most by which a frame is stored after one that is shown later
 
 Packet = av.Packet
 
 
 def sampled(footage: Footage, start: float, end: float, fps: float) -> Iterator[av.VideoFrame]:
     """`ceil((end - start) × fps)` frames. A screen recording may hold one frame for many."""
-    count = max(1, math.ceil((end - start) * fps - _SLACK))
+    count = max(1, math.ceil((end - start) * fps - SLACK))
 
     def interval(time: float) -> int:
-        return count if time >= end else math.floor((time - start + _SLACK) * fps)
+        return count if time >= end else math.floor((time - start + SLACK) * fps)
 
     def needed(packets: Iterable["Packet[Any]"]) -> Iterator["Packet[Any] | None"]:
         return _needed(packets, lambda packet: interval(footage.time_of(packet)), count)
@@ -63,19 +63,18 @@ def _needed(
 
     def up_to_wanted() -> Iterator["Packet[Any] | None"]:
         nonlocal jumped
-        if jumped and waiting and waiting[0][0] <= wanted:
+        numbers = [number for number, _ in waiting]
+        last = max((n for n, number in enumerate(numbers) if number < wanted), default=-1)
+        if wanted in numbers:
+            last = max(last, numbers.index(wanted))
+        if jumped and last >= 0:
             jumped = False
             yield None
-        while waiting and waiting[0][0] < wanted:
-            yield waiting.popleft()[1]
-        if waiting and waiting[0][0] == wanted:
+        for _ in range(last + 1):
             yield waiting.popleft()[1]
 
-    for packet in packets:
-        if not packet.size:
-            continue
-        number = interval(packet)
-        while number > wanted and wanted < count:
+    for packet, number, earliest in _numbered(packets, interval):
+        while earliest > wanted and wanted < count:
             yield from up_to_wanted()
             wanted += 1
         if wanted >= count:
@@ -89,4 +88,29 @@ def _needed(
             wanted += 1
         elif len(waiting) > _MOST_WAITING:
             yield from up_to_wanted()
-    yield from up_to_wanted()
+    while waiting and wanted < count:
+        yield from up_to_wanted()
+        wanted += 1
+
+
+def _numbered(
+    packets: Iterable["Packet[Any]"], interval: Callable[["Packet[Any]"], int]
+) -> Iterator[tuple["Packet[Any]", int, int]]:
+    """Each packet, its own interval, and the earliest interval whose frames may need it.
+
+    In a screen recording, a frame can need one that is shown minutes later.
+    """
+    ahead: deque[Packet[Any]] = deque()
+    numbers: deque[int] = deque()
+
+    def first() -> tuple["Packet[Any]", int, int]:
+        earliest = numbers[0] if ahead[0].is_keyframe else min(numbers)
+        return ahead.popleft(), numbers.popleft(), earliest
+
+    for packet in packets:
+        ahead.append(packet)
+        numbers.append(interval(packet))
+        if len(ahead) > _REORDERED:
+            yield first()
+    while ahead:
+        yield first()

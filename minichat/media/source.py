@@ -89,7 +89,8 @@ def find(word: str, cwd: Path) -> Source | None:
         if ranged and _URL_WITH_LINES.fullmatch(word):
             return Source(ranged["stem"], lines=_lines(ranged["lines"]))
         return _clipped(Source(stem), clip, fragment) if clip else Source(word)
-    if source := _at(word, cwd):
+    source = _at(word, cwd)
+    if source:
         return source
     if clip and (source := _at(stem, cwd)) and not os.path.isdir(source.location):
         return _clipped(source, clip, fragment)
@@ -113,7 +114,8 @@ def find_glob(word: str, cwd: Path) -> Source | None:
 
 def _at(word: str, cwd: Path) -> Source | None:
     """A relative path is shown as it was written, and any other by its last name alone."""
-    if not (path := existing(word, cwd)):
+    path = existing(word, cwd)
+    if not path:
         return None
     source, written = Source(path), PurePath(word)
     is_relative = not written.anchor and cwd / written == path
@@ -154,7 +156,8 @@ def _has_ignored_ending(path: str) -> bool:
 
 
 def _expanded(word: str) -> str:
-    if url := _FILE_URL.fullmatch(word):
+    url = _FILE_URL.fullmatch(word)
+    if url:
         path = unquote(url["path"], errors="surrogateescape")
         if os.name != "nt":
             return path
@@ -168,7 +171,8 @@ def _expanded(word: str) -> str:
 
 
 def _clip(fragment: str) -> Clip | None:
-    if not (match := CLIP.fullmatch(fragment)):
+    match = CLIP.fullmatch(fragment)
+    if not match:
         return None
     return _seconds(match[1] or "0"), _seconds(match[2]) if match[2] else None
 

@@ -81,7 +81,7 @@ class Encoder:
         frames = sampled(footage, plan.spans[0][0], plan.spans[-1][1], plan.fps)
         for number, frame in enumerate(frames):
             self._work.report(phrase("Converting {name}", name=footage.name), number / count)
-            image = footage.picture(frame, *plan.size)
+            image = footage.picture(frame, *plan.size, true_colours=True)
             if number in tiles:
                 self._tiles.append(image)
             if plan.canvas != plan.size:

@@ -23,6 +23,7 @@ from minichat.media.footage import (
     open_footage,
 )
 from minichat.media.formats import EXTENSION_OF_TYPE
+from minichat.media.joins import on_one_clock
 from minichat.media.reading import Reading
 from minichat.media.speech.cues import start_of
 from minichat.media.speech.timed_text import TimedText, read_audio
@@ -44,13 +45,18 @@ _DEMUXERS = {"video/x-matroska": "matroska", "video/avi": "avi"}
 
 def read_video(reading: Reading) -> list[Attachment]:
     """Its pictures, and then what is said in it."""
+    with on_one_clock(reading) as steady:
+        return _read(steady)
+
+
+def _read(reading: Reading) -> list[Attachment]:
     try:
         with opened(reading) as footage:
             span, size = reading.seconds(footage.duration), (footage.width, footage.height)
             plan = plan_video(reading.name, size, span, reading.target)
             whole = plan.spans == ((0, footage.duration),) and not plan.smaller
             has_sound = bool(footage.container.streams.audio)
-            text = TimedText(reading, start_of(footage.stream), span)
+            text = _timed_text(reading, footage)
             text.find_subtitles()
     except NoPicture:
         return read_audio(reading)
@@ -65,10 +71,17 @@ def read_video(reading: Reading) -> list[Attachment]:
 
 def add_transcript(chip: Attachment, reading: Reading) -> list[Attachment]:
     """The parts of a video that is converted already, and a transcript of its file."""
-    with opened(reading) as footage:
-        text = TimedText(reading, start_of(footage.stream), reading.seconds(footage.duration))
-    text.transcribe(owner=chip.sha256)
-    return text.after(list(chip.parts))
+    with on_one_clock(reading) as steady:
+        with opened(steady) as footage:
+            text = _timed_text(steady, footage)
+        text.transcribe(owner=chip.sha256)
+        return text.after(chip.as_sent({}))
+
+
+def _timed_text(reading: Reading, footage: Footage) -> TimedText:
+    """The sound may go on after the last picture, as in a podcast with one still."""
+    longest = max(footage.duration, (footage.container.duration or 0) / av.time_base)
+    return TimedText(reading, start_of(footage.stream), reading.seconds(longest))
 
 
 def is_only_sound(file: BinaryIO, demuxer: str) -> bool:
@@ -117,7 +130,8 @@ def _pictures(reading: Reading, plan: Plan, whole: bool) -> list[Attachment]:
             suppress(av.FFmpegError, ValueError),
             reading.blobs.scratch() as scratch,
         ):
-            if copy := _copied(reading, footage, plan, scratch):
+            copy = _copied(reading, footage, plan, scratch)
+            if copy:
                 return [copy]
     return _encoded(reading, plan, size)
 
@@ -138,7 +152,8 @@ def _copied(reading: Reading, footage: Footage, plan: Plan, scratch: BinaryIO) -
     if has_metadata:
         changes.append(_location(footage) or METADATA_REMOVED)
     content = file
-    if has_metadata or not own_type or (footage.container.streams.audio and not with_sound):
+    drops_sound = footage.container.streams.audio and not with_sound
+    if has_metadata or not own_type or drops_sound or footage.starts_late:
         with open_container(file, demuxer) as container:
             repack.repack(name, container, scratch, media_type, with_sound, reading.work)
         content = scratch
@@ -202,6 +217,8 @@ def _changes(reading: Reading, footage: Footage, plan: Plan, size: int) -> tuple
         changes = [phrase("re-encoded")]
     if max(plan.size) < max(footage.width, footage.height) - 1:
         changes.append(scaled_from(footage.width, footage.height))
+    if footage.is_hdr:
+        changes.append(phrase("converted from HDR"))
     changes += _lowered(reading, plan)
     if plan.canvas != plan.size:
         changes.append(phrase("padded"))

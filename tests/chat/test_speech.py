@@ -301,3 +301,10 @@ async def test_a_folder_is_transcribed_only_when_asked(gateway, tmp_path, spec, 
     assert [(group.cause, group.count) for group in chip.skipped] == (
         [] if sent else [("sound", 2)]
     )
+
+
+async def test_sound_after_the_last_picture_is_transcribed_too(gateway, tmp_path):
+    path = film(tmp_path / "a.mp4", 1, "mp4", sound=tone(9))
+    async with chatting(speech=True) as chat:
+        await say(chat, "Sum up", path)
+    assert pieces(gateway) == [pytest.approx(9, abs=0.2)]
