@@ -31,7 +31,8 @@ class Slot:
     def __init__(self, kind: Kind) -> None:
         self.kind = kind
         self.id = self.name = ""
-        self.native: Json | None = None  # replace it rather than change it, so that it is news
+        # Assign a new dict to change it: `news` can't see a change made in place.
+        self.native: Json | None = None
         self._told: list[str] = []
         self._new: list[str] = []
         self._told_fields: tuple[str, str, Json | None] = ("", "", None)

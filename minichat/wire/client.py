@@ -92,7 +92,8 @@ class Client:
 
     async def count_tokens(self, request: Request, key: Key) -> int | None:
         route = request.route
-        if not (path := route.provider.count_paths.get(route.protocol)):
+        path = route.provider.count_paths.get(route.protocol)
+        if not path:
             return None
         counted = await self._json(route, key, route.url(path), request.for_counting())
         return as_count(counted.get("input_tokens")) or None
@@ -110,7 +111,8 @@ class Client:
             "files": {"file": (name.replace("x-matroska", "mkv"), file, video.media_type)},
         }
         reply = await self._json(route, key, route.url(route.provider.upload_path), form)
-        if not (file_id := as_label(as_object(reply.get("file")).get("file_id"))):
+        file_id = as_label(as_object(reply.get("file")).get("file_id"))
+        if not file_id:
             raise WireError(Problem("server", reason="no_file_id"), retry=True)
         return file_id
 
@@ -131,9 +133,11 @@ class Client:
         self, route: Route, key: Key, url: str, body: Body | Json | None = None
     ) -> Json:
         text = await self.text(route, key, url, body)
-        if not (payload := as_object(loads(text))):
+        payload = as_object(loads(text))
+        if not payload:
             raise error_for(200, text)
-        if error := error_in(payload):
+        error = error_in(payload)
+        if error:
             raise error
         return payload
 
@@ -155,7 +159,7 @@ class Client:
         elif body:
             content = body
         method = "POST" if body else "GET"
-        with _translated(route.host, self._preferences.timeout):
+        with _as_problems(route.host, self._preferences.timeout):
             async with self.pool(route).stream(method, url, headers=headers, **content) as response:
                 if reader:
                     reader.http_status = response.status_code
@@ -209,7 +213,7 @@ async def _read_small(response: httpx.Response) -> str:
 
 
 @contextmanager
-def _translated(host: str, silence: float) -> Iterator[None]:
+def _as_problems(host: str, silence: float) -> Iterator[None]:
     try:
         yield
     except (httpx.ReadTimeout, httpx.WriteTimeout):

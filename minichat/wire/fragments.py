@@ -80,7 +80,8 @@ class DetailFragments:
         """Returns the readable words of the fragment."""
         found = next((e for e in reversed(self._entries) if _same(e[0], fragment)), None)
         if not (found and streamed):
-            self._entries.append(found := ({}, {}))
+            found = {}, {}
+            self._entries.append(found)
         fields, growing = found
         for name, value in fragment.items():
             if name in _GROWING and type(value) is str:

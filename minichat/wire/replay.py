@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from minichat.config.route import Route
 from minichat.config.sight import MINIMAX_SIGHT, Picture
+from minichat.core.language import phrase
 from minichat.core.loops import without_loop
 from minichat.core.parts import (
     Attachment,
@@ -76,7 +77,7 @@ class Replay:
         for turn, following in zip(branch, [*branch[1:], None], strict=False):
             earlier_notes, notes = notes, ""
             if turn.id in recipe.left_out:
-                self.notes["turns left out by you"] += 1
+                self.notes[phrase("turns left out by you")] += 1
             elif turn.role == "user":
                 self._user(turn, earlier_notes)
             elif turn.role == "assistant":
@@ -89,7 +90,7 @@ class Replay:
 
     def _user(self, turn: Turn, notes: str) -> None:
         parts: list[Sendable] = [Text(quoted_notes(notes))] if notes.strip() else []
-        self.notes["stopped thinking quoted in a prompt"] += len(parts)
+        self.notes[phrase("stopped thinking quoted in a prompt")] += len(parts)
         for part in turn.parts:
             if isinstance(part, Attachment):
                 parts += self._attachment(turn, part)
@@ -102,7 +103,7 @@ class Replay:
         own = turn.origin == self._target
         fates = [self._fates.get((turn.id, n)) for n in range(len(turn.parts))]
         if not _is_worth_sending(turn, own, fates):
-            self.notes["turns without an answer left out"] += 1
+            self.notes[phrase("turns without an answer left out")] += 1
             return
         waiting = following.results if following else []
         parts: list[Sendable] = []
@@ -118,7 +119,7 @@ class Replay:
                 parts.append(call)
                 results.append(Result(call.id, results_text(fate), fate.state == "failed"))
                 searched = True
-                self.notes["web searches translated to tool calls"] += 1
+                self.notes[phrase("web searches translated to tool calls")] += 1
             elif fate == "dropped":
                 continue
             elif isinstance(part, ToolCall):
@@ -130,17 +131,19 @@ class Replay:
                 cut = turn.status != "complete" and n == len(turn.parts) - 1
                 parts.append(Reasoning(part.text) if cut else part)
                 signed = not cut and part.native and part.native.get("signature")
-                self.notes["signatures kept" if signed else "reasoning blocks kept"] += 1
+                self.notes[
+                    phrase("signatures kept") if signed else phrase("reasoning blocks kept")
+                ] += 1
             elif isinstance(part, Reasoning) and part.text:
                 parts.append(Reasoning(part.text))
-                self.notes["reasoning blocks translated, unsigned"] += 1
+                self.notes[phrase("reasoning blocks translated, unsigned")] += 1
             elif isinstance(part, Text | Opaque) and own:
                 parts.append(part)
             elif isinstance(part, Text) and part.text.strip():
                 parts.append(Text(part.text))
             elif isinstance(part, Opaque):
-                self.notes["unknown blocks held back for their origin"] += 1
-        self.notes["results without a call left out"] += len(waiting)
+                self.notes[phrase("unknown blocks held back for their origin")] += 1
+        self.notes[phrase("results without a call left out")] += len(waiting)
         self._add_round(parts, results)
 
     def _add_round(self, parts: list[Sendable], results: list[Result]) -> None:
@@ -158,12 +161,12 @@ class Replay:
         if parse_arguments(call.arguments) is None or loads(call.arguments) is None:
             repaired = replace(repaired, arguments="{}")
         self._call_ids.add(repaired.id)
-        self.notes["calls repaired"] += repaired is not call
+        self.notes[phrase("calls repaired")] += repaired is not call
         return repaired
 
     def _result(self, call_id: str, result: ToolResult | None, turn: Turn | None) -> Result:
         if not result or not turn:
-            self.notes["missing results filled in"] += 1
+            self.notes[phrase("missing results filled in")] += 1
             return Result(call_id, _NO_RESULT, failed=True)
         if turn.id in self._recipe.left_out:
             return Result(call_id, "[The result was left out.]", failed=False)
@@ -175,7 +178,7 @@ class Replay:
 
     def _attachment(self, turn: Turn, attachment: Attachment) -> Iterator[Text | Media]:
         if turn.item(attachment) in self._recipe.left_out:
-            self.notes["attachments left out by you"] += 1
+            self.notes[phrase("attachments left out by you")] += 1
             yield Text(f"[{attachment.name} was left out.]")
             return
         own = {part.sha256 for part in attachment.parts}
@@ -183,7 +186,9 @@ class Replay:
             if part.kind == "text":
                 yield Text(wrapped(part, self._blobs.read(part.sha256).decode(errors="replace")))
                 continue
-            self.notes["images and videos sent as a converted copy"] += part.sha256 not in own
+            self.notes[phrase("images and videos sent as a converted copy")] += (
+                part.sha256 not in own
+            )
             if turn.role == "user":  # a tool's result speaks for its own images
                 yield Text(media_label(part))
             yield self._media(part.kind, part)

@@ -19,7 +19,8 @@ async def transcribe(client: Client, server: SpeechServer, key: Key, wav: bytes)
             "files": {"file": ("sound.wav", file, "audio/wav")},  # the user's name stays here
         }
         text = await client.text(server.route, key, server.route.url(server.path), form)
-    if error := error_in(as_object(loads(text))):
+    error = error_in(as_object(loads(text)))
+    if error:
         raise error
     text = text.strip()
     if text and not (text[0].isdigit() and "-->" in text[:80]):

@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 
 from minichat.chat.approvals import Question, Verdict
 from minichat.core.events import Notice
-from minichat.core.language import phrase, tr
+from minichat.core.language import phrase, tr, translated
 from minichat.core.text import one_line, visible
 from minichat.render.layout import BLANK
 from minichat.render.rows import Row, Span
@@ -78,7 +78,7 @@ class Approval(Dialog[str]):
     def head_rows(self, width: int) -> Sequence[Row]:
         rows = [*super().head_rows(width)]
         if self._private:
-            rows += wrap([Span(str(self._private), "warning")], width)
+            rows += wrap([Span(translated(self._private.warning), "warning")], width)
         note = tr("Its result will be sent to {host}.", host=one_line(self._host))
         if not self._private:
             note += " " + tr("“Always” holds for this chat, in this folder.")
