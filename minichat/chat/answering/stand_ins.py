@@ -14,7 +14,7 @@ from minichat.chat.room import target_for
 from minichat.config.route import Route
 from minichat.core.errors import AttachmentError
 from minichat.core.events import Notice
-from minichat.core.language import phrase
+from minichat.core.language import joined, phrase
 from minichat.core.parts import Attachment
 from minichat.core.text import short_size
 from minichat.wire import body
@@ -63,7 +63,7 @@ class StandIns:
             mended = await record.in_thread(partial(mend, part, target, record.workspace.blobs))
             self._use(part, mended)
             if mended.sha256 != part.sha256:
-                how = ", ".join(mended.changes)
+                how = joined(", ", mended.worded_changes)
                 record.emit(
                     Notice(
                         phrase(

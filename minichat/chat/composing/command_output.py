@@ -56,5 +56,5 @@ async def _chip(record: Record, command: str, name: str) -> Attachment:
     content = io.BytesIO(output.text.encode())
     sha256, size = await asyncio.to_thread(record.workspace.blobs.put, content)
     chip = Attachment("text", name, "text/plain", sha256, size=size)
-    changes = tuple(map(str, remarks(output)))
-    return replace(chip, changes=changes, note="; ".join(changes))
+    changes = remarks(output)
+    return replace(chip, note="; ".join(changes)).with_changes(*changes)
