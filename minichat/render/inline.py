@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 from markdown_it.token import Token
 
+from minichat.core.language import tr
 from minichat.core.text import printable
 from minichat.render.parser import parse
 from minichat.render.rows import Definitions, Span
@@ -77,7 +78,8 @@ class _Writer:
                 case "address":
                     self._add_address(token.content, _with(style, link_roles(token.content)))
                 case "image":
-                    self._add("[image: " if token.content else "[image", _with(style, "muted"))
+                    mark = tr("[image: ") if token.content else tr("[image")
+                    self._add(mark, _with(style, "muted"))
                     self.write(token.children or (), style)
                     self._add("]", _with(style, "muted"))
                     self._add_destination(token, "src", style)

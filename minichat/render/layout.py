@@ -72,3 +72,13 @@ def hints(pairs: Sequence[tuple[str, str]]) -> list[Span]:
                 Span(f" {translated(verb)}", "muted"),
             ]
     return spans
+
+
+def hint_rows(pairs: Sequence[tuple[str, str]], width: int) -> list[Row]:
+    """Hints on as many rows as they need, with no key parted from its verb."""
+    lines: list[list[tuple[str, str]]] = [[]]
+    for pair in pairs:
+        if lines[-1] and cells(hints([*lines[-1], pair])) > width:
+            lines.append([])
+        lines[-1].append(pair)
+    return [row for line in lines for row in wrap(hints(line), width)]

@@ -89,9 +89,8 @@ def problem(turn: Turn, ours: bool, advises: bool = True) -> Drawn | None:
             [Span(tr("Another minichat window is still writing this reply."), "muted")], "muted"
         )
     role = "error" if turn.status in ("failed", "filtered") else "warning"
-    label = Span(
-        translated(_STATUSES.get(turn.status, phrase("Interrupted."))) + " ", f"{role} bold"
-    )
+    status = translated(_STATUSES.get(turn.status, phrase("Interrupted.")))
+    label = Span(status + " ", f"{role} bold")
     words = explain(turn.problem, advises=advises) if turn.problem else ""
     return note([label, Span(one_line(translated(words), 900))], role)
 

@@ -3,6 +3,7 @@
 import pytest
 
 from minichat.core.language import use_language
+from minichat.render.layout import hint_rows
 from tests.support.driving import running, sent
 from tests.support.systems import unix_shell
 
@@ -74,3 +75,8 @@ async def test_a_full_width_at_sign_attaches(start, gateway, tmp_path):
     async with start() as user:
         await user.say("看看＠报告.txt，好吗")
     assert b"swordfish" in sent(gateway)[0].raw
+
+
+def test_a_key_stays_on_one_row_with_its_verb():
+    rows = hint_rows([("y", "仅本次"), ("n", "拒绝"), ("Esc", "停止")], 25)
+    assert [row.text for row in rows] == ["y 仅本次 · n 拒绝", "Esc 停止"]

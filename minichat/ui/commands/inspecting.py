@@ -83,7 +83,7 @@ async def inspect(view: ChatView, which: str) -> None:
     }
     actions = {
         "c": (tr("copy as curl"), lambda _: copy_text(view, found.curl(), phrase("The command"))),
-        "y": (tr("copy this page"), lambda page: copy_text(view, texts[page], page)),
+        "y": (tr("copy this page"), lambda page: copy_text(view, translated(texts[page]), page)),
     }
     pages = {name: [Prose(translated(text), plain=True)] for name, text in texts.items()}
     await view.ask(Reader(found.title, pages, actions))

@@ -162,7 +162,7 @@ def _key_advice(view: ChatView, account: "NewAccount") -> str:
     if provider.key_page:
         advice = tr("Get a key at {url}", url=provider.key_page) + "\n" + advice
     if not provider.needs_key:
-        advice += " " + tr("Leave it empty if the server needs none.")
+        return joined(" ", [advice, tr("Leave it empty if the server needs none.")])
     return advice
 
 

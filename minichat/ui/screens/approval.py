@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 
 from minichat.chat.approvals import Question, Verdict
 from minichat.core.events import Notice
-from minichat.core.language import phrase, tr, translated
+from minichat.core.language import joined, phrase, tr, translated
 from minichat.core.text import one_line, visible
 from minichat.render.layout import BLANK
 from minichat.render.rows import Row, Span
@@ -79,10 +79,10 @@ class Approval(Dialog[str]):
         rows = [*super().head_rows(width)]
         if self._private:
             rows += wrap([Span(translated(self._private.warning), "warning")], width)
-        note = tr("Its result will be sent to {host}.", host=one_line(self._host))
+        notes = [tr("Its result will be sent to {host}.", host=one_line(self._host))]
         if not self._private:
-            note += " " + tr("“Always” holds for this chat, in this folder.")
-        return [*rows, *wrap([Span(note, "muted")], width), BLANK]
+            notes.append(tr("“Always” holds for this chat, in this folder."))
+        return [*rows, *wrap([Span(translated(joined(" ", notes)), "muted")], width), BLANK]
 
     def paste(self, text: str) -> None:
         self._paste_in_draft(text)

@@ -13,7 +13,7 @@ from textual.screen import ModalScreen
 from minichat.core.events import Event, Notice
 from minichat.core.language import translated
 from minichat.core.text import one_line
-from minichat.render.layout import BLANK, hints
+from minichat.render.layout import BLANK, hint_rows
 from minichat.render.rows import Row, Span
 from minichat.render.wrap import wrap
 from minichat.ui.base import app_of
@@ -124,4 +124,4 @@ class Dialog(ModalScreen[None], Generic[T], inherit_bindings=False):
 
     def _foot_rows(self, width: int) -> Sequence[Row]:
         notice = notice_rows(self.notice, width) if self.notice else []
-        return [BLANK, *notice, *wrap(hints(self.key_hints), width)]
+        return [BLANK, *notice, *hint_rows(self.key_hints, width)]

@@ -116,7 +116,10 @@ class Sidebar(RowsWidget):
     def _lines(self, width: int) -> Iterator[tuple[str, Row, list[tuple[int, object]]]]:
         route, label = self._route, app_of(self).keymap.label
         model = model_label(route.params.model) or tr("no model")
-        names = [Span(model, "bold"), Span(f" · {one_line(route.provider.label)}", "muted")]
+        names = [
+            Span(model, "bold"),
+            Span(f" · {one_line(translated(route.provider.label))}", "muted"),
+        ]
         yield "model", spread(names, [Span(label("model"), "muted")], width), []
         yield "", BLANK, []
         titles = {"protocol": tr("Protocol"), "effort": tr("Effort"), "thinking": tr("Thinking")}
