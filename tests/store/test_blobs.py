@@ -3,6 +3,7 @@ import os
 
 import pytest
 
+from minichat.core.errors import StoreError
 from minichat.store.blobs import Blobs
 from tests.support.running import files_in
 
@@ -29,3 +30,8 @@ def test_neither_a_scratch_file_nor_known_content_is_copied(blobs, home):
         sha256, _ = blobs.put(file)
     blobs.put(io.BytesIO(b"video"))
     assert (home / "attachments" / sha256).stat().st_ino == inode
+
+
+def test_advice_on_a_missing_file_fits_the_chat_and_ask(tmp_path):
+    with pytest.raises(StoreError, match=r"/context in the chat or --leave-out in `ask`"):
+        Blobs(tmp_path).open("0" * 64)
