@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 from minichat.chat.answering.budget import Budget
 from minichat.chat.approvals import Question, Verdict
 from minichat.chat.chat import Chat
-from minichat.chat.closing import on_hang_up
 from minichat.chat.context import named_items
+from minichat.chat.system.closing import on_hang_up
 from minichat.cli.inputs import read_stdin, sources_of
 from minichat.cli.output import complain, print_json, write_out
 from minichat.cli.printer import Printer

@@ -17,7 +17,7 @@ from rich.console import Console
 from rich.text import Text
 
 from minichat import __version__
-from minichat.chat import clipboard
+from minichat.chat.system import clipboard
 from minichat.chat.workspace import Workspace
 from minichat.cli.console import is_terminal
 from minichat.cli.doctor_settings import Row, key_rows, padded, setting_rows

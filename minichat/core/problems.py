@@ -9,6 +9,8 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from minichat.core.kept_phrases import Kept
+
 # What code acts on. Each comment names the facts that go with a cause.
 Cause = Literal[
     "key",  # source
@@ -81,7 +83,7 @@ class Problem(Struct, frozen=True, omit_defaults=True):
     """It is shown, and never sent to a model."""
 
     cause: Cause
-    message: str = ""  # a finished sentence in place of facts, as release 0.1.0 stored
+    message: str = ""  # a finished sentence in place of facts: from an error, or release 0.1.0
     reason: Reason | None = None
     said: str = ""  # the words of the server, or of the system
     status: int = 0  # HTTP's
@@ -94,12 +96,14 @@ class Problem(Struct, frozen=True, omit_defaults=True):
     limit: int = 0
     items: tuple[Culprit, ...] = ()  # the best one to leave out first
     earlier: "Problem | None" = None
+    phrase: Kept = ""  # how `message` was made, so that it can be translated
 
     def censored(self, hide: Callable[[str], str]) -> "Problem":
         """With `hide` applied to every fact that can quote a key or an address."""
         return replace(
             self,
             message=hide(self.message),
+            phrase="",
             said=hide(self.said),
             host=hide(self.host),
             source=self.source and hide(self.source),

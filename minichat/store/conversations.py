@@ -3,7 +3,6 @@
 import sqlite3
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
 
 import msgspec
 from msgspec.structs import replace
@@ -11,7 +10,7 @@ from msgspec.structs import replace
 from minichat.core.builder import Piece, parts_from
 from minichat.core.conversation import Conversation
 from minichat.core.errors import StoreError, UsageError
-from minichat.core.language import in_english, phrase
+from minichat.core.language import phrase
 from minichat.core.parts import Attachment
 from minichat.core.problems import Problem
 from minichat.core.turns import Turn
@@ -19,7 +18,7 @@ from minichat.store import merging, spending, uses, words
 from minichat.store.database import Database
 from minichat.store.faults import Deleted
 
-encode = partial(msgspec.json.encode, enc_hook=in_english)
+encode = msgspec.json.encode
 decode_turn = msgspec.json.Decoder(Turn).decode
 
 Change = tuple[Conversation, Conversation]  # before and after

@@ -9,7 +9,7 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
-from minichat.chat.closing import on_hang_up
+from minichat.chat.system.closing import on_hang_up
 from minichat.chat.workspace import Workspace
 from minichat.config.route import Route
 from minichat.config.settings import Settings

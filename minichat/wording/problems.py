@@ -5,6 +5,7 @@ from typing import Literal
 from minichat.config.programs import quoted
 from minichat.core.errors import MinichatError, ProblemError
 from minichat.core.events import Event, Failed, Notice, Progress, Retrying, Trouble
+from minichat.core.kept_phrases import restore
 from minichat.core.language import Blank, joined, phrase
 from minichat.core.problems import Problem
 from minichat.core.text import one_line, short_count, short_size
@@ -22,7 +23,7 @@ def explain(trouble: Problem | MinichatError, place: Place = "chat", advises: bo
         message: str = trouble.args[0] if trouble.args else ""  # str() would make a phrase plain
         return message
     if trouble.message:
-        return trouble.message
+        return restore(trouble.message, trouble.phrase)
     words = SENTENCES[trouble.reason or trouble.cause]
     advice = words.shell_advice if place == "shell" and words.shell_advice else words.advice
     blanks = [_what(trouble), *_details(trouble), advice if advises else None]

@@ -7,7 +7,7 @@ import tempfile
 import psutil
 import pytest
 
-from minichat.chat import clipboard
+from minichat.chat.system import clipboard
 from minichat.core.errors import MinichatError
 from tests.support.running import wait_for
 

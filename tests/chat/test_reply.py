@@ -2,7 +2,6 @@ import socket
 
 import pytest
 
-from minichat.chat.transfer.files import export_text
 from minichat.core import language
 from minichat.core.events import Grew, Progress, Retrying
 from minichat.demo.script import Answer, Raw, Refuse, Say, Think
@@ -38,14 +37,11 @@ async def test_an_error_of_our_own_is_shown_in_chinese_and_kept_in_english(tmp_p
         await say(chat, "Read", "a.txt")
         for stored in chat.workspace.settings.home.attachments.iterdir():
             stored.unlink()
-        problem = (await say(chat, "Again")).problem
-        monkeypatch.setattr(language, "_catalogue", None)  # so that it is put back
-        language.use_language("zh")
-        assert problem.message.isascii() and not language.translated(explain(problem)).isascii()
-        await chat.record.saver.flush()
-        text = "".join(export_text(chat.conversation, chat.workspace.blobs, "md"))
-        assert "the request failed" in text
-    assert saved_branch()[-1].problem == problem
+        await say(chat, "Again")
+    problem = saved_branch()[-1].problem
+    monkeypatch.setattr(language, "_catalogue", None)  # so that it is put back
+    language.use_language("zh")
+    assert problem.message.isascii() and not language.translated(explain(problem)).isascii()
 
 
 async def test_retries_are_bounded(gateway):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from minichat.chat.saving import plan_save
+from minichat.chat.system.saving import plan_save
 from minichat.core.errors import UsageError
 
 

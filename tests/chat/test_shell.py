@@ -5,7 +5,7 @@ import asyncio
 import psutil
 import pytest
 
-from minichat.chat.shell import OUTPUT_LIMIT, run_command
+from minichat.chat.system.shell import OUTPUT_LIMIT, run_command
 from minichat.config.credentials import keep_secret
 from minichat.core.errors import UsageError
 from tests.support.systems import unix_shell

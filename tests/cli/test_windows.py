@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 from minichat.chat.composing.editor import edit_text
-from minichat.chat.shell import run_command
+from minichat.chat.system.shell import run_command
 from minichat.config.programs import find_program, quoted
 from minichat.demo.script import Answer, Say
 from minichat.files.private import why_private
@@ -108,7 +108,7 @@ def test_an_attachment_can_be_stored_and_removed_while_another_process_reads_it(
 def test_closing_the_console_keeps_all_that_was_shown(gateway):
     # No program can send this event, so the handler is called as Windows calls it: in a thread.
     closing = """
-import os, threading, time, minichat.chat.closing as closing
+import os, threading, time, minichat.chat.system.closing as closing
 def close():
     while not os.path.exists(os.environ["MINICHAT_HOME"] + "/closed"):
         time.sleep(0.02)

@@ -15,6 +15,7 @@ from minichat.config.credentials import Key
 from minichat.config.route import Route
 from minichat.core.errors import MinichatError, ProblemError
 from minichat.core.events import Ended, Progress, Retrying, Started
+from minichat.core.kept_phrases import keep
 from minichat.core.problems import Problem
 from minichat.core.searches import is_query
 from minichat.core.turns import Exchange, Status, Turn
@@ -65,7 +66,7 @@ class Reply:
         except ProblemError as error:
             problem = error.problem
         except MinichatError as error:
-            problem = Problem("request", error.args[0])  # a phrase, which is stored as English
+            problem = Problem("request", str(error), phrase=keep(error.args[0]))
         finally:
             self._end(problem)
         return self.turn

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from minichat.chat.composing.outbox import Outbox
 from minichat.chat.record import Record
-from minichat.chat.shell import OUTPUT_LIMIT, Output, run_command
+from minichat.chat.system.shell import OUTPUT_LIMIT, Output, run_command
 from minichat.config.credentials import redact
 from minichat.config.known_secrets import learn_keys
 from minichat.core.errors import AttachmentError

@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from minichat.config.credentials import redact
 from minichat.core.conversation import Conversation, title_from
 from minichat.core.errors import StoreError, UsageError
-from minichat.core.language import in_english, phrase
+from minichat.core.language import phrase
 from minichat.core.parts import Attachment, Opaque, Part, Reasoning, Text
 from minichat.core.problems import Problem
 from minichat.core.think_tags import split_leak
@@ -48,8 +48,7 @@ class Shareable:
         for sha256 in {file.sha256 for file in files_of(conversation) if file.kind == "text"}:
             with suppress(StoreError):  # each format has its own way with a missing file
                 self._redact_file(sha256)
-        own = without_access(conversation)
-        plain = msgspec.to_builtins(own, builtin_types=[bytes], enc_hook=in_english)
+        plain = msgspec.to_builtins(without_access(conversation), builtin_types=[bytes])
         self.conversation = msgspec.convert(map_strings(plain, self._redact), Conversation)
         self.conversation.title = shareable_title(conversation)
         for turn in self.conversation.turns.values() if self._rewritten else ():

@@ -6,7 +6,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from minichat.chat import library
+from minichat.chat.transfer.export_chat import export_chat
 from minichat.core.draft import Draft
 from minichat.core.errors import UsageError
 from minichat.core.language import phrase
@@ -74,7 +74,7 @@ async def export(view: ChatView, name: str) -> None:
     from minichat.ui.screens.picker import Choice, Picker
 
     try:
-        path = await library.export(view.chat, name)
+        path = await export_chat(view.chat, name)
     except AlreadyThere as taken:
         choices = [
             Choice(False, phrase("Keep it, and export nothing")),
@@ -85,7 +85,7 @@ async def export(view: ChatView, name: str) -> None:
         )
         if not (picked and picked.value):
             return
-        path = await library.export(view.chat, name, force=True)
+        path = await export_chat(view.chat, name, force=True)
     view.tell(phrase("Exported to {path}.", path=path))
 
 

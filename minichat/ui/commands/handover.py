@@ -73,7 +73,7 @@ def _is_cut(view: ChatView) -> bool:
 
 
 async def _save(view: ChatView, text: str, number: str, path: str) -> None:
-    from minichat.chat.saving import plan_save
+    from minichat.chat.system.saving import plan_save
 
     is_cut = _is_cut(view)
     plan = await asyncio.to_thread(plan_save, text, path, view.workspace.cwd)
@@ -112,7 +112,7 @@ async def _save(view: ChatView, text: str, number: str, path: str) -> None:
 
 async def _pipe(view: ChatView, text: str, command: str, all_typed: bool) -> None:
     from minichat.chat.composing.command_output import remarks
-    from minichat.chat.shell import run_command
+    from minichat.chat.system.shell import run_command
     from minichat.config.known_secrets import learn_keys
     from minichat.ui.screens.review import Review
 

@@ -10,7 +10,7 @@ from minichat.ui.view import ChatView
 
 
 def copy_text(view: ChatView, text: str, what: str) -> None:
-    from minichat.chat.clipboard import copy
+    from minichat.chat.system.clipboard import copy
 
     async def run() -> None:
         outcome = await asyncio.to_thread(copy, text, app_of(view).write_terminal)

@@ -11,7 +11,7 @@ from minichat.core.language import phrase
 _NO_REASONING = "--no-reasoning"
 
 
-async def export(chat: Chat, name: str, force: bool = False) -> Path:
+async def export_chat(chat: Chat, name: str, force: bool = False) -> Path:
     """`name` may be a format alone, and may have --no-reasoning beside it.
 
     Raises AlreadyThere for a file that needs `force`.

@@ -1,0 +1,1 @@
+"""The user's own system: its clipboard, shell, terminal window and files."""
