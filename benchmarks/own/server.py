@@ -8,13 +8,8 @@ from itertools import accumulate
 
 from benchmarks.rig import server
 from minichat.core.params import Protocol
-from minichat.demo import delivery
-from minichat.demo.gateway import DIALECTS
-from minichat.demo.prompt import Prompt, count_tokens
-from minichat.demo.reply import Reply
-from minichat.demo.script import Answer, Say, Think
+from minichat.demo.prompt import count_tokens
 
-PATHS = {"chat": "/v1/chat/completions", "responses": "/v1/responses", "messages": "/v1/messages"}
 LONGEST_HOLD = 600
 
 
@@ -40,21 +35,16 @@ class Script:
     """One reply, and what the server saw of the request that took it."""
 
     def __init__(self, protocol: Protocol, stages: Sequence[Stage], sentinel: str) -> None:
-        self.path, self.stages, self.sentinel = PATHS[protocol], stages, sentinel
+        self.path, self.stages, self.sentinel = server.PATHS[protocol], stages, sentinel
         self.first_byte = self.last_byte = 0.0
         self.request = b""
         stages[0].go.set()
         thought = "".join(stage.text for stage in stages if stage.reasoning)
         said = "".join(stage.text for stage in stages if not stage.reasoning)
-        # At a rate of one, an event's due time is the number of tokens up to it.
-        answer = Answer(*[Think(thought)] * bool(thought), Say(said), rate=1)
-        reply = Reply(answer, Prompt(protocol, "bench", {}, True), 0)
-        body = {"stream_options": {"include_usage": True}}
-        stream = delivery.streamed(DIALECTS[protocol], answer, reply, body, protocol == "messages")
         ends, current = list(accumulate(stage.tokens for stage in stages)), 0
-        for tokens, event in stream.writes:
+        for tokens, chunk in server.gateway_chunks(protocol, said, thought):
             current += tokens > ends[current]
-            stages[current].writes.append(b"%x\r\n%b\r\n" % (len(event), event))
+            stages[current].writes.append(chunk)
         stages[-1].writes.append(b"0\r\n\r\n")
         for stage in stages:
             if not stage.rate:

@@ -12,7 +12,10 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from minichat.core.params import Protocol
+
 PEERS = Path(os.environ.get("BENCH_PEERS", "peers")).resolve()
+KEY = "sk-" + "4fQ9xTb2LmZ7cRv1" * 4  # as long as a real one: minichat hashes a short key slowly
 WINDOW = 1_000_000  # declared context size, so that nobody compacts the chat
 
 
@@ -26,6 +29,7 @@ class Client:
     prepare: Callable[[dict[str, str]], None] | None = None
     submit: str = "\r"
     markdown: bool = True
+    protocol: Protocol = "chat"
 
     def path(self) -> str:
         return (f"{PEERS / self.folder}/bin:" if self.folder else "") + os.environ["PATH"]
@@ -85,7 +89,7 @@ PARLLAMA_UNUSED = (
 CLIENTS = {
     "minichat": Client(
         f"{MINICHAT} {MINICHAT_FLAGS}", f"{MINICHAT} ask {MINICHAT_FLAGS}",
-        env={"MINICHAT_API_KEY": "bench", "MINICHAT_HOME": "{home}/minichat"},
+        env={"MINICHAT_API_KEY": KEY, "MINICHAT_HOME": "{home}/minichat"},
     ),
     "oterm": Client(
         "oterm", folder="oterm", env={"OTERM_DATA_DIR": "{home}/oterm"}, prepare=oterm_chat,
@@ -127,6 +131,17 @@ CLIENTS = {
             "clients": [{"type": "openai-compatible", "name": "bench", "api_base": "{url}",
                          "models": [{"name": "bench"}]}],
         }},
+    ),
+    # Its daemon would outlive the run, and do work that the process tree does not show.
+    "codex": Client(
+        "codex --no-daemon", "codex exec --skip-git-repo-check", folder="codex",
+        protocol="responses",
+        env={"BENCH_KEY": KEY},
+        files={".codex/config.toml": f'model = "bench"\nmodel_provider = "bench"\n'
+               f'model_context_window = {WINDOW}\ncheck_for_update_on_startup = false\n'
+               '[analytics]\nenabled = false\n[projects."{home}"]\ntrust_level = "trusted"\n'
+               '[model_providers.bench]\nname = "bench"\nbase_url = "{url}"\n'
+               'wire_api = "responses"\nenv_key = "BENCH_KEY"\n'},
     ),
     "llm": Client(
         "llm chat -m bench", "llm -m bench", folder="llm", markdown=False,

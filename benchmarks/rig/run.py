@@ -73,7 +73,8 @@ class Run:
 
     def reply(self, tokens: int, reasoning: int = 0, rate: float = 0) -> Reply:
         text, thoughts = markdown(self.rng, tokens), markdown(self.rng, reasoning, prose=True)
-        return Reply(text, f"END{self.rng.getrandbits(32):08X}", thoughts, rate)
+        sentinel = f"END{self.rng.getrandbits(32):08X}"
+        return Reply(self.client.protocol, text, sentinel, thoughts, rate)
 
     def submit(self, term: Terminal, reply: Reply, prompt: str = PROMPT) -> float:
         self.server.reply = reply

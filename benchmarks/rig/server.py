@@ -1,4 +1,4 @@
-"""A loopback OpenAI Chat Completions server that streams prepared replies."""
+"""A loopback server that streams prepared replies, as Chat Completions or Responses."""
 
 import json
 import threading
@@ -6,6 +6,24 @@ import time
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
+
+from minichat.core.params import Protocol
+from minichat.demo import delivery, reply
+from minichat.demo.gateway import DIALECTS
+from minichat.demo.prompt import Prompt
+from minichat.demo.script import Answer, Say, Think
+
+PATHS = {"chat": "/v1/chat/completions", "responses": "/v1/responses", "messages": "/v1/messages"}
+
+
+def gateway_chunks(protocol: Protocol, said: str, thought: str) -> list[tuple[float, bytes]]:
+    """The demo gateway's events as HTTP chunks, each with the number of tokens up to it."""
+    # At a rate of one, an event's due time is that number.
+    answer = Answer(*[Think(thought)] * bool(thought), Say(said), rate=1)
+    made = reply.Reply(answer, Prompt(protocol, "bench", {}, True), 0)
+    body = {"stream_options": {"include_usage": True}}
+    stream = delivery.streamed(DIALECTS[protocol], answer, made, body, protocol == "messages")
+    return [(tokens, b"%x\r\n%b\r\n" % (len(event), event)) for tokens, event in stream.writes]
 
 
 def http_chunk(data: str) -> bytes:
@@ -26,9 +44,18 @@ def split(text: str) -> list[str]:
 class Reply:
     """One reply, encoded in advance so that serving it costs next to nothing."""
 
-    def __init__(self, text: str, sentinel: str, reasoning: str = "", rate: float = 0) -> None:
-        self.sentinel, self.rate = sentinel, rate
+    def __init__(
+        self, protocol: Protocol, text: str, sentinel: str, reasoning: str = "", rate: float = 0
+    ) -> None:
+        self.path, self.sentinel, self.rate = PATHS[protocol], sentinel, rate
         self.sent_at: float | None = None  # when the last write of deltas began
+        if protocol != "chat":
+            chunks = gateway_chunks(protocol, f"{text}\n\n{sentinel}", reasoning)
+            last = next(n for n, (tokens, _) in enumerate(chunks) if tokens == chunks[-1][0]) + 1
+            self.deltas = [chunk for _, chunk in chunks[:last]]
+            self.tail = b"".join(chunk for _, chunk in chunks[last:]) + b"0\r\n\r\n"
+            return
+        # The gateway's reasoning on Chat is in MiniMax's own form, which the peers don't read.
         self.deltas = [event({"role": "assistant", "content": ""})]
         self.deltas += [event({"content": None, "reasoning_content": t}) for t in split(reasoning)]
         self.deltas += [event({"content": t}) for t in [*split(text), "\n\n", sentinel]]
@@ -70,7 +97,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def answer(self, request: dict[str, Any]) -> None:
         reply = self.server.reply
-        if not (self.path == "/v1/chat/completions" and request.get("stream") and reply):
+        if not (reply and self.path == reply.path and request.get("stream")):
             self.send_json(400, {"error": {"message": "no streamed reply is waiting"}})
             return
         self.server.reply = None
