@@ -35,9 +35,9 @@ class Citations:
         return self._videos.get(owner, ())
 
     def in_row(self, place: Place, row: Row) -> Iterator[Link]:
-        if not any("time:" in span.style for span in row.spans):
-            return
         videos = self.videos_up_to(self._viewport.sections[place.section].owner)
+        if not (videos and any("time:" in span.style for span in row.spans)):
+            return
         for start, stop, moment in links_in(row, videos):
             video = video_at(videos, moment.start)
             assert video

@@ -3,7 +3,7 @@
 import asyncio
 import re
 import ssl
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any, BinaryIO
 
@@ -22,6 +22,7 @@ from minichat.wire.loose import as_count, as_label, as_object, as_objects, as_te
 from minichat.wire.request import CODECS, Request
 from minichat.wire.stream import ReplyReader
 from minichat.wire.transport import open_client
+from minichat.wire.valve import Valve
 
 _ID_HEADERS = ("x-request-id", "request-id", "trace-id", "minimax-request-id")
 # The window as served, in the words of vLLM and SGLang, llama.cpp, OpenRouter, Groq and others.
@@ -67,9 +68,9 @@ class Client:
         request: Request,
         key: Key,
         reader: ReplyReader,
-        on_data: Callable[[int], Awaitable[None] | None],
+        on_data: Callable[[int, Valve], None],
     ) -> None:
-        """Read one reply into `reader`. `on_data` is told each size, and may return a pause."""
+        """Read one reply into `reader`. `on_data` is told the size of each read."""
         route = request.route
         try:
             async with self._open(route, key, route.url(), request.body, reader) as response:
@@ -184,18 +185,21 @@ def _window(row: Json) -> int | None:
 async def _read(
     response: httpx.Response,
     reader: ReplyReader,
-    on_data: Callable[[int], Awaitable[None] | None],
+    on_data: Callable[[int, Valve], None],
     limit: asyncio.Timeout,
 ) -> None:
-    latest = ""
-    async for data in response.aiter_bytes():
-        reader.feed(data)
-        # Keep-alives alone don't hold a finished answer open.
-        if (reader.turn.finish or reader.ended) and reader.events[-1] != latest:
-            latest, grace = reader.events[-1], _AFTER_END if reader.ended else _AFTER_FINISH
-            limit.reschedule(asyncio.get_running_loop().time() + grace)
-        if not reader.ended and (pause := on_data(len(data))):
-            await pause
+    latest, valve = "", Valve(response)
+    try:
+        async for data in response.aiter_bytes():
+            reader.feed(data)
+            # Keep-alives alone don't hold a finished answer open.
+            if (reader.turn.finish or reader.ended) and reader.events[-1] != latest:
+                latest, grace = reader.events[-1], _AFTER_END if reader.ended else _AFTER_FINISH
+                limit.reschedule(asyncio.get_running_loop().time() + grace)
+            if not reader.ended:
+                on_data(len(data), valve)
+    finally:
+        valve.let_go()
 
 
 async def _stream(body: Body) -> AsyncIterator[bytes]:

@@ -1,7 +1,7 @@
 """A reply while it streams: it is read, shown and saved once a frame, not once a delta."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 
 from minichat.chat.record import Record
 from minichat.core.builder import Piece, TurnBuilder
@@ -12,13 +12,13 @@ from minichat.core.searches import Search, is_query, searches_in
 from minichat.core.think_tags import LeakSplitter, Split
 from minichat.core.tokens import estimate_tokens
 from minichat.core.turns import Timing, Turn
+from minichat.wire.valve import Valve
 
-FRAME = 0.06
+_FRAME = 0.031
 _UNWATCHED_FRAME = 0.25
 _SAVE_EVERY = 0.4
-_READ_TIME = 0.003  # from the start of a frame until its data has been read
-_WAITED = 0.0015  # a gap this long means that the socket was empty
-_FLOOD_BYTES = 32_000  # more than this between waits is a backlog, and is read at full speed
+_FLOOD_BYTES = 32_000  # more than this in a frame is a backlog, and is read at full speed
+_SLOW_AFTER = 3  # frames without a flood
 _ARGUMENTS_SHOWN = 400
 
 
@@ -42,13 +42,13 @@ class Live:
         self._gap = ""  # what is said after a search begins a new paragraph, as in `Turn.text`
         self._thinking_slot: int | None = None
         self._next_frame = self._first = self._thought_until = 0.0
-        self._waits = self._flood = 0
+        self._slow_frames = self._frame_bytes = 0
         self.follow(TurnBuilder())
 
     def follow(self, turn: TurnBuilder) -> None:
         """Begin an attempt."""
         self._turn = turn
-        self._began = self._last_data = self._last_output = self._loop.time()
+        self._began = self._last_output = self._loop.time()
 
     @property
     def timing(self) -> Timing:
@@ -61,19 +61,10 @@ class Live:
     def silence(self) -> float:
         return self._loop.time() - self._last_output
 
-    def on_data(self, size: int) -> Awaitable[None] | None:
-        """Waking for each delta costs more than all the painting, so a slow stream is left to
-        gather in the socket until the next frame."""
-        now = self._loop.time()
-        waited, self._last_data = now - self._last_data > _WAITED, now
-        self._flood += size
+    def on_data(self, size: int, valve: Valve) -> None:
+        self._frame_bytes += size
         if not self._frame:
-            self._frame = self._loop.call_at(max(now, self._next_frame) + _READ_TIME, self._show)
-        if not waited:
-            return None
-        self._waits = 0 if self._flood > _FLOOD_BYTES else self._waits + 1
-        self._flood = 0
-        return self._pause() if self._waits > 3 and now < self._next_frame else None
+            self._frame = self._loop.call_at(self._next_frame, self._end_frame, valve)
 
     def end(self) -> None:
         """Show what is left. Saving it is the business of the finished turn."""
@@ -84,9 +75,12 @@ class Live:
         if self._save:
             self._save.cancel()
 
-    async def _pause(self) -> None:
-        await asyncio.sleep(self._next_frame - self._loop.time())
-        self._last_data = self._loop.time()
+    def _end_frame(self, valve: Valve) -> None:
+        self._show()
+        self._slow_frames = 0 if self._frame_bytes > _FLOOD_BYTES else self._slow_frames + 1
+        self._frame_bytes = 0
+        if self._slow_frames > _SLOW_AFTER:
+            valve.shut_until(self._next_frame)
 
     def _show(self) -> None:
         if self._frame:
@@ -95,7 +89,7 @@ class Live:
         if not (pieces := self._turn.news()):
             return
         now = self._loop.time()
-        self._next_frame = now - _READ_TIME + (FRAME if self._record.watched else _UNWATCHED_FRAME)
+        self._next_frame = now + (_FRAME if self._record.watched else _UNWATCHED_FRAME)
         self._unsaved += pieces
         self._save = self._save or self._loop.call_later(_SAVE_EVERY, self._write)
         searches = self._searches

@@ -109,7 +109,7 @@ class _Probe:
         began = clock()
         try:
             async with asyncio.timeout(PATIENCE):
-                await self._client.reply(request, self._key, reader, lambda size: None)
+                await self._client.reply(request, self._key, reader, lambda size, valve: None)
         except TimeoutError:
             silence = Problem("network", reason="no_answer", host=route.host, seconds=PATIENCE)
             raise WireError(silence) from None

@@ -4,7 +4,9 @@ import asyncio
 import codecs
 import os
 import select
+from contextlib import suppress
 
+from textual._ansi_sequences import SYNC_END, SYNC_START
 from textual.drivers import linux_driver
 
 from minichat.ui.patches.pastes import BRACKETS_QUERY, PasteParser
@@ -20,6 +22,8 @@ class UnixDriver(linux_driver.LinuxDriver):
     """The stock loop wakes ten times a second, spins once the terminal is gone, and dies on a
     byte that is not UTF-8."""
 
+    _frame = ""
+
     def start_application_mode(self) -> None:
         self._stopped, self._stop = os.pipe()
         self._listening = True
@@ -27,7 +31,15 @@ class UnixDriver(linux_driver.LinuxDriver):
         super().start_application_mode()  # type: ignore[no-untyped-call]
 
     def write(self, data: str) -> None:
-        super().write(_KEY_FLAGS if data == _STOCK_KEY_FLAGS else data)
+        """A frame goes in one call. Textual's writing thread would add a wake-up to each piece."""
+        self._frame += _KEY_FLAGS if data == _STOCK_KEY_FLAGS else data
+        if self._frame.startswith(SYNC_START) and SYNC_END not in data:
+            return
+        unsent = memoryview(self._frame.encode(self._file.encoding, "replace"))
+        self._frame = ""
+        with suppress(OSError):  # the terminal is gone, which a signal tells
+            while unsent:
+                unsent = unsent[os.write(self._file.fileno(), unsent) :]
 
     def _enable_bracketed_paste(self) -> None:
         super()._enable_bracketed_paste()

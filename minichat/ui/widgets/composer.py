@@ -6,17 +6,17 @@ from contextlib import suppress
 from pathlib import Path
 
 from textual.geometry import Offset
-from textual.widgets import TextArea
 
 from minichat.chat.composing.full_width import BANG, reads_as_command
 from minichat.core.language import tr
 from minichat.core.text import printable
+from minichat.ui.patches.text_area import PatchedTextArea
 from minichat.ui.suggestions import PathSearch, Suggestion
 
 _LONGEST_WAIT = 0.5  # seconds that a key waits for a first match
 
 
-class Composer(TextArea):
+class Composer(PatchedTextArea):
     """It reports by calls, since a posted message could arrive after the next key."""
 
     def __init__(
