@@ -28,10 +28,10 @@ PAGE_UP, WHEEL_DOWN, CTRL_END, ESC = "\x1b[5~", "\x1b[<65;20;6M", "\x1b[1;5F", "
 # Loses each later write to the fifth row, as a widget that forgot to report a change would.
 LOSING_A_ROW = r"""
 import re, minichat.cli.main as main
-from textual.drivers._writer_thread import WriterThread
-write = WriterThread.write
+from minichat.ui.patches.driver import UnixDriver
+write = UnixDriver.write
 row = re.compile(r"\x1b\[5;\d+H.*?(?=\x1b\[\d+;\d+H)")
-WriterThread.write = lambda self, text: write(self, row.sub("", text))
+UnixDriver.write = lambda self, text: write(self, row.sub("", text))
 raise SystemExit(main.main())
 """
 
