@@ -16,7 +16,7 @@ async def test_a_mention_and_a_drop_go_out_on_each_protocol(start, gateway, prot
         await user.sees("my clip.mp4", "tokens", "▀")
         await user.press(*"see @cha", "tab")
         await user.say("and ask @someone")
-        await user.sees("so I can write the report")
+        await user.sees("▸ Reasoning")
         await user.press("pageup")
         await user.sees("chart.png · 64×48")
     (request,) = sent(gateway)
@@ -90,7 +90,7 @@ async def test_one_key_leaves_out_the_file_that_moderation_blocked(start, gatewa
         await user.sees("leave “shot.png” out")
         await user.press("ctrl+y")
         await user.idle()
-        await user.sees("scripted", "so I can write the report")
+        await user.sees("scripted", "▸ Reasoning")
         await user.press("pageup")
         await user.sees("left out")
     assert [b"image/png" in request.raw for request in sent(gateway)] == [True, False]
