@@ -181,3 +181,12 @@ def test_nothing_slow_is_imported_before_the_first_paint():
     slow = {"httpx", "markdown_it", "pygments", "PIL", "av", "mcp"}
     assert "textual.app" in loaded
     assert not slow & loaded
+
+
+def test_the_chat_is_drawn_on_the_terminal_when_stderr_goes_to_a_file(launch, flags, tmp_path):
+    log = tmp_path / "errors.log"
+    redirect = f"import os; os.dup2(os.open({str(log)!r}, os.O_WRONLY | os.O_CREAT), 2)"
+    terminal = launch(*flags, program=["-c", f"{redirect}; import minichat.__main__"])
+    terminal.send("\x11")  # Ctrl+Q
+    assert terminal.ends() == 0
+    assert log.read_bytes() == b""

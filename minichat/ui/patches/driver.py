@@ -4,6 +4,7 @@ import asyncio
 import codecs
 import os
 import select
+import sys
 from contextlib import suppress
 
 from textual._ansi_sequences import SYNC_END, SYNC_START
@@ -25,6 +26,7 @@ class UnixDriver(linux_driver.LinuxDriver):
     _frame = ""
 
     def start_application_mode(self) -> None:
+        self._file = sys.__stdout__  # Textual draws on stderr, which may be redirected
         self._stopped, self._stop = os.pipe()
         self._listening = True
         self._running_loop = asyncio.get_running_loop()
