@@ -194,7 +194,7 @@ def _block(reply: Reply, index: int, step: Step) -> Json:
     if isinstance(step, Say):
         return {"type": "text", "text": step.text}
     if isinstance(step, Think):
-        signature = sign(reply.model, step.text)
+        signature = sign(reply.asked, step.text)
         return {"type": "thinking", "thinking": step.text, "signature": signature}
     try:
         given = json.loads(text_of(step) or "{}")

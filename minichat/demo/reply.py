@@ -25,7 +25,8 @@ class Reply:
         # Random, so that call ids stay unique in a conversation that outlives the gateway.
         self.id = secrets.token_hex(16)
         self.created = int(time.time())
-        self.model = prompt.model
+        self.asked = prompt.model
+        self.model = prompt.model  # that answers, which the gateway may change
         self.steps = [s for s in answer.steps if prompt.thinking or not isinstance(s, Think)]
         self.steps = [s for s in self.steps if prompt.web or not isinstance(s, WebSearch)]
         calls = any(isinstance(step, Call) for step in self.steps)

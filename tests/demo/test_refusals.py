@@ -8,6 +8,7 @@ from minichat.demo import gateway as gateway_module
 from minichat.demo import media
 from minichat.demo.messages import sign
 from tests.support import samples
+from tests.support.running import chatting, say
 
 FLASH, M3 = "MiniMax-M3.1-Flash", "MiniMax-M3"
 USER = {"role": "user", "content": "Hello"}
@@ -279,3 +280,12 @@ def test_uploads_expire(gateway, http, post, protocol):
     assert post(protocol, turns=turns).is_success
     gateway.uploads.clear()
     assert f"file {file_id}" in complaint(post(protocol, turns=turns))
+
+
+async def test_a_rerouted_model_takes_its_own_signature_back(gateway, origin, monkeypatch):
+    monkeypatch.setenv("MINICHAT_API_KEY", gateway.key)
+    gateway.reroutes[FLASH] = "MiniMax-M4"
+    async with chatting(provider="minimax", base_url=origin) as chat:
+        await say(chat, "One")
+        answer = await say(chat, "Two")
+    assert answer.model == "MiniMax-M4" and "1 signature" in answer.text
