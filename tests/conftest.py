@@ -24,6 +24,11 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+def pytest_xdist_auto_num_workers():
+    """Many tests wait for a process or a terminal, which would leave a small machine idle."""
+    return max(4, os.cpu_count() or 1)
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """An empty home, and none of the developer's keys, proxies, terminal or language."""
