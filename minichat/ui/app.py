@@ -110,8 +110,7 @@ class ChatApp(BaseApp, inherit_bindings=False):
             return
         self._finished = True
         self.graphics.stop()
-        for job in self.jobs - {asyncio.current_task()}:
-            job.cancel()
+        self.cancel_jobs()
         for view in self.views:
             view.chat.listeners.clear()
         for view in self.views:

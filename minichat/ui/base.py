@@ -41,6 +41,10 @@ class BaseApp(PatchedApp):
         self.key_was_bunched = False  # the one being handled came in one read with others
         self.jobs: set[asyncio.Task[Any]] = set()
 
+    def cancel_jobs(self) -> None:
+        for job in self.jobs - {asyncio.current_task()}:
+            job.cancel()
+
     def spawn(self, work: Awaitable[object], tell: Tell) -> "asyncio.Task[None]":
         """Run it in the background. An error for the user is told, and any other is a crash."""
 

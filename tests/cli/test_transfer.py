@@ -3,6 +3,7 @@ import re
 from pathlib import Path
 
 from tests.support.running import run, saved
+from tests.support.systems import WINDOWS
 
 EXPORT = Path(__file__).parent.parent / "data" / "export-format-1.json"
 
@@ -14,7 +15,9 @@ def test_a_conversation_goes_in_and_out_through_files_and_pipes(tmp_path):
     assert "<h2>The total</h2>" in (tmp_path / "a.html").read_text("utf-8")
     piped = run("export", new_id, "--format", "json").stdout
     assert json.loads(piped)["turns"] == json.loads(EXPORT.read_bytes())["turns"]
-    assert run("import", "/dev/stdin", piped=piped.encode()).returncode == 0
+    (copy := tmp_path / "a.json").write_bytes(piped.encode())
+    source = str(copy) if WINDOWS else "/dev/stdin"
+    assert run("import", source, piped=piped.encode()).returncode == 0
     one, other = saved()
     assert one.id != other.id and one.turns == other.turns
 

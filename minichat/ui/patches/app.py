@@ -68,6 +68,14 @@ class PatchedApp(App[None]):
         """Textual leaves the screen blank when a stopped process is continued."""
         self.refresh(layout=True)
 
+    async def _close_all(self) -> None:
+        """Textual crashes if a job adds or removes a mode while it closes them."""
+        self.cancel_jobs()
+        await super()._close_all()
+
+    def cancel_jobs(self) -> None:
+        raise NotImplementedError
+
     def _fatal_error(self) -> None:
         """Textual would print every local variable, including the API key."""
         self._close_messages_no_wait()
