@@ -92,7 +92,7 @@ class Approval(Dialog[str]):
 
     async def own_key(self, key: str, text: str) -> bool:
         now = time.monotonic()
-        ready = now - self._since > SHOWN_FOR and now - app_of(self).last_typed > TYPING_PAUSE
+        ready = now - self._since >= SHOWN_FOR and now - app_of(self).last_typed >= TYPING_PAUSE
         if ready and text.lower() in self._answers:
             self.close(text.lower())
         elif text or key == "backspace":
