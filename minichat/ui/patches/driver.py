@@ -37,6 +37,7 @@ class UnixDriver(linux_driver.LinuxDriver):
         self._frame += _KEY_FLAGS if data == _STOCK_KEY_FLAGS else data
         if self._frame.startswith(SYNC_START) and SYNC_END not in data:
             return
+        assert self._file
         unsent = memoryview(self._frame.encode(self._file.encoding, "replace"))
         self._frame = ""
         with suppress(OSError):  # the terminal is gone, which a signal tells
