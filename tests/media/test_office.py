@@ -55,6 +55,17 @@ def test_slides_are_numbered_and_have_their_notes(tmp_path, read):
     assert pictures == {"picture 1, under “Slide 2 (hidden)”, after “No title here”": png()}
 
 
+def test_the_chip_says_that_hidden_slides_are_sent(tmp_path, read):
+    assert "with hidden slides" in read(documents.slides(tmp_path / "a"))[0]
+    shown = open_document(tmp_path / "b", "presentation", OPEN_DOCUMENTS["presentation"][0])
+    assert "with hidden slides" not in read(shown)[0]
+    style = '<style:drawing-page-properties presentation:visibility="hidden"/>'
+    hidden = open_document(
+        tmp_path / "c", "presentation", style + OPEN_DOCUMENTS["presentation"][0]
+    )
+    assert "with hidden slides" in read(hidden)[0]
+
+
 def test_a_workbook_has_every_sheet_row_formula_comment_and_picture(tmp_path, read):
     changes, text, pictures = read(documents.workbook(tmp_path / "a"))
     assert "| Teapot | 417.5 |\n| Filtered | 2 |\n| Sum | =SUM(B2:B3) |\n\n## Rates" in text

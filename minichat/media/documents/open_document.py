@@ -7,7 +7,7 @@ from itertools import count
 from minichat.core.language import phrase
 from minichat.media.documents.package import Amendment, Package, comment
 from minichat.media.documents.rows import Sheet, fit_sheets
-from minichat.media.documents.slides import slide_heading
+from minichat.media.documents.slides import WITH_HIDDEN_SLIDES, slide_heading
 
 _CONTENT = "content.xml"
 _COMMENT = re.compile(
@@ -53,6 +53,8 @@ def _amend_slides(content: bytes, amendment: Amendment) -> bytes:
         amendment.appendix += [
             f"Slide {number}: {_comment(one)}" for one in _COMMENT.finditer(slide)
         ]
+    if b'presentation:visibility="hidden"' in content:
+        amendment.changes.append(WITH_HIDDEN_SLIDES)
     numbers = count(1)
 
     def headed(found: re.Match[bytes]) -> bytes:

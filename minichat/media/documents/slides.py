@@ -3,8 +3,10 @@
 import re
 from html import escape
 
+from minichat.core.language import phrase
 from minichat.media.documents.package import Amendment, Package, attribute, comment, inside, words
 
+WITH_HIDDEN_SLIDES = phrase("with hidden slides")
 _FIRST_SHAPE = re.compile(rb"<(\w+):spTree>.*?(?:<\1:grpSpPr\s*/>|</\1:grpSpPr>)", re.DOTALL)
 _HIDDEN = re.compile(rb'<\w+:sld [^<>]*\bshow="(?:0|false)"')
 _TITLE = (
@@ -21,9 +23,12 @@ def amend_slides(package: Package, main: str) -> Amendment:
     for number, listed in enumerate(package.elements(main, "sldId"), 1):
         name = members.get(attribute(listed, "id"), "")
         slide = package.read(name)
+        hidden = bool(_HIDDEN.search(slide))
+        if hidden and WITH_HIDDEN_SLIDES not in amendment.changes:
+            amendment.changes.append(WITH_HIDDEN_SLIDES)
         start = _FIRST_SHAPE.search(slide)
         if start:
-            title = _TITLE.format(escape(slide_heading(number, bool(_HIDDEN.search(slide)))))
+            title = _TITLE.format(escape(slide_heading(number, hidden)))
             amendment.members[name] = slide[: start.end()] + title.encode() + slide[start.end() :]
         for member in package.related(name, "comments").values():
             for one in package.elements(member, "cm"):
