@@ -16,7 +16,7 @@ enter_sends = false  # Enter makes a new line, and Ctrl+J sends
 
 [keys]
 history = "alt+h"
-palette = ["ctrl+k", "f3"]
+palette = ["ctrl+k", "f9"]
 ```
 
 A command with no key can be given one under the action name in its row.
