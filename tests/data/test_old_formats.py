@@ -71,7 +71,7 @@ def test_a_format_2_export_opens_whole(home):
         conversation = conversations.load(database, new_id)
     turns = list(conversation.turns.values())
     assert plain(turns) == EXPORT_2["turns"]
-    for name in ("title", "created", "tip", "cache_key", "pinned", "archived"):
+    for name in ("title", "created", "tip", "cache_key", "pinned", "archived", "tools_off"):
         assert plain(conversation)[name] == EXPORT_2["conversation"][name]
     video, document, folder, recording = turns[0].attachments
     assert [part.span for part in video.parts] == [(0, 17), (17, 34), None]
