@@ -16,6 +16,7 @@ from benchmarks.own import (
     blocks,
     browsing,
     chats,
+    commands,
     composer,
     documents,
     folders,
@@ -42,6 +43,7 @@ WORKLOADS = {
         browsing,
         chats,
         pictures,
+        commands,
     )
     for name, workload in group.WORKLOADS.items()
 }

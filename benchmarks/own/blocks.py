@@ -133,7 +133,7 @@ def marked(text: str, form: str, marker: str, rate: float, reasoning: bool = Fal
 FIGURES = [
     Figure("unpaced CPU, µs a token"),
     Figure("unpaced CPU, × ordinary", at_most=2),
-    Figure("unpaced, slowest key ms", under=100),
+    Figure("unpaced, slowest key ms", under=50),
     Figure("paced CPU, µs a token"),
     Figure("paced CPU, × ordinary", at_most=2),
     Figure("paced, key p95 ms", at_most=16),

@@ -23,7 +23,7 @@ QUERIES = {
 
 
 def use_many(trial: Trial) -> None:
-    source = fixture(trial, f"history-v{len(MIGRATIONS)}.db", write_many)
+    source = fixture(trial, f"history-v{len(MIGRATIONS)}-{CONVERSATIONS}.db", write_many)
     flush(shutil.copyfile(source, trial.use_home("many").database))
 
 

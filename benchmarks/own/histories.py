@@ -26,9 +26,9 @@ CONVERSATIONS, EXCHANGES_EACH = 10_000, 10
 NEWEST = "Most up-to-date"
 
 
-def long_conversation(trial: Trial) -> str:
-    """1M tokens in 1,000 turns, in a home that the trial then uses. Returns the id."""
-    home = trial.use_home("long")
+def long_conversation(trial: Trial, exchanges: int = EXCHANGES, folder: str = "long") -> str:
+    """By default 1M tokens in 1,000 turns, in a home that the trial then uses. Returns the id."""
+    home = trial.use_home(folder)
     # A real turn is the pattern, so origins and signatures are the protocol's own.
     script = trial.script(Stage("Hmm.", reasoning=True))
     script.stages[-1].go.set()
@@ -37,7 +37,7 @@ def long_conversation(trial: Trial) -> str:
         asked = conversations.load(database, history.newest(database)[0].id)
         pattern = asked.turns[asked.tip]
         conversation = Conversation(params=asked.params)
-        for n, (prompt, reasoning, answer) in enumerate(_long_texts(trial.seed), 1):
+        for n, (prompt, reasoning, answer) in enumerate(_long_texts(trial.seed, exchanges), 1):
             _extend(conversation, Turn("user", (Text(prompt),)))
             parts = tuple(
                 replace(part, text=reasoning if isinstance(part, Reasoning) else answer)
@@ -50,16 +50,16 @@ def long_conversation(trial: Trial) -> str:
     return conversation.id
 
 
-def write_many(path: Path, seed: int) -> None:
-    """10,000 conversations of 20 turns. One old answer has the rare word."""
+def write_many(path: Path, seed: int, count: int = CONVERSATIONS) -> None:
+    """Conversations of 20 turns. One old answer has the rare word."""
     words = Vocabulary(seed)
-    rng, began = Random(seed), time.time() - CONVERSATIONS * 3600
+    rng, began = Random(seed), time.time() - count * 3600
     with closing(Database(path)) as database:
         with database.reading() as db:
             pass
         db.executescript("PRAGMA synchronous = OFF; PRAGMA cache_size = -500000")  # builds faster
-        for n in range(CONVERSATIONS):
-            conversation = Conversation(title=NEWEST if n == CONVERSATIONS - 1 else "")
+        for n in range(count):
+            conversation = Conversation(title=NEWEST if n == count - 1 else "")
             for exchange in range(EXCHANGES_EACH):
                 answer = words.text(rng, 20, 220) + f" {RARE}" * ((n, exchange) == (100, 5))
                 parts = Reasoning(words.text(rng, 10, 110)), Text(answer)
@@ -76,10 +76,10 @@ def _extend(conversation: Conversation, turn: Turn) -> None:
 
 
 @cache
-def _long_texts(seed: int) -> list[list[str]]:
+def _long_texts(seed: int, exchanges: int) -> list[list[str]]:
     rng = Random(seed)
     sizes = (PROMPT_TOKENS, True), (REASONING_TOKENS, True), (ANSWER_TOKENS, False)
-    texts = [[markdown(rng, *size) for size in sizes] for _ in range(EXCHANGES)]
+    texts = [[markdown(rng, *size) for size in sizes] for _ in range(exchanges)]
     texts[0][2] = f"{FIRST}\n\n{texts[0][2]}"
     texts[-1][2] += f"\n\n{LAST}"
     return texts
