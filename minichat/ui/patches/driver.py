@@ -38,6 +38,7 @@ class UnixDriver(linux_driver.LinuxDriver):
         if self._frame.startswith(SYNC_START) and SYNC_END not in data:
             return
         assert self._file
+        assert self._file
         unsent = memoryview(self._frame.encode(self._file.encoding, "replace"))
         self._frame = ""
         with suppress(OSError):  # the terminal is gone, which a signal tells
