@@ -6,7 +6,7 @@ from statistics import median
 
 from benchmarks.own.figures import Figure, Workload
 from benchmarks.own.fixtures import fixture, flush
-from benchmarks.own.histories import NEWEST, write_many
+from benchmarks.own.histories import CONVERSATIONS, NEWEST, write_many
 from benchmarks.own.trial import Trial, pasted, require
 from benchmarks.own.vocabulary import RARE
 from benchmarks.rig.playback import Playback

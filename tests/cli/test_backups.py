@@ -110,3 +110,13 @@ def test_an_import_prints_ids_progress_and_what_it_skipped(tmp_path):
     assert done.returncode == 0 and len(set(done.stdout.splitlines())) == 1000
     assert "Skipped “Chat void”" in done.stderr and "chats so far: 1,000" in done.stderr
     assert "Chats added: 1,000" in done.stderr
+
+
+def test_a_backup_hides_a_key_in_names_and_contents(database, tmp_path, monkeypatch):
+    key = "sk-0123456789abcdefghij"
+    monkeypatch.setenv("MINIMAX_API_KEY", key)
+    keep(database, f"My key is {key}")
+    assert run("export", "--all", "-o", str(tmp_path / "backup")).returncode == 0
+    (file,) = (tmp_path / "backup").iterdir()
+    assert "My key is [hidden]" in file.read_text(encoding="utf-8")
+    assert key not in file.name + file.read_text(encoding="utf-8")

@@ -33,7 +33,7 @@ from minichat.wording.problems import explain
 
 _Row = tuple[str, str]
 _LABEL_WIDTH = 12
-_BASE64 = re.compile(r"(?<=;base64,)[A-Za-z0-9+/=]{200,}")
+_BASE64 = re.compile(r";base64,([A-Za-z0-9+/=]{200,})")
 _NO_EVENTS = phrase(
     "Raw events are kept only for the latest reply since this conversation was opened."
 )
@@ -271,7 +271,9 @@ def _events(chat: Chat, turn_id: str) -> str:
 
 def _shown(text: str) -> str:
     hidden = redact(printable(text))
-    return _BASE64.sub(lambda found: f"[base64 of {short_size(len(found[0]) * 3 // 4)}]", hidden)
+    return _BASE64.sub(
+        lambda found: f";base64,[base64 of {short_size(len(found[1]) * 3 // 4)}]", hidden
+    )
 
 
 def _refuse(reason: str) -> str:

@@ -6,7 +6,7 @@ import io
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from typing import Any, BinaryIO
 
 import msgspec
@@ -49,7 +49,8 @@ class Shareable:
             with suppress(StoreError):  # each format has its own way with a missing file
                 self._redact_file(sha256)
         plain = msgspec.to_builtins(without_access(conversation), builtin_types=[bytes])
-        self.conversation = msgspec.convert(map_strings(plain, self._redact), Conversation)
+        hidden = map_strings(plain, cache(self._redact))  # most strings are names of fields
+        self.conversation = msgspec.convert(hidden, Conversation)
         self.conversation.title = shareable_title(conversation)
         for turn in self.conversation.turns.values() if self._rewritten else ():
             self.conversation.turns[turn.id] = _with_files(turn, self._resized)

@@ -7,6 +7,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from minichat.chat.transfer.files import AlreadyThere, export_to, file_name
+from minichat.config.home import find_home
+from minichat.config.known_secrets import learn_keys_in
 from minichat.core.errors import MinichatError, UsageError
 from minichat.core.language import phrase
 from minichat.store import conversations, history
@@ -41,14 +43,15 @@ def export_all(
     taken = next((earlier[entry.id] for entry in entries if entry.id in earlier), None)
     if taken and not force:
         raise AlreadyThere(taken)
+    learn_keys_in(find_home())
     for number, entry in enumerate(entries, 1):
         try:
             conversation = conversations.read(database, entry.id)
             # A chat that was renamed keeps its file, so that the folder holds it once.
             path = earlier.get(entry.id) or folder / file_name(
-                conversation, f" {entry.id}.{format}"
+                conversation, f" {entry.id}.{format}", keys_known=True
             )
-            export_to(conversation, blobs, path, format, force, reasoning)
+            export_to(conversation, blobs, path, format, force, reasoning, keys_known=True)
         except MinichatError as error:
             yield Written(entry, number / len(entries), explain(error))
         else:

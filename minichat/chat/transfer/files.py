@@ -29,11 +29,11 @@ class AlreadyThere(UsageError):
         self.path = path
 
 
-def file_name(conversation: Conversation, ending: str) -> str:
+def file_name(conversation: Conversation, ending: str, keys_known: bool = False) -> str:
     """The title, as a name that is safe on every system and that no command takes for a flag."""
     from pathvalidate import sanitize_filename
 
-    learn_keys_in(find_home())
+    _learn_keys(keys_known)
     title = one_line(shareable_title(conversation)).removesuffix("…")
     title = title.encode()[:_NAME_BYTES].decode(errors="ignore")
     title = " ".join(sanitize_filename(title, " ", "universal").split()).strip(" .-~")
@@ -42,11 +42,15 @@ def file_name(conversation: Conversation, ending: str) -> str:
 
 
 def export_text(
-    conversation: Conversation, blobs: Blobs, format: str, reasoning: bool = True
+    conversation: Conversation,
+    blobs: Blobs,
+    format: str,
+    reasoning: bool = True,
+    keys_known: bool = False,
 ) -> Iterator[str]:
     if format not in FORMATS:
         raise UsageError(phrase("Unknown format: {reason}", reason=not_one_of(format, FORMATS)))
-    learn_keys_in(find_home())
+    _learn_keys(keys_known)
     shared = Shareable(conversation if reasoning else without_reasoning(conversation), blobs)
     if format == "json":
         return write_json(shared)
@@ -66,13 +70,14 @@ def export_to(
     format: str | None,
     force: bool = False,
     reasoning: bool = True,
+    keys_known: bool = False,
 ) -> None:
     """The file appears whole or not at all, and only the user can read it.
 
     Raises AlreadyThere, unless `force` is set, even for a file that appears during the export.
     """
     format = format or _SUFFIXES.get(path.suffix.lower(), "md")
-    pieces = export_text(conversation, blobs, format, reasoning)
+    pieces = export_text(conversation, blobs, format, reasoning, keys_known)
     try:
         path = Path(os.path.expanduser(path))
         if path.exists() and not path.is_file():
@@ -94,6 +99,12 @@ def export_to(
         ) from None
     except StoreError as error:
         raise UsageError(error.args[0]) from None
+
+
+def _learn_keys(known: bool) -> None:
+    """It reads the settings, which takes as long as writing a short chat."""
+    if not known:
+        learn_keys_in(find_home())
 
 
 def _write(path: Path, pieces: Iterator[str]) -> None:

@@ -1,6 +1,7 @@
 """Looking at what is sent: the context, and the request itself."""
 
 import asyncio
+from functools import cache
 
 from minichat.chat.context import context_used, items
 from minichat.core.language import phrase, tr, translated
@@ -16,9 +17,10 @@ async def context(view: ChatView, _: str) -> None:
 
     chat = view.chat
     counting: asyncio.Task[None] | None = None
+    listed = cache(lambda: items(chat.conversation))  # every key of a search asks for them
 
     def retitle(tokens: str) -> None:
-        size = sum(item.size for item in items(chat.conversation) if not item.left_out)
+        size = sum(item.size for item in listed() if not item.left_out)
         picker.heading = tr("Context · {tokens} · {size}", tokens=tokens, size=short_size(size))
         picker.head.update()
 
@@ -32,6 +34,7 @@ async def context(view: ChatView, _: str) -> None:
     def toggle(choice: Choice) -> None:
         nonlocal counting
         chat.toggle_left_out(choice.value)
+        listed.cache_clear()
         if counting:
             counting.cancel()
         counting = view.spawn(count())
@@ -48,7 +51,7 @@ async def context(view: ChatView, _: str) -> None:
                 ),
                 ("    " if item.attachment else "") + BOXES[not item.left_out],
             )
-            for item in items(chat.conversation)
+            for item in listed()
         ]
 
     keys = [("Enter", tr("leave out or restore"))]

@@ -3,6 +3,8 @@
 import asyncio
 import time
 
+from textual.events import ScreenResume
+
 from minichat.chat.chat import Chat
 from minichat.chat.composing.attaching import Attaching
 from minichat.chat.composing.outbox import Outbox
@@ -60,6 +62,9 @@ class ChatScreen(Panes):
     def on_mount(self) -> None:
         self.ready.set()
         self.fill()
+
+    def on_screen_resume(self, event: ScreenResume) -> None:
+        event.refresh_styles = False  # half of a switch's time, and a new theme restyles by itself
 
     def set_shown(self, shown: bool) -> None:
         self.chat.record.watched = shown
