@@ -21,6 +21,7 @@ class Valve:
         self._opening: asyncio.TimerHandle | None = None
 
     def shut_until(self, when: float) -> None:
+        self._stop_timer()
         if self._transport:
             self._transport.pause_reading()
             self._opening = asyncio.get_running_loop().call_at(when, self._transport.resume_reading)
@@ -28,5 +29,8 @@ class Valve:
     def let_go(self) -> None:
         """The connection may go on to another request."""
         self._transport = None
+        self._stop_timer()
+
+    def _stop_timer(self) -> None:
         if self._opening:
             self._opening.cancel()

@@ -14,7 +14,7 @@ from minichat.core.tokens import estimate_tokens
 from minichat.core.turns import Timing, Turn
 from minichat.wire.valve import Valve
 
-_FRAME = 0.031
+_FRAME = 0.0315
 _UNWATCHED_FRAME = 0.25
 _SAVE_EVERY = 0.4
 _FLOOD_BYTES = 32_000  # more than this in a frame is a backlog, and is read at full speed
@@ -65,6 +65,7 @@ class Live:
         self._frame_bytes += size
         if not self._frame:
             self._frame = self._loop.call_at(self._next_frame, self._end_frame, valve)
+        self._loop.call_soon(self._rest, valve)  # once the next read is waiting
 
     def end(self) -> None:
         """Show what is left. Saving it is the business of the finished turn."""
@@ -79,7 +80,11 @@ class Live:
         self._show()
         self._slow_frames = 0 if self._frame_bytes > _FLOOD_BYTES else self._slow_frames + 1
         self._frame_bytes = 0
-        if self._slow_frames > _SLOW_AFTER:
+        self._rest(valve)
+
+    def _rest(self, valve: Valve) -> None:
+        is_slow = self._slow_frames > _SLOW_AFTER and self._frame_bytes <= _FLOOD_BYTES
+        if is_slow and self._loop.time() < self._next_frame:
             valve.shut_until(self._next_frame)
 
     def _show(self) -> None:

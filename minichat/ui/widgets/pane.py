@@ -193,7 +193,9 @@ class Pane(RowsWidget):
             self._bring_into_view(self._match.start.place)
         self._seeks_match = False
         self.lines = viewport.visible()
-        rows = [self._decorated(*line) for line in self.lines]
+        rows = [row for _, row in self.lines]
+        if self._has_marks():
+            rows = [self._decorated(*line) for line in self.lines]
         if viewport.following:
             self.has_news = False
         elif rows:
@@ -208,6 +210,9 @@ class Pane(RowsWidget):
     def _margin(self, place: Place) -> str:
         chosen = self.marked_owner and self.viewport.sections[place.section].owner
         return "▎" + self.margin[1:] if chosen and chosen == self.marked_owner else self.margin
+
+    def _has_marks(self) -> bool:
+        return bool(self.finder or self.highlights or self.selection)
 
     def _decorated(self, place: Place, row: Row) -> Row:
         finder = self.finder or self.highlights

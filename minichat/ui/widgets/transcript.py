@@ -165,6 +165,10 @@ class Transcript(Pane):
             if link.selection.start <= point < link.selection.end:
                 self.post_message(self.FileClicked(link.video, link.moment.start))
 
+    def _has_marks(self) -> bool:
+        has_videos = self.messages and self.citations.videos_up_to(self.messages[-1][0].id)
+        return bool(has_videos) or super()._has_marks()
+
     def _decorated(self, place: Place, row: Row) -> Row:
         for link in self.citations.in_row(place, row):
             row = marked(row, link.selection.start.offset, link.selection.end.offset, "link")
