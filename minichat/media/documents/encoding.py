@@ -2,9 +2,7 @@
 
 from typing import NamedTuple
 
-from chardet import EncodingEra
-from chardet.output_names import apply_compat_names
-from chardet.pipeline.orchestrator import _run_pipeline_core
+import chardet
 
 from minichat.core.language import phrase, plural
 
@@ -18,16 +16,11 @@ class Decoded(NamedTuple):
         return "\0" in self.text
 
 
-def detect(data: bytes) -> str | None:
-    """`chardet.detect` without its guess at the language, which is most of a small file's time."""
-    era = EncodingEra.MODERN_WEB  # the default reads Windows-1252 as DOS Hebrew
-    best = _run_pipeline_core(data, era, len(data) + 1)[0]
-    return apply_compat_names(best.to_dict(), data)["encoding"]
-
-
 def decode(data: bytes) -> Decoded:
     """Never fails. Line ends become LF, unless they are mixed, as in a diff of line ends."""
-    encoding = detect(data) or "utf-8"  # a log that is full of colour codes gets no guess
+    era = chardet.EncodingEra.MODERN_WEB  # the default reads Windows-1252 as DOS Hebrew
+    guess = chardet.detect(data, encoding_era=era, max_bytes=len(data) + 1)["encoding"]
+    encoding = guess or "utf-8"  # a log that is full of colour codes gets no guess
     text = data.decode(encoding, "replace")
     is_ascii = text.isascii() and len(text) == len(data)
     changes = []
