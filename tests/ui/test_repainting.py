@@ -35,6 +35,18 @@ UnixDriver.write = lambda self, text: write(self, row.sub("", text))
 raise SystemExit(main.main())
 """
 
+# Every write is cut short, and every other one is refused, as by a full, non-blocking terminal.
+WRITING_IN_BITS = """
+import itertools, os, minichat.cli.main as main
+write, refuses = os.write, itertools.cycle([True, False])
+def in_bits(fd, data):
+    if fd == 1 and next(refuses):
+        raise BlockingIOError
+    return write(fd, data[:500] if fd == 1 else data)
+os.write = in_bits
+raise SystemExit(main.main())
+"""
+
 
 @pytest.fixture
 def answered(gateway):
@@ -82,3 +94,7 @@ def test_a_row_that_was_not_repainted_is_noticed(answered):
     terminal.send(PAGE_UP)
     terminal.until(lambda: "The end." not in terminal.text)
     assert [number for number, _, _ in terminal.stale_rows()] == [4]
+
+
+def test_a_terminal_that_takes_a_little_at_a_time_gets_whole_frames(answered):
+    assert answered(program=("-c", WRITING_IN_BITS)).stale_rows() == []

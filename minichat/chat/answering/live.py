@@ -17,6 +17,7 @@ from minichat.wire.valve import Valve
 _FRAME = 0.0315
 _UNWATCHED_FRAME = 0.25
 _SAVE_EVERY = 0.4
+_READ_TIME = 0.002  # for the data that has gathered when the valve opens
 _FLOOD_BYTES = 32_000  # more than this in a frame is a backlog, and is read at full speed
 _SLOW_AFTER = 3  # frames without a flood
 _ARGUMENTS_SHOWN = 400
@@ -64,7 +65,9 @@ class Live:
     def on_data(self, size: int, valve: Valve) -> None:
         self._frame_bytes += size
         if not self._frame:
-            self._frame = self._loop.call_at(self._next_frame, self._end_frame, valve)
+            is_early = self._loop.time() < self._next_frame
+            due = self._next_frame + (_READ_TIME if is_early else 0)
+            self._frame = self._loop.call_at(due, self._end_frame, valve)
         self._loop.call_soon(self._rest, valve)  # once the next read is waiting
 
     def end(self) -> None:

@@ -38,12 +38,14 @@ class UnixDriver(linux_driver.LinuxDriver):
         if self._frame.startswith(SYNC_START) and SYNC_END not in data:
             return
         assert self._file
-        assert self._file
         unsent = memoryview(self._frame.encode(self._file.encoding, "replace"))
         self._frame = ""
         with suppress(OSError):  # the terminal is gone, which a signal tells
             while unsent:
-                unsent = unsent[os.write(self._file.fileno(), unsent) :]
+                try:
+                    unsent = unsent[os.write(self._file.fileno(), unsent) :]
+                except BlockingIOError:  # another program has left the terminal non-blocking
+                    select.select([], [self._file], [])
 
     def _enable_bracketed_paste(self) -> None:
         super()._enable_bracketed_paste()
