@@ -88,8 +88,7 @@ class Terminal:
         resize_terminal(self.fd, columns, rows)
 
     def ends(self):
-        while self.process.poll() is None:
-            self.read()
+        self.until(lambda: self.process.poll() is not None)
         self.read()
         return self.process.returncode
 

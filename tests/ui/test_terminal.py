@@ -63,7 +63,7 @@ def test_keys_from_other_terminals_and_layouts_edit_and_never_end_the_chat(launc
     terminal = launch(*flags)
     terminal.send("\x1b[97:65;2u\x1b[97;1:1u\x1b[97;1:3u\x1b\rb\x1bOMc\x1b[99999999u\x1b[;:u")
     terminal.send("\x1b[200~d\x1b[106;5ue\x1b[201~\r")
-    terminal.sees("scripted")
+    terminal.sees("scripted", "first token")  # quitting during a reply would ask first
     assert "Aa\\nb\\ncd\\ne" in json.dumps(sent(gateway)[0].body)
     terminal.send("\x1b[1081::113;5u")  # Ctrl+Q on a Russian layout
     assert terminal.ends() == 0
