@@ -104,15 +104,18 @@ class ChatApp(BaseApp, inherit_bindings=False):
     def delay_update(self, delay: float = 0) -> None:
         """Textual would hold the screen still for 50 ms after each change of mode."""
 
+    def stop_updates(self) -> None:
+        super().stop_updates()
+        self.graphics.stop()
+        for view in self.views:
+            view.chat.listeners.clear()
+
     async def finish(self) -> None:
         """Keep whatever has come, and end all that was started."""
         if self._finished:
             return
         self._finished = True
-        self.graphics.stop()
-        self.cancel_jobs()
-        for view in self.views:
-            view.chat.listeners.clear()
+        self.stop_updates()
         for view in self.views:
             await view.outbox.close()
             try:

@@ -41,7 +41,7 @@ class BaseApp(PatchedApp):
         self.key_was_bunched = False  # the one being handled came in one read with others
         self.jobs: set[asyncio.Task[Any]] = set()
 
-    def cancel_jobs(self) -> None:
+    def stop_updates(self) -> None:
         for job in self.jobs - {asyncio.current_task()}:
             job.cancel()
 

@@ -44,6 +44,7 @@ class Screen(pyte.Screen):
 class Terminal:
     def __init__(self, *arguments, program=PROGRAM, size=(100, 30), **environment):
         self.fd, child = open_terminal(*size)
+        self.name = os.ttyname(child)
         self.raw, self.screen = b"", Screen(*size)
         inherited = {
             k: v for k, v in os.environ.items() if k not in ("COLORTERM", "COLUMNS", "LINES")

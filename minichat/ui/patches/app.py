@@ -1,5 +1,6 @@
 """The input driver, crash reports, the first theme and painting."""
 
+import asyncio
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -15,6 +16,8 @@ from textual.strip import Strip
 from textual.theme import Theme
 from textual.widget import Widget
 
+_CATCH_UP_EVERY = 0.1  # seconds
+
 
 class PaintsOver:
     """A screen that writes something of its own on top of what Textual paints."""
@@ -26,6 +29,7 @@ class PaintsOver:
 class PatchedApp(App[None]):
     error: BaseException | None = None
     rewrite_output: Callable[[str], str] = str
+    _catching_up: asyncio.TimerHandle | None = None
 
     def __init__(self, ansi_color: bool | None) -> None:
         super().__init__(ansi_color=ansi_color)
@@ -49,9 +53,32 @@ class PatchedApp(App[None]):
         return driver
 
     def _display(self, screen: Screen[Any], renderable: RenderableType | None) -> None:
+        if renderable is not None and self.drops_frame():
+            renderable = None
         super()._display(screen, renderable)
         if renderable is not None and not self._batch_count and isinstance(screen, PaintsOver):
             screen.repainted()
+
+    @property
+    def terminal_is_behind(self) -> bool:
+        """Whether it has stopped reading, as on a dropped SSH link."""
+        return getattr(self._driver, "is_behind", False)  # Textual's headless driver doesn't say
+
+    def drops_frame(self) -> bool:
+        """Frames don't pile up for a terminal that is behind. It gets the whole screen later."""
+        if self.terminal_is_behind and not self._catching_up:
+            self._catch_up_later()
+        return self._catching_up is not None
+
+    def _catch_up_later(self) -> None:
+        self._catching_up = asyncio.get_running_loop().call_later(_CATCH_UP_EVERY, self._repaint)
+
+    def _repaint(self) -> None:
+        if self.terminal_is_behind:
+            self._catch_up_later()
+        else:
+            self._catching_up = None
+            self.refresh(layout=True)
 
     @property
     def has_many_colours(self) -> bool:
@@ -69,11 +96,11 @@ class PatchedApp(App[None]):
         self.refresh(layout=True)
 
     async def _close_all(self) -> None:
-        """Textual crashes if a job adds or removes a mode while it closes them."""
-        self.cancel_jobs()
+        """Textual crashes if a job or an event reaches a screen while it closes them."""
+        self.stop_updates()
         await super()._close_all()
 
-    def cancel_jobs(self) -> None:
+    def stop_updates(self) -> None:
         raise NotImplementedError
 
     def _fatal_error(self) -> None:
@@ -108,6 +135,9 @@ def paint_now(
     means that it is one of Textual's, which tracks its own changes.
     """
     app, compositor = screen.app, screen._compositor
+    assert isinstance(app, PatchedApp)
+    if app.drops_frame():
+        return
     if not screen.is_active or screen._layout_required or app._batch_count:
         for widget in changes:
             widget.refresh()

@@ -11,14 +11,27 @@ from minichat.ui.patches.pastes import PasteParser
 assert sys.platform == "win32"
 
 from textual.drivers import win32, windows_driver  # noqa: E402
+from textual.drivers._writer_thread import MAX_QUEUED_WRITES  # noqa: E402
 
 
 class WindowsDriver(windows_driver.WindowsDriver):
     """The stock input thread has no hook for its parser, and ends silently on an error."""
 
     _stderr: int | None = None
+    has_terminal = False
+
+    @property
+    def is_behind(self) -> bool:
+        """A write would soon wait for the console, which takes nothing while text is selected."""
+        writer = self._writer_thread
+        return writer is not None and writer._queue.qsize() > MAX_QUEUED_WRITES // 2
+
+    def write(self, data: str) -> None:
+        if self.has_terminal:
+            super().write(data)
 
     def start_application_mode(self) -> None:
+        self.has_terminal = True
         self._stock_parser = vars(win32)["XTermParser"]
         self._stopping = Event()
         vars(win32).update(XTermParser=lambda debug: PasteParser())  # until `disable_input`
@@ -42,6 +55,7 @@ class WindowsDriver(windows_driver.WindowsDriver):
             os.close(self._stderr)
             self._stderr = None
         super().stop_application_mode()
+        self.has_terminal = False
 
     def disable_input(self) -> None:
         self._stopping.set()
