@@ -1,17 +1,17 @@
 import os
-import socket
-from urllib.parse import urlsplit
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from minichat.config.catalog import PROVIDERS
 from minichat.core.params import PROTOCOLS
 from minichat.demo.gateway import Gateway
 from minichat.demo.server import serve
+from tests.support.guard import sitecustomize as guard
 from tests.support.systems import skip_at_links
 
 KEY = "sk-test-0123456789abcdefghijklmnop"
+
+guard.pass_on(os.environ)
 
 settings.register_profile(
     "quick",
@@ -46,16 +46,13 @@ def home(tmp_path, monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def no_live_provider(monkeypatch):
-    """A test that forgets to point a provider at the gateway fails before any look-up."""
-    hosts = {urlsplit(provider.base).hostname for provider in PROVIDERS.values() if provider.base}
-    look_up = socket.getaddrinfo
-
-    def guarded(host, *more, **named):
-        assert (host.decode() if isinstance(host, bytes) else host) not in hosts, host
-        return look_up(host, *more, **named)
-
-    monkeypatch.setattr(socket, "getaddrinfo", guarded)
+def outside_log(tmp_path_factory, monkeypatch):
+    """A test fails if it, or any process that it starts, tries a host beyond this machine."""
+    log = tmp_path_factory.getbasetemp() / "outside-hosts.log"
+    log.write_text("")
+    monkeypatch.setenv(guard.LOG_VARIABLE, str(log))
+    yield log
+    assert not log.read_text(), "a host beyond this machine was tried"
 
 
 @pytest.fixture(autouse=True)
