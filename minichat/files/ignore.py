@@ -5,12 +5,12 @@ import re
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 from pathspec import GitIgnoreSpec
 
-from minichat.files.regular import open_regular
-
-_FILE_LIMIT = 1_000_000
+from minichat.files.git_settings import git_settings
+from minichat.files.regular import small_text
 
 
 class Rule(NamedTuple):
@@ -18,7 +18,7 @@ class Rule(NamedTuple):
     regex: re.Pattern[str]
     folders_only: bool
     ignores: bool
-    literal: str  # is in every path that matches, and is far quicker to look for
+    literal: str  # is in every casefolded path that matches, and is far quicker to look for
 
 
 def ignored(rules: list[Rule], path: str, is_folder: bool) -> bool:
@@ -26,8 +26,10 @@ def ignored(rules: list[Rule], path: str, is_folder: bool) -> bool:
 
     The path is absolute, with forward slashes.
     """
+    path = normalize("NFC", path)  # as git does on macOS
+    folded = path.casefold()
     for rule in reversed(rules):
-        if rule.literal in path and (is_folder or not rule.folders_only):
+        if rule.literal in folded and (is_folder or not rule.folders_only):
             match = rule.regex.search(path[len(rule.base) :])
             # pathspec sets this group when only a parent matched, and parents are settled.
             if match and not match.groupdict().get("ps_d"):
@@ -55,9 +57,18 @@ def rules_above(folder: Path, root: Path) -> list[Rule]:
 
 
 def rules_in(folder: Path) -> list[Rule]:
-    lines = [*_excludes(folder).split("\n"), *_text(folder / ".gitignore").split("\n")]
-    base = folder.as_posix().rstrip("/") + "/"
-    return [rule for line in lines if line and (rule := _rule(base, line.removesuffix("\r")))]
+    files, top = [folder / ".gitignore"], _repository(folder)
+    if top:
+        settings = git_settings(top)
+        ignores_case = settings.ignores_case
+        if top == folder:
+            files = [*settings.excludes, *files]
+    else:
+        ignores_case = os.path.exists(folder / ".GITIGNORE")  # `git init` would ask the disk too
+    lines = normalize("NFC", "\n".join(map(small_text, files))).replace("\r\n", "\n").split("\n")
+    base = normalize("NFC", folder.as_posix()).rstrip("/") + "/"
+    rules = (_rule(base, line, ignores_case=ignores_case) for line in lines if line)
+    return [rule for rule in rules if rule]
 
 
 def _repository(folder: Path) -> Path | None:
@@ -65,7 +76,7 @@ def _repository(folder: Path) -> Path | None:
 
 
 @lru_cache(4096)
-def _rule(base: str, line: str) -> Rule | None:
+def _rule(base: str, line: str, *, ignores_case: bool) -> Rule | None:
     folders_only = line.rstrip(" ").endswith("/")
     try:
         spec = GitIgnoreSpec.from_lines([line.rstrip(" ")[:-1] if folders_only else line])
@@ -73,7 +84,8 @@ def _rule(base: str, line: str) -> Rule | None:
         return None  # git skips a malformed pattern too
     for pattern in spec.patterns:
         if pattern.include is not None and pattern.regex is not None:
-            return Rule(base, pattern.regex, folders_only, pattern.include, _literal(line))
+            regex = re.compile(pattern.regex.pattern, re.IGNORECASE if ignores_case else 0)
+            return Rule(base, regex, folders_only, pattern.include, _literal(line).casefold())
     return None
 
 
@@ -81,32 +93,3 @@ def _literal(line: str) -> str:
     """The longest stretch of a pattern that stands for itself."""
     without_sets = re.sub(r"\[.*\]", "?", line)
     return max(re.split(r"[*?!/\\\s]", without_sets), key=len)
-
-
-def _excludes(folder: Path) -> str:
-    git = folder / ".git"
-    if not os.path.exists(git):
-        return ""
-    # In a worktree or submodule `.git` is a file that points to the real folder.
-    pointer = _text(git).removeprefix("gitdir:").strip()
-    if pointer:
-        git = folder / pointer
-        git /= _text(git / "commondir").strip()
-    return _text(_users_excludes(git)) + "\n" + _text(git / "info" / "exclude")
-
-
-def _users_excludes(git: Path) -> Path:
-    """The file that `core.excludesFile` names, or git's default for it."""
-    home = Path(os.path.expanduser("~"))
-    shared = Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config") / "git"
-    configs = "\n".join(map(_text, [shared / "config", home / ".gitconfig", git / "config"]))
-    named = re.findall(r'(?im)^\s*excludesfile *= *"?([^"#;\r\n]*)', configs)
-    return Path(os.path.expanduser(named[-1].strip())) if named else shared / "ignore"
-
-
-def _text(path: Path) -> str:
-    try:
-        with open_regular(Path(os.path.realpath(path))) as file:
-            return file.read(_FILE_LIMIT).decode("utf-8-sig", "surrogateescape")
-    except (OSError, ValueError):
-        return ""

@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from minichat.files.key_material import is_named_like_keys
+from minichat.files.names import as_typed
 
 MOST_PATHS = 1_000_000
 _BLOCK = 2000  # paths that are searched in one call, during which no other thread can run
@@ -19,7 +20,7 @@ _FRESH_SECONDS = 3
 class _Block:
     def __init__(self, paths: list[str]) -> None:
         self.paths = paths
-        self.folded = [path.casefold() for path in paths]
+        self.folded = [as_typed(path).casefold() for path in paths]
         self.names = [path[path.rfind("/", 0, -1) + 1 :] for path in self.folded]
 
 
@@ -50,7 +51,7 @@ class FileIndex:
     def search(self, typed: str, limit: int = 50) -> list[str]:
         """Paths that hold these letters in order, the best first. A folder's ends in a slash."""
         found: dict[str, None] = {}
-        for matches in self._kinds_of_match(typed.casefold()):
+        for matches in self._kinds_of_match(as_typed(typed).casefold()):
             new = islice((path for path in matches if path not in found), _CANDIDATES)
             found |= dict.fromkeys(sorted(new, key=_rank))
             if len(found) >= limit:

@@ -11,10 +11,18 @@ _HEAD = 8000
 
 _NAME = re.compile(
     r"""( id_(rsa|dsa|ecdsa|ed25519)[^.]*
-        | .+\.(p12|pfx|p8|pk8|ppk|jks|keystore|keytab|kdbx|env)
-        | (credentials|secrets)(\.(json|toml|ya?ml|ini|csv|txt))?
-        | keys\.toml
-        )(\.(bak|old|orig)|~)?""",
+        | .+\.( p12|pfx|p8|pk8|ppk|jks|keystore|keytab|kdbx|keychain(-db)?|ovpn|publishsettings
+              | kubeconfig | tfvars(\.json)? | tfstate(\.\d+)?
+              | env(\.(local|dev(elopment)?|test(ing)?|stag(e|ing)|prod(uction)?|secrets?))* )
+        | env(\.(local|dev(elopment)?|test(ing)?|stag(e|ing)|prod(uction)?|secrets?))+
+        | (.*[-_.\ ])?
+          (credentials|secrets|passwords|(api|access)[-_]?keys?|(recovery|backup)[-_]codes)
+          (\.[a-z]+)? (\ ?\(\d+\))? \.(json|toml|ya?ml|ini|csv|txt|properties)
+        | (client[-_]secret|service[-_]?account).*\.json
+        | secret\.(json|toml|ya?ml) | token\.(json|pickle) | keys\.toml | rootkey\.csv
+        | credentials | secrets | kubeconfig(\.ya?ml)? | _netrc | htpasswd | pgpass\.conf
+        | rclone\.conf | local\.settings\.json | wp-config\.php | cookies\.txt
+        )(\.(bak|backup|old|orig)|~)?""",
     re.VERBOSE,
 )
 # Each needs the key's body too, so that code and manuals that only name a header are not keys.

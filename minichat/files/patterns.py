@@ -5,6 +5,8 @@ import re
 from fnmatch import fnmatch
 from pathlib import Path
 
+from minichat.files.names import as_typed
+
 WILDCARD = re.compile(r"[*?]|\[.+\]")
 
 
@@ -12,7 +14,7 @@ class Pattern:
     """Judges paths with forward slashes, from the folder where the pattern starts."""
 
     def __init__(self, pattern: str) -> None:
-        self._steps = [step for step in pattern.split("/") if step not in ("", ".")]
+        self._steps = [step for step in as_typed(pattern).split("/") if step not in ("", ".")]
         if pattern.endswith("/"):  # "*/" takes each folder whole
             self._steps.append("**")
         if self._steps[-1:] == ["**"]:  # it needs a file to end in
@@ -21,6 +23,7 @@ class Pattern:
 
     def matches(self, path: str) -> bool:
         """For a folder, whose path ends in a slash: whether something in it could match."""
+        path = as_typed(path)
         if path.endswith("/"):
             return any(step < len(self._steps) for step in self._open_in(path))
         return len(self._steps) in self._after(path)

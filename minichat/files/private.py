@@ -21,6 +21,15 @@ _PROJECT_MARKS = (
     *(".git", ".hg", ".jj", ".svn", "Makefile", "CMakeLists.txt"),
     *("pyproject.toml", "setup.py", "package.json", "Cargo.toml", "go.mod", "pom.xml"),
 )
+# Where macOS, Windows and Ubuntu let programs keep their data: by its name in lower case, the
+# folder in the home folder, and the folders in it that give it away anywhere else.
+APP_DATA = {
+    "library": ("Library", ("Application Support", "Keychains")),
+    "appdata": ("AppData", ("Roaming", "LocalLow")),
+    "snap": ("snap", ()),
+}
+# In there, but the user's own files: iCloud Drive, other cloud drives, and the /tmp of Windows.
+_USERS_OWN = ("mobile documents/", "cloudstorage/", "local/temp/")
 
 
 def why_private(path: Path, cwd: Path, *, gitignore: bool = False) -> Reason | None:
@@ -59,14 +68,29 @@ def is_project_top(folder: Path) -> bool:
 
 
 def is_app_data(path: Path, cwd: Path) -> bool:
-    """Windows keeps in this hidden folder what Unix keeps in ~/.config, and also its /tmp."""
-    if os.name != "nt":
+    """Whether it is in a folder that holds what ~/.config holds, though its name has no dot."""
+    for depth, name in enumerate(path.parts, 1):
+        if name.lower() not in APP_DATA:
+            continue
+        folder, inside = Path(*path.parts[:depth]), "/".join(path.parts[depth:]) + "/"
+        if not _holds_app_data(folder) or inside.lower().startswith(_USERS_OWN):
+            continue
+        projects = (each for each in (cwd, *cwd.parents) if folder in each.parents)
+        if not any(path.is_relative_to(each) and is_project_top(each) for each in projects):
+            return True
+    return False
+
+
+def _holds_app_data(folder: Path) -> bool:
+    """It is the user's own, or looks like one, as in a backup or on a Windows drive under WSL."""
+    name, marks = APP_DATA[folder.name.lower()]
+    if any(os.path.isdir(folder / mark) for mark in marks):
+        return True
+    own = Path(os.path.realpath(os.path.expanduser("~"))) / name
+    try:
+        return folder == own or folder.samefile(own)  # the disk may ignore letter case
+    except OSError:
         return False
-    folder = Path(os.path.realpath(os.path.expanduser("~"))) / "AppData"
-    if not path.is_relative_to(folder) or path.is_relative_to(folder / "Local" / "Temp"):
-        return False
-    projects = (each for each in (cwd, *cwd.parents) if folder in each.parents)
-    return not any(path.is_relative_to(each) and is_project_top(each) for each in projects)
 
 
 def _names_that_count(path: Path, cwd: Path) -> tuple[str, ...]:

@@ -7,6 +7,7 @@ from typing import BinaryIO
 
 # If the file is swapped after the check, neither wait for a pipe's writer nor follow a link.
 _CAREFUL = getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_NOFOLLOW", 0)
+_SMALL = 1_000_000
 
 
 def real_inside(root: Path, path: Path) -> Path | None:
@@ -21,6 +22,15 @@ def open_regular(path: Path) -> BinaryIO:
     if not stat.S_ISREG(path.lstat().st_mode):
         raise OSError(0, "it is not a regular file")
     return open(path, "rb", opener=lambda name, flags: os.open(name, flags | _CAREFUL))
+
+
+def small_text(path: Path) -> str:
+    """The text of a file of settings, or nothing if it can't be read."""
+    try:
+        with open_regular(Path(os.path.realpath(path))) as file:
+            return file.read(_SMALL).decode("utf-8-sig", "surrogateescape")
+    except (OSError, ValueError):
+        return ""
 
 
 def is_binary(file: BinaryIO) -> bool:

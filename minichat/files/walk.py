@@ -7,7 +7,7 @@ from pathlib import Path
 
 from minichat.files.ignore import ignored, rules_above, rules_in
 from minichat.files.key_material import SEARCHED, is_key_material
-from minichat.files.private import Reason, is_app_data, is_hidden, why_private
+from minichat.files.private import APP_DATA, Reason, is_app_data, is_hidden, why_private
 from minichat.files.regular import real_inside
 
 Entry = os.DirEntry[str]
@@ -68,7 +68,7 @@ def scan(
         for name in sorted(entries):
             entry, is_folder = entries[name], entries[name].is_dir(follow_symlinks=False)
             path = folder + name + ("/" if is_folder else "")
-            if is_hidden(name) or (name == "AppData" and is_app_data(start / path, start)):
+            if is_hidden(name) or (name.lower() in APP_DATA and is_app_data(start / path, start)):
                 yield path, entry, "hidden"
             elif ignored(rules, base + folder + name, is_folder):
                 yield path, entry, "ignored"

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from minichat.core.text import printable
 from minichat.files.index import FileIndex
+from minichat.files.names import as_typed
 from minichat.media.source import existing, unescaped
 
 _LEAVES_THE_TREE = re.compile(r"[~/\\]|\.\.?[/\\]|[A-Za-z]:")
@@ -48,7 +49,7 @@ def complete(prefix: str, cwd: Path, limit: int = 50) -> list[str]:
 
 def _completes(start: str, name: str) -> bool:
     return (
-        name.casefold().startswith(start.casefold())
+        as_typed(name).casefold().startswith(as_typed(start).casefold())
         and (bool(start) or not name.startswith("."))
         and _can_be_typed(name)
     )

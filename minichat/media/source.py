@@ -9,6 +9,7 @@ from pathlib import Path, PurePath
 from urllib.parse import unquote
 
 from minichat.core.text import one_line, well_formed
+from minichat.files.names import as_stored, as_typed
 from minichat.files.patterns import WILDCARD, Pattern
 
 _MAX_PATTERN = 512  # compiling a glob is quadratic
@@ -118,7 +119,7 @@ def _at(word: str, cwd: Path) -> Source | None:
     if not path:
         return None
     source, written = Source(path), PurePath(word)
-    is_relative = not written.anchor and cwd / written == path
+    is_relative = not written.anchor and as_typed(str(cwd / written)) == as_typed(str(path))
     label = written.as_posix() if is_relative else source.steps[-1]
     return replace(source, label=label + "/" if os.path.isdir(path) else label)
 
@@ -144,8 +145,12 @@ def existing(word: str, cwd: Path) -> Path | None:
     if not word or "\0" in word:
         return None
     for spelling in dict.fromkeys((word, _expanded(word))):
-        if os.path.exists(os.path.join(cwd, spelling)) and not _has_ignored_ending(spelling):
-            return cwd / spelling
+        path = as_stored(cwd / spelling)
+        # A Path drops a closing "/" or "/.", which only a folder may have.
+        means_folder = os.path.basename(spelling) in ("", ".")
+        exists = os.path.isdir(path) if means_folder else os.path.exists(path)
+        if exists and not _has_ignored_ending(spelling):
+            return path
     return None
 
 

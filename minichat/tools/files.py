@@ -12,6 +12,7 @@ from msgspec import Struct
 from minichat.core.language import phrase
 from minichat.core.parts import Json
 from minichat.core.text import one_line
+from minichat.files.names import as_stored
 from minichat.files.private import WORDING, Reason, why_private
 from minichat.tools.arguments import ARGUMENTS, List, Read, Search
 from minichat.tools.outcome import Outcome, ToolError
@@ -59,10 +60,11 @@ class FileTools:
 
     def _private(self, path: str) -> PrivateFile | None:
         real = confine(self._root, path)
-        reason = why_private(Path(path), self._root, gitignore=True)
+        stored = as_stored(self._root / path)
+        reason = why_private(stored, self._root, gitignore=True)
         if not reason or real.is_dir():
             return None
-        linked = real != Path(os.path.abspath(self._root / path))
+        linked = real != Path(os.path.abspath(stored))
         return PrivateFile(path, reason, real.relative_to(self._root).as_posix() if linked else "")
 
     async def call(self, name: str, arguments: Json, private: bool) -> Outcome:

@@ -4,6 +4,7 @@ A regular expression that backtracks holds the GIL and cannot be stopped in a th
 A process can be killed.
 """
 
+import atexit
 import faulthandler
 import os
 import re
@@ -15,6 +16,7 @@ from pathlib import Path
 import msgspec
 from pathspec import GitIgnoreSpec
 
+from minichat.files.names import as_stored, as_typed
 from minichat.files.private import WORDING, why_private
 from minichat.files.regular import is_binary, open_regular
 from minichat.files.walk import walk
@@ -73,11 +75,11 @@ def _chosen(
     root: Path, request: List | Search, depth: int | None, searched: int
 ) -> Iterator[tuple[Path, str]]:
     try:
-        glob = GitIgnoreSpec.from_lines([request.glob.removeprefix("./") or "*"])
+        glob = GitIgnoreSpec.from_lines([as_typed(request.glob).removeprefix("./") or "*"])
     except (ValueError, re.error) as error:
         raise ToolError(f"The glob is malformed: {error}. Try one like *.py.") from error
     start = confine(root, request.path)
-    if reason := why_private(Path(request.path), root, gitignore=True):
+    if reason := why_private(as_stored(root / request.path), root, gitignore=True):
         raise ToolError(
             f"{request.path} is {WORDING[reason]}, so it is not listed or searched. "
             "Choose another path."
@@ -85,7 +87,8 @@ def _chosen(
 
     def wanted(path: Path) -> bool:
         # A glob may be meant from the working folder or from `path`.
-        return any(glob.match_file(path.relative_to(base)) for base in {root, start} - {path})
+        names = (str(path.relative_to(base)) for base in {root, start} - {path})
+        return any(glob.match_file(as_typed(name)) for name in names)
 
     paths: Iterator[Path] = filter(wanted, [start])
     if start.is_dir():
@@ -119,6 +122,8 @@ def _end_with(parent: int, seconds: float) -> None:
     if sys.platform != "win32":
         signal.signal(signal.SIGALRM, lambda *_: None if os.getppid() == parent else os._exit(1))
         signal.setitimer(signal.ITIMER_REAL, 0.2, 0.2)
+        # Python drops the handler as it exits, and a tick after that would kill the process.
+        atexit.register(signal.setitimer, signal.ITIMER_REAL, 0)
 
 
 def _say(line: str) -> None:

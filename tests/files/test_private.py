@@ -1,5 +1,7 @@
 import json
 import os
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -9,6 +11,17 @@ from minichat.files.walk import walk
 from tests.support.systems import set_user_folder, unix_files
 from tests.support.trees import PRIVATE_KEY, armoured, write
 
+SECRET_NAMES = """
+    terraform.tfvars prod.auto.tfvars.json terraform.tfstate terraform.tfstate.1700000000.backup
+    env.local env.production.local app.env.staging client_secret_1.json client_secrets.json
+    client_secret_1-a.apps.googleusercontent.com.json service-account.json token.json secret.yaml
+    secrets.prod.yml db-secrets.toml aws_credentials.csv me_accessKeys.csv api_key.txt kubeconfig
+    office.ovpn _netrc local.settings.json wp-config.php github-recovery-codes.txt cookies.txt
+"""
+PLAIN_NAMES = """
+    main.tf terraform.tfvars.example env.example env.py env.d.ts env.test.js environment.yml
+    client_secret.py tokens.json tokenizer.json secrets.md secretary.txt passwords.py
+"""
 FILES = {
     "notes.md": ("", None),
     ".env": ("", "hidden"),
@@ -19,6 +32,10 @@ FILES = {
     "prod.env": ("", "key"),
     "credentials.toml": ("", "key"),
     "keys.toml": ("", "key"),
+    **dict.fromkeys(SECRET_NAMES.split(), ("", "key")),
+    **dict.fromkeys(PLAIN_NAMES.split(), ("", None)),
+    "credentials (1).json": ("", "key"),
+    "Chrome Passwords.csv": ("", "key"),
     "credentials.py": ("", None),
     "secrets/readme.md": ("", None),
     "client.p12": (b"0\x82\0", "key"),
@@ -110,3 +127,83 @@ def test_a_walk_yields_what_is_not_private_and_tells_of_the_rest(tmp_path):
         "ignored",
         "key",
     ]
+
+
+needs_git = pytest.mark.skipif(not shutil.which("git"), reason="git reads its own settings")
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    set_user_folder(monkeypatch, tmp_path)
+    for name in ("XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL"):
+        monkeypatch.delenv(name, raising=False)
+    write(tmp_path, {"my rules": "*.local", "project/a.local": "", "project/b": ""})
+    return tmp_path / "project"
+
+
+@needs_git
+@pytest.mark.parametrize(
+    "config",
+    [
+        "[include]\npath = more",
+        '[includeIf "gitdir:project/"]\npath = more',
+        '[core] excludesFile = "~/my rules"',
+        "[core]\nexcludesFile = ../my rules\n[other]\nexcludesFile = none",
+    ],
+)
+def test_the_users_ignore_file_is_the_one_that_git_finds(project, config):
+    write(project.parent, {".gitconfig": config, "more": "[core]\nexcludesFile = ~/my rules"})
+    subprocess.run(["git", "init", "-q"], cwd=project, check=True)
+    assert subprocess.check_output(["git", "check-ignore", "a.local"], cwd=project)
+    assert list(walk(project)) == [project / "b"]
+    assert why_private(Path("a.local"), project, gitignore=True) == "ignored"
+
+
+@needs_git
+@pytest.mark.parametrize("has_git", [True, False])
+@pytest.mark.parametrize("setting", ["true", "false"])
+def test_letter_case_counts_as_it_does_for_git(project, monkeypatch, setting, has_git):
+    subprocess.run(["git", "init", "-q"], cwd=project, check=True)
+    subprocess.run(["git", "config", "core.ignoreCase", setting], cwd=project, check=True)
+    names = ["SECRET.txt", "Out/a", "sub/notes.md"]
+    write(project, {".gitignore": "secret.txt\nout/", "sub/.gitignore": "*.MD"})
+    write(project, dict.fromkeys(names, ""))
+    if not has_git:
+        monkeypatch.setenv("PATH", "")
+    sent = set(walk(project))
+    for name in names:
+        assert (project / name in sent) == (setting == "false")
+        assert bool(why_private(Path(name), project, gitignore=True)) == (setting == "true")
+
+
+def test_a_rule_fits_a_name_in_decomposed_form(project):
+    write(project, {".gitignore": "r\xe9sum\xe9.md\n*.local", "re\u0301sume\u0301.md": ""})
+    assert list(walk(project)) == [project / "b"]
+
+
+@pytest.mark.parametrize(
+    ("name", "private"),
+    [
+        ("Library/Mail/inbox", True),
+        ("AppData/Roaming/app/state", True),
+        ("snap/chromium/common/History", True),
+        ("backup/me/Library/Application Support/app/state", True),
+        ("mnt/c/Users/me/AppData/Roaming/app/state", True),
+        ("books/Library/novel.txt", False),
+        ("app/snap/snapcraft.yaml", False),
+    ],
+)
+def test_what_programs_keep_for_themselves_is_private(tmp_path, monkeypatch, name, private):
+    set_user_folder(monkeypatch, tmp_path)
+    write(tmp_path, {name: ""})
+    assert bool(why_private(Path(name), tmp_path)) == private
+    assert (tmp_path / name not in walk(tmp_path)) == private
+
+
+@pytest.mark.parametrize(
+    "folder", ["Library/Mobile Documents", "Library/CloudStorage/Dropbox", "AppData/Local/Temp"]
+)
+def test_the_users_own_files_in_there_are_not(tmp_path, monkeypatch, folder):
+    set_user_folder(monkeypatch, tmp_path)
+    write(tmp_path, {f"{folder}/a.txt": ""})
+    assert why_private(Path(folder, "a.txt"), tmp_path) is None

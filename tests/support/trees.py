@@ -7,6 +7,13 @@ def armoured(label):
 
 
 PRIVATE_KEY = armoured("OPENSSH PRIVATE KEY")
+# A name as it is stored, and as it is typed.
+SPELLINGS = [
+    ("Recording 9.41.07\u202fAM", "Recording 9.41.07 AM"),
+    ("Capture\xa01", "Capture 1"),
+    ("re\u0301sume\u0301", "r\xe9sum\xe9"),
+    ("\ud55c", "\u1112\u1161\u11ab"),
+]
 
 
 def write(root, tree):

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 
+import msgspec
 import psutil
 import pytest
 
@@ -14,8 +15,9 @@ from minichat.tools.outcome import IMAGE_LIMIT, TEXT_LIMIT, ToolError
 from minichat.tools.read import read_file
 from minichat.tools.scan import FILE_LIMIT, list_files, search_files
 from minichat.tools.toolbox import BUILT_IN, Outcome, Toolbox
+from tests.support.systems import set_user_folder
 from tests.support.tools import gone, until
-from tests.support.trees import PRIVATE_KEY, write
+from tests.support.trees import PRIVATE_KEY, SPELLINGS, write
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX files and signals")
 BACKTRACKS = {"pattern": "(a+)+$"}
@@ -264,3 +266,39 @@ async def test_a_search_ends_when_minichat_is_killed(root):
         parent.kill()
     await until(lambda: gone(scan.pid))
     assert gone(scan.pid)
+
+
+@posix
+@pytest.mark.parametrize(("path", "status"), [(".", 0), ("gone", 1)])
+def test_a_scan_that_is_slow_to_exit_keeps_its_status(root, path, status):
+    """Python drops its signal handlers before it frees the last objects, as here."""
+    program = (
+        "import time, minichat.tools.scan as scan\n"
+        "class Slow:\n"
+        "    def __del__(self, sleep=time.sleep): sleep(0.3)\n"
+        "slow = Slow()\n"
+        "raise SystemExit(scan.main())"
+    )
+    command = [sys.executable, "-c", program, str(root), str(os.getpid()), "20"]
+    done = subprocess.run(command, input=msgspec.json.encode(List(path)), capture_output=True)
+    assert done.returncode == status
+
+
+async def test_the_home_folder_gives_away_no_data_of_programs(root, box, monkeypatch):
+    set_user_folder(monkeypatch, root)
+    write(root, {"Library/Mail/inbox": "word", "terraform.tfvars": "word", "notes": "word"})
+    assert await box.call("search_files", {"pattern": "word"}) == Outcome("notes:1:word")
+    assert "is private" in (await box.call("read_file", {"path": "Library/Mail/inbox"})).text
+    with pytest.raises(ToolError, match="not listed or searched"):
+        listed(root, path="Library")
+
+
+@pytest.mark.parametrize(("stored", "typed"), SPELLINGS)
+async def test_a_name_is_found_as_it_looks_and_is_as_private(root, box, stored, typed):
+    write(root, {f"{stored}/{stored}": "word", f"{stored}/deploy": PRIVATE_KEY})
+    assert await box.call("read_file", {"path": f"{typed}/{typed}"}) == Outcome("word")
+    assert listed(root, path=typed) == listed(root, glob=f"*/{typed}") == [f"{stored}/{stored}"]
+    refused = await box.call("read_file", {"path": f"{typed}/deploy"})
+    assert refused.failed and "deploy is private: it is key material" in refused.text
+    with pytest.raises(ToolError, match="not listed or searched"):
+        found(root, ".", path=f"{typed}/deploy")
