@@ -83,6 +83,17 @@ class Footage:
         """AVI stores no presentation times, and those that FFmpeg guesses are out of order."""
         return self.container.format.name not in ("avi", "mpeg", "asf")
 
+    @property
+    def is_trimmed(self) -> bool:
+        """An MP4 that was cut without re-encoding holds frames that its edit list skips.
+
+        FFmpeg marks those that others depend on, and leaves the rest out of its index.
+        """
+        if "mov" not in self.container.format.name:
+            return False
+        entries = self.stream.index_entries
+        return len(entries) < self.stream.frames or any(entry.is_discard for entry in entries)
+
     def time_of(self, packet: "av.Packet[Any]") -> float:
         stamp = packet.dts if packet.pts is None else packet.pts
         return ((stamp or 0) - self._origin) * self._tick

@@ -82,6 +82,30 @@ def mentions(
     return [Mention(old.start, old.end, [new]) for old, new in zip(found, named, strict=True)]
 
 
+def without_url_secrets(text: str) -> str:
+    """The message as it is sent: each @URL without its login and query. A range stays."""
+    kept, done, position = [], 0, 0
+    while match := _CODE_OR_AT.search(text, position):
+        position = match.end()
+        quoted = match["at"] and _QUOTED.match(text, position)
+        start = position + bool(quoted)
+        if not (match["at"] and _URL.match(text, start)):
+            continue
+        if quoted:
+            url = quoted["quoted"][1:-1]
+        else:
+            [(url, _)] = _spellings(text, start)
+        kept += [text[done:start], _bare_url(url)]
+        done = position = start + len(url)
+    return "".join([*kept, text[done:]])
+
+
+def _bare_url(url: str) -> str:
+    address, mark, fragment = url.partition("#")
+    address = re.sub(r"^([^/]*//)[^/]*@", r"\1", address.partition("?")[0])
+    return address + mark + fragment if CLIP.fullmatch(mark + fragment) else address
+
+
 def _mention(
     text: str, at: int, cwd: Path, on_missing: Callable[[str], object] | None
 ) -> Mention | None:

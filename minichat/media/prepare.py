@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import stat
 from pathlib import Path
 from typing import BinaryIO
@@ -20,6 +21,8 @@ from minichat.media.work import Work
 from minichat.store.blobs import Blobs
 
 _PAGE_TYPES = {"text/html", "application/xhtml+xml"}
+# With no login, query or fragment, any of which may be a secret that the provider must not get.
+_PLAIN_URL = re.compile(r"https?://(\[[^]]*\]|[^:@/?#]+)(:[0-9]+)?/[^?#]*", re.IGNORECASE)
 
 
 def prepare(
@@ -88,6 +91,8 @@ def _linked(source: Source, url: str, target: Target) -> Attachment | None:
     media_type = formats.TYPE_OF_EXTENSION.get(extension, "")
     kind = media_type.partition("/")[0]
     if source.clip or source.lines or kind not in ("image", "video"):
+        return None
+    if not _PLAIN_URL.fullmatch(url):
         return None
     if kind == "video":
         link = Attachment("video", name, media_type, url=url, options=options)

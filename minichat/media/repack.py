@@ -7,6 +7,7 @@ nothing is searched for: only what is known to be needed is kept.
 import io
 import re
 import struct
+from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any, BinaryIO
@@ -32,6 +33,7 @@ _PARENT_BOXES = {b"moov": 0, b"trak": 0, b"udta": 0, b"meta": 4, b"ilst": 0}
 _PLAIN_BOXES = {b"ftyp", b"mdat", b"mvhd", b"iods", b"tkhd", b"edts", b"mdia", b"hdlr"}
 _PLAIN_BOXES |= {b"\xa9too", b"\xa9swr"}  # the encoder's name
 _DEEPEST_BOX = 6
+_PRIMING_PACKETS = 3  # of sound: an AAC encoder begins with up to this many that aren't played
 # SEI units, where a camera may write between frames: the first byte's mask, and its values.
 _MESSAGES = {"h264": (0x1F, {6}), "hevc": (0x7E, {39 << 1, 40 << 1})}
 _LENGTH_FIELD = {"h264": 4, "hevc": 21}  # where the codec's header gives the size of a length
@@ -54,12 +56,18 @@ def has_metadata(name: str, container: InputContainer, file: BinaryIO, work: Wor
         return True
     if _tags(container) - _PLAIN_TAGS or container.chapters():
         return True
-    for packet in packets(container, [video]):
+    played_bytes, unplayed = 0, Counter[int]()
+    for packet in packets(container, [video, *container.streams.audio]):
         work.report(phrase("Reading {name}", name=name), None)
+        unplayed[packet.stream.index] += packet.is_discard
+        if not packet.is_discard or unplayed[packet.stream.index] <= _PRIMING_PACKETS:
+            played_bytes += packet.size
+        if packet.stream.type != "video":
+            continue
         if any(is_message and not _BANNER.search(unit) for unit, is_message in _units(packet)):
             return True
     if "mov" in container.format.name:
-        return not _has_plain_boxes(file, 0, file.seek(0, io.SEEK_END))
+        return not _has_plain_boxes(file, 0, file.seek(0, io.SEEK_END), played_bytes)
     return container.format.name == "avi"  # its spare chunks can't be told from padding
 
 
@@ -84,7 +92,7 @@ def repack(
             copies[video.index].codec_context.codec_tag = "hvc1"  # Apple plays no other
         start = Fraction(max(source.start_time or 0, 0), av.time_base)
         for read in packets(source, streams):
-            if not read.size:
+            if not read.size or read.is_discard:
                 continue
             work.report(
                 phrase("Converting {name}", name=name), (read.pos or 0) / (source.size or 1)
@@ -124,15 +132,18 @@ def _units(packet: "av.Packet[Any]") -> Iterator[tuple[bytes, bool]]:
         yield unit, len(unit) > prefix and unit[prefix] & mask in messages
 
 
-def _has_plain_boxes(file: BinaryIO, at: int, end: int, depth: int = 0) -> bool:
+def _has_plain_boxes(file: BinaryIO, at: int, end: int, played_bytes: int, depth: int = 0) -> bool:
     while at < end:
         file.seek(at)
         length, kind = struct.unpack(">I4s", file.read(8).ljust(8, b"\0"))
         if length < 8 or at + length > end:
             return False
         if kind in _PARENT_BOXES and depth < _DEEPEST_BOX:
-            if not _has_plain_boxes(file, at + 8 + _PARENT_BOXES[kind], at + length, depth + 1):
+            first = at + 8 + _PARENT_BOXES[kind]
+            if not _has_plain_boxes(file, first, at + length, played_bytes, depth + 1):
                 return False
+        elif kind == b"mdat" and length - 8 > played_bytes:
+            return False  # it holds more than what plays, such as sound that was trimmed away
         elif kind not in _PLAIN_BOXES and length > 8:
             return False
         at += length

@@ -141,7 +141,8 @@ def _copied(reading: Reading, footage: Footage, plan: Plan, scratch: BinaryIO) -
     name, file, target = reading.name, reading.file, reading.target
     own_type, demuxer = reading.format.media_type, reading.format.reader
     media_type = own_type or _TYPE_FOR_CODEC.get(footage.stream.codec_context.name)
-    if not media_type:
+    # The frames that play may need those that were trimmed away, so a copy would hold both.
+    if not media_type or footage.is_trimmed:
         return None
     with_sound = bool(own_type) and (target.original or not target.sight or target.sight.hears)
     form = EXTENSION_OF_TYPE[media_type].upper()
@@ -217,6 +218,8 @@ def _changes(reading: Reading, footage: Footage, plan: Plan, size: int) -> tuple
         changes = [phrase("re-encoded")]
     if max(plan.size) < max(footage.width, footage.height) - 1:
         changes.append(scaled_from(footage.width, footage.height))
+    if footage.is_trimmed:
+        changes.append(phrase("trimmed parts removed"))
     if footage.is_hdr:
         changes.append(phrase("converted from HDR"))
     changes += _lowered(reading, plan)

@@ -8,7 +8,7 @@ import threading
 import pytest
 
 from minichat.core.errors import AttachmentError
-from minichat.media import download
+from minichat.media import download, mentions
 from minichat.media.paths import resolve
 from minichat.media.prepare import prepare
 from minichat.media.reading import Target
@@ -182,3 +182,38 @@ def test_an_endless_answer_is_stopped_by_the_user_or_the_time_limit(site, fetch,
     monkeypatch.setattr(download, "SECONDS", 0.1)
     with pytest.raises(AttachmentError, match="took too long"):
         fetch(f"{site.url}/b")
+
+
+@pytest.mark.parametrize("make", [samples.png, samples.mp4])
+@pytest.mark.parametrize(
+    ("login", "query", "fragment"),
+    [("me:hush@", "", ""), ("hush@", "", ""), ("", "?token=hush", ""), ("", "", "#key=hush")],
+)
+def test_a_login_or_a_query_is_kept_from_the_provider(
+    site, fetch, tmp_path, make, login, query, fragment
+):
+    name = f"a.{make.__name__}"
+    site.pages = {f"/{name}{query}": (200, {}, make(tmp_path / name).read_bytes())}
+    chip, _ = fetch(f"http://{login}{LOOPBACK}:{site.port}/{name}{query}{fragment}")
+    assert chip.width and not chip.url and "hush" not in repr(chip)
+
+
+def test_a_password_with_a_bare_slash_is_not_taken_for_a_path(fetch):
+    with pytest.raises(AttachmentError, match="isn't valid"):
+        fetch("http://me:hu/sh@first.test/a.png")
+
+
+@pytest.mark.parametrize(
+    ("typed", "sent"),
+    [
+        ("Is @http://me:p@ss@a.test/b.png?t=1, red?", "Is @http://a.test/b.png, red?"),
+        ("@https://a.test/b?t=1 and @https://a.test?t", "@https://a.test/b and @https://a.test"),
+        ('@"http://me@a.test/b.mp4?t=1"#1-2', '@"http://a.test/b.mp4"#1-2'),
+        ("@http://a.test/b.mp4?t=1#0:01-0:02", "@http://a.test/b.mp4#0:01-0:02"),
+        ("看＠http://a.test/b.png#key=1。", "看＠http://a.test/b.png。"),
+        ("@http://a.test/b@2x.png", "@http://a.test/b@2x.png"),
+        ("http://a.test/?q=1 `@http://a.test/?q=1`", "http://a.test/?q=1 `@http://a.test/?q=1`"),
+    ],
+)
+def test_a_mention_loses_its_login_and_query(typed, sent):
+    assert mentions.without_url_secrets(typed) == sent

@@ -64,7 +64,7 @@ def test_text_is_never_shrunk(tmp_path, attach, blobs):
 @pytest.mark.parametrize(
     ("url", "kind", "media_type"),
     [
-        ("https://example.com/a.JPG?as=b.mp4", "image", "image/jpeg"),
+        ("https://example.com/a@2x.JPG", "image", "image/jpeg"),
         ("https://example.com/a.mov", "video", "video/mov"),
     ],
 )

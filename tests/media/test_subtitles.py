@@ -155,8 +155,50 @@ def test_a_folder_does_not_send_a_log_as_a_text_file(tmp_path, words):
     assert "Hello." in sent and "22.5431" not in sent
 
 
-def test_one_position_in_a_talk_costs_only_its_line(tmp_path, words):
-    chip, texts = words(beside(tmp_path, text=TALK + srt((2, 3, "Meet at 48.13743, 11.57549"))))
+@pytest.mark.parametrize(
+    "speech",
+    [
+        "The loss fell from 0.4312 to 0.1875",
+        "It fell from 12.43120987 to 11.18750123",
+        "THE LOSS FELL FROM 12.431209 TO 11.187501",
+        "损失从0.431209降到0.187501",
+        "0.4312, 0.1875",
+        "Der Kurs stieg von 1,0843 auf 1,0912",
+    ],
+)
+def test_speech_with_decimals_is_kept_alone_and_in_a_folder(tmp_path, words, speech):
+    path = beside(tmp_path, text=srt((0, 1, speech)))
+    assert words(path)[1] == [f"[0:00–0:01] {speech}"]
+    assert speech in "".join(words(tmp_path)[1])
+
+
+@pytest.mark.parametrize("speech", ["The scores were 91.2345, 93.4567", "Paris is at 48°51′N"])
+def test_a_talk_may_name_what_could_be_a_place(tmp_path, words, speech):
+    path = beside(tmp_path, text=TALK + srt((2, 3, speech)))
+    assert speech in words(path)[1][0] and speech in "".join(words(tmp_path)[1])
+
+
+@pytest.mark.parametrize(
+    "reading",
+    [
+        *POSITIONS,
+        "5130444 00007650 031",
+        "rue de la Paix 48.86912, 2.33141",
+        "纬度22.5431 经度113.9345",
+        "lat 48.1374 lon 11.5754",
+    ],
+)
+@pytest.mark.parametrize("name", ["a.srt", "a.ass"])
+def test_a_log_is_known_in_a_folder_too(name, reading):
+    log = srt((0, 1, reading))
+    if name == "a.ass":
+        event = reading.replace("\n", r"\N")
+        log = f"[Events]\nDialogue: 0,0:00:00.00,0:00:01.00,Default,,0,0,0,,{event}\n"
+    assert positions.is_in_subtitles(name, log.encode())
+
+
+def test_one_reading_in_a_talk_costs_only_its_line(tmp_path, words):
+    chip, texts = words(beside(tmp_path, text=TALK + srt((2, 3, "48.13743, 11.57549"))))
     assert texts == [SAID] and "lines with a position removed" in chip
 
 

@@ -48,6 +48,8 @@ def duration(track: av.AudioStream, origin: float, work: Work) -> float:
     ticks, end = 0, 0
     for packet in packets(track.container, [track]):
         work.check()
+        if packet.is_discard:  # an editor trimmed it away
+            continue
         ticks += packet.duration or 0  # where files were joined, the timestamps begin again
         end = max(end, (packet.pts or 0) + (packet.duration or 0))
     tick = float(track.time_base or 0)

@@ -11,6 +11,7 @@ from av.stream import Discard, Disposition, Stream
 
 from minichat.core.language import phrase
 from minichat.core.text import one_line
+from minichat.files.names import as_typed
 from minichat.files.private import why_private
 from minichat.media.footage import open_container, packets
 from minichat.media.formats import VIDEO_EXTENSIONS
@@ -63,10 +64,10 @@ def find(reading: Reading, origin: float, span: Span) -> list[Track]:
 
 
 def _cut(track: Track, span: Span) -> Track:
-    if positions.is_log(track.cues):
+    if positions.is_log([cue.text for cue in track.cues]):
         return Track(track.name, [], phrase("a device's log, which may hold its position"))
     shown = cues.within(track.cues, span)
-    safe = [cue for cue in shown if not positions.has_position(cue.text)]
+    safe = [cue for cue in shown if not positions.is_bare_position(cue.text)]
     if len(safe) < len(shown):
         if not safe:
             return Track(track.name, [], phrase("a position"))
@@ -83,16 +84,19 @@ def _beside(reading: Reading) -> Iterator[Track]:
     except OSError:
         return
     extensions = "|".join([*_DEMUXERS, *_PICTURE_EXTENSIONS])
-    stems = f"{re.escape(video.name)}|{re.escape(video.stem)}"
-    pattern = re.compile(rf"(?:{stems})(?:\.(?:{_TAG})){{0,3}}\.({extensions})", re.IGNORECASE)
+    own = Path(as_typed(video.name).lower())
+    stems = f"{re.escape(own.name)}|{re.escape(own.stem)}"
+    pattern = re.compile(rf"(?:{stems})(?:\.(?:{_TAG})){{0,3}}\.({extensions})")
+    plain = {name: as_typed(name).lower() for name in names}
     # talk.old.srt belongs to talk.old.mp4, if there is one.
     others = tuple(
         f"{stem}."
-        for stem, _, extension in (name.lower().rpartition(".") for name in names)
-        if extension in VIDEO_EXTENSIONS and stem.startswith(f"{video.stem.lower()}.")
+        for stem, _, extension in (name.rpartition(".") for name in plain.values())
+        if extension in VIDEO_EXTENSIONS and stem.startswith(f"{own.stem}.")
     )
-    for name in sorted(filter(pattern.fullmatch, names), key=lambda name: (name.count("."), name)):
-        if not name.lower().startswith(others) and os.path.isfile(video.parent / name):
+    matching = [name for name in names if pattern.fullmatch(plain[name])]
+    for name in sorted(matching, key=lambda name: (name.count("."), name)):
+        if not plain[name].startswith(others) and os.path.isfile(video.parent / name):
             yield _from_file(video.parent / name, video, reading)
 
 
