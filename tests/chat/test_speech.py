@@ -237,6 +237,19 @@ async def test_another_server_gets_only_its_own_key(gateway, other, call, monkey
     assert "x-token" not in request.headers and not pieces(gateway)
 
 
+async def test_a_kept_transcript_belongs_to_its_server_and_model(gateway, other, call):
+    async def requests_after(server, model):
+        configure(gateway, transcription={"base_url": f"{server.url}/v1", "model": model})
+        async with chatting() as chat:
+            await attach(chat, f"{call}#0-3")
+        return len(pieces(gateway)), len(pieces(other))
+
+    assert await requests_after(other, "tiny") == (0, 1)
+    assert await requests_after(other, "large") == (0, 2)
+    assert await requests_after(gateway, "tiny") == (1, 2)
+    assert await requests_after(other, "tiny") == (1, 2)
+
+
 @pytest.mark.parametrize("variable", ["MINICHAT_API_KEY", "MINIMAX_API_KEY"])
 async def test_a_key_of_the_chat_goes_to_no_other_host(gateway, other, call, monkeypatch, variable):
     monkeypatch.setenv(variable, KEY)

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support import samples
-from tests.support.running import configure, run
+from tests.support.running import configure, run, saved
 from tests.support.sites import Site
 from tests.support.trees import write
 
@@ -57,3 +57,15 @@ def test_a_local_url_is_fetched_without_the_key_and_never_from_inside_a_prompt(g
     ((_, headers),) = site.asked
     assert set(headers) == {"host", "user-agent", "accept", "accept-encoding"}
     assert b"Two words" in gateway.requests[0].raw
+
+
+def test_an_export_has_no_names_of_skipped_private_files(tmp_path):
+    tree = {"notes.md": "Hello", ".hush": "a", "hush.tfvars": "b", "hush.log": "c"}
+    write(tmp_path / "app", tree | {".gitignore": "*.log"})
+    done = run("ask", "-a", "app", "Sum up", cwd=tmp_path)
+    assert done.stderr.count("hush") == 3
+    [conversation] = saved()
+    for name in ("a.json", "a.md", "a.html"):
+        assert run("export", conversation.id, "-o", name, cwd=tmp_path).returncode == 0
+        exported = (tmp_path / name).read_text(encoding="utf-8")
+        assert "app/" in exported and "hush" not in exported

@@ -4,7 +4,13 @@ import base64
 import json
 import re
 
-from tests.support import documents, pdfs
+from msgspec.structs import replace
+
+from minichat.config.sight import MINIMAX_SIGHT
+from minichat.core.params import MediaOptions
+from minichat.media.describe import estimate_tokens
+from minichat.media.reading import Target
+from tests.support import documents, pdfs, samples
 from tests.support.running import chatting, configure, say
 
 
@@ -33,3 +39,13 @@ async def test_the_text_and_pictures_of_every_kind_arrive(gateway, protocol, tmp
     assert "var x" not in body
     scan, *pictures = map(base64.b64decode, re.findall(r'(?:;base64,|"data": ")([\w+/=]+)', body))
     assert scan.startswith(b"\xff\xd8") and pictures == [documents.png()] * 6
+
+
+def test_a_documents_pictures_cost_tokens(tmp_path, attach):
+    path = documents.word(tmp_path / "a.docx", samples.COLOURS[:3])
+    whole, _ = attach(path, target=Target(MINIMAX_SIGHT))
+    each = MINIMAX_SIGHT.picture_tokens("image", (64, 48), MediaOptions())
+    text = estimate_tokens(replace(whole, more=()))
+    assert estimate_tokens(whole) == text + 3 * each
+    cut, sent = attach(path, target=Target(MINIMAX_SIGHT, tokens=text + 2 * each + each // 2))
+    assert len(cut.more) == 2 and b"[Left out: picture 3 (no room)]" in sent
