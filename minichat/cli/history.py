@@ -108,6 +108,8 @@ def _delete(arguments: Namespace, database: Database, blobs: Blobs) -> None:
         question = phrase("Delete these {count:,} conversations for good?", count=len(entries))
     if entries and (arguments.yes or _confirmed(question)):
         erased = erasing.delete(database, blobs, *(entry.id for entry in entries))
+        if erased.in_log:
+            complain(erasing.STILL_IN_LOG)
         if erased.uploads:
             _delete_uploads(erased)
     if arguments.drafts and (

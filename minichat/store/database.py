@@ -12,8 +12,8 @@ from minichat.core.conversation import Conversation
 from minichat.core.errors import StoreError
 from minichat.core.language import phrase
 from minichat.core.turns import new_id
-from minichat.store import disks, migrations, reserve
-from minichat.store.faults import NoRoom, explained, is_busy, or_elsewhere
+from minichat.store import disks, migrations
+from minichat.store.faults import explained, is_busy, or_elsewhere
 
 _BUSY_SECONDS = 30
 # In this mode the log's index is kept in memory, so it needs neither disk space nor a shared file.
@@ -42,6 +42,13 @@ class Database:
             yield db
 
     @contextmanager
+    def reading_locked(self) -> Iterator[sqlite3.Connection]:
+        """Keeps other writers out as `writing` does, but needs no free space."""
+        with explained(self.path), self._connection(writing=False) as db, db:
+            db.execute("BEGIN IMMEDIATE")
+            yield db
+
+    @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
         if not self.save:
             raise StoreError(
@@ -50,44 +57,15 @@ class Database:
         with explained(self.path), self._connection(writing=True) as db, db:
             db.execute("BEGIN IMMEDIATE")
             yield db
-            reserve.fit(db, self.path)
 
-    @contextmanager
-    def writing_in_place(self) -> Iterator[sqlite3.Connection]:
-        """The last resort on a full disk. The journal is in memory, so it needs no space, but a
-        crash during the commit would damage the file."""
-        self._close_idle()
-        with explained(self.path), closing(self._connect()) as db:
-            db.executescript(f"PRAGMA busy_timeout = 1000; {_ALONE}")
-            try:
-                self._check(db)
-            except sqlite3.OperationalError as error:
-                if not is_busy(error):
-                    raise
-                raise NoRoom(
-                    phrase(
-                        "The disk is full, and another minichat is using {path}. "
-                        "Close it or free some space, and try again.",
-                        path=self.path,
-                    )
-                ) from error
-            (mode,) = db.execute("PRAGMA journal_mode").fetchone()
-            db.execute("PRAGMA journal_mode = MEMORY").fetchall()
-            try:
-                db.execute("PRAGMA cache_spill = OFF")  # nothing is written before the commit
-                migrations.stand_in(db)
-                with db:
-                    db.execute("BEGIN IMMEDIATE")
-                    yield db
-            finally:
-                with suppress(sqlite3.OperationalError):
-                    db.execute(f"PRAGMA journal_mode = {mode}").fetchall()
+    def empty_log(self) -> bool:
+        """Old pages stay readable in the write-ahead log until it is cut back.
 
-    def empty_log(self, keep_space: bool = False) -> None:
-        """Old pages stay readable in the write-ahead log until it is cut back."""
-        reserve.release(self.path)
+        False if another process is still reading them.
+        """
         with explained(self.path), self._connection(writing=False) as db:
-            db.execute(f"PRAGMA wal_checkpoint({'RESTART' if keep_space else 'TRUNCATE'})")
+            busy, _, _ = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        return not busy
 
     def owner(self) -> str:
         """This process's name. It holds a lock that the system drops however the process ends."""
@@ -115,20 +93,15 @@ class Database:
         return False
 
     def close(self) -> None:
-        self._close_idle()
-        if self.save and not os.path.exists(f"{self.path}-wal"):
-            reserve.release(self.path)
+        with suppress(IndexError):
+            while True:
+                self._idle.pop().close()
         with self._presence_lock:
             if self._presence:
                 self._presence.close()
                 self._presence = None
                 with suppress(OSError):
                     (self._live / self.name).unlink()
-
-    def _close_idle(self) -> None:
-        with suppress(IndexError):
-            while True:
-                self._idle.pop().close()
 
     @contextmanager
     def _connection(self, writing: bool) -> Iterator[sqlite3.Connection]:

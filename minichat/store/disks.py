@@ -10,17 +10,11 @@ _NETWORK = re.compile(
     r"nfs.*|cifs|smb.*|afpfs|webdav|davfs|afs|ceph.*|glusterfs|lustre|gpfs|beegfs|ocfs2|gfs2"
     r"|9p|drvfs|vboxsf|virtiofs|vmhgfs.*|prl_fs|(fuse|macfuse|osxfuse)(\..*)?"
 )
-_COPY_ON_WRITE = ("apfs", "bcachefs", "btrfs", "zfs")
 
 
 def is_network(path: Path) -> bool:
     # On Windows a mapped drive resolves to its \\server\share.
     return path.resolve().drive.startswith("\\\\") or bool(_NETWORK.fullmatch(_kind(path)))
-
-
-def overwrites_in_place(path: Path) -> bool:
-    """Whether changing a file's bytes needs no free space."""
-    return _kind(path) not in _COPY_ON_WRITE and not is_network(path)
 
 
 def uri(path: PurePath) -> str:

@@ -11,16 +11,21 @@ from msgspec import Struct
 from minichat.core.conversation import Conversation
 from minichat.core.draft import Draft
 from minichat.core.errors import StoreError
+from minichat.core.language import phrase
 from minichat.core.params import Params
 from minichat.core.parts import Text
-from minichat.store import disks, drafts, migrations, transcripts, uploads, uses, words
+from minichat.store import drafts, transcripts, uploads, uses, words
 from minichat.store.blobs import Blobs
 from minichat.store.conversations import decode_turn, find
 from minichat.store.database import Database
 from minichat.store.faults import NoRoom
 from minichat.store.uploads import Upload
 
-Pairs = set[tuple[str, str]]
+STILL_IN_LOG = phrase(
+    "The deleted text is still in the history's files, since the disk is full or another program "
+    "is reading them. It goes once there is room and every minichat has quit."
+)
+_SHARED_BY_A_COPY = 0.9  # of the pairs of neighbouring words in the longer of two texts
 
 
 class Erased(Struct):
@@ -28,6 +33,7 @@ class Erased(Struct):
 
     uploads: set[Upload] = set()
     params: set[Params] = set()
+    in_log: bool = False  # the write-ahead log could not be emptied
 
 
 def delete(database: Database, blobs: Blobs, *wanted: str) -> Erased:
@@ -37,19 +43,42 @@ def delete(database: Database, blobs: Blobs, *wanted: str) -> Erased:
     """
     erased = Erased()
 
-    def job(db: sqlite3.Connection, rebuild: bool = False) -> None:
+    def job(db: sqlite3.Connection) -> None:
         chats = {find(db, start) for start in wanted}
         before = uploads.still_there(db)
         erased.params = _params_of(db, chats) if before else set()
-        _delete(db, database, blobs, chats, rebuild)
+        _delete(db, database, blobs, chats)
         erased.uploads = before - uploads.still_there(db)
 
     try:
-        _erase(database, job)
+        _write(database, job)
     except NoRoom:
-        # Merging the index needs room for a second copy of it. Building it anew doesn't.
-        _erase(database, lambda db: job(db, rebuild=True))
+        # A full disk may not even let a write begin, so the attachments may still be there.
+        with database.reading_locked() as db:
+            chats = {find(db, start) for start in wanted}
+            freed = uses.free_space(db, blobs, _leaving_with(db, database, chats))
+        try:
+            _write(database, job)
+        except NoRoom as error:
+            raise _no_room_to_delete(database, freed=freed) from error
+    erased.in_log = not _empty_log(database)
     return erased
+
+
+def _no_room_to_delete(database: Database, *, freed: bool) -> NoRoom:
+    if freed:
+        message = phrase(
+            "The disk is full, so only the attachments were deleted. "
+            "Free some space for {path}, and delete again.",
+            path=database.path,
+        )
+    else:
+        message = phrase(
+            "The disk is full, so nothing was deleted. "
+            "Free some space for {path}, and delete again.",
+            path=database.path,
+        )
+    return NoRoom(message)
 
 
 def forget_cleared(database: Database, blobs: Blobs, draft: Draft | None = None) -> int:
@@ -61,7 +90,8 @@ def forget_cleared(database: Database, blobs: Blobs, draft: Draft | None = None)
         keys[:] = [k.key for k in cleared if draft is None or k.draft.parts() == draft.parts()]
         _drop(db, blobs, keys)
 
-    _erase(database, forget)
+    _write(database, forget)
+    _empty_log(database)
     return len(keys)
 
 
@@ -90,23 +120,22 @@ def _tidy(database: Database, blobs: Blobs) -> None:
         database.empty_log()
 
 
-def _erase(database: Database, job: Callable[[sqlite3.Connection], None]) -> None:
+def _write(database: Database, job: Callable[[sqlite3.Connection], None]) -> None:
     try:
-        try:
-            with database.writing() as db:
-                job(db)
-        except NoRoom:
-            database.empty_log(keep_space=True)  # so that the log's own space can be used again
-            with database.writing() as db:
-                job(db)
-    except NoRoom:
-        if not disks.overwrites_in_place(database.path):
-            raise
-        with database.writing_in_place() as db:
+        with database.writing() as db:
             job(db)
-    # It is erased. If the log can't be emptied for want of room, the next process to close does it.
-    with suppress(NoRoom):
-        database.empty_log()
+    except NoRoom:
+        _empty_log(database)  # so that the log's own space can be used again
+        with database.writing() as db:
+            job(db)
+
+
+def _empty_log(database: Database) -> bool:
+    """If it can't be done now, the last process to close does it."""
+    try:
+        return database.empty_log()
+    except NoRoom:
+        return False
 
 
 def _drop(
@@ -139,19 +168,17 @@ def _rows(db: sqlite3.Connection, query: str, chats: set[str]) -> sqlite3.Cursor
     return db.execute(query.format("(SELECT value FROM json_each(?))"), (ids,))
 
 
-def _delete(
-    db: sqlite3.Connection, database: Database, blobs: Blobs, chats: set[str], rebuild: bool
-) -> None:
-    leaving = {*chats, *_drafts_with(db, database, chats), *uses.gone_holders(db, database)}
+def _leaving_with(db: sqlite3.Connection, database: Database, chats: set[str]) -> set[str]:
+    return {*chats, *_drafts_with(db, database, chats), *uses.gone_holders(db, database)}
+
+
+def _delete(db: sqlite3.Connection, database: Database, blobs: Blobs, chats: set[str]) -> None:
+    leaving = _leaving_with(db, database, chats)
     _release(db, blobs, leaving, sweep=True)  # first, which makes room on a full disk
-    if not rebuild:
-        _unindex(db, chats)
+    _unindex(db, chats)
     _drop_rows(db, leaving)
-    if rebuild:
-        words.rebuild(db)
-    else:
-        # Until the index is merged, it still spells out the words that were removed.
-        db.execute("INSERT INTO words (words) VALUES ('optimize')")
+    # Until the index is merged, it still spells out the words that were removed.
+    db.execute("INSERT INTO words (words) VALUES ('optimize')")
 
 
 def _unindex(db: sqlite3.Connection, chats: set[str]) -> None:
@@ -159,13 +186,12 @@ def _unindex(db: sqlite3.Connection, chats: set[str]) -> None:
     query = "SELECT -n, title FROM conversations WHERE id IN {} ORDER BY n DESC"
     for number, title in _rows(db, query, chats).fetchall():
         words.unindex(db, number, title)
-    words_of = words.words_of if migrations.version(db) > 1 else migrations.words_in_schema_1
     query = (
         "SELECT n, body FROM turns WHERE owner IS NULL"
         " AND n IN (SELECT n FROM turns WHERE conversation IN {}) ORDER BY n"
     )
     for number, body in _rows(db, query, chats):
-        words.unindex(db, number, words_of(decode_turn(body)))
+        words.unindex(db, number, words.words_of(decode_turn(body)))
 
 
 def _drafts_with(db: sqlite3.Connection, database: Database, chats: set[str]) -> set[str]:
@@ -174,19 +200,15 @@ def _drafts_with(db: sqlite3.Connection, database: Database, chats: set[str]) ->
     keys = {kept.key for kept in every if kept.conversation in chats}
     # An unsent message is spared if it has anything of its own, or is still on a screen.
     unsent = [kept for kept in every if kept.owner and not database.is_alive(kept.owner)]
-    cleared = [(kept, _wordings(kept.draft)) for kept in every if not kept.owner]
+    cleared = [(kept, _Gist.of(kept.draft)) for kept in every if not kept.owner]
     if not (unsent or cleared):
         return keys
     query = "SELECT body FROM turns WHERE conversation IN {} AND role = 'user'"
     for (body,) in _rows(db, query, chats):
         prompt = Draft.of(decode_turn(body))
         keys.update(kept.key for kept in unsent if _content(kept.draft) == _content(prompt))
-        files, wordings = uses.hashes(prompt.attachments), _wordings(prompt)
-        for kept, own in cleared:
-            if files & uses.hashes(kept.draft.attachments) or any(
-                _alike(one, other) for one in own for other in wordings
-            ):
-                keys.add(kept.key)
+        sent = _Gist.of(prompt)
+        keys.update(kept.key for kept, gist in cleared if gist.is_copied_from(sent))
     return keys
 
 
@@ -195,11 +217,26 @@ def _content(draft: Draft) -> list[object]:
     return [part.text if isinstance(part, Text) else part for part in draft.parts()]
 
 
-def _wordings(draft: Draft) -> list[Pairs]:
-    """The pairs of neighbouring words in each text, by which an edited copy is still known."""
-    texts = (draft.text, *(paste.text for paste in draft.pastes))
-    return [set(pairwise(["", *words.split(text)])) for text in texts]
+class _Gist(Struct):
+    """A message's files and texts, in a form by which a retouched copy is still known."""
+
+    files: set[str]
+    texts: list[set[tuple[str, str]]]  # the pairs of neighbouring words in each
+
+    @classmethod
+    def of(cls, draft: Draft) -> "_Gist":
+        texts = [part.text for part in draft.parts() if isinstance(part, Text)]
+        # A text of signs or emoji alone counts as one word.
+        split = [words.split(text) or [text.strip()] for text in texts]
+        files = {file.sha256 or file.url for file in draft.attachments}
+        return cls(files, [set(pairwise(["", *each])) for each in split])
+
+    def is_copied_from(self, prompt: "_Gist") -> bool:
+        """Whether it has something of the prompt, and no file or text of its own."""
+        if not (self.files or self.texts) or self.files - prompt.files:
+            return False
+        return all(any(_alike(own, sent) for sent in prompt.texts) for own in self.texts)
 
 
-def _alike(one: Pairs, other: Pairs) -> bool:
-    return 2 * len(one & other) > min(len(one), len(other))
+def _alike(one: set[tuple[str, str]], other: set[tuple[str, str]]) -> bool:
+    return len(one & other) >= _SHARED_BY_A_COPY * max(len(one), len(other))

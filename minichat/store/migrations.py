@@ -50,7 +50,7 @@ COUNT_SPENDING = """
 _LEAK = re.compile(r"\s*(?:<((?:mm:)?think)>(.*?)(?:</\1>|\Z)|</(?:mm:)?think>)", re.DOTALL)
 
 
-def words_in_schema_1(turn: Turn) -> str:
+def _words_in_schema_1(turn: Turn) -> str:
     """What schema 1 indexed for a turn. Its entry can only be removed with these same words."""
     text = "".join(part.text for part in turn.parts if isinstance(part, Text))
     if turn.role != "assistant":
@@ -74,7 +74,7 @@ def _index_again(db: sqlite3.Connection) -> None:
             turn = msgspec.json.decode(body, type=Turn)
         except ValueError:
             continue  # one damaged turn must not lock the user out of every other chat
-        old, new = words_in_schema_1(turn), words.words_of(turn)
+        old, new = _words_in_schema_1(turn), words.words_of(turn)
         if sorted(old.split()) != sorted(new.split()):
             words.unindex(db, number, old)
             words.index(db, number, new)

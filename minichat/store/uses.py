@@ -54,6 +54,30 @@ def release(
 
     With `sweep`, also old files that nothing accounts for, as a crash may leave.
     """
+    needed, released, gone = _sort_out(db, leaving)
+    # Files go first, which makes room for the rest on a full disk.
+    stuck = [sha256 for sha256 in released - needed if not blobs.remove(sha256)]
+    if sweep:
+        blobs.sweep(needed)
+    db.executemany("DELETE FROM uses WHERE conversation = ?", [(user,) for user in gone])
+    db.executemany("DELETE FROM holds WHERE owner = ?", [(user,) for user in gone])
+    db.execute("DELETE FROM uploads WHERE sha256 NOT IN (SELECT sha256 FROM uses)")
+    # Held by no living process, they are tried again by the next one that closes.
+    nobody = new_id()
+    db.executemany("INSERT INTO holds VALUES (?, ?)", [(nobody, sha256) for sha256 in stuck])
+
+
+def free_space(db: sqlite3.Connection, blobs: Blobs, leaving: Collection[str]) -> bool:
+    """Remove the files that `release` would, and change no row. Tells whether there were any."""
+    needed, released, _ = _sort_out(db, leaving)
+    removed = [sha256 for sha256 in released - needed if blobs.remove(sha256)]
+    return bool(removed)
+
+
+def _sort_out(
+    db: sqlite3.Connection, leaving: Collection[str]
+) -> tuple[set[str], set[str], set[str]]:
+    """The files of the users that stay, the files of those that go, and those that go."""
     # Schema 1 noted a draft's files under its chat, which may never have been sent.
     query = (
         "SELECT conversation, sha256, conversation IN (SELECT id FROM conversations"
@@ -67,13 +91,4 @@ def release(
         else:
             released.add(sha256)
             gone.add(user)
-    # Files go first, which makes room for the rest on a full disk.
-    stuck = [sha256 for sha256 in released - needed if not blobs.remove(sha256)]
-    if sweep:
-        blobs.sweep(needed)
-    db.executemany("DELETE FROM uses WHERE conversation = ?", [(user,) for user in gone])
-    db.executemany("DELETE FROM holds WHERE owner = ?", [(user,) for user in gone])
-    db.execute("DELETE FROM uploads WHERE sha256 NOT IN (SELECT sha256 FROM uses)")
-    # Held by no living process, they are tried again by the next one that closes.
-    nobody = new_id()
-    db.executemany("INSERT INTO holds VALUES (?, ?)", [(nobody, sha256) for sha256 in stuck])
+    return needed, released, gone

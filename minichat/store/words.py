@@ -6,8 +6,6 @@ import re
 import sqlite3
 from functools import cache
 
-import msgspec
-
 from minichat.core.parts import Reasoning, Text
 from minichat.core.turns import Turn
 
@@ -40,14 +38,6 @@ def words_of(turn: Turn) -> str:
 
 def split(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", _spaced(text))
-
-
-def rebuild(db: sqlite3.Connection) -> None:
-    db.execute("INSERT INTO words (words) VALUES ('delete-all')")
-    for row, title in db.execute("SELECT -n, title FROM conversations ORDER BY n DESC"):
-        index(db, row, title)
-    for row, body in db.execute("SELECT n, body FROM turns WHERE owner IS NULL ORDER BY n"):
-        index(db, row, words_of(msgspec.json.decode(body, type=Turn)))
 
 
 def index(db: sqlite3.Connection, row: int, text: str) -> None:

@@ -10,7 +10,7 @@ import pytest
 from minichat.core.draft import Draft
 from minichat.core.turns import Turn
 from minichat.demo.script import Answer, Say
-from minichat.store import conversations, drafts
+from minichat.store import conversations, drafts, erasing, history
 from minichat.store.faults import NoRoom
 from tests.support import samples
 from tests.support.running import (
@@ -22,7 +22,7 @@ from tests.support.running import (
     saved_branch,
     say,
 )
-from tests.support.stored import keep, schema_1
+from tests.support.stored import attachment, keep, schema_1
 from tests.support.systems import unix_files, unix_signals
 
 # Root obeys file modes once it has lost CAP_DAC_OVERRIDE and CAP_DAC_READ_SEARCH.
@@ -78,6 +78,35 @@ def test_a_disk_that_fills_during_the_reply_still_gives_the_whole_answer(gateway
     assert (done.returncode, done.stdout) == (0, text)
     assert done.stderr.count("disk is full") == 1
     assert [turn.status for turn in saved_branch()] == ["complete", "interrupted"]
+
+
+@unix_signals
+@pytest.mark.parametrize("room", [1000, 40_000])  # too little to open the log, and to fill it
+def test_a_delete_with_no_room_for_its_journal_frees_attachments_and_asks_for_space(
+    home, database, blobs, room
+):
+    own, shared = attachment(blobs, b"own"), attachment(blobs, b"shared")
+    doomed = keep(database, "Doomed " * 20_000, files=(own, shared))
+    keep(database, "Other", files=(shared,))
+    database.close()
+    before = database.path.read_bytes()
+    done = run("delete", doomed.id, "--yes", before=room_for(room))
+    assert done.returncode == 2 and "Free some space" in done.stderr
+    assert "only the attachments were deleted" in done.stderr
+    assert database.path.read_bytes() == before
+    assert list(files_in(home / "attachments").values()) == [b"shared"]
+    assert run("delete", doomed.id, "--yes").returncode == 0
+    assert len(history.newest(database)) == 1
+
+
+def test_a_delete_says_when_its_text_is_still_in_the_log(database, blobs):
+    doomed = keep(database, "Doomed")
+    assert not erasing.delete(database, blobs, keep(database, "First").id).in_log
+    with database.reading() as db:
+        db.execute("PRAGMA busy_timeout = 0")
+    with closing(sqlite3.connect(database.path)) as reader:
+        reader.executescript("BEGIN; SELECT * FROM turns")
+        assert erasing.delete(database, blobs, doomed.id).in_log
 
 
 def limit(database, pages):

@@ -14,6 +14,7 @@ from tests.support.running import configure, files_in, run
 from tests.support.stored import attachment, keep
 
 PROMPT = "my qzxsecret is in the blue folder"
+LONG = " ".join([PROMPT, *(f"step {n}" for n in range(20))])
 
 
 @contextmanager
@@ -40,10 +41,11 @@ def recalled(database):
     ("prompt", "copy"),
     [
         (PROMPT, Draft(PROMPT)),
-        (PROMPT, Draft("my qzxsecret is in the red folder, I think")),
-        (PROMPT, Draft("See", pastes=(Paste(PROMPT),))),
-        ("qzxsecret", Draft("qzxsecret is the word")),
-        ("我的密码是qzxsecret别告诉别人", Draft("我的密码是qzxsecret别说")),
+        (PROMPT, Draft(f" {PROMPT}\n")),
+        (PROMPT, Draft(pastes=(Paste(PROMPT),))),
+        (LONG, Draft(LONG.replace("blue", "red"))),
+        ("qzxsecret", Draft("qzxsecret")),
+        ("我的密码是qzxsecret别告诉别人", Draft("我的密码是qzxsecret别告诉别人。")),
     ],
 )
 def test_delete_reaches_a_prompt_that_was_cleared_in_another_chat(home, prompt, copy):
@@ -56,6 +58,36 @@ def test_delete_reaches_a_prompt_that_was_cleared_in_another_chat(home, prompt, 
         erasing.delete(database, blobs, doomed.id)
         assert b"qzxsecret" not in on_disk(home)
         assert recalled(database) == {"Other", "my own idea"}
+
+
+@pytest.mark.parametrize(
+    ("prompt", "own"),
+    [
+        ("why", Draft("why does the budget not add up")),
+        ("why does the budget not add up", Draft("why")),
+        ("what is the capital of France", Draft("what is the capital of Spain")),
+        ("为什么", Draft("为什么预算对不上")),
+        ("👍", Draft("👎")),
+        ("Summarise", Draft("Summarise", pastes=(Paste("Other minutes"),))),
+        (LONG, Draft("My own question", pastes=(Paste(LONG),))),
+    ],
+)
+def test_delete_spares_a_cleared_draft_that_is_no_copy(database, blobs, prompt, own):
+    doomed = keep(database, prompt)
+    drafts.save(database, "other", own, cleared=True)
+    erasing.delete(database, blobs, doomed.id)
+    assert [draft for _, draft in drafts.recall(database)] == [own]
+
+
+def test_a_cleared_draft_is_no_copy_for_sharing_only_the_file_or_only_the_words(database, blobs):
+    sent, other = attachment(blobs, b"sent"), attachment(blobs, b"other")
+    doomed = keep(database, "Summarise", files=(sent,))
+    spared = {Draft("Who wrote it?", (sent,)), Draft("Summarise", (other,))}
+    for draft in (*spared, Draft("Summarise", (sent,)), Draft("", (sent,))):
+        drafts.save(database, "other", draft, cleared=True)
+    erasing.delete(database, blobs, doomed.id)
+    assert {draft for _, draft in drafts.recall(database)} == spared
+    assert blobs.read(sent.sha256) == b"sent"
 
 
 def test_delete_spares_an_unsent_draft_only_if_it_adds_something(database, blobs, home):

@@ -14,7 +14,7 @@ from minichat.core.errors import StoreError
 from minichat.store import disks, history
 from minichat.store.database import Database
 from minichat.store.faults import explained
-from tests.support.stored import keep, schema_1
+from tests.support.stored import attachment, keep, schema_1
 
 FILLING = """
 import os, pathlib, minichat.store.database as store, minichat.store.faults as faults
@@ -35,8 +35,11 @@ cp -r "$1"/. "$MINICHAT_HOME"
 fill() { cat /dev/zero >> "$MINICHAT_HOME/filler" 2> /dev/null || true; }
 fill; "$0" -m minichat list
 fill; "$0" -m minichat export "$2"
-fill; "$0" -m minichat delete --yes "$2"
-rm "$MINICHAT_HOME/filler" "$1"/history.db*
+fill; "$0" -m minichat delete --yes "$2" 2>&1 || {
+    mount -o remount,size=9m none "$MINICHAT_HOME"
+    "$0" -m minichat delete --yes "$2"
+}
+rm -r "$MINICHAT_HOME/filler" "${1:?}"/*
 cp -r "$MINICHAT_HOME"/. "$1"
 """
 
@@ -59,7 +62,7 @@ def on_a_full_disk(home, tmp_path, conversation_id, first=""):
     return done.stdout
 
 
-def test_list_export_and_delete_work_with_no_free_space(database, home, tmp_path):
+def test_with_no_free_space_list_and_export_work_and_delete_asks_for_some(database, home, tmp_path):
     random = Random(1)
     for n in range(60):
         keep(database, f"Filler {n}", random.randbytes(3000).hex(" ", 3))
@@ -67,9 +70,17 @@ def test_list_export_and_delete_work_with_no_free_space(database, home, tmp_path
     database.close()
     shown = on_a_full_disk(home, tmp_path, doomed.id)
     assert "Filler 59" in shown and "The qzxanswer." in shown
+    assert "nothing was deleted. Free some space" in shown
     assert b"qzxanswer" not in database.path.read_bytes()
     assert len(history.search(database, "filler")) == len(history.newest(database)) == 60
     assert journal_mode(database.path) == "wal"
+
+
+def test_a_chats_attachments_make_the_room_to_delete_it(database, blobs, home, tmp_path):
+    doomed = keep(database, "Doomed", files=(attachment(blobs, b"qzx " * 200_000),))
+    database.close()
+    assert "Free some space" not in on_a_full_disk(home, tmp_path, doomed.id)
+    assert not history.newest(database) and not any((home / "attachments").iterdir())
 
 
 def test_they_work_when_the_log_itself_filled_the_disk(database, home, tmp_path):

@@ -26,6 +26,14 @@ def vocabulary(db):
     return db.execute("SELECT * FROM terms").fetchall()
 
 
+def rebuild_index(db):
+    db.execute("INSERT INTO words (words) VALUES ('delete-all')")
+    for row, title in db.execute("SELECT -n, title FROM conversations"):
+        words.index(db, row, title)
+    for row, body in db.execute("SELECT n, body FROM turns WHERE owner IS NULL"):
+        words.index(db, row, words.words_of(conversations.decode_turn(body)))
+
+
 def test_the_index_becomes_what_a_rebuild_gives_and_uploads_are_erased(database, home):
     chat = schema_1(database.path)
     for parts, indexed in (
@@ -40,7 +48,7 @@ def test_the_index_becomes_what_a_rebuild_gives_and_uploads_are_erased(database,
         db.execute("INSERT INTO uploads VALUES ('0', 'qzxaccount', 'id', 0)")
     with database.writing() as db:
         migrated = vocabulary(db)
-        words.rebuild(db)
+        rebuild_index(db)
         assert migrated == vocabulary(db)
     database.close()
     assert b"qzxaccount" not in b"".join(files_in(home).values())

@@ -177,6 +177,25 @@ async def test_usage_counts_a_compacted_chat_once_and_shows_the_quota(start, gat
         await user.sees("M3.1-Flash", "█", "Left of your plan", "72%")
 
 
+async def test_a_delete_that_fails_says_so_though_its_chat_has_closed(start):
+    def refuse_deletes(database):
+        with database.writing() as db:
+            db.execute(
+                "CREATE TRIGGER fill BEFORE DELETE ON conversations"
+                " BEGIN INSERT INTO holds VALUES ('', zeroblob(9000000)); END"
+            )
+            db.execute("PRAGMA max_page_count = 200")
+
+    async with start() as user:
+        await user.say("Hello")
+        await user.enter("/delete")
+        await user.sees("for good")
+        await user.app.workspace.stored(refuse_deletes)
+        await user.press("down", "enter")
+        await user.sees("nothing was deleted")
+    assert len(saved()) == 1
+
+
 async def test_deleting_the_open_chat_deletes_its_upload(start, gateway, tmp_path, monkeypatch):
     monkeypatch.setattr(uploader, "UPLOAD_ABOVE", 100)
     samples.mp4(tmp_path / "clip.mp4")

@@ -9,10 +9,11 @@ from msgspec.structs import replace
 from minichat.chat.transfer.export_chat import export_chat
 from minichat.core.draft import Draft
 from minichat.core.errors import UsageError
-from minichat.core.language import phrase
+from minichat.core.language import joined, phrase
 from minichat.core.text import one_line
 from minichat.store import erasing, history
 from minichat.store.history import Entry
+from minichat.ui.base import reporting
 from minichat.ui.view import ChatView
 
 _MARKED = {
@@ -171,10 +172,15 @@ class _Keeper:
             each.outbox.cleared.clear()  # the store keeps those that copy no deleted prompt
         if teller.dialogs:
             teller.tell(phrase("Deleting…"))
-        erased = await workspace.stored(erasing.delete, workspace.blobs, *(e.id for e in entries))
-        teller.tell(done)
-        if erased.uploads:
-            teller.spawn(_delete_uploads(teller, erased))
+        ids = [entry.id for entry in entries]
+        with reporting(teller.notify_user):  # the view that asked may have closed
+            erased = await workspace.stored(erasing.delete, workspace.blobs, *ids)
+            if erased.in_log:
+                teller.tell(joined(" ", [done, erasing.STILL_IN_LOG]), "warning")
+            else:
+                teller.tell(done)
+            if erased.uploads:
+                teller.spawn(_delete_uploads(teller, erased))
 
     async def _close(self, owners: list[ChatView]) -> ChatView:
         """Returns the view that is shown afterwards."""
