@@ -108,18 +108,22 @@ def write_toml(path: Path, table: dict[str, Any]) -> None:
 
 
 def write_private(path: Path, text: str) -> None:
-    """Replace the file in one step, readable by the user alone."""
-    partial = path.with_suffix(f".{os.getpid()}.partial")
+    """Replace the file in one step, readable by the user alone. A symlink is written through."""
+    real = Path(os.path.realpath(path))
+    partial = real.with_name(f".{os.urandom(6).hex()}.partial")
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        partial.touch(mode=0o600)
-        partial.write_text(text, encoding="utf-8")
-        partial.replace(path)
+        partial.touch(mode=0o600, exist_ok=False)
+        try:
+            partial.write_text(text, encoding="utf-8")
+            partial.replace(real)
+        finally:
+            partial.unlink(missing_ok=True)
     except OSError as error:
         raise UsageError(
             phrase(
                 "Can't write {path}: {cause}. Free some space or fix the permissions.",
-                path=path,
+                path=real,
                 cause=error.strerror,
             )
         ) from None

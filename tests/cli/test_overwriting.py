@@ -7,9 +7,13 @@ from pathlib import Path
 import pytest
 
 from minichat.chat.transfer import files
+from minichat.chat.transfer.files import export_to
+from minichat.config.home import write_private
 from minichat.core.conversation import Conversation
+from minichat.core.errors import UsageError
 from minichat.store.blobs import Blobs
 from tests.support.running import run
+from tests.support.systems import unix_files
 
 EXPORT = Path(__file__).parent.parent / "data" / "export-format-1.json"
 
@@ -42,3 +46,28 @@ def test_a_file_that_appears_during_the_export_is_kept(tmp_path, monkeypatch, di
     files.export_to(Conversation(), Blobs(tmp_path), tmp_path / "chat.md", None)
     written = {path.name: path.read_text("utf-8") for path in tmp_path.iterdir()}
     assert written == {"notes.md": "my notes", "chat.md": "the chat"}
+
+
+@unix_files
+@pytest.mark.parametrize("exists", [True, False])
+@pytest.mark.parametrize("kind", ["settings", "export"])
+def test_a_link_is_written_through(tmp_path, kind, exists):
+    (tmp_path / "dotfiles").mkdir()
+    real, link = tmp_path / "dotfiles" / "real", tmp_path / "link"
+    link.symlink_to("dotfiles/real")
+    if exists:
+        real.write_text("old")
+    if kind == "settings":
+        write_private(link, "Newer")
+    else:
+        export_to(Conversation(title="Newer"), Blobs(tmp_path), link, "md", force=True)
+    assert link.is_symlink() and "Newer" in real.read_text()
+    assert list(real.parent.iterdir()) == [real] and real.stat().st_mode & 0o777 == 0o600
+
+
+def test_settings_that_cannot_be_replaced_leave_no_copy_behind(tmp_path):
+    taken = tmp_path / "config" / "saved.toml"
+    taken.mkdir(parents=True)
+    with pytest.raises(UsageError, match="Can't write"):
+        write_private(taken, "a key")
+    assert list(taken.parent.iterdir()) == [taken]
