@@ -1,4 +1,4 @@
-"""Noticing that a model only repeats itself. Tables, code and logs repeat with good reason."""
+"""Noticing that a model only repeats itself. Lists, tables, code and logs may well repeat."""
 
 import re
 from collections import deque
@@ -12,6 +12,9 @@ from minichat.core.turns import Turn
 _REPEATS, _MOST_DIFFERENT = 256, 16
 # A run is one word or emoji over and over, with no end of sentence needed.
 _LONGEST_UNIT, _SHORTEST_RUN = 32, 2000
+# Short lines may be labels that were asked for, one for each input, so they get far longer.
+# With blank lines between them they must be shorter still, or they are paragraphs.
+_LONGEST_ITEM, _LONGEST_SPACED_ITEM, _REPEATS_IN_A_LIST = 80, 20, 2000
 _BATCH = 512  # characters gathered between looks, so that most frames cost one comparison
 _STOPS = ".!?…。！？"
 _SENTENCE = re.compile(r".*?(?:[.!?](?=\s)|[…。！？\n])|.+")
@@ -37,6 +40,9 @@ class LoopWatch:
         self._sentences: deque[str] = deque(maxlen=_REPEATS)
         self._unfinished = ""  # the start of the next sentence
         self._tail = ""  # of the prose
+        self._items = 0  # the short lines that the text ends in
+        self._varied_items = 0  # those of them that came before it began to repeat
+        self._line_length = 0
 
     def looping(self, more: str) -> bool:
         """Take more of the text, and tell whether it now ends in a loop."""
@@ -50,14 +56,37 @@ class LoopWatch:
         if len(self._unread) >= _BATCH // 2:  # enough of a line to tell its kind
             self._take(self._unread)
             self._unread = ""
-        return self._few_sentences() or bool(_repeated_unit(self._tail))
+        if not (self._few_sentences() or _repeated_unit(self._tail)):
+            self._varied_items = self._items
+            return False
+        return not self._in_list or self._items - self._varied_items > _REPEATS_IN_A_LIST
+
+    @property
+    def _in_list(self) -> bool:
+        return self._items >= _REPEATS // 2
+
+    def _count_items(self, line: str) -> None:
+        before, self._line_length = self._line_length, len(line.strip())
+        if self._line_length:
+            ends_list = self._line_length > _LONGEST_ITEM
+            self._items += 1
+        else:
+            ends_list = before > _LONGEST_SPACED_ITEM
+        if ends_list:
+            if self._in_list:
+                self._forget()
+            self._items = self._varied_items = 0
+
+    def _forget(self) -> None:
+        self._sentences.clear()
+        self._unfinished = self._tail = ""
 
     def _take(self, text: str) -> None:
+        self._count_items(text)
         if self._prose is None:
             self._prose = self._starts_prose(text[:_BATCH])
         if not self._prose:
-            self._sentences.clear()
-            self._unfinished = self._tail = ""
+            self._forget()
             return
         self._tail = (self._tail + text)[-_REPEATS * _LONGEST_UNIT :]
         sentences = _SENTENCE.findall(self._unfinished + text)

@@ -9,6 +9,7 @@ from minichat.core.turns import Turn
 
 pick = random.Random(1).choices
 DOZEN = [f"Let me check step {letter} again. " for letter in "abcdefghijkl"]
+SPAM = ["Not spam.\n", "Is spam.\n"]
 START = "Here is the plan.\n\n```\ncode\n```\n\n"
 LOOPS = {
     "a dozen sentences": "".join(DOZEN * 40),
@@ -17,7 +18,9 @@ LOOPS = {
     "with numbers and signs": "Wait, so x=1,000 (or |y|). Let me redo it. " * 400,
     "in Chinese": "让我再想想。好的。再检查一遍。" * 200,
     "a word": "wait " * 1000,
-    "a word a line": "wait\n" * 1000,
+    "a word a line": "wait\n" * 3000,
+    "lines without end": "\n".join(DOZEN * 250),
+    "after a list": "Not spam.\n" * 300 + "".join(DOZEN * 40),
     "an emoji": "🙂" * 3000,
 }
 NOT_LOOPS = {
@@ -30,6 +33,14 @@ NOT_LOOPS = {
     "a log": "2026-01-02 10:00:00 The line is down.\n" * 1000,
     "a log by level": "WARN The line is down.\n" * 1000,
     "labels": "".join(pick(["positive\n", "negative\n", "Yes.\n"], k=2000)),
+    "labels that are sentences": "".join(pick(SPAM, k=300)),
+    "labels in turn": "".join(SPAM * 150),
+    "one label throughout": SPAM[0] * 1000,
+    "one word throughout": "negative\n" * 1000,
+    "labels as paragraphs": "\n".join(pick(SPAM, k=300)),
+    "longer labels": "".join(pick(["- This one is not spam.\n", "- This one is spam.\n"], k=600)),
+    "Chinese labels": "".join(pick(["不是垃圾邮件。\n", "是垃圾邮件。\n"], k=600)),
+    "labels and a summary": "".join(SPAM * 150) + "\nThat is all of them, " + "a, b, " * 200,
     "JSON": "[" + "null, " * 2000,
     "numbers": "0, " * 3000,
     "base64": "A" * 9000,
@@ -50,7 +61,7 @@ def test_only_prose_that_repeats_is_a_loop(name, size):
     assert loops(START + (LOOPS | NOT_LOOPS)[name], size) == (name in LOOPS)
 
 
-@pytest.mark.parametrize("name", LOOPS)
+@pytest.mark.parametrize("name", [name for name in LOOPS if name != "after a list"])
 def test_a_loop_goes_back_to_the_model_once(name):
     turn = Turn("assistant", (Text(START + LOOPS[name][:-3]),), problem=Problem("loop"))
     text = without_loop(turn).text
