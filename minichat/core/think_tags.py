@@ -7,10 +7,11 @@ as plain text that a lone closing tag ends. Any spelling of the tag closes any o
 import re
 from typing import Literal, NamedTuple
 
-_OPENERS, _CLOSERS = ("<think>", "<mm:think>"), ("</think>", "</mm:think>")
+# Prompts ask for <thinking>…</thinking> as a form of answer, so only its closer alone is a leak.
+_OPENERS, _CLOSERS = ("<think>", "<mm:think>"), ("</think>", "</mm:think>", "</thinking>")
 _CLOSER = re.compile("|".join(_CLOSERS))
 _MARKS = re.compile(
-    r"\n[ \t>]*(?P<fence>`{3,}(?!.*`)|~{3,})|(?P<ticks>`+)|\n|(?P<opener><(mm:)?think>)"
+    r"\n[ \t>]*(?P<fence>`{3,}(?!.*`)|~{3,})|(?P<ticks>`+)|\n|(?P<opener><(mm:)?think(ing)?>)"
 )
 _SENTENCE_END = re.compile(r"(?<!\.)[.!?。！？]\Z")
 _LINE_START = re.compile(r"[^\s:：]\s*\n\Z")  # after a colon comes an example
@@ -33,6 +34,7 @@ class LeakSplitter:
         self._state: Literal["start", "thinking", "unsure", "closed", "answering"] = "start"
         self._held = ""  # it may be the start of a tag
         self._given: list[str] = []  # as the answer, while unsure
+        self._thought: list[str] = []  # since the opening tag
         self._mentions = _Mentions()
 
     @property
@@ -63,11 +65,15 @@ class LeakSplitter:
         return text
 
     def _think(self, text: str, last: bool) -> Split:
-        closer = _CLOSER.search(text)
-        if not closer:
-            return Split(text if last else self._hold_tag(text))
-        self._state = "closed"
-        return Split(text[: closer.start()], self._answer(text[closer.end() :]))
+        for closer in _CLOSER.finditer(text):
+            before = text[: closer.start()]
+            if closer[0] != "</thinking>" or "<thinking>" not in "".join([*self._thought, before]):
+                self._state = "closed"
+                return Split(before, self._answer(text[closer.end() :]))
+        if not last:
+            text = self._hold_tag(text)
+        self._thought.append(text)
+        return Split(text)
 
     def _seek_lone_closer(self, text: str, last: bool) -> Split:
         text = text if last else self._hold_tag(text)
@@ -140,6 +146,6 @@ class _Mentions:
 
 def split_leak(text: str, untagged: bool = True) -> tuple[str, str]:
     """The reasoning and the answer in a whole text."""
-    if "think>" not in text:
+    if "think>" not in text and "</thinking>" not in text:
         return "", text
     return LeakSplitter(untagged).feed(text, last=True)[:2]

@@ -8,7 +8,7 @@ from minichat.core.think_tags import LeakSplitter, split_leak
 from minichat.core.turns import Turn
 
 PIECES = ["<think>", "</think>", "<mm:think>", "</mm:think>", "<", "</", "think>"]
-PIECES += [" ", "\n", "a", ".", ":", "`", "```"]
+PIECES += ["<thinking>", "</thinking>", " ", "\n", "a", ".", ":", "`", "```"]
 
 
 @pytest.mark.parametrize(
@@ -18,6 +18,10 @@ PIECES += [" ", "\n", "a", ".", ":", "`", "```"]
         ("\n<mm:think>Hm</mm:think>Yes", "Hm", "Yes"),
         ("</think>\nYes", "", "Yes"),
         ("</mm:think>Yes", "", "Yes"),
+        ("</thinking>\n\nGreen.", "", "Green."),
+        ("<think>Pick one.</thinking>Green.", "Pick one.", "Green."),
+        ("Pick one.\n</thinking>\n\nGreen.", "Pick one.", "Green."),
+        ("<think>Use <thinking></thinking></think>Yes", "Use <thinking></thinking>", "Yes"),
         ("<think>never closed </thi", "never closed </thi", ""),
         ("<think>a</think>Use <think>b</think>", "a", "Use <think>b</think>"),
         ("<think>Pick one.</mm:think>\n\nGreen.", "Pick one.", "Green."),
@@ -41,6 +45,7 @@ def test_a_leak_at_the_start_is_split_off(text, reasoning, answer):
         "`</think>`",
         "<thi",
         "<thinker>",
+        "<thinking>\nAs the prompt asked.\n</thinking>\nYes",
         "  a",
         "It ends with </think>\nand goes on.",
         "Tags differ.\n</think> is one.",
@@ -74,6 +79,16 @@ def test_a_lone_tag_ends_nothing_where_reasoning_came_apart_or_was_off():
     assert Turn("assistant", (text,)).text == "Yes"
     assert Turn("assistant", (Reasoning("So"), text)).text == text.text
     assert Turn("assistant", (text,), params=Params(thinking=False)).text == text.text
+
+
+@pytest.mark.parametrize("tag", ["</think>", "</mm:think>", "</thinking>"])
+def test_a_stray_closing_tag_after_reasoning_in_its_field_is_dropped(tag):
+    text = f"{tag}\n\nGreen."
+    assert Turn("assistant", (Reasoning("So"), Text(text))).text == "Green."
+    for cut in range(len(text)):
+        splitter = LeakSplitter(untagged=False)
+        first, second = splitter.feed(text[:cut]), splitter.feed(text[cut:], last=True)
+        assert first.answer + second.answer == "Green."
 
 
 def test_reasoning_that_also_leaked_is_shown_once():
