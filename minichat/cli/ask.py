@@ -21,11 +21,11 @@ from minichat.config.credentials import check_key
 from minichat.config.prompts import around_input, read_prompt, takes_input
 from minichat.core.errors import StoreError, UsageError
 from minichat.core.events import Notice
-from minichat.core.language import joined, phrase
+from minichat.core.language import joined, phrase, plural
 from minichat.core.parts import Attachment, Json, Part, Text, parse_arguments
 from minichat.core.searches import Search, searches_in
 from minichat.core.searches import sources_of as pages_of
-from minichat.core.text import one_line, well_formed
+from minichat.core.text import one_line, short_size, well_formed
 from minichat.core.turns import Turn, Usage
 from minichat.wording.problems import explain
 
@@ -42,7 +42,10 @@ def run(arguments: Namespace) -> int:
     saved = arguments.saved_prompt
     prompt = None if saved is None else read_prompt(workspace.settings.home, saved)
     schema = _read_schema(arguments.schema)
-    texts = _texts(read_stdin(), " ".join(words), prompt)
+    piped = read_stdin()
+    if piped.strip() and (words or prompt or arguments.attach):
+        complain(_how_much_was_read(piped))
+    texts = _texts(piped, " ".join(words), prompt)
     if not (texts or arguments.attach):
         raise UsageError(phrase('There is nothing to ask. Give a prompt: minichat ask "Hello"'))
     sources = sources_of(arguments.attach, words, workspace.cwd)
@@ -56,6 +59,17 @@ def run(arguments: Namespace) -> int:
         texts.append(Text(CODE_ONLY, pasted=True))
     texts.sort(key=lambda part: not part.pasted)  # what was typed comes last, as in the chat
     return asyncio.run(_ask(chat, sources, texts, schema, arguments))
+
+
+def _how_much_was_read(piped: str) -> str:
+    """In a `while read` loop, stdin is the rest of the loop's input, and was not meant for us."""
+    return plural(
+        "Read 1 line ({size}) from stdin into the prompt. To leave stdin alone, add </dev/null.",
+        "Read {count:,} lines ({size}) from stdin into the prompt. "
+        "To leave stdin alone, add </dev/null.",
+        len(piped.splitlines()),
+        size=short_size(len(piped.encode())),
+    )
 
 
 def _texts(piped: str, typed: str, prompt: str | None) -> list[Text]:

@@ -151,6 +151,12 @@ def test_stdin_that_no_model_could_read_is_refused(gateway, cause):
     assert done.returncode == 2 and cause in done.stderr and not gateway.requests
 
 
+def test_stdin_that_joins_a_prompt_is_measured_on_stderr(gateway):
+    done = run("ask", "Describe it", piped=b"b.png\nc.png\n")
+    assert "Read 2 lines (12 B) from stdin" in done.stderr and "</dev/null" in done.stderr
+    assert run("ask", piped=b"The whole prompt").stderr == ""
+
+
 def test_a_terminal_gets_rendered_markdown_and_no_foreign_controls(gateway):
     text = f"# Title\n\nSome **bold** {HOSTILE}\n\n| x | y |\n|---|---|\n| 1 | 2 |\n\nEnd."
     gateway.script(Answer(Think(HOSTILE), Say(text), rate=200))
