@@ -5,6 +5,7 @@ import asyncio
 import psutil
 import pytest
 
+from minichat.chat.composing.command_output import remarks
 from minichat.chat.system.shell import OUTPUT_LIMIT, run_command
 from minichat.config.credentials import keep_secret
 from minichat.core.errors import UsageError
@@ -46,6 +47,50 @@ async def test_known_keys_are_hidden_even_when_coloured_or_at_the_limit(tmp_path
         output = await run_command(f"printf %{shift}s; yes {SECRET}", tmp_path)
         assert output.status is None
         assert "sk-" not in output.text
+
+
+async def written(tmp_path, text):
+    (tmp_path / "output").write_bytes(text.encode())
+    return await run_command("cat output", tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("Get\n" + "".join(f"\r{n}/400" for n in range(401)) + "\nDone\n", "Get\n400/400\nDone\n"),
+        ("Working |\b/\b-\bok\n", "Working ok\n"),
+        ("a long line\r\x1b[Kshort\n", "short\n"),
+        ("a long line\x1b[2K\x1b[1Gshort\n", "short\n"),
+        ("a long line\r           \rshort\n", "short\n"),
+        ("12345\rab\n", "ab345\n"),
+        ("a 1%\nb 1%\n\x1b[2Aa 99%\n\x1b[32mb 99%\x1b[m\n", "a 99%\nb 99%\n"),
+        ("a 1%\nb 1%\n\x1b[2A\x1b[2Ka done\r\x1b[2BEnd\n", "a done\nb 1%\nEnd\n"),
+        ("kept\none\ntwo\n\x1b[2F\x1b[JDone\n", "kept\nDone\n"),
+        ("old\x1b[9A\x1b[9Dnew\n", "new\n"),
+        ("N\bNA\bAM\bME\bE _\bl_\bs\n", "NAME ls\n"),
+    ],
+    ids=range(11),
+)
+async def test_redrawn_lines_come_as_they_ended_up(tmp_path, text, shown):
+    output = await written(tmp_path, text)
+    assert output.text == shown
+    assert remarks(output) == ["redrawn lines as they ended up"]
+
+
+async def test_line_ends_and_greps_colours_are_no_redraws(tmp_path):
+    output = await written(tmp_path, "a \r\n\tb\r\r\n\x1b[31m\x1b[Kc\x1b[m\x1b[K d")
+    assert (output.text, remarks(output)) == ("a \n\tb\nc d", [])
+
+
+async def test_no_part_of_a_key_shows_from_under_a_redraw(tmp_path):
+    keep_secret(SECRET)
+    output = await written(tmp_path, f"{SECRET}\rOK\n{SECRET[:5]}\x1b[K{SECRET[5:]}\n")
+    assert "abcdef" not in output.text and output.hid_keys
+
+
+async def test_a_bar_that_is_stopped_at_the_limit_keeps_the_lines_before_it(tmp_path):
+    output = await written(tmp_path, "Start\n" + f"\r{'#' * 999} 5%" * 1100)
+    assert output.status is None and output.text.startswith("Start\n###")
 
 
 async def test_endless_output_is_stopped_at_the_limit(tmp_path):

@@ -30,6 +30,8 @@ def remarks(output: Output) -> list[str]:
         found.append(phrase("stopped after the first {limit}", limit=short_size(OUTPUT_LIMIT)))
     elif output.status:
         found.append(phrase("exit status {status}", status=output.status))
+    if output.redrawn:
+        found.append(phrase("redrawn lines as they ended up"))
     if output.hid_keys:
         found.append(phrase("keys hidden"))
     return found

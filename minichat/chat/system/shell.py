@@ -12,6 +12,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from minichat.chat.system.redraws import MOVE, final_lines
 from minichat.config.credentials import redact
 from minichat.core.errors import UsageError
 from minichat.core.language import phrase
@@ -20,7 +21,9 @@ from minichat.core.text import printable
 OUTPUT_LIMIT = 1_000_000
 _LONGEST_KEY = 10_000
 _LAST_OUTPUT_WAIT = 0.2  # a command such as xclip leaves a child behind that holds the pipe open
-_ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b\(B")
+_ESCAPES = re.compile(
+    rf"(?!{MOVE})\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b(?:\(B|[78])"
+)
 
 
 class Output(Struct, frozen=True):
@@ -28,6 +31,7 @@ class Output(Struct, frozen=True):
     status: int | None  # None if it was stopped for writing more than the limit
     hid_keys: bool = False
     is_binary: bool = False
+    redrawn: bool = False  # lines were overwritten, and only their last state is in the text
 
 
 class _Collector(asyncio.SubprocessProtocol):
@@ -84,7 +88,8 @@ async def run_command(command: str, cwd: Path, stdin: str | None = None) -> Outp
         if process.get_returncode() is None:
             await _stop(process.get_pid(), output)
         process.close()
-    return _read(bytes(output.data), None if output.full else process.get_returncode())
+    status = None if output.full else process.get_returncode()
+    return await asyncio.to_thread(_read, bytes(output.data), status)
 
 
 if sys.platform == "win32":
@@ -128,9 +133,18 @@ def _read(data: bytes, status: int | None) -> Output:
     if b"\0" in data[:8000]:
         return Output("", status, is_binary=True)
     # Colours go first: grep puts them in the middle of the key that it finds.
-    plain = printable(_ESCAPES.sub("", _decode(data)))
-    text = redact(plain)
-    hid_keys = text != plain
+    plain = _ESCAPES.sub("", _decode(data))
+    # Keys are hidden before a redraw can cover half of one, and after it may have joined one.
+    hidden = redact(plain)
+    shown, redrawn = final_lines(hidden)
+    shown = printable(shown)
+    text = redact(shown)
+    hid_keys = hidden != plain or text != shown
     if status is None:
-        text = text[:-_LONGEST_KEY].encode()[:OUTPUT_LIMIT].decode(errors="ignore")
-    return Output(text, status, hid_keys)
+        # The end may be the start of a key. After redraws there may be too little left to cut.
+        if redrawn:
+            text = text[: max(text.rfind(" "), text.rfind("\n")) + 1]
+        else:
+            text = text[:-_LONGEST_KEY]
+        text = text.encode()[:OUTPUT_LIMIT].decode(errors="ignore")
+    return Output(text, status, hid_keys, redrawn=redrawn)
