@@ -2,6 +2,7 @@ import subprocess
 import sys
 from contextlib import closing
 
+from minichat.chat.history.reopening import to_reopen
 from minichat.core.draft import Draft, Paste
 from minichat.core.parts import Attachment
 from minichat.core.turns import Turn
@@ -85,3 +86,19 @@ def test_a_closed_chat_gives_its_draft_back_when_it_is_opened_again(database):
     drafts.save(database, "chat", Draft("Later"))
     drafts.put_down(database, "chat")
     assert drafts.adopt(database, "chat").text == "Later" and not drafts.left_open(database)
+
+
+def test_the_unfinished_chats_that_are_not_reopened_are_named(database):
+    sent = keep(database, "Sent", title="A stored chat")
+    with closing(Database(database.path)) as ended:
+        drafts.save(ended, sent.id, Draft("A follow-up"))
+        for n in range(11):
+            drafts.save(ended, f"chat{n}", Draft(f"Draft {n}"))
+    opened, notice = to_reopen(database)
+    assert [chat.id for chat in opened] == [f"chat{n}" for n in range(3, 11)]
+    assert notice.startswith("4 more") and "“Draft 1”, “Draft 0”, “A stored chat”" in notice
+    for chat in opened[:4]:
+        drafts.adopt(database, chat.id)
+        drafts.put_down(database, chat.id)
+    opened, notice = to_reopen(database)
+    assert (opened[0].id, len(opened), notice) == (sent.id, 8, "")
