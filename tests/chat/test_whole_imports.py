@@ -13,6 +13,8 @@ from minichat.chat.transfer import package
 from minichat.chat.transfer.files import export_text
 from minichat.chat.transfer.import_all import import_all
 from minichat.core.errors import UsageError
+from minichat.core.parts import Text
+from minichat.core.turns import Turn
 from minichat.store import conversations, drafts, history
 from minichat.store.blobs import Blobs
 from minichat.store.database import Database
@@ -147,6 +149,20 @@ def test_importing_again_adds_only_what_is_new_and_keeps_the_users_changes(load,
     chat = conversations.load(database, first[0].id)
     assert [turn.text for turn in chat.branch(chat.tip)] == ["Question a", "Answer", "Later"]
     assert (chat.title, chat.archived, len(chat.turns)) == ("Mine", True, 3)
+
+
+def test_importing_again_keeps_the_branch_that_the_user_went_on_in(load, database):
+    (first,) = load([short_chatgpt("a")])
+    chat = conversations.load(database, first.id)
+    chat.add(mine := Turn("user", (Text("Mine"),), chat.tip))
+    chat.tip, chat.updated = mine.id, mine.created
+    conversations.save(database, chat, {mine.id})
+    rows = [("q", "root", node("user", "Question a")), ("a", "q", node("assistant", "Answer"))]
+    assert states(load([chatgpt("a", *rows, ("q2", "a", node("user", "Theirs")))])) == ["extended"]
+    chat = conversations.load(database, first.id)
+    assert [turn.text for turn in chat.branch(chat.tip)] == ["Question a", "Answer", "Mine"]
+    assert "Theirs" in [turn.text for turn in chat.turns.values()]
+    assert chat.updated == mine.created
 
 
 def test_a_chat_never_grows_into_another_that_has_its_id(load, database, home):

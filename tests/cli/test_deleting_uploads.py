@@ -1,5 +1,7 @@
 """Deleting a chat deletes its videos at the provider."""
 
+import time
+
 import pytest
 
 from minichat.chat.answering import uploader
@@ -28,6 +30,16 @@ async def test_an_upload_goes_with_the_last_chat_that_uses_it(gateway, upload):
     one, other = await upload(), await upload()
     assert run("delete", one, "--yes").stderr == "" and gateway.uploads
     assert run("delete", other, "--yes").stderr == "" and not gateway.uploads
+
+
+async def test_an_upload_is_used_again_until_it_expires(gateway, upload, monkeypatch):
+    await upload()
+    now = time.time
+    for days, uploads in ((5, 1), (6.5, 2)):
+        monkeypatch.setattr(time, "time", lambda days=days: now() + days * 24 * 3600)
+        async with chatting(resume=True) as chat:
+            assert (await say(chat, "And then?")).status == "complete"
+        assert len(gateway.uploads) == uploads
 
 
 async def test_it_goes_to_the_chats_own_host_and_to_no_other(gateway, upload):
