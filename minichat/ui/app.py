@@ -9,6 +9,7 @@ from textual import events
 from textual.timer import Timer
 
 from minichat.chat.composing.opening import Opening
+from minichat.chat.history.reopening import to_reopen
 from minichat.chat.opening import open_conversation
 from minichat.chat.workspace import Workspace
 from minichat.config.themes import Theme
@@ -32,7 +33,6 @@ from minichat.ui.window import Window
 
 _TICK = 0.5
 _PAUSE = 3  # seconds without a key, in which another process may have changed the chat
-_MOST_REOPENED = 8
 
 
 class ChatApp(BaseApp, inherit_bindings=False):
@@ -231,7 +231,7 @@ class ChatApp(BaseApp, inherit_bindings=False):
 
     async def _reopen(self, first: ChatView, stay: bool) -> None:
         """Bring back the chats in which a process that has ended had a draft or a live reply."""
-        left_open = (await self.workspace.stored(drafts.left_open))[-_MOST_REOPENED:]
+        left_open, about_the_rest = await self.workspace.stored(to_reopen)
         async with self._changing:
             shown, newest = first, first.chat.conversation.updated
             for left in left_open:
@@ -244,6 +244,8 @@ class ChatApp(BaseApp, inherit_bindings=False):
                 if left.updated > newest and not stay:
                     shown, newest = view, left.updated
             self.show_chat(shown)
+            if about_the_rest:
+                shown.tell(about_the_rest, "warning")
 
     async def _conversation(self, conversation_id: str | None) -> Conversation:
         if not conversation_id:

@@ -2,7 +2,9 @@ import asyncio
 import sqlite3
 from contextlib import closing
 
-from minichat.store import history
+from minichat.core.draft import Draft
+from minichat.store import drafts, history
+from minichat.store.database import Database
 from tests.support.driving import texts
 
 
@@ -59,3 +61,11 @@ async def test_undoing_a_paste_that_needed_a_scroll_bar(start):
         await user.until(lambda: user.view.composer.show_vertical_scrollbar)
         await user.press("ctrl+z", "a")
         assert user.view.composer.text == "a"
+
+
+async def test_continuing_names_the_drafts_that_it_does_not_open(start, home):
+    with closing(Database(home / "history.db")) as ended:
+        for n in range(12):
+            drafts.save(ended, f"chat{n}", Draft(f"Idea{n}"))
+    async with start(resume=True) as user:
+        await user.sees("Idea11", "4 more unfinished chats", "“Idea3”", "“Idea0”")
