@@ -27,7 +27,8 @@ def choices_in(url: str, providers: Mapping[str, Provider]) -> dict[str, str]:
         return {}
     provider = providers[name]
     base = clean_base(url, provider)
-    choices = {"provider": name, "base_url": "" if base.lower() == provider.base else base}
+    is_usual = base.lower() == (provider.base or provider.default_base)
+    choices = {"provider": name, "base_url": "" if is_usual else base}
     pasted = [unquote(step) for step in parts.path.split("/") if step]
     for protocol, path in provider.paths.items():
         pairs = list(zip(path.split("/")[1:], pasted, strict=False))

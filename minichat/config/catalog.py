@@ -95,9 +95,9 @@ FAMILIES = (
     ),
 )
 
-# The minor version is the 1 of M3.1, M31 and M3-1, but not the 4 of M3-4bit, nor part of a date.
+# The minor version is the 1 of M3.1, M3p1, M31 and M3-1, not the 4 of M3-4bit or part of a date.
 _ID = re.compile(
-    r"minimax[\W_]*m(?P<major>\d)(?P<minor>\.?\d(?!\d)|[-_ ]\d(?![a-z\d]|.bit))?(?P<rest>.*)"
+    r"minimax[\W_]*m(?P<major>\d)(?P<minor>[.p]?\d(?!\d)|[-_ ]\d(?![a-z\d]|.bit))?(?P<rest>.*)"
 )
 # Words that say how a model is packed or sold, and not which model it is.
 _PACKAGING = {"awq", "gguf", "gptq", "mlx", "ud", "free", "cloud", "latest", "preview"}
@@ -148,7 +148,10 @@ class Provider(Struct, frozen=True):
     paths: dict[Protocol, str]  # the default protocol first
     models: tuple[str, ...] = ()  # the default model first
     hosts: tuple[str, ...] = ()  # all that its own pages name
-    open_ended: bool = False  # any base URL, any model, and perhaps no key
+    # Used where no base URL is given. Unlike a `base`, it doesn't count as set up by the user.
+    default_base: str = ""
+    open_ended: bool = False  # any base URL and any model
+    needs_key: bool = True
     key_page: str = ""  # where a user gets a key
     key_variable: str = ""
     key_command: tuple[str, ...] = ()
@@ -170,18 +173,19 @@ class Provider(Struct, frozen=True):
     cap_field: CapField = "max_completion_tokens"  # on Chat
     takes_template_kwargs: bool = False
     says_thinking_on: bool = True  # False where on is asked for by leaving the switch out
+    takes_effort_none: bool = False  # on Chat too, thinking is turned off by that effort
+    takes_image_options: bool = True  # in MiniMax's form, for MiniMax's models
+    takes_gifs: bool = True
+    fetches_images: bool = True  # from a URL
+    chat_reasoning: str = "reasoning_content"  # the field that it reads an earlier turn's from
     responses_reasoning: ReasoningField = "both"
     has_list_prices: bool = False
     prices: dict[str, Prices] = {}
     window: int | None = None
     headers: dict[str, str] = {}
-    body: dict[str, Any] = {}
+    body: dict[str, Any] = {}  # an empty table removes the field, since TOML has no null
     allow_http: bool = False
     scripted: bool = False
-
-    @property
-    def needs_key(self) -> bool:
-        return not (self.open_ended or self.scripted)
 
     def own_id(self, model: str) -> str:
         """This provider's id for a family's usual name, such as MiniMax-M3. Others stay."""
@@ -196,6 +200,15 @@ class Provider(Struct, frozen=True):
         return any("{endpoint}" in path for path in self.paths.values())
 
 
+def _key_pages(platform: str) -> str:
+    """The two kinds of key can't stand in for each other."""
+    return phrase(
+        "{prepaid} (pay as you go), or {plan} (M Plan)",
+        prepaid=f"{platform}/user-center/basic-information/interface-key",
+        plan=f"{platform}/console/plan",
+    )
+
+
 _MINIMAX = Provider(
     "MiniMax",
     "https://api.minimax.io",
@@ -206,7 +219,7 @@ _MINIMAX = Provider(
     },
     ("MiniMax-M3.1-Flash", "MiniMax-M4", "MiniMax-M4-Highspeed", "MiniMax-M3"),
     hosts=("api.minimax.io", "api-us.minimax.io"),
-    key_page="https://platform.minimax.io/user-center/basic-information/interface-key",
+    key_page=_key_pages("https://platform.minimax.io"),
     key_variable="MINIMAX_API_KEY",
     count_paths={
         "messages": "/anthropic/v1/messages/count_tokens",
@@ -232,6 +245,7 @@ CUSTOM = Provider(
     "",
     {"chat": "/chat/completions", "responses": "/responses", "messages": "/messages"},
     open_ended=True,
+    needs_key=False,
     models_path="/models",
     cap_field="max_tokens",  # the only one that Ollama reads
     takes_template_kwargs=True,  # how SGLang and vLLM turn thinking off
@@ -244,7 +258,7 @@ PROVIDERS: dict[str, Provider] = {
         label=phrase("MiniMax China"),
         base="https://api.minimaxi.com",
         hosts=("api.minimaxi.com", "api.minimax.cn"),
-        key_page="https://platform.minimaxi.com/user-center/basic-information/interface-key",
+        key_page=_key_pages("https://platform.minimaxi.com"),
         key_variable="MINIMAX_CN_API_KEY",
     ),
     "cloudsway": Provider(
@@ -272,6 +286,29 @@ PROVIDERS: dict[str, Provider] = {
         count_paths={"messages": "/v1/messages/count_tokens"},
         says_thinking_on=False,
     ),
+    "openrouter": replace(
+        CUSTOM,
+        label="OpenRouter",
+        default_base="https://openrouter.ai/api/v1",
+        models=("minimax/minimax-m3.1-flash", "minimax/minimax-m3"),
+        hosts=("openrouter.ai",),
+        needs_key=True,
+        key_page="https://openrouter.ai/keys",
+        takes_template_kwargs=False,
+        takes_effort_none=True,
+        takes_image_options=False,
+    ),
+    "ollama": replace(
+        CUSTOM,
+        label="Ollama",
+        default_base="http://localhost:11434/v1",
+        takes_template_kwargs=False,
+        takes_effort_none=True,
+        takes_image_options=False,
+        takes_gifs=False,
+        fetches_images=False,
+        chat_reasoning="reasoning",
+    ),
     "custom": CUSTOM,
     "demo": replace(
         _MINIMAX,
@@ -286,6 +323,7 @@ PROVIDERS: dict[str, Provider] = {
         balance_path="",
         fixed_params={},
         has_list_prices=False,
+        needs_key=False,
         scripted=True,
     ),
 }

@@ -52,6 +52,11 @@ class Route(Struct, frozen=True):
     def takes_schema(self) -> bool:
         return self.family.takes_schema and self.protocol in self.provider.schema_protocols
 
+    @property
+    def takes_image_options(self) -> bool:
+        """Whether they go in MiniMax's form. Other servers know at most OpenAI's `detail`."""
+        return self.family.known and self.provider.takes_image_options
+
     def url(self, path: str = "") -> str:
         path = path or self.provider.paths[self.protocol]
         path = path.replace("{endpoint}", quote(self.params.endpoint, safe=""))
@@ -129,6 +134,7 @@ def plan(chosen: Params, providers: Mapping[str, Provider], served: Served | Non
         raise UsageError(
             phrase("Unknown provider: {wrong}", wrong=not_one_of(chosen.provider, providers))
         )
+    provider = replace(provider, base=provider.base or provider.default_base)
     sent: dict[str, Any] = {}
     adjusted: dict[str, str] = {}
 
@@ -182,6 +188,8 @@ def plan(chosen: Params, providers: Mapping[str, Provider], served: Served | Non
             True,
             phrase("{label} always thinks; a low effort keeps it short", label=label),
         )
+    elif provider.takes_effort_none and protocol != "messages":
+        sent["thinking"] = False if chosen.thinking is False else None
     else:
         adjust(
             "thinking", None, phrase("{label} is not known to have a thinking switch", label=label)

@@ -102,9 +102,10 @@ def _starting_row(name: str, url: str, where: str) -> Provider:
     pasted = choices_in(url, PROVIDERS) if url and read_base(url, CUSTOM, f"{where}.") else {}
     if not pasted:
         return row
-    if row.open_ended:
+    if row.open_ended and name != pasted["provider"]:
         # A second account with that provider must not take the first one's key.
         row = replace(PROVIDERS[pasted["provider"]], label=row.label, key_variable="", hosts=())
+        row = replace(row, needs_key=not row.open_ended)  # the entry's headers may hold it
     paths = sorted(row.paths.items(), key=lambda item: item[0] != pasted.get("protocol"))
     return replace(row, paths=dict(paths), endpoint=pasted.get("endpoint", ""))
 
@@ -135,7 +136,9 @@ def provider_from(name: str, entry: ProviderEntry, where: str) -> Provider:
             )
         if SECRET_NAME.search(key):
             keep_secret(value.rpartition(" ")[2])
-    base = read_base(entry.base_url, row, f"{where}.") if entry.base_url else row.base
+    base = row.base or row.default_base
+    if entry.base_url:
+        base = read_base(entry.base_url, row, f"{where}.")
     command = entry.key_command
     if command and not base:
         raise UsageError(

@@ -90,6 +90,7 @@ class TurnBuilder:
         self.slots: list[Slot] = []
         self.order: list[Slot] = []  # the server's last word on the order, if it gave one
         self.usage: Usage | None = None
+        self.cost: float | None = None  # in US dollars, where the server reports it
         self.finish: Status | None = None
         self.paused = False
 

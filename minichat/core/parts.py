@@ -128,7 +128,7 @@ class Attachment(_Part, frozen=True, tag="attachment"):
         """The same bytes may pass under some options, and need a stand-in under others."""
         options = self.options
         chosen = f"/{options.detail}/{options.fps}/{options.max_side}"
-        return self.sha256 + (chosen if options != MediaOptions() else "")
+        return (self.sha256 or self.url) + (chosen if options != MediaOptions() else "")
 
     def as_sent(self, stand_ins: "Mapping[str, Attachment]") -> "list[Attachment]":
         """Its parts, with each that has a stand-in replaced by the parts of that."""

@@ -1,7 +1,7 @@
 """Web searches that the provider ran, read from the blocks that a turn keeps for replay.
 
 Messages has one block for the query and one for its results. Responses has an item for the
-query, and names the pages in the annotations of the text that follows.
+query and its addresses, and describes the pages in the annotations of the text that follows.
 """
 
 import re
@@ -67,10 +67,13 @@ def searches_in(parts: Iterable[Part]) -> list[Search]:
                     searches[n] = _answered(search, part.native)
                     break
         elif isinstance(part, Text) and part.native and searches:
-            contents = _objects(part.native, "content")
-            notes = [note for content in contents for note in _objects(content, "annotations")]
-            searches[-1] = replace(searches[-1], sources=(*searches[-1].sources, *_sources(notes)))
+            searches = _described(searches, _annotations(part.native))
     return searches
+
+
+def cites_pages(text: Text) -> bool:
+    """Whether its native payload points at the results of a search."""
+    return bool(text.native and (text.native.get("citations") or _annotations(text.native)))
 
 
 def sources_of(searches: Iterable[Search]) -> list[Source]:
@@ -94,8 +97,9 @@ def results_text(search: Search) -> str:
 
 
 def _begun(block: Json) -> Search:
-    query = _text(block.get("input") or block.get("action"), "query")
-    search = Search(_text(block, "id"), one_line(query, 500))
+    action = block.get("input") or block.get("action")
+    sources = tuple(_sources(_objects(action, "sources")))
+    search = Search(_text(block, "id"), one_line(_text(action, "query"), 500), sources=sources)
     if block.get("status") == "completed":
         return replace(search, state="done")
     return replace(search, state="failed") if block.get("status") == "failed" else search
@@ -106,6 +110,23 @@ def _answered(search: Search, block: Json) -> Search:
         error = one_line(_text(block["content"], "error_code"), 80)
         return replace(search, state="failed", error=error)
     return replace(search, state="done", sources=tuple(_sources(_objects(block, "content"))))
+
+
+def _annotations(item: Json) -> list[Json]:
+    contents = _objects(item, "content")
+    return [note for content in contents for note in _objects(content, "annotations")]
+
+
+def _described(searches: list[Search], annotations: list[Json]) -> list[Search]:
+    """Annotations fill in the addresses of each search. A page that none lists is the last's."""
+    pages = {page.url: page for page in _sources(annotations)}
+    listed = {source.url for search in searches for source in search.sources}
+    unlisted = tuple(page for url, page in pages.items() if url not in listed)
+    *earlier, last = (
+        replace(search, sources=tuple(pages.get(each.url, each) for each in search.sources))
+        for search in searches
+    )
+    return [*earlier, replace(last, sources=last.sources + unlisted)]
 
 
 def _sources(entries: list[Json]) -> Iterator[Source]:
@@ -128,6 +149,6 @@ def _text(holder: object, name: str) -> str:
     return value if isinstance(value, str) else ""
 
 
-def _objects(holder: Json, name: str) -> list[Json]:
-    entries = holder.get(name)
+def _objects(holder: object, name: str) -> list[Json]:
+    entries = holder.get(name) if isinstance(holder, dict) else None
     return [each for each in entries if isinstance(each, dict)] if isinstance(entries, list) else []

@@ -9,6 +9,7 @@ from minichat.demo.reply import Reply, text_of
 from minichat.demo.script import Call, Say, Think
 
 FINISH = {"stop": "stop", "tools": "tool_calls", "length": "length", "filter": "content_filter"}
+_FINE = {"status_code": 0, "status_msg": ""}
 
 
 def read(body: Json, prompt: Prompt) -> None:
@@ -52,7 +53,10 @@ def _read_message(message: Json, prompt: Prompt) -> None:
         match block.get("type"):
             case "text":
                 prompt.add_text(required(block, "text", str))
+            case "thinking" if prompt.vendor == "mistral":
+                prompt.add_reasoning("".join(each["text"] for each in objects(block, "thinking")))
             case "image_url" | "video_url" as name:
+                require(role != "tool", "a tool message holds only text")
                 prompt.add_media(name.removesuffix("_url"), block, required(block, name, dict))
             case other:
                 raise Invalid(f"content type {other} is invalid")
@@ -75,36 +79,49 @@ def whole(reply: Reply) -> Json:
         "usage": _usage(reply),
         "input_sensitive": False,
         "output_sensitive": reply.finish == "filter",
-        "base_resp": {"status_code": 0, "status_msg": ""},
+        "base_resp": _FINE,
     }
 
 
 def events(reply: Reply, body: Json) -> Iterator[Json | str]:
-    head = _head(reply, "chat.completion.chunk")
+    """MiniMax names the role in every delta, and sends no `[DONE]`."""
+    head = _head(reply, "chat.completion.chunk") | {"usage": None}
 
-    def chunk(delta: Json, finish: str | None = None) -> Json:
-        return {**head, "choices": [{"index": 0, "delta": delta, "finish_reason": finish}]}
+    def chunk(delta: Json, **ending: str) -> Json:
+        choice = {"index": 0, "delta": {**delta, "role": "assistant"}, **ending}
+        return {**head, "choices": [choice]}
 
-    yield chunk({"role": "assistant"})
+    yield chunk({})
+    last: Json = {}
+    if reply.fragmented:
+        yield from map(chunk, _deltas(reply))
+    else:
+        for delta in _deltas(reply):
+            if last:
+                yield chunk(last)
+            last = delta
+    yield chunk(last, finish_reason=FINISH[reply.finish])
+    if (body.get("stream_options") or {}).get("include_usage"):
+        yield {**head, "choices": [], "usage": _usage(reply), "base_resp": _FINE}
+
+
+def _deltas(reply: Reply) -> Iterator[Json]:
     thoughts = calls = 0
     for step in reply.steps:
         if isinstance(step, Say):
             for piece in reply.pieces(step):
-                yield chunk({"content": piece})
+                yield {"content": piece}
         elif isinstance(step, Think):
             for piece in reply.pieces(step):
-                details = [_detail(thoughts, piece)]
-                yield chunk({"reasoning_content": piece, "reasoning_details": details})
+                yield {"reasoning_content": piece, "reasoning_details": [_detail(thoughts, piece)]}
             thoughts += 1
         elif isinstance(step, Call):
-            yield chunk({"tool_calls": [{"index": calls, **_call(reply, step, calls, "")}]})
-            for piece in reply.pieces(step):
-                yield chunk({"tool_calls": [{"index": calls, "function": {"arguments": piece}}]})
+            pieces = reply.pieces(step)
+            first = "" if reply.fragmented else next(pieces, "")
+            yield {"tool_calls": [{"index": calls, **_call(reply, step, calls, first)}]}
+            for piece in pieces:
+                yield {"tool_calls": [{"index": calls, "function": {"arguments": piece}}]}
             calls += 1
-    yield chunk({}, FINISH[reply.finish])
-    if (body.get("stream_options") or {}).get("include_usage"):
-        yield {**head, "choices": [], "usage": _usage(reply)}
-    yield "[DONE]"
 
 
 def error(status: int, code: int | None, message: str) -> Json:
@@ -138,10 +155,12 @@ def _call(reply: Reply, call: Call, position: int, arguments: str) -> Json:
 
 
 def _usage(reply: Reply) -> Json:
-    return {
+    usage: Json = {
         "prompt_tokens": reply.input_tokens,
         "completion_tokens": reply.output_tokens,
         "total_tokens": reply.input_tokens + reply.output_tokens,
         "prompt_tokens_details": {"cached_tokens": reply.cached_tokens},
-        "completion_tokens_details": {"reasoning_tokens": reply.reasoning_tokens},
     }
+    if reply.counts_reasoning:
+        usage["completion_tokens_details"] = {"reasoning_tokens": reply.reasoning_tokens}
+    return usage | reply.billing

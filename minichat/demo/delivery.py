@@ -85,7 +85,7 @@ def streamed(dialect: Dialect, answer: Answer, reply: Reply, body: Json, named: 
         writes = ((reply.deltas / answer.rate, frame) for frame in frames)
     else:
         writes = ((0, batch) for batch in iter(lambda: b"".join(islice(frames, BATCH)), b""))
-    return Response(200, {"content-type": "text/event-stream"}, writes, ending)
+    return Response(200, {"content-type": "text/event-stream; charset=utf-8"}, writes, ending)
 
 
 def _fault(answer: Answer) -> tuple[Ending, int | None]:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from minichat.core.params import Protocol
 from minichat.core.parts import Json
-from minichat.demo import chat, delivery, messages, responses, speech
+from minichat.demo import chat, delivery, messages, responses, speech, vendors
 from minichat.demo.checks import Invalid, require, required
 from minichat.demo.delivery import Dialect, Response
 from minichat.demo.media import sniff
@@ -54,6 +54,8 @@ class Gateway:
         self.window = 1_000_000  # of input and output together
         self.models = list(MODELS)
         self.self_hosted = False  # like vLLM, it then lists its window, and refuses in its words
+        self.vendor = ""  # one of those in `vendors`, whose refusals it then makes too
+        self.cost: float | None = None  # that each reply's usage reports, as OpenRouter's does
         self.reroutes: dict[str, str] = {}  # the model that answers, by the one asked for
         self.recording = True
         self.requests: list[Request] = []
@@ -130,8 +132,9 @@ class Gateway:
             return delivery.verbatim(answer)
         reply = Reply(answer, prompt, cached)
         reply.model = self.reroutes.get(prompt.model, prompt.model)
+        reply.billing = {} if self.cost is None else {"cost": self.cost}
         if request.body.get("stream"):
-            return delivery.streamed(dialect, answer, reply, request.body, protocol == "messages")
+            return delivery.streamed(dialect, answer, reply, request.body, protocol != "chat")
         return delivery.unstreamed(dialect, answer, reply)
 
     def _read(self, request: Request, protocol: Protocol, path: str) -> Prompt:
@@ -147,8 +150,11 @@ class Gateway:
         thinks = protocol == "chat" or (path, model) == ("/v1/messages", "minimax-m3")
         prompt = Prompt(protocol, model, self.uploads, thinks)
         prompt.can_search = path.startswith(("/anthropic/", "/v1/responses"))
+        prompt.vendor = self.vendor
         DIALECTS[protocol].read(request.body, prompt)
         prompt.require_results()
+        if self.vendor:
+            vendors.check(self.vendor, request.body)
         return prompt
 
     def _transcribe(self, request: Request, path: str) -> Response:
@@ -185,6 +191,8 @@ def _account() -> dict[str, Json]:
     now = int(time.time() * 1000)
     plan = {
         "model_name": "general",
+        "current_interval_status": 1,
+        "current_weekly_status": 1,
         "current_interval_remaining_percent": 72,
         "end_time": now + 3 * 3_600_000,
         "current_weekly_remaining_percent": 91,

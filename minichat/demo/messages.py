@@ -122,10 +122,11 @@ def events(reply: Reply, body: Json) -> Iterator[Json | str]:
         if isinstance(step, Say):
             blank, kind, name = {"text": ""}, "text_delta", "text"
         elif isinstance(step, Think):
-            blank, kind, name = {"thinking": "", "signature": ""}, "thinking_delta", "thinking"
+            blank, kind, name = {"thinking": ""}, "thinking_delta", "thinking"
         elif isinstance(step, Call | WebSearch):
             blank, kind, name = {"input": {}}, "input_json_delta", "partial_json"
-        yield {"type": "content_block_start", "index": index, "content_block": block | blank}
+        opened = {"type": "thinking"} if isinstance(step, Think) else block  # not yet signed
+        yield {"type": "content_block_start", "index": index, "content_block": opened | blank}
         place = {"type": "content_block_delta", "index": index}
         for piece in reply.pieces(step):
             yield {**place, "delta": {"type": kind, name: piece}}
@@ -155,6 +156,7 @@ def _head(reply: Reply) -> Json:
         "model": reply.model,
         "content": [],
         "stop_reason": None,
+        "stop_sequence": None,
         # The real counts come last, so a client has to let the last value win.
         "usage": {"input_tokens": 0, "output_tokens": 0},
     }
@@ -207,7 +209,7 @@ def _usage(reply: Reply) -> Json:
     return {
         "input_tokens": reply.input_tokens - reply.cached_tokens,
         "output_tokens": reply.output_tokens,
-        "cache_creation_input_tokens": 0,
         "cache_read_input_tokens": reply.cached_tokens,
-        "reasoning_tokens": reply.reasoning_tokens,
+        "output_tokens_details": {"thinking_tokens": reply.reasoning_tokens},
+        **reply.billing,
     }

@@ -13,7 +13,11 @@ from minichat.demo.checks import optional, require, required
 from minichat.demo.media import OPTIONS, Media, read_media
 
 # Written apart from the client's table, so that a mistake there is refused here.
-FAMILIES = {"flash": "minimaxm31flash", "m4": "minimaxm[4-9]", "m3": r"minimaxm3(?!\d(?!bit|\d))"}
+FAMILIES = {
+    "flash": "minimaxm3p?1flash",
+    "m4": "minimaxm[4-9]",
+    "m3": r"minimaxm3(?!p?\d(?!bit|\d))",
+}
 OUTPUT_LIMITS = {"flash": 524_288, "m4": 262_144, "m3": 524_288}
 
 
@@ -31,7 +35,8 @@ class Prompt:
     thinks_by_default: bool
     can_search: bool = True  # only MiniMax's own hosts have tools of their own
     web: bool = False  # the request declares the search tool
-    searches: int = 0  # in the history
+    lists_sources: bool = False  # on Responses, it asks for each search's own addresses
+    vendor: str = ""
     thinking: bool = True
     effort: str | None = None
     cap: int | None = None
@@ -49,6 +54,7 @@ class Prompt:
     _call_ids: set[str] = field(default_factory=set)
     _waiting: set[str] = field(default_factory=set)
     _open_searches: set[str] = field(default_factory=set)
+    _ended_search: str = ""
 
     @property
     def family(self) -> str | None:
@@ -71,7 +77,9 @@ class Prompt:
             require("budget_tokens" not in thinking, "budget_tokens is not supported")
         self.effort = effort
         self.thinking = switch != "disabled" and effort != "none"
-        if self.family in ("flash", "m4"):
+        if self.vendor == "ollama" and self.protocol == "chat":
+            self.thinking = effort != "none"  # it reads no other switch
+        elif self.family in ("flash", "m4"):
             require(self.thinking, "thinking cannot be disabled for this model")
             require(effort in (None, *EFFORTS), f"effort {effort} is invalid")
         elif self.family == "m3":
@@ -115,18 +123,20 @@ class Prompt:
     def add_search(self, search_id: str, query: str) -> None:
         require(self.can_search, "server tools are not supported")
         self._open_searches.add(search_id)
-        self.searches += 1
         self._count(query)
 
     def end_search(self, search_id: str, results: str) -> None:
         require(search_id in self._open_searches, f"tool result's tool id({search_id}) not found")
         self._open_searches.remove(search_id)
+        self._ended_search = search_id
         self._count(results)
 
     def begin(self, role: str) -> None:
         """What follows is said by `role`. Only results may come between calls and a new role."""
         if role == self._role:
             return
+        # MiniMax takes its own search blocks only in a paused turn, which ends the request.
+        require(not self._ended_search, f"tool result's tool id({self._ended_search}) not found")
         if role != "tool":
             self.require_results()
             self.last_result = None
@@ -149,7 +159,8 @@ class Prompt:
 
     def add_media(self, kind: str, block: Json, source: Json) -> None:
         misplaced = ", ".join(sorted(OPTIONS & block.keys()))
-        require(not (self.family and misplaced), f"{misplaced} belongs beside the {kind}'s url")
+        is_minimax = self.family and not self.vendor
+        require(not (is_minimax and misplaced), f"{misplaced} belongs beside the {kind}'s url")
         self._items[kind] += 1
         if self.sight:
             most = self.sight.most_items["video" if kind == "video" else "image"]

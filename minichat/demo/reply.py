@@ -5,8 +5,9 @@ import secrets
 import time
 from collections.abc import Iterator
 
+from minichat.core.parts import Json
 from minichat.demo.prompt import Prompt, count_tokens
-from minichat.demo.script import Answer, Call, Step, Think, Unknown, WebSearch
+from minichat.demo.script import PIECE, Answer, Call, Step, Think, Unknown, WebSearch
 
 
 def text_of(step: Step) -> str:
@@ -37,6 +38,12 @@ class Reply:
         self.reasoning_tokens = sum(
             count_tokens(step.text) for step in self.steps if isinstance(step, Think)
         )
+        self.billing: Json = {}  # further fields of the usage
+        self.counts_reasoning = prompt.family != "m3"  # M3 does so only on Messages
+        self.lists_sources = prompt.lists_sources
+        faults = answer.cut_after, answer.stall_after, answer.error_after
+        has_fault = any(fault is not None for fault in faults)
+        self.fragmented = has_fault or bool(answer.rate) or answer.piece != PIECE
         self.deltas = 0  # handed out so far, which sets the stream's pace
         self._piece = answer.piece
 
@@ -48,6 +55,9 @@ class Reply:
 
     def pieces(self, step: Step) -> Iterator[str]:
         text = text_of(step)
-        for start in range(0, len(text), self._piece):
+        size = self._piece
+        if isinstance(step, Call) and not self.fragmented:
+            size = max(len(text), 1)
+        for start in range(0, len(text), size):
             self.deltas += 1
-            yield text[start : start + self._piece]
+            yield text[start : start + size]

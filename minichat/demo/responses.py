@@ -22,6 +22,8 @@ def read(body: Json, prompt: Prompt) -> None:
         else:
             require(tool.get("type") == "function", "a tool's type must be function or web_search")
             prompt.add_tool(tool, "parameters")
+    included = optional(body, "include", list) or []
+    prompt.lists_sources = "web_search_call.action.sources" in included
     if instructions := optional(body, "instructions", str):
         prompt.begin("system")
         prompt.add_text(instructions)
@@ -82,18 +84,25 @@ def _read_content(content: list[Json], prompt: Prompt) -> None:
 
 def whole(reply: Reply) -> Json:
     reason = INCOMPLETE.get(reply.finish)
+    text = "".join(step.text for step in reply.steps if isinstance(step, Say))
     return _head(reply, "incomplete" if reason else "completed") | {
         "output": [_item(reply, index, step) for index, step in enumerate(reply.steps)],
-        "output_text": "".join(step.text for step in reply.steps if isinstance(step, Say)),
+        "output_text": text or None,
         "incomplete_details": {"reason": reason} if reason else None,
-        "usage": {
-            "input_tokens": reply.input_tokens,
-            "output_tokens": reply.output_tokens,
-            "total_tokens": reply.input_tokens + reply.output_tokens,
-            "input_tokens_details": {"cached_tokens": reply.cached_tokens},
-            "output_tokens_details": {"reasoning_tokens": reply.reasoning_tokens},
-        },
+        "usage": _usage(reply),
     }
+
+
+def _usage(reply: Reply) -> Json:
+    usage: Json = {
+        "input_tokens": reply.input_tokens,
+        "output_tokens": reply.output_tokens,
+        "total_tokens": reply.input_tokens + reply.output_tokens,
+        "input_tokens_details": {"cached_tokens": reply.cached_tokens},
+    }
+    if reply.counts_reasoning:
+        usage["output_tokens_details"] = {"reasoning_tokens": reply.reasoning_tokens}
+    return usage | reply.billing
 
 
 def events(reply: Reply, body: Json) -> Iterator[Json | str]:
@@ -156,6 +165,7 @@ def _head(reply: Reply, status: str) -> Json:
         "model": reply.model,
         "status": status,
         "output": [],
+        "usage": None,
         "error": None,
     }
 
@@ -164,11 +174,14 @@ def _item(reply: Reply, index: int, step: Step) -> Json:
     if isinstance(step, Unknown):
         return step.block
     if isinstance(step, WebSearch):
+        action: Json = {"type": "search", "query": step.query}
+        if reply.lists_sources:
+            action["sources"] = [{"type": "url", "url": page.url} for page in step.pages]
         return {
             "id": reply.search_id(index),
             "type": "web_search_call",
             "status": "failed" if step.error else "completed",
-            "action": {"type": "search", "query": step.query},
+            "action": action,
         }
     item: Json = {"id": f"{reply.id}_{index}", "status": "completed"}
     if isinstance(step, Call):

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 Finish = Literal["stop", "length", "filter", "pause"]
+PIECE = 4
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,10 @@ class Answer:
     goes silent until the client closes, and `error_after` is (events, MiniMax code). Without
     streaming, a cut or stall comes halfway through the body and an error replaces it.
     Only Messages can finish with a pause.
+
+    As in MiniMax's streams, a call's arguments come in one delta, and on Chat the last delta
+    carries the finish reason. With a fault, a `rate` or another `piece` they come apart, as other
+    servers send them, so that a fault or a stop can fall between.
     """
 
     def __init__(
@@ -67,7 +72,7 @@ class Answer:
         *steps: Step,
         finish: Finish = "stop",
         rate: float = 0,
-        piece: int = 4,
+        piece: int = PIECE,
         cut_after: int | None = None,
         stall_after: int | None = None,
         error_after: tuple[int, int] | None = None,

@@ -12,13 +12,14 @@ from minichat.wire.loose import as_count, as_object, as_objects, as_text, presen
 from minichat.wire.replay import Media, ReadyTurn, Result, Sendable
 
 # In a reasoning part's native payload: the field that its server uses, if not the usual one.
+# Mistral's is `content`, where thinking is one of the parts.
 _CAME_AS = "came_as"
 
 
 def encode(history: Sequence[ReadyTurn], route: Route, recipe: Recipe) -> Json:
     params = route.params
     messages = [{"role": "system", "content": params.system}] if params.system else []
-    messages += [entry for message in history for entry in _entries(message)]
+    messages += [entry for message in history for entry in _entries(message, route)]
     tools = [
         {
             "type": "function",
@@ -30,9 +31,7 @@ def encode(history: Sequence[ReadyTurn], route: Route, recipe: Recipe) -> Json:
         {
             "stream_options": {"include_usage": True} if params.stream else None,
             route.provider.cap_field: params.max_tokens,
-            "thinking": thinking_switch(route),
-            "chat_template_kwargs": _template_kwargs(route),
-            "reasoning_effort": params.effort,
+            **_thinking_fields(route),
             "reasoning_split": route.family.known or None,
             "response_format": _response_format(route, recipe),
             "tools": tools or None,
@@ -49,27 +48,46 @@ def _response_format(route: Route, recipe: Recipe) -> Json | None:
     return {"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}}
 
 
+def _thinking_fields(route: Route) -> Json:
+    params = route.params
+    if route.provider.takes_effort_none:
+        return {"reasoning_effort": "none" if params.thinking is False else params.effort}
+    return {
+        "thinking": thinking_switch(route),
+        "chat_template_kwargs": _template_kwargs(route),
+        "reasoning_effort": params.effort,
+    }
+
+
 def _template_kwargs(route: Route) -> Json | None:
     wanted = route.provider.takes_template_kwargs and route.params.thinking is False
     return route.family.template_thinking_off if wanted else None
 
 
-def _entries(message: ReadyTurn) -> Iterator[Json]:
+def _entries(message: ReadyTurn, route: Route) -> Iterator[Json]:
     parts = message.parts
     if message.role == "assistant":
-        yield _assistant(parts)
+        yield _assistant(parts, route.provider.chat_reasoning)
     elif message.role == "tool":
-        for result in parts:
-            assert isinstance(result, Result)
-            note = (
-                "\n[An image came too, but this protocol can't carry it.]" if result.images else ""
-            )
-            yield {"role": "tool", "tool_call_id": result.call_id, "content": result.text + note}
+        yield from _results([part for part in parts if isinstance(part, Result)])
     elif all(isinstance(part, Text) for part in parts):
         text = "\n\n".join(part.text for part in parts if isinstance(part, Text))
         yield {"role": "user", "content": text}
     else:
         yield {"role": "user", "content": [_content(part) for part in parts]}
+
+
+def _results(results: Sequence[Result]) -> Iterator[Json]:
+    """A tool message holds only text, and nothing may come between two. So images follow them."""
+    shown: list[Sendable] = []
+    for result in results:
+        text = result.text
+        if result.images:
+            text += "\n[Its images follow the results.]"
+            shown += [Text(f"[From the result of the tool call {result.call_id}]"), *result.images]
+        yield {"role": "tool", "tool_call_id": result.call_id, "content": text}
+    if shown:
+        yield {"role": "user", "content": [_content(part) for part in shown]}
 
 
 def _content(part: Sendable) -> Json:
@@ -79,13 +97,18 @@ def _content(part: Sendable) -> Json:
     return {"type": "text", "text": part.text}
 
 
-def _assistant(parts: Sequence[Sendable]) -> Json:
+def _assistant(parts: Sequence[Sendable], usual_field: str) -> Json:
     text = "".join(part.text for part in parts if isinstance(part, Text))
     entry: Json = {"role": "assistant", "content": text or None}
     thoughts = [part for part in parts if isinstance(part, Reasoning)]
     native = {name: value for part in thoughts for name, value in (part.native or {}).items()}
-    reasoning_field = native.pop(_CAME_AS, "reasoning_content")
-    if reasoning := "\n\n".join(part.text for part in thoughts):
+    reasoning_field = native.pop(_CAME_AS, usual_field)
+    reasoning = "\n\n".join(part.text for part in thoughts)
+    if reasoning and reasoning_field == "content":
+        entry["content"] = [{"type": "thinking", "thinking": [_content(Text(reasoning))]}]
+        if text:
+            entry["content"].append(_content(Text(text)))
+    elif reasoning:
         entry[reasoning_field] = reasoning
     entry |= native
     calls = [
@@ -142,18 +165,38 @@ class ChatDecoder(Decoder):
     def _words(self, fields: Json, streamed: bool) -> None:
         thought = fields.get("reasoning_content")
         if not thought and as_text(fields.get("reasoning")):
-            thought, self._came_as = fields["reasoning"], "reasoning"
+            thought = fields["reasoning"]
+            self._note_field("reasoning")
         if details := fields.get("reasoning_details"):
             words = [self._details.add(entry, streamed) for entry in as_objects(details)]
             thought = as_text(thought) or "".join(words)
         if thought and type(thought) is str:
             self._reasoning.add(thought)
         if content := fields.get("content") or fields.get("refusal"):
-            if type(content) is not str:
-                content = "".join(as_text(block.get("text")) for block in as_objects(content))
-            self._text.add(content)
+            if type(content) is str:
+                self._text.add(content)
+            else:
+                self._parts(as_objects(content))
+
+    def _parts(self, parts: list[Json]) -> None:
+        for part in parts:
+            if part.get("type") != "thinking":
+                self._text.add(as_text(part.get("text")))
+                continue
+            thinking = part.get("thinking")
+            pieces = (as_text(piece.get("text")) for piece in as_objects(thinking))
+            if thought := as_text(thinking) or "".join(pieces):
+                self._reasoning.add(thought)
+                self._note_field("content")
+
+    def _note_field(self, name: str) -> None:
+        """At once, so that a turn which is recovered after a crash knows it too."""
+        if name != self._came_as:
+            self._came_as = name
+            self._reasoning.native = {_CAME_AS: name}
 
     def _usage(self, usage: Json) -> None:
+        self.take_cost(usage)
         so_far = self.turn.usage or Usage()
         cached = as_object(usage.get("prompt_tokens_details")).get("cached_tokens")
         reasoning = as_object(usage.get("completion_tokens_details")).get("reasoning_tokens")

@@ -23,6 +23,7 @@ _FINISHES: dict[str, Status] = {
     "sensitive": "filtered",
     "abort": "interrupted",
 }
+_MOST_COST = 10_000  # US dollars; a larger number is in some other unit
 
 
 class Decoder(ABC):
@@ -40,6 +41,12 @@ class Decoder(ABC):
 
     def close(self) -> None:  # noqa: B027
         """Hand over anything that was held back, however the stream ended."""
+
+    def take_cost(self, usage: Json) -> None:
+        """OpenRouter tells what a reply really cost."""
+        cost = usage.get("cost")
+        if isinstance(cost, int | float) and not isinstance(cost, bool) and 0 <= cost < _MOST_COST:
+            self.turn.cost = float(cost)
 
     def finish(self, reason: object) -> None:
         if reason == "error":

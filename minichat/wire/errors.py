@@ -55,7 +55,11 @@ _PICTURES: dict[str, tuple[Picture, Fault | None]] = {
     r"(?<![a-z])images?(?![a-z])": ("image", None),
 }
 _SIGNS = frozenset(("base_resp", "error", "input_sensitive", "output_sensitive"))
-_FULL = re.compile(r"context window exceeds|context.length|context.size|prompt is too long", re.I)
+_FULL = re.compile(
+    "context window exceeds|context.length|context.size|prompt is too long"
+    "|exceed(s|ed)? (the )?(context (window|limit)|maximum number of tokens|model token limit)",
+    re.I,
+)
 # Where servers put their words, the most telling first.
 _WORD_FIELDS = ("message", "msg", "detail", "error_description", "error", "errors", "title")
 

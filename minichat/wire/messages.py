@@ -159,6 +159,7 @@ class MessagesDecoder(Decoder):
         return slot
 
     def _usage(self, usage: Json) -> None:
+        self.take_cost(usage)
         thinking = as_object(usage.get("output_tokens_details")).get("thinking_tokens")
         usage = {"reasoning_tokens": thinking} | usage
         self._counts |= {name: as_count(value) for name, value in present(usage).items()}

@@ -7,6 +7,7 @@ from minichat.core.text import one_line
 from minichat.wire.loose import as_count, as_objects, as_text
 
 _LATEST_MS = 10**13
+_NO_LIMIT_SET = 3  # a status
 
 
 class Allowance(Struct, frozen=True):
@@ -18,18 +19,28 @@ class Quota(Struct, frozen=True):
     model: str
     interval: Allowance | None
     week: Allowance | None
+    in_plan: bool = True
+    unlimited_week: bool = False
 
 
 def read_quotas(reply: Json) -> list[Quota]:
-    quotas = (
-        Quota(
-            one_line(as_text(row.get("model_name")), 40),
-            _allowance(row.get("current_interval_remaining_percent"), row.get("end_time")),
-            _allowance(row.get("current_weekly_remaining_percent"), row.get("weekly_end_time")),
-        )
-        for row in as_objects(reply.get("model_remains"))
-    )
-    return [quota for quota in quotas if quota.interval or quota.week]
+    quotas = map(_quota, as_objects(reply.get("model_remains")))
+    return [q for q in quotas if q.interval or q.week or q.unlimited_week or not q.in_plan]
+
+
+def _quota(row: Json) -> Quota:
+    model = one_line(as_text(row.get("model_name")), 40)
+    interval = _allowance(row.get("current_interval_remaining_percent"), row.get("end_time"))
+    if row.get("current_weekly_status") == _NO_LIMIT_SET:
+        totals = row.get("current_interval_total_count"), row.get("current_weekly_total_count")
+        if row.get("current_interval_status") == _NO_LIMIT_SET and not any(map(as_count, totals)):
+            return Quota(model, None, None, in_plan=False)  # though it says that 100% is left
+        return Quota(model, interval, None, unlimited_week=True)
+    week = _allowance(row.get("current_weekly_remaining_percent"), row.get("weekly_end_time"))
+    boost = as_count(row.get("weekly_boost_permille"))
+    if week and boost:
+        week = Allowance(week.percent_left * boost / 1000, week.renews)
+    return Quota(model, interval, week)
 
 
 def read_balance(reply: Json) -> str:

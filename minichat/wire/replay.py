@@ -23,13 +23,13 @@ from minichat.core.parts import (
     ToolResult,
     parse_arguments,
 )
-from minichat.core.searches import TOOL_NAME, Search, results_text
+from minichat.core.searches import TOOL_NAME, Search, cites_pages, results_text
 from minichat.core.turns import Recipe, Role, Turn
 from minichat.store.blobs import Blobs
 from minichat.wire.body import Inlined
 from minichat.wire.labels import media_label, quoted_notes, wrapped
 from minichat.wire.loose import loads, present
-from minichat.wire.search_replay import Fate, search_fates
+from minichat.wire.search_replay import Fate, paused_turns, search_fates
 
 _NO_RESULT = "The call was interrupted before it gave a result."
 
@@ -66,6 +66,7 @@ class ReadyTurn(Struct, frozen=True):
 class Replay:
     def __init__(self, branch: Sequence[Turn], route: Route, recipe: Recipe, blobs: Blobs):
         self._target, self._recipe, self._blobs = route.origin, recipe, blobs
+        self._route = route
         self._sight = route.family.sight or MINIMAX_SIGHT
         self._call_ids: set[str] = set()
         self.inlined = Inlined()
@@ -73,6 +74,7 @@ class Replay:
         self.messages: list[ReadyTurn] = []
         sent = [turn for turn in branch if turn.id not in recipe.left_out]
         self._fates = search_fates(sent, self._target)
+        self._paused = paused_turns(sent, self._target)
         notes = ""  # the thinking that the next turn resumes
         for turn, following in zip(branch, [*branch[1:], None], strict=False):
             earlier_notes, notes = notes, ""
@@ -126,17 +128,11 @@ class Replay:
                 call = self._call(part if own else replace(part, native=None), f"{turn.id}_{n}")
                 parts.append(call)
                 results.append(self._result(call.id, _take(waiting, part.id), following))
-            elif isinstance(part, Reasoning) and own:
-                # The signature of a block that was cut short may be cut short too.
+            elif isinstance(part, Reasoning):
                 cut = turn.status != "complete" and n == len(turn.parts) - 1
-                parts.append(Reasoning(part.text) if cut else part)
-                signed = not cut and part.native and part.native.get("signature")
-                self.notes[
-                    phrase("signatures kept") if signed else phrase("reasoning blocks kept")
-                ] += 1
-            elif isinstance(part, Reasoning) and part.text:
-                parts.append(Reasoning(part.text))
-                self.notes[phrase("reasoning blocks translated, unsigned")] += 1
+                parts += self._reasoning(part, turn, cut=cut)
+            elif isinstance(part, Text) and cites_pages(part) and turn.id not in self._paused:
+                parts.append(Text(part.text))  # the blocks that it points at are not sent
             elif isinstance(part, Text | Opaque) and own:
                 parts.append(part)
             elif isinstance(part, Text) and part.text.strip():
@@ -145,6 +141,24 @@ class Replay:
                 self.notes[phrase("unknown blocks held back for their origin")] += 1
         self.notes[phrase("results without a call left out")] += len(waiting)
         self._add_round(parts, results)
+
+    def _reasoning(self, part: Reasoning, turn: Turn, *, cut: bool) -> list[Reasoning]:
+        # The signature of a block that was cut short may be cut short too.
+        if turn.origin == self._target and not cut:
+            signed = part.native and part.native.get("signature")
+            self.notes[
+                phrase("signatures kept") if signed else phrase("reasoning blocks kept")
+            ] += 1
+            return [part]
+        if not part.text:
+            return []
+        # Other vendors refuse reasoning that isn't theirs, on every later turn.
+        writer = turn.origin and replace(turn.origin, protocol=self._target.protocol)
+        if self._route.family.known or (writer == self._target and not cut):
+            self.notes[phrase("reasoning blocks translated, unsigned")] += 1
+            return [Reasoning(part.text)]
+        self.notes[phrase("reasoning blocks held back from another vendor")] += 1
+        return []
 
     def _add_round(self, parts: list[Sendable], results: list[Result]) -> None:
         if parts:
@@ -199,6 +213,10 @@ class Replay:
             "fps": part.options.fps if kind == "video" else None,
             "max_long_side_pixel": self._sight.side_option(kind, part.options.max_side),
         }
+        if kind == "image" and not self._route.takes_image_options:
+            # OpenAI's `detail` has no level called default, and Anthropic has no `detail`.
+            is_known = part.options.detail != "default" and self._target.protocol != "messages"
+            options = {"detail": part.options.detail} if is_known else {}
         file_id = self._recipe.uploads.get(part.sha256)
         link = f"mm_file://{file_id}" if file_id else part.url
         data = "" if link else self.inlined.mark(part)

@@ -26,7 +26,9 @@ class Request:
         self._blobs = blobs
         self._replay = Replay(branch, route, recipe, blobs)
         self.notes = +self._replay.notes
-        self._fields = self.codec.encode(self._replay.messages, route, recipe) | route.provider.body
+        fields = self.codec.encode(self._replay.messages, route, recipe) | route.provider.body
+        removed = (name for name, value in route.provider.body.items() if value == {})
+        self._fields = without(fields, *removed)
         self.body = Body(self._fields, self._replay.inlined, blobs)
 
     def for_counting(self) -> Body:

@@ -41,14 +41,15 @@ def encode(history: Sequence[ReadyTurn], route: Route, recipe: Recipe) -> Json:
     items: list[Json] = []
     for message in history:
         if message.role == "user":
-            content = [_content(part) for part in message.parts]
+            content = [_content(part, route) for part in message.parts]
             items.append({"type": "message", "role": "user", "content": content})
         else:
-            field = route.provider.responses_reasoning
-            items += filter(None, (_item(part, field) for part in message.parts))
+            items += filter(None, (_item(part, route) for part in message.parts))
     effort: str | None = params.effort
-    if route.family.has_switch:
-        effort = "high" if params.thinking else "none"
+    if params.thinking is False:
+        effort = "none"
+    elif route.family.has_switch:
+        effort = "high"
     tools: list[Json] = [
         {
             "type": "function",
@@ -67,16 +68,19 @@ def encode(history: Sequence[ReadyTurn], route: Route, recipe: Recipe) -> Json:
             "prompt_cache_key": recipe.cache_key or None,
             "instructions": params.system or None,
             "tools": tools or None,
+            "include": ["web_search_call.action.sources"] if params.web else None,
             "input": items,
         }
     )
 
 
-def _content(part: Sendable) -> Json:
+def _content(part: Sendable, route: Route) -> Json:
     if isinstance(part, Text):
         return {"type": "input_text", "text": part.text}
     assert isinstance(part, Media)
     options = part.options
+    if part.kind == "image" and not route.takes_image_options:
+        return {"type": "input_image", "image_url": part.url, **options}
     if part.kind == "image":
         options = without(options, "max_long_side_pixel")  # not documented here
     # The bare string is the form that other servers know too.
@@ -84,7 +88,7 @@ def _content(part: Sendable) -> Json:
     return {"type": f"input_{part.kind}", f"{part.kind}_url": source}
 
 
-def _item(part: Sendable, field: ReasoningField) -> Json | None:
+def _item(part: Sendable, route: Route) -> Json | None:
     match part:
         case Text(text, native):
             item = {**(native or {}), "type": "message", "role": "assistant"}
@@ -92,12 +96,13 @@ def _item(part: Sendable, field: ReasoningField) -> Json | None:
                 item["content"] = [{"type": "output_text", "text": text}]
             return item
         case Reasoning(text, native):
-            return _reasoning(text, native or {}, field)
+            return _reasoning(text, native or {}, route.provider.responses_reasoning)
         case ToolCall(call_id, name, arguments, native):
             fields = {"call_id": call_id, "name": name, "arguments": arguments}
             return {"type": "function_call", **(native or {}), **fields}
         case Result(call_id, text, _, images):
-            output = [_content(Text(text)), *map(_content, images)] if images else text
+            content = [_content(each, route) for each in (Text(text), *images)]
+            output = content if images else text
             return {"type": "function_call_output", "call_id": call_id, "output": output}
     assert isinstance(part, Opaque)
     return part.native
@@ -166,6 +171,7 @@ class ResponsesDecoder(Decoder):
             self._fill(order[-1], item, finished=True)
         self.turn.order = order
         if usage := as_object(payload.get("usage")):
+            self.take_cost(usage)
             self.turn.usage = Usage(
                 as_count(usage.get("input_tokens")),
                 as_count(as_object(usage.get("input_tokens_details")).get("cached_tokens")),

@@ -1,7 +1,10 @@
-"""How the web searches of a branch go back: as they came, as tool calls, or not at all."""
+"""How the web searches of a branch go back: as tool calls, as they came, or not at all.
+
+MiniMax refuses its own search blocks in a later turn. They go back only to let it carry on.
+"""
 
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import Literal
 
 from minichat.core.searches import Search, is_query, search_id, searches_in
@@ -12,22 +15,34 @@ Place = tuple[str, int]  # a turn's id, and a part's position in it
 Fate = Literal["kept", "dropped"] | Search
 
 
+def paused_turns(sent: Sequence[Turn], target: Origin) -> set[str]:
+    """The ids of the turns that the server paused, and that this request asks it to go on with."""
+
+    def is_paused(turn: Turn) -> bool:
+        return turn.paused and turn.origin == target and not turn.calls
+
+    return {turn.id for turn in takewhile(is_paused, reversed(sent))}
+
+
 def search_fates(sent: Sequence[Turn], target: Origin) -> dict[Place, Fate]:
     """For each query and block of results. Servers refuse one of the two without the other."""
+    paused = paused_turns(sent, target)
+    # A query that came beside a local call is run once that call's result is there.
+    waiting = set(paused)
+    if len(sent) > 1 and sent[-1].role == "tool" and sent[-2].origin == target:
+        waiting.add(sent[-2].id)
     fates: dict[Place, Fate] = {}
-    for is_prompt, run in groupby(sent, lambda turn: turn.role == "user"):
+    for is_prompt, answer in groupby(sent, lambda turn: turn.role == "user"):
         if not is_prompt:
-            answer = list(run)
-            goes_on = answer[-1] is sent[-1] and answer[-1].status == "complete"
-            fates |= _fates_in(answer, target, goes_on)
+            fates |= _fates_in(list(answer), paused, waiting)
     return fates
 
 
-def _fates_in(answer: Sequence[Turn], target: Origin, goes_on: bool) -> dict[Place, Fate]:
+def _fates_in(answer: Sequence[Turn], paused: set[str], waiting: set[str]) -> dict[Place, Fate]:
+    """`waiting` has the turns whose open queries the server is about to run."""
     searches = iter(searches_in(part for turn in answer for part in turn.parts))
-    own = all(turn.origin == target for turn in answer if turn.role == "assistant")
     fates: dict[Place, Fate] = {}
-    waiting: list[str] = []  # the ids of kept queries whose results are still to come
+    unanswered: list[str] = []  # the ids of kept queries whose results are still to come
     for turn in answer:
         for n, part in enumerate(turn.parts):
             belongs_to = search_id(part)
@@ -37,13 +52,12 @@ def _fates_in(answer: Sequence[Turn], target: Origin, goes_on: bool) -> dict[Pla
             if is_query(part):
                 search = next(searches)
                 ended = search.state != "pending"
-                # The server runs an open query when the answer goes on.
-                if own and (ended or (goes_on and turn.status == "complete")):
+                if turn.id in (paused if ended else waiting):
                     fates[turn.id, n] = "kept"
-                    waiting.append(belongs_to)
+                    unanswered.append(belongs_to)
                 elif ended:
                     fates[turn.id, n] = search
-            elif belongs_to in waiting:
-                waiting.remove(belongs_to)
+            elif belongs_to in unanswered:
+                unanswered.remove(belongs_to)
                 fates[turn.id, n] = "kept"
     return fates

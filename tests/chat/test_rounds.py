@@ -23,7 +23,6 @@ from tests.support.tools import SERVER, free_port, serving, until
 
 READ = Call("read_file", {"path": "a.txt"})
 DONE = Answer(Say("Done."))
-IMAGE_SIGNS = {"chat": "can't carry it", "responses": "image/png", "messages": "image/png"}
 
 
 @pytest.fixture(autouse=True)
@@ -110,7 +109,7 @@ async def test_an_image_result_is_sent_where_the_protocol_allows(gateway, protoc
     gateway.script(Answer(Call("read_file", {"path": "a.png"}), READ), DONE)
     async with chatting(protocol=protocol, tools=True) as chat:
         assert (await say(chat, "Look")).text == "Done."
-    assert in_order(gateway.requests[1], IMAGE_SIGNS[protocol])
+    assert in_order(gateway.requests[1], "image/png")
 
 
 async def test_the_key_in_a_result_is_hidden(gateway, folder):
@@ -191,7 +190,7 @@ async def test_a_real_mcp_server_answers_parallel_calls(gateway, mcp_url, transp
             *texts, picture, failure = results(chat.branch)[-5:]
             assert [result.text for result in texts] == ["met", "met", "42"]
             assert (picture.images[0].width, failure.state) == (32, "failed")
-            assert in_order(gateway.requests[-1], IMAGE_SIGNS[protocol])
+            assert in_order(gateway.requests[-1], "image/png")
 
 
 async def test_a_call_that_times_out_lets_the_model_go_on(gateway, mcp_url):

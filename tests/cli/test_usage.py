@@ -7,7 +7,7 @@ from datetime import date, timedelta
 import pytest
 
 from minichat.chat.history import usage
-from minichat.chat.history.usage_text import spending_lines
+from minichat.chat.history.usage_text import remaining_lines, spending_lines
 from minichat.chat.transfer.files import export_to
 from minichat.config.catalog import PROVIDERS
 from minichat.core.conversation import Conversation
@@ -16,6 +16,7 @@ from minichat.core.turns import Origin, Turn, Usage
 from minichat.store import conversations, erasing, spending
 from minichat.store.blobs import Blobs
 from minichat.store.database import Database
+from minichat.wire.quota import read_quotas
 from tests.support.running import configure, files_in, run, run_json
 from tests.support.stored import import_file, schema_1
 
@@ -110,3 +111,24 @@ def test_a_provider_that_refuses_or_has_no_quota_spoils_nothing(gateway):
     done = run("usage")
     assert done.returncode == 0 and "did not say what is left" in done.stdout
     assert run("usage", "--days", "0").returncode == 2
+
+
+def test_the_quotas_status_and_boost_are_read():
+    def row(name, interval, week, **more):
+        left = {"current_interval_remaining_percent": 100, "current_weekly_remaining_percent": 80}
+        status = {"current_interval_status": interval, "current_weekly_status": week}
+        return {"model_name": name, **left, **status, **more}
+
+    rows = [
+        row("boosted", 1, 1, weekly_boost_permille=1500),
+        row("endless", 1, 3),
+        row("missing", 3, 3, current_interval_total_count=0),
+    ]
+    quotas = read_quotas({"model_remains": rows})
+    assert list(remaining_lines(usage.Remaining("MiniMax", quotas)))[1:] == [
+        "boosted  now   ██████████ 100%",
+        "boosted  week  ██████████ 120%",
+        "endless  now   ██████████ 100%",
+        "endless  week  unlimited",
+        "missing  not in the plan",
+    ]

@@ -61,7 +61,7 @@ async def test_in_process_transport_streams():
         httpx.AsyncClient(transport=transport(), base_url="http://demo.invalid") as client,
         client.stream("POST", "/v1/responses", content=body(), headers=headers) as response,
     ):
-        events = [json.loads(data.removeprefix(b"data: ")) async for data in response.aiter_bytes()]
+        events = [json.loads(data.partition(b"data: ")[2]) async for data in response.aiter_bytes()]
     thought = "".join(event.get("delta", "") for event in events)
     assert thought.startswith("I am a script")
     assert thought == events[-1]["response"]["output"][0]["content"][0]["text"]

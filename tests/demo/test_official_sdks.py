@@ -46,7 +46,9 @@ def complete(sdk, messages, stream):
         return sdk.chat.completions.create(model=MODEL, messages=messages)
     options = {"include_usage": True}
     with sdk.chat.completions.stream(model=MODEL, messages=messages, stream_options=options) as s:
-        return s.get_final_completion()
+        completion = s.get_final_completion()
+    completion.choices[0].message.role = "assistant"  # the SDK joins the role of every delta
+    return completion
 
 
 def converse(sdk, messages, stream):

@@ -95,21 +95,24 @@ def history(body):
     return body.get("input") or body["messages"]
 
 
-def handled(route, body, *script):
+def handled(route, body, *script, vendor=""):
     """What the strict gateway replies, without a socket. It must accept the request."""
     server = gateway.Gateway()
+    server.vendor = vendor
     server.script(*script)
     headers = {"content-type": "application/json", "anthropic-version": "2023-06-01"}
     path = route.url().removeprefix(route.base)
+    if route.provider.open_ended:
+        path = f"/v1{path}"
     response = server.handle(gateway.Request("POST", path, headers, body))
     data = b"".join(data for _, data in response.writes)
     assert response.status == 200, data
     return data
 
 
-def accepted(branch, route, **recipe):
+def accepted(branch, route, vendor="", **recipe):
     body = encode(branch, route, **recipe)
-    handled(route, body)
+    handled(route, body, vendor=vendor)
     return history(json.loads(body))
 
 

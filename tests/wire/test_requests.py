@@ -68,7 +68,8 @@ async def test_each_provider_is_asked_at_its_own_path_and_thinks(
     version = "2023-06-01" if protocol == "messages" else None
     assert request.headers.get("anthropic-version") == version
     assert (turn.status, turn.reasoning, turn.text) == ("complete", "Two and two", "Four")
-    assert (turn.usage.output, turn.usage.reasoning) == (4, 3)
+    uncounted = (provider, protocol) == ("modelsite", "chat")  # M3 counts it only on Messages
+    assert (turn.usage.output, turn.usage.reasoning) == (4, 0 if uncounted else 3)
 
 
 def test_flash_is_sent_its_defaults_and_nothing_else(protocol):

@@ -83,10 +83,35 @@ def test_a_failed_search_and_an_address_that_is_no_page():
     assert [(s.title, s.url) for s in other.sources] == [("https://example.com/a%20b",) * 2]
 
 
-def test_its_own_origin_gets_the_blocks_unchanged():
-    data = stream("messages", *STEPS, stream=False)
-    sent = accepted([user(), decode("messages", data), user()], ROUTES[0])
+@pytest.mark.parametrize("protocol", SEARCHING)
+def test_its_own_origin_too_gets_a_finished_search_as_a_call_and_its_result(protocol):
+    route, branch = route_for(protocol, web=True), [user(), searched(protocol), user()]
+    sent = json.dumps(accepted(branch, route))
+    assert not any(kind in sent for kind in ("server_tool_use", "web_search_", "url_citation"))
+    assert (sent.count(RAIN.content), sent.count(WIND.content)) == (2, 1)
+    assert sent.count('"signature"') == (2 if protocol == "messages" else 0)
+    later = encode([*branch, searched(protocol), user()], route)
+    assert later.startswith(encode(branch, route).removesuffix(b"]}"))
+
+
+@pytest.mark.parametrize("streamed", [True, False])
+@pytest.mark.parametrize("protocol", SEARCHING)
+def test_each_search_keeps_its_own_sources(protocol, streamed):
+    searches = searches_in(searched(protocol, stream=streamed).parts)
+    titles = [[source.title for source in search.sources] for search in searches]
+    assert titles == [[RAIN.title], [WIND.title, RAIN.title]]
+
+
+def test_a_paused_turn_goes_back_unchanged():
+    data = stream("messages", *STEPS, stream=False, finish="pause")
+    sent = accepted([user(), replace(decode("messages", data), paused=True)], ROUTES[0])
     assert sent[1]["content"] == json.loads(data)["content"]
+
+
+def test_a_query_that_waits_behind_a_local_call_stays_for_the_server_to_run():
+    whole = searched("messages", Call("ls", {}, "c"), WebSearch("a", (RAIN,)))
+    branch = [user(), replace(whole, parts=whole.parts[:2]), Turn("tool", (ToolResult("c", "x"),))]
+    assert accepted(branch, ROUTES[0])[1]["content"][1] == whole.parts[1].native
 
 
 @pytest.mark.parametrize("protocol", SEARCHING)
@@ -104,9 +129,9 @@ def test_a_paused_turn_goes_back_as_it_is_even_with_an_open_query():
     paused = replace(whole, parts=whole.parts[:3], status="complete", paused=True)
     assert accepted([user(), paused], ROUTES[0])[1]["content"] == [p.native for p in paused.parts]
     rest = Turn("assistant", (whole.parts[3], Text("Done")), origin=whole.origin)
-    assert len(accepted([user(), paused, rest, user()], ROUTES[0])[1]["content"]) == 5
-    assert WIND.content in json.dumps(accepted([user(), paused, rest, user()], route_for("chat")))
+    assert len(accepted([user(), paused, replace(rest, paused=True)], ROUTES[0])[1]["content"]) == 5
     for route in ROUTES:
+        assert WIND.content in json.dumps(accepted([user(), paused, rest, user()], route))
         accepted([user(), paused, user()], route)
         accepted([user(), paused, rest, user()], route, left_out=frozenset([paused.id]))
 
@@ -123,12 +148,10 @@ def test_an_answer_cut_at_any_event_can_go_back_on_any_route(protocol):
 
 def test_the_gateway_refuses_what_is_not_documented():
     route, turn = ROUTES[0], searched("messages")
-    body = json.loads(encode([user(), turn, user()], route))
-    for lost, complaint in ((2, "not found"), (3, "no result")):
-        broken = json.loads(json.dumps(body))
-        del broken["messages"][1]["content"][lost]
-        with pytest.raises(AssertionError, match=complaint):
-            handled(route, json.dumps(broken).encode())
+    body = json.loads(encode([user(), replace(turn, paused=True)], route))
+    followed = [*body["messages"], {"role": "user", "content": "And?"}]
+    with pytest.raises(AssertionError, match="not found"):
+        handled(route, json.dumps(body | {"messages": followed}).encode())
     with pytest.raises(AssertionError, match="invalid tool type"):
         handled(route, json.dumps(body | {"tools": [{"type": "web_search"}]}).encode())
     with pytest.raises(AssertionError, match="server tools are not supported"):

@@ -135,11 +135,14 @@ class Reply:
         reader.close()
         self.live.end()
         usage, parts = reader.turn.usage, reader.turn.parts()
+        cost = reader.turn.cost
+        if cost is None and usage:
+            cost = self._route.cost(usage, reader.model, sum(map(is_query, parts)))
         turn = replace(
             self._described(),
             parts=parts,
             usage=usage,
-            cost=usage and self._route.cost(usage, reader.model, sum(map(is_query, parts))),
+            cost=cost,
             timing=self.live.timing,
             model=reader.model,
             paused=reader.turn.paused and bool(parts),

@@ -30,7 +30,7 @@ class StandIns:
         self._tip = tip
         files = sent_files(record.conversation, tip).values()
         parts = (part for file in files for part in file.as_sent({}) if part.kind != "text")
-        self._parts = {part.stand_in_key: part for part in parts if part.sha256}
+        self._parts = {part.stand_in_key: part for part in parts}
         self._smallest: set[str] = set()  # those that can't be shrunk further
 
     @property
@@ -40,7 +40,8 @@ class StandIns:
     @property
     def videos(self) -> list[Attachment]:
         sent = (each for part in self._parts.values() for each in self._sent(part))
-        return list({each.sha256: each for each in sent if each.kind == "video"}.values())
+        stored = (each for each in sent if each.kind == "video" and each.sha256)
+        return list({each.sha256: each for each in stored}.values())
 
     async def mend(self, route: Route) -> None:
         """Convert what this model's server would refuse, as a file made for another model."""
@@ -51,6 +52,7 @@ class StandIns:
         from minichat.media.remake import may_be_refused, mend
 
         for part in self._parts.values():
+            await self._inline(part, route)
             sent = self._sent(part)
             if not any(may_be_refused(each, sight) for each in sent):
                 continue
@@ -60,17 +62,22 @@ class StandIns:
                 tokens=room.tokens + part_tokens(sent, sight) // 2,  # its own share is free again
                 videos=Target().videos,  # the whole request is counted afterwards
             )
-            mended = await record.in_thread(partial(mend, part, target, record.workspace.blobs))
-            self._use(part, mended)
-            if mended.sha256 != part.sha256:
-                how = joined(", ", mended.worded_changes)
-                record.emit(
-                    Notice(
-                        phrase(
-                            "{name} was converted for this model: {how}.", name=part.name, how=how
-                        )
-                    )
-                )
+            job = partial(mend, self._stored(part), target, record.workspace.blobs)
+            self._use_converted(part, await record.in_thread(job))
+            await self._inline(part, route)  # mending starts again from the turn's own file
+
+    async def _inline(self, part: Attachment, route: Route) -> None:
+        """For a server that takes no image URL, or no GIF."""
+        sent, provider, workspace = self._sent(part)[0], route.provider, self._record.workspace
+        is_refused_link = sent.url and not provider.fetches_images
+        is_refused_gif = sent.media_type == "image/gif" and not provider.takes_gifs
+        if sent.kind != "image" or not (is_refused_link or is_refused_gif):
+            return
+        from minichat.media.inline_image import inline_image
+
+        ca_bundle = workspace.settings.preferences.ca_bundle
+        job = partial(inline_image, sent, route.family.sight, workspace.blobs, ca_bundle)
+        self._use_converted(part, await self._record.in_thread(job))
 
     async def shrink(self, request: Request) -> bool:
         """Bring the largest file down to where all would fit. False if none can give way."""
@@ -80,7 +87,7 @@ class StandIns:
         sizes = {
             key: sum(each.size for each in self._sent(part) if each.sha256 in inline)
             for key, part in self._parts.items()
-            if key not in self._smallest
+            if key not in self._smallest and self._sent(part)[0].sha256
         }
         # A file that is attached twice is sent twice.
         copies = {key: inline.count(self._sent(self._parts[key])[0].sha256) for key in sizes}
@@ -90,7 +97,9 @@ class StandIns:
             return False
         key = max(sizes, key=sizes.__getitem__)
         part, record = self._parts[key], self._record
-        job = partial(shrink, part, _level(pliable, int(room * _FILL)), record.workspace.blobs)
+        job = partial(
+            shrink, self._stored(part), _level(pliable, int(room * _FILL)), record.workspace.blobs
+        )
         try:
             smaller = await record.in_thread(partial(job, sight=request.route.family.sight))
         except AttachmentError:
@@ -112,6 +121,17 @@ class StandIns:
 
     def _sent(self, part: Attachment) -> list[Attachment]:
         return part.as_sent(self._conversation.stand_ins)
+
+    def _stored(self, part: Attachment) -> Attachment:
+        """What to convert from: the turn's own file, or the copy of one that was a URL."""
+        return part if part.sha256 else self._sent(part)[0]
+
+    def _use_converted(self, part: Attachment, stand_in: Attachment) -> None:
+        self._use(part, stand_in)
+        if stand_in.sha256 != part.sha256:
+            how = joined(", ", stand_in.worded_changes)
+            message = phrase("{name} was converted for this model: {how}.", name=part.name, how=how)
+            self._record.emit(Notice(message))
 
     def _use(self, part: Attachment, stand_in: Attachment) -> None:
         self._record.add_stand_ins({part.stand_in_key: replace(stand_in, original=None)})

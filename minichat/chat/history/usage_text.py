@@ -8,7 +8,7 @@ from rich.cells import cell_len
 from minichat.chat.history.usage import SUMMARIES, Remaining, Report, Total
 from minichat.core.language import phrase, tr, translated
 from minichat.core.text import one_line, progress_bar, short_cost, short_count
-from minichat.wire.quota import Allowance
+from minichat.wire.quota import Allowance, Quota
 
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 _SHORTEST_BAR, _LONGEST_BAR, _LONGEST_NAME = 9, 30, 24
@@ -77,9 +77,20 @@ def remaining_lines(remaining: Remaining) -> Iterator[str]:
         yield tr("Left of your plan at {name}", name=name)
     name_width = max((len(quota.model) for quota in remaining.quotas), default=0)
     for quota in remaining.quotas:
-        for span, allowance in ((tr("now"), quota.interval), (tr("week"), quota.week)):
-            if allowance:
-                yield f"{quota.model:<{name_width}}  {span}{_gap(span, 4)}  {_allowance(allowance)}"
+        for line in _quota_lines(quota):
+            yield f"{quota.model:<{name_width}}  {line}"
+
+
+def _quota_lines(quota: Quota) -> Iterator[str]:
+    now, week = (span + _gap(span, 4) for span in (tr("now"), tr("week")))
+    if not quota.in_plan:
+        yield tr("not in the plan")
+    if quota.interval:
+        yield f"{now}  {_allowance(quota.interval)}"
+    if quota.week:
+        yield f"{week}  {_allowance(quota.week)}"
+    if quota.unlimited_week:
+        yield f"{week}  " + tr("unlimited")
 
 
 def _allowance(allowance: Allowance) -> str:

@@ -222,7 +222,7 @@ class _Probe:
         route = replace(
             self._route, provider=replace(self._route.provider, responses_reasoning=field)
         )
-        earlier = Turn("assistant", (Reasoning(thought), Text("42")))
+        earlier = Turn("assistant", (Reasoning(thought), Text("42")), origin=route.origin)
         history = [_user(Text(_QUESTION)), earlier, _user(Text(_FOLLOW_UP))]
         usage = (await self.ask(history, route, max_tokens=_SMALLEST_CAP)).usage
         return usage.input if usage else 0
