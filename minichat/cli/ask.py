@@ -1,9 +1,11 @@
 """`minichat ask`: one turn, with the answer on stdout and all else on stderr."""
 
 import asyncio
+import os
 import signal
 import sys
 from argparse import Namespace
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,6 +15,7 @@ from minichat.chat.approvals import Question, Verdict
 from minichat.chat.chat import Chat
 from minichat.chat.context import named_items
 from minichat.chat.system.closing import on_hang_up
+from minichat.cli.background_printer import BackgroundPrinter
 from minichat.cli.inputs import read_stdin, sources_of
 from minichat.cli.output import complain, print_json, write_out
 from minichat.cli.printer import Printer
@@ -33,6 +36,8 @@ if TYPE_CHECKING:
     from minichat.cli.schema import Schema
     from minichat.media.source import Source
 
+_OUTPUT_PATIENCE = 2  # seconds
+
 
 def run(arguments: Namespace) -> int:
     workspace, conversation = start(arguments, save=not arguments.dry_run)
@@ -49,7 +54,11 @@ def run(arguments: Namespace) -> int:
     if not (texts or arguments.attach):
         raise UsageError(phrase('There is nothing to ask. Give a prompt: minichat ask "Hello"'))
     sources = sources_of(arguments.attach, words, workspace.cwd)
-    chat = Chat(workspace, conversation, _decline)
+
+    async def decline(question: Question) -> Verdict:
+        return _decline(chat, question)
+
+    chat = Chat(workspace, conversation, decline)
     if schema:
         chat.record.schema = schema.document
         texts.append(Text(schema.instruction, pasted=True))
@@ -89,21 +98,22 @@ def _read_schema(path: str | None) -> "Schema | None":
     return Schema(Path(path).expanduser())
 
 
-async def _decline(question: Question) -> Verdict:
+def _decline(chat: Chat, question: Question) -> Verdict:
     name = one_line(question.call.name)
     if question.private:
-        complain(
-            phrase(
-                "Declined a call to {name}. {warning} To send it, attach it with -a.",
-                name=name,
-                warning=question.private.warning,
-            )
+        message = phrase(
+            "Declined a call to {name}. {warning} To send it, attach it with -a.",
+            name=name,
+            warning=question.private.warning,
         )
-        return Verdict("no", "That file is private. Go on without it.")
-    complain(
-        phrase("Declined a call to {name}. To approve it, add --allow-tool {name}.", name=name)
-    )
-    return Verdict("no")
+        verdict = Verdict("no", "That file is private. Go on without it.")
+    else:
+        message = phrase(
+            "Declined a call to {name}. To approve it, add --allow-tool {name}.", name=name
+        )
+        verdict = Verdict("no")
+    chat.record.emit(Notice(message))
+    return verdict
 
 
 async def _ask(
@@ -116,9 +126,17 @@ async def _ask(
     workspace, earlier = chat.workspace, set(chat.conversation.turns)
     work = asyncio.create_task(_send(chat, sources, texts, schema, arguments))
     streams = not (arguments.json or arguments.code or schema)
-    printer = Printer(workspace.settings, streams, arguments.show_reasoning, work.cancel)
+    printer = BackgroundPrinter(
+        Printer(workspace.settings, answer=streams, reasoning=arguments.show_reasoning), work.cancel
+    )
     chat.listeners.append(printer.show)
-    _stop_on_signals(work)
+    signalled = asyncio.get_running_loop().create_future()
+
+    def stop() -> None:
+        work.cancel()
+        signalled.cancel()
+
+    _on_signals(stop)
     try:
         await work
     except asyncio.CancelledError:
@@ -128,8 +146,7 @@ async def _ask(
         with suppress(StoreError):  # the chat has said so already
             await chat.record.saver.flush()
         await workspace.close()
-    if printer.failure:
-        raise printer.failure
+    await _wait_for_output(printer.done, signalled)
     prompt = chat.conversation.prompt_of(chat.conversation.tip)
     is_new = prompt and prompt.id not in earlier
     turns = chat.branch[chat.branch.index(prompt) + 1 :] if prompt and is_new else []
@@ -228,13 +245,24 @@ async def _attached(chat: Chat, sources: "list[Source]", dry_run: bool) -> list[
     return files
 
 
-def _stop_on_signals(work: "asyncio.Task[object]") -> None:
+def _on_signals(stop: Callable[[], None]) -> None:
     if sys.platform == "win32":
-        on_hang_up(work.cancel)  # asyncio itself turns Ctrl+C into a cancellation
+        on_hang_up(stop)  # asyncio itself turns Ctrl+C into a cancellation
     else:
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             if signal.getsignal(number) != signal.SIG_IGN:  # as by nohup
-                asyncio.get_running_loop().add_signal_handler(number, work.cancel)
+                asyncio.get_running_loop().add_signal_handler(number, stop)
+
+
+async def _wait_for_output(
+    printed: "asyncio.Future[None]", signalled: "asyncio.Future[None]"
+) -> None:
+    """All is saved by now, so after a signal a reader that has stalled isn't waited for."""
+    await asyncio.wait([printed, signalled], return_when=asyncio.FIRST_COMPLETED)
+    await asyncio.wait([printed], timeout=_OUTPUT_PATIENCE)
+    if not printed.done():
+        os._exit(130)  # an ordinary exit would wait to flush the stream
+    printed.result()
 
 
 async def _dry_run(chat: Chat, parts: tuple[Part, ...]) -> None:

@@ -36,6 +36,8 @@ def run(arguments: Namespace) -> int:
     # A key changes threads several times, and waits this long each time beside busy file work.
     sys.setswitchinterval(0.001)
     app.run()
+    if app.terminal_is_behind:  # it has stopped reading, so a last word would wait for ever
+        return 1 if app.error or app.unsaved else 0
     print(RESTORE_TITLE, end="")
     if app.error:
         raise app.error

@@ -3,7 +3,6 @@
 import os
 import sys
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -24,11 +23,8 @@ if TYPE_CHECKING:
 
 
 class Printer:
-    def __init__(
-        self, settings: Settings, answer: bool, reasoning: bool, stop: Callable[[], object]
-    ) -> None:
-        self._answer, self._reasoning, self._stop = answer, reasoning, stop
-        self.failure: OutputError | None = None
+    def __init__(self, settings: Settings, *, answer: bool, reasoning: bool) -> None:
+        self._answer, self._reasoning = answer, reasoning
         self._markdown: LiveMarkdown | None = None
         if answer and is_terminal(sys.stdout) and os.environ.get("TERM") != "dumb":
             from minichat.cli import live_markdown
@@ -44,27 +40,20 @@ class Printer:
         self._wrote = self._status = self._mid_thought = False
         self._thought = 0
 
-    def show(self, event: Event) -> None:
-        try:
-            self._show(worded(event, "shell"))
-        except OutputError as error:
-            self.failure = error
-            self._stop()
-
     def end(self) -> None:
         with suppress(OutputError):
             self._clear()
         if self._markdown:
             self._markdown.end()
 
-    def _show(self, event: Event) -> None:
-        match event:
+    def show(self, event: Event) -> None:
+        match worded(event, "shell"):
             case Started(turn):
                 self._text, self._held, self._searches_named = [], "", set()
                 self._waits = self._must_wait(turn)
                 self._set_status(phrase("Waiting"))
-            case Grew():
-                self._grew(event)
+            case Grew() as news:
+                self._grew(news)
             case Ended(turn):
                 self._release()
                 self._ended(turn)
