@@ -67,7 +67,7 @@ class Footage:
         codec.thread_count, codec.thread_type = THREADS, "AUTO"
         self._reformatter = VideoReformatter()
         self._tick = float(self.stream.time_base or 0)
-        self._origin = self.stream.start_time or 0
+        self._origin = first_tick(self.stream)
         self._unread = True
 
         _, first = next(self.frames(0))
@@ -91,6 +91,8 @@ class Footage:
         """
         if "mov" not in self.container.format.name:
             return False
+        if self._origin > (self.stream.start_time or 0):
+            return True
         entries = self.stream.index_entries
         return len(entries) < self.stream.frames or any(entry.is_discard for entry in entries)
 
@@ -217,7 +219,8 @@ class Footage:
         # An MPEG file's length is only a guess, and WebM recorded by a browser states none.
         if self.container.format.name != "mpeg":
             if self.stream.duration:
-                return self.stream.duration * self._tick
+                trimmed = self._origin - (self.stream.start_time or 0)
+                return (self.stream.duration - trimmed) * self._tick
             if self.container.duration and not self.starts_late:  # Matroska counts from zero
                 return self.container.duration / av.time_base
         self._seek(0)
@@ -253,7 +256,13 @@ def open_container(file: BinaryIO, demuxer: str) -> InputContainer:
 def packets(container: InputContainer, streams: list[Stream]) -> Iterator["av.Packet[Any]"]:
     # PyAV trips at the very end over a stream that began midway, as one can in FLV and MPEG-TS.
     with suppress(IndexError):
-        yield from container.demux(streams)
+        yield from container.demux(tuple(streams))
+
+
+def first_tick(stream: Stream) -> int:
+    """Where a track begins to play. In a fragmented MP4, what was trimmed away lies before zero."""
+    start = stream.start_time or 0
+    return max(start, 0) if "mov" in stream.container.format.name else start
 
 
 def broken(name: str) -> AttachmentError:

@@ -66,7 +66,7 @@ def _copy(reading: Reading, source: InputContainer, output: BinaryIO) -> None:
             reading.work.report(label, None)
             if packet.dts is None:
                 continue
-            index = packet.stream.index
+            index = packet.stream_index
             before, length = last.get(index, (packet.dts - 1, 1))
             step = packet.dts + shifts[index] - before
             if step <= 0 or _is_jump(float(step * packet.time_base)):

@@ -59,10 +59,10 @@ def has_metadata(name: str, container: InputContainer, file: BinaryIO, work: Wor
     played_bytes, unplayed = 0, Counter[int]()
     for packet in packets(container, [video, *container.streams.audio]):
         work.report(phrase("Reading {name}", name=name), None)
-        unplayed[packet.stream.index] += packet.is_discard
-        if not packet.is_discard or unplayed[packet.stream.index] <= _PRIMING_PACKETS:
+        unplayed[packet.stream_index] += packet.is_discard
+        if not packet.is_discard or unplayed[packet.stream_index] <= _PRIMING_PACKETS:
             played_bytes += packet.size
-        if packet.stream.type != "video":
+        if packet.stream_index != video.index:
             continue
         if any(is_message and not _BANNER.search(unit) for unit, is_message in _units(packet)):
             return True
@@ -89,7 +89,9 @@ def repack(
     with av.open(output, "w", MUXERS[media_type], container_options=settings) as container:
         copies = {s.index: container.add_stream_from_template(s, opaque=True) for s in streams}
         if video.codec_context.name == "hevc" and media_type in ("video/mp4", "video/mov"):
-            copies[video.index].codec_context.codec_tag = "hvc1"  # Apple plays no other
+            codec = copies[video.index].codec_context
+            assert codec is not None
+            codec.codec_tag = "hvc1"  # Apple plays no other
         start = Fraction(max(source.start_time or 0, 0), av.time_base)
         for read in packets(source, streams):
             if not read.size or read.is_discard:
@@ -104,7 +106,7 @@ def repack(
             packet.pts = None if read.pts is None else read.pts - shift
             packet.dts = None if read.dts is None else read.dts - shift
             packet.duration, packet.is_keyframe = read.duration or 0, read.is_keyframe
-            packet.time_base, packet.stream = read.time_base, copies[read.stream.index]
+            packet.time_base, packet.stream = read.time_base, copies[read.stream_index]
             container.mux(packet)
 
 
@@ -115,6 +117,7 @@ def _tags(container: InputContainer) -> set[str]:
 
 def _units(packet: "av.Packet[Any]") -> Iterator[tuple[bytes, bool]]:
     """The units of a packet, each with whether it is a message rather than part of the picture."""
+    assert packet.stream is not None
     codec, data = packet.stream.codec_context, bytes(packet)
     if codec.name not in _MESSAGES:
         yield data, False

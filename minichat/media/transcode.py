@@ -86,5 +86,5 @@ class Encoder:
                 self._tiles.append(image)
             if plan.canvas != plan.size:
                 image = image.crop((0, 0, *plan.canvas))  # the margin comes out black
-            picture = av.VideoFrame.from_image(image)  # type: ignore[no-untyped-call]
+            picture = av.VideoFrame.from_image(image)
             yield reformatter.reformat(picture, format="yuv420p")

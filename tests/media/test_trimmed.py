@@ -10,6 +10,7 @@ import pytest
 from minichat.config.sight import MINIMAX_SIGHT
 from minichat.media.reading import Target
 from minichat.media.speech import sound
+from minichat.media.speech.cues import start_of
 from minichat.media.work import Work
 from tests.support.speech import RATE, recording, samples_of, tone
 
@@ -81,6 +82,25 @@ def test_only_the_frames_that_play_are_sent(
     assert {number // FPS for number in numbers} == set(range(start, end))
     assert chip.duration == end - start and heard < end - start + 0.3
     assert "trimmed parts removed" in chip.changes
+
+
+def test_a_fragmented_file_is_trimmed_by_times_before_zero(tmp_path, attach):
+    path, flags = tmp_path / "b.mp4", {"movflags": "frag_keyframe+delay_moov"}
+    with (
+        av.open(str(numbered(tmp_path / "a.mp4", 100))) as source,
+        av.open(str(path), "w", container_options=flags) as container,
+    ):
+        stream = container.add_stream_from_template(source.streams.video[0], opaque=True)
+        for packet in source.demux(video=0):
+            if packet.size:
+                cut = round(3 / packet.time_base)
+                packet.pts, packet.dts, packet.stream = packet.pts - cut, packet.dts - cut, stream
+                container.mux(packet)
+    chip, sent = attach(path)
+    assert {number // FPS for number in all_in(sent)[0]} == {3, 4, 5, 6, 7}
+    assert chip.duration == 5
+    with av.open(str(path)) as container:
+        assert start_of(container.streams.video[0]) == 0  # so its sound begins there too
 
 
 def test_a_range_counts_from_where_it_begins_to_play(tmp_path, attach):

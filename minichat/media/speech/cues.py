@@ -11,7 +11,7 @@ from av.stream import Stream
 from av.subtitles.subtitle import AssSubtitle
 
 from minichat.core.text import clock, printable
-from minichat.media.footage import open_container, packets
+from minichat.media.footage import first_tick, open_container, packets
 from minichat.media.video_plan import Span
 from minichat.media.work import Work
 from minichat.store.transcripts import Cue
@@ -50,6 +50,7 @@ def cues_in(packet: "av.Packet[Any]", origin: float = 0) -> list[Cue]:
 
 
 def _text(packet: "av.Packet[Any]") -> str:
+    assert packet.stream is not None
     codec = packet.stream.codec_context
     # FFmpeg's decoders for these drop the speaker, and take {x} or C:\new for styling.
     if codec.name in ("srt", "subrip", "webvtt"):
@@ -62,7 +63,7 @@ def _text(packet: "av.Packet[Any]") -> str:
 
 def start_of(stream: Stream) -> float:
     """When a track begins, on the clock that all the tracks of its file share."""
-    return float((stream.start_time or 0) * (stream.time_base or 0))
+    return float(first_tick(stream) * (stream.time_base or 0))
 
 
 def within(cues: Iterable[Cue], span: Span) -> list[Cue]:

@@ -131,7 +131,7 @@ def _embedded(reading: Reading, origin: float) -> list[Track]:
                 stream.discard = Discard.all  # so that the pictures are skipped, not read
         for packet in packets(container, texts) if texts else ():
             reading.work.report(phrase("Reading the subtitles of {name}", name=reading.name), None)
-            found[packet.stream.index] += cues.cues_in(packet, origin)
+            found[packet.stream_index] += cues.cues_in(packet, origin)
         return [
             Track(
                 _language(stream) or phrase("track {number}", number=number),
