@@ -101,8 +101,8 @@ def _item(part: Sendable, route: Route) -> Json | None:
             fields = {"call_id": call_id, "name": name, "arguments": arguments}
             return {"type": "function_call", **(native or {}), **fields}
         case Result(call_id, text, _, images):
-            content = [_content(each, route) for each in (Text(text), *images)]
-            output = content if images else text
+            shown = [_content(image, route) for image in images]
+            output = [_content(Text(text), route), *shown] if images else text
             return {"type": "function_call_output", "call_id": call_id, "output": output}
     assert isinstance(part, Opaque)
     return part.native

@@ -33,7 +33,7 @@ def red_then_blue(sight: Sight, blobs: Blobs, split: bool) -> Attachment:
         stream = container.add_stream("libx264", 1, width=_SIZE[0], height=_SIZE[1])
         for second in range(SECONDS):
             image = Image.new("RGB", _SIZE, "red" if second < TURNS_BLUE_AT else "blue")
-            frame = av.VideoFrame.from_image(image)  # type: ignore[no-untyped-call]
+            frame = av.VideoFrame.from_image(image)  # type: ignore[no-untyped-call, unused-ignore]
             frame.pts, frame.time_base = second, Fraction(1)
             container.mux(stream.encode(frame))
         container.mux(stream.encode(None))
