@@ -41,6 +41,7 @@ class Chat:
         self.listeners = self.record.listeners
         self.approvals = Approvals(self.record, approve)
         self.rounds = Rounds(self.record, self.approvals)
+        self.used_providers: dict[str, Params] = {}  # how the chat had each one that it has left
         # The last is the present work. Any before it were stopped, and are still ending.
         self._tasks: list[asyncio.Task[Turn | None]] = []
         self._outcome: Turn | None = None
@@ -133,6 +134,8 @@ class Chat:
         if "web" in route.adjusted and ("web" in choices or "web" not in earlier.adjusted):
             message = phrase("The web is off for now: {reason}.", reason=route.adjusted["web"])
             self.record.emit(Notice(message, "warning"))
+        if params.provider != earlier.params.provider:
+            self.used_providers[earlier.params.provider] = self.conversation.params
         self.record.set_params(params)
 
     def params_with(self, choices: Choices) -> Params:

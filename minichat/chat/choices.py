@@ -3,9 +3,15 @@
 from collections.abc import Sequence
 from typing import Any
 
+from msgspec.structs import asdict
+
 from minichat.chat.chat import Chat
+from minichat.chat.opening import with_models_provider
 from minichat.config.catalog import family_of
+from minichat.config.model_names import find_model, listed_as, split_provider, way_to
+from minichat.config.presets import with_preset, without_preset
 from minichat.config.route import Route
+from minichat.config.settings import Choices, overlay
 from minichat.config.values import not_one_of, read_param
 from minichat.core.errors import UsageError
 from minichat.core.params import DETAILS, EFFORTS, PROTOCOLS, Params
@@ -53,9 +59,24 @@ def set_typed(chat: Chat, name: str, typed: str) -> None:
     chat.choose(**{name: value})
 
 
+def use_preset(chat: Chat, name: str) -> None:
+    """In the place of the one in use. With no name, that one is only left."""
+    settings = chat.workspace.settings
+    params = without_preset(chat.conversation.params)
+    if name:
+        choices = with_models_provider(settings, settings.preset(name), params)
+        params = with_preset(name, params, settings.with_account(overlay(params, choices)))
+    now = asdict(chat.conversation.params)
+    changed = {key: value for key, value in asdict(params).items() if value != now[key]}
+    if "provider" in changed:  # or else `choose` would drop these
+        changed |= {key: getattr(params, key) for key in ("base_url", "endpoint", "model")}
+    chat.choose(**changed)
+
+
 def from_word(chat: Chat, word: str) -> dict[str, Any]:
-    """An effort, a protocol, on or off, or a model; several may be joined by +."""
+    """An effort, a protocol, on or off, a model or a provider; several may be joined by +."""
     choices: dict[str, Any] = {}
+    names = []
     for part in word.split("+"):
         lower = part.lower()
         if lower in EFFORTS:
@@ -65,21 +86,25 @@ def from_word(chat: Chat, word: str) -> dict[str, Any]:
         elif lower in ("on", "off"):
             choices["thinking"] = lower == "on"
         else:
-            choices["model"] = model_named(chat.route, part, [*EFFORTS, *PROTOCOLS])
+            names.append(part)
+    if names:
+        choices |= model_named(chat, "+".join(names), [*EFFORTS, *PROTOCOLS])
     return choices
 
 
-def model_named(route: Route, word: str, others: Sequence[str] = ()) -> str:
-    names = {model.lower(): model for model in route.provider.models}
-    for model in route.provider.models:
-        label = family_of(model).label.lower()
-        if label:
-            names |= {label: model, label.rpartition("-")[2]: model}
-    if word.lower() in names:
-        return names[word.lower()]
-    own = route.provider.own_id(word)
-    family = family_of(own)
+def model_named(chat: Chat, word: str, others: Sequence[str] = ()) -> Choices:
+    """The choices for MODEL, PROVIDER or PROVIDER+MODEL. `others` are words to suggest as well."""
+    settings, params = chat.workspace.settings, chat.conversation.params
+    name, model = split_provider(settings, word)
+    way: Choices = {}
+    if name:
+        way = way_to(settings, params, name, chat.used_providers)
+    elif found := find_model(settings, params, model, chat.used_providers):
+        return found
+    params = chat.params_with(way)
+    provider, listed = settings.providers[params.provider], listed_as(settings, params, model)
+    family = family_of(model)
     is_newer = family.known and not family.label
-    if route.provider.open_ended or own in route.provider.models or is_newer:
-        return own
-    raise UsageError(not_one_of(word, [*others, *route.provider.models]))
+    if not (listed or provider.open_ended or is_newer):
+        raise UsageError(not_one_of(model, [*others, *provider.models]))
+    return {**way, "model": listed or model}

@@ -1,16 +1,21 @@
 """A new branch on which a summary stands for all but the last exchange."""
 
+from collections.abc import Sequence
+
 from msgspec.structs import replace
 
 from minichat.chat.answering.reply import Reply
 from minichat.chat.chat import Chat
+from minichat.chat.context import sent_files
 from minichat.config.catalog import answering_model
 from minichat.config.route import Route
+from minichat.core.draft import Draft
 from minichat.core.errors import UsageError
 from minichat.core.events import Notice, Progress
-from minichat.core.language import phrase
-from minichat.core.parts import Text
+from minichat.core.language import joined, phrase
+from minichat.core.parts import Attachment, Text
 from minichat.core.problems import Problem
+from minichat.core.text import one_line
 from minichat.core.turns import Turn, new_id
 from minichat.wording.problems import explain
 
@@ -21,15 +26,28 @@ _REQUEST = (
 )
 
 
-def compact(chat: Chat, focus: str = "") -> None:
+def compact(chat: Chat, focus: str = "", keep: Sequence[Attachment] = ()) -> None:
+    """Of the `earlier_files`, those to `keep` are attached to the summary."""
+    last_prompt = _last_prompt(chat)
+    dropped = [file for file in earlier_files(chat) if file not in keep]
+    chat.start(_compact(chat, chat.checked(), last_prompt, focus, keep=keep, dropped=dropped))
+
+
+def earlier_files(chat: Chat) -> list[Attachment]:
+    """The attachments that are still sent with the turns that a summary would stand for."""
+    files = sent_files(chat.conversation, _last_prompt(chat).parent).values()
+    return list(Draft().with_files(files).attachments)  # each only once
+
+
+def _last_prompt(chat: Chat) -> Turn:
     if chat.busy:
         raise UsageError(
             phrase("A reply is still coming. Wait for it or stop it, then use /compact.")
         )
-    route, last_prompt = chat.checked(), chat.conversation.prompt_of(chat.conversation.tip)
+    last_prompt = chat.conversation.prompt_of(chat.conversation.tip)
     if not last_prompt or not last_prompt.parent:
         raise UsageError(phrase("There are no earlier turns to summarise yet."))
-    chat.start(_compact(chat, route, last_prompt, focus))
+    return last_prompt
 
 
 async def _summarise(chat: Chat, route: Route, tip: str | None, request: str) -> Turn:
@@ -49,12 +67,25 @@ async def _summarise(chat: Chat, route: Route, tip: str | None, request: str) ->
     return answer
 
 
-async def _compact(chat: Chat, route: Route, last_prompt: Turn, focus: str) -> Turn:
+async def _compact(
+    chat: Chat,
+    route: Route,
+    last_prompt: Turn,
+    focus: str,
+    *,
+    keep: Sequence[Attachment],
+    dropped: Sequence[Attachment],
+) -> Turn:
     record, conversation = chat.record, chat.conversation
     kept = chat.branch[len(conversation.branch(last_prompt.parent)) :]
+    if kept[-1].role == "assistant" and kept[-1].status == "failed" and not kept[-1].parts:
+        kept.pop()  # it tells of a request that this branch won't make
     answer = await _summarise(chat, route, last_prompt.parent, f"{_REQUEST} {focus}".strip())
-    summary = Text(f"A summary of our conversation so far:\n\n{answer.text}")
-    last = Turn("user", (summary,), summary=True, usage=answer.usage, cost=answer.cost)
+    summary = f"A summary of our conversation so far:\n\n{answer.text}"
+    names = ", ".join(one_line(file.name) for file in dropped)
+    if dropped:
+        summary += f"\n\nNo longer attached: {names}."
+    last = Turn("user", (*keep, Text(summary)), summary=True, usage=answer.usage, cost=answer.cost)
     last = replace(
         last, params=answer.params, model=answering_model(route.params.model, answer.model)
     )
@@ -68,7 +99,8 @@ async def _compact(chat: Chat, route: Route, last_prompt: Turn, focus: str) -> T
         record.add(last)
     record.set_left_out(frozenset(marks))
     record.move_tip(last.id)
-    record.emit(
-        Notice(phrase("Compacted. The full conversation is the first turn's other branch."))
-    )
+    said = [phrase("Compacted. The full conversation is the first turn's other branch.")]
+    if dropped:
+        said.append(phrase("No longer sent: {names}.", names=one_line(names, 200)))
+    record.emit(Notice(joined(" ", said)))
     return last

@@ -12,8 +12,9 @@ from minichat.config.catalog import family_of
 from minichat.config.route import Route
 from minichat.config.settings import Choices
 from minichat.core.errors import UsageError
-from minichat.core.language import phrase
+from minichat.core.language import joined, phrase
 from minichat.core.turns import Turn
+from minichat.wording.models import model_label
 
 _COMMAND = re.compile(r"/\S+\s+(\S+)\s+(\S+)(?:[ \t]+(\S+)([ \t]*$)?)?", re.MULTILINE)
 _LIKE_A_NAME = re.compile(r"[\w.+/:@-]+", re.ASCII)
@@ -41,9 +42,12 @@ def _looks_like_a_way(word: str) -> bool:
 
 def _is_known(chat: Chat, word: str) -> bool:
     try:
-        model = from_word(chat, word).get("model")
+        choices = from_word(chat, word)
     except UsageError:
         return False
+    model = choices.get("model", "")
+    if "provider" in choices:  # "local laws…" or "flash floods…" must not reach another host
+        return "+" in word or word.lower() == model.lower()
     return not model or model in chat.route.provider.models or family_of(model).known
 
 
@@ -65,6 +69,11 @@ class Comparison:
         for word in words:
             choices = from_word(chat, word)
             self.lanes.append(Lane(word, choices, chat.checked(choices), Turn("assistant")))
+        if any(lane.route.params.provider != chat.route.params.provider for lane in self.lanes):
+            for lane in self.lanes:
+                if lane.label.lower() == lane.route.params.provider:
+                    lane.label = model_label(lane.route.params.model)
+                lane.label = joined(" · ", [lane.label, lane.route.provider.label])
 
     def turns(self, lane: Lane) -> list[Turn]:
         conversation = self._chat.conversation

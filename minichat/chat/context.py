@@ -89,6 +89,22 @@ def items(conversation: Conversation) -> list[Item]:
     return found
 
 
+def shares(listed: Sequence[Item], total: int) -> tuple[dict[str, int], int]:
+    """Each item's tokens, and a rest, so that what is sent adds up to a better count of it all.
+
+    The rest is the system prompt, the tools, and whatever else the estimates miss.
+    """
+    tokens = {item.key: item.tokens for item in listed}
+    sent = [item for item in listed if not item.left_out]
+    estimate = sum(item.tokens for item in sent)
+    if estimate <= total:
+        return tokens, total - estimate
+    for item in sent:  # each takes its part of what remains, so that rounding loses nothing
+        tokens[item.key] = round(item.tokens * total / max(estimate, 1))
+        estimate, total = estimate - item.tokens, total - tokens[item.key]
+    return tokens, 0
+
+
 def named_items(conversation: Conversation, name: str) -> frozenset[str]:
     """The keys of a file's name, or of "last": the newest prompt still sent, and all after it."""
     turns = [t for t in conversation.branch(conversation.tip) if t.id not in conversation.left_out]

@@ -1,8 +1,11 @@
 """Which conversation a command line means, and with what parameters."""
 
 from minichat.chat.workspace import Workspace
-from minichat.config.settings import Choices, under
+from minichat.config.model_names import find_model, split_provider
+from minichat.config.presets import with_preset, without_preset
+from minichat.config.settings import Choices, Settings, under
 from minichat.core.conversation import Conversation
+from minichat.core.params import Params
 from minichat.store import conversations, history
 
 
@@ -24,8 +27,14 @@ def open_conversation(
         # Another process may have gone on from the turn that was saved last.
         conversation.tip = conversation.newest_leaf(conversation.tip)
     remembered = conversation.params if wanted else None
+    if remembered and preset:
+        remembered = without_preset(remembered)
     choices = under(settings.with_pasted_url(flags), settings.preset(preset) if preset else {})
-    conversation.set_params(settings.params(choices, remembered))
+    choices = with_models_provider(settings, choices, remembered)
+    params = settings.params(choices, remembered)
+    if preset:
+        params = with_preset(preset, settings.params(flags, remembered), params)
+    conversation.set_params(params)
     route = settings.route(conversation.params)
     route.refuse_adjusted(flags)
     # An imported chat has no provider of its own, so like a new one it goes to the user's.
@@ -34,4 +43,22 @@ def open_conversation(
         settings.key_hosts.resume(route.base)
     else:
         settings.key_hosts.choose(route.base)
+    if brings_host and params.preset and params.preset.before.provider in settings.providers:
+        beneath = settings.route(params.preset.before)  # where leaving the preset leads
+        if not settings.names_host(flags, beneath):
+            settings.key_hosts.resume(beneath.base)
     return conversation
+
+
+def with_models_provider(settings: Settings, choices: Choices, now: Params | None) -> Choices:
+    """A model that is named without a provider or an address goes to the provider that has it."""
+    if not choices.get("model") or choices.get("provider") or choices.get("base_url"):
+        return choices
+    provider, model = split_provider(settings, choices["model"])
+    if provider:
+        return {**choices, "provider": provider, "model": model}
+    if model.lower() in settings.providers:  # a server may call its model so; --provider moves
+        return choices
+    found = find_model(settings, settings.params({}, now), model, {})
+    others = {name: value for name, value in choices.items() if name != "model"}
+    return {**found, **others} if found else choices

@@ -27,6 +27,8 @@ def remedy(chat: Chat) -> Remedy | None:
     prompt = chat.conversation.prompt_of(tip)
     if not prompt or prompt.id in chat.conversation.left_out:
         return None
+    if _lacks_answer_after_summary(chat, turn, prompt) or _has_made_room(chat, turn):
+        return Remedy(phrase("ask again"), partial(_ask_again, chat, prompt))
     if turn.role == "user" and not turn.summary:
         return Remedy(phrase("answer this prompt"), chat.carry_on)
     named = _named(chat, turn.problem) if turn.problem else None
@@ -51,6 +53,32 @@ def remedy(chat: Chat) -> Remedy | None:
     if turn.text.strip() or turn.reasoning.strip() or turn.parent != prompt.id:
         return Remedy(phrase("continue"), chat.carry_on)
     return Remedy(phrase("ask again"), chat.retry)
+
+
+def _lacks_answer_after_summary(chat: Chat, turn: Turn, prompt: Turn) -> bool:
+    follows_summary = prompt.parent and chat.conversation.turns[prompt.parent].summary
+    return bool(follows_summary) and turn.role != "assistant" and not turn.problem
+
+
+def _has_made_room(chat: Chat, turn: Turn) -> bool:
+    """Whether the user has acted on a refusal since, so that the request is no longer the same."""
+    problem, left_out = turn.problem, chat.conversation.left_out
+    if not problem or not (problem.items or problem.cause in ("context", "size", "input_filter")):
+        return False
+    if turn.params and turn.params.model != chat.route.params.model:
+        return True
+    if turn.exchange:
+        return bool(left_out - turn.exchange.recipe.left_out)
+    # It was never sent. The items that it names were still in it, and so were their turns.
+    keys = [item.key for item in problem.items]
+    return any(key in left_out or key.partition("/")[0] in left_out for key in keys)
+
+
+def _ask_again(chat: Chat, prompt: Turn) -> None:
+    if prompt.id in (chat.branch[-1].id, chat.branch[-1].parent):
+        chat.retry()
+    else:  # tool rounds that went well are kept
+        chat.carry_on()
 
 
 def _more_room(chat: Chat, turn: Turn) -> Remedy:
@@ -94,10 +122,7 @@ def _leave_out(chat: Chat, item: Item) -> Remedy:
 
     def apply() -> None:
         chat.toggle_left_out(item.key)
-        if chat.branch[-1].parent == prompt.id:
-            chat.retry()
-        else:  # tool rounds that went well are kept
-            chat.carry_on()
+        _ask_again(chat, prompt)
 
     if item.key == prompt.id:
         return Remedy(

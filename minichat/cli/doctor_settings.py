@@ -35,7 +35,7 @@ def setting_rows(
     from minichat.config.network import proxy_for
 
     route = settings.route(conversation.params)
-    sent = asdict(route.params) | {"base_url": route.base}
+    sent = asdict(route.params) | {"base_url": route.base, "preset": None}
     for name, value in sent.items():
         if value not in (None, "") or name in route.adjusted:
             source = _source(name, settings, conversation, arguments)
@@ -110,6 +110,12 @@ def _source(name: str, settings: Settings, conversation: Conversation, arguments
             return "--base-url"
         if arguments.preset and name in settings.preset(arguments.preset):
             return phrase("preset {preset}", preset=arguments.preset)
+        if (
+            name == "provider"
+            and "model" in vars(arguments)
+            and value != settings.params({}).provider
+        ):
+            return "--model"
         if conversation.turns:
             return phrase("the conversation")
         if name in settings.sources:

@@ -6,12 +6,15 @@ from argparse import Namespace
 from minichat.chat.opening import latest_id, open_conversation
 from minichat.chat.workspace import Workspace
 from minichat.cli.arguments import PARAMETER_FLAGS
+from minichat.cli.output import complain
 from minichat.config.home import find_home
-from minichat.config.settings import Settings
+from minichat.config.settings import Choices, Settings
 from minichat.config.values import read_param
 from minichat.core.conversation import Conversation
 from minichat.core.errors import UsageError
 from minichat.core.language import phrase
+from minichat.core.params import Params
+from minichat.wording.models import destination
 
 
 def start(arguments: Namespace, save: bool = True) -> tuple[Workspace, Conversation]:
@@ -31,7 +34,17 @@ def start(arguments: Namespace, save: bool = True) -> tuple[Workspace, Conversat
     conversation = open_conversation(workspace, wanted, flags, arguments.preset)
     if not wanted:
         conversation.by_ask = by_ask
+    if by_ask and _model_chose_provider(workspace.settings, flags, conversation.params):
+        complain(destination(workspace.settings.route(conversation.params)))
     return workspace, conversation
+
+
+def _model_chose_provider(settings: Settings, flags: Choices, params: Params) -> bool:
+    """Whether a model's name alone led away from the usual provider."""
+    given = {*flags, *(settings.presets.get(params.preset.name, ()) if params.preset else ())}
+    if "model" not in given or given & {"provider", "base_url"}:
+        return False
+    return params.provider != settings.params({}).provider
 
 
 def resume_collection() -> None:

@@ -26,7 +26,7 @@ from minichat.config.schema import Preferences, provider_from, read_base, read_s
 from minichat.config.values import not_one_of
 from minichat.core.errors import UsageError
 from minichat.core.language import phrase
-from minichat.core.params import Params
+from minichat.core.params import PARAM_NAMES, Params
 
 Choices = Mapping[str, Any]  # some of the parameters, by name
 
@@ -74,6 +74,11 @@ class Settings:
             defaults = overlay(defaults, {"provider": ""})
         # What the user wrote by hand has the last word.
         self._defaults = overlay(defaults, _with_provider(written))
+
+    @property
+    def default_provider(self) -> str:
+        """The one that the files of settings name, if they do."""
+        return self._defaults.provider
 
     def _read(self, path: Path) -> Choices:
         """Take in a file's preferences, and return its parameters."""
@@ -163,10 +168,12 @@ class Settings:
 
     def _likely_provider(self) -> str:
         rows = self.providers.items()
+        entries = self.preferences.providers.items()
+        listing = [name for name, entry in entries if self._defaults.model in entry.models]
         keyed = [n for n, p in rows if os.environ.get(p.key_variable, "").strip() or p.key_command]
         newest_saved = [name for name in reversed(self.accounts) if name in self.providers]
         configured = [name for name, provider in rows if provider.open_ended and provider.base]
-        return next(iter(keyed + newest_saved + configured), FIRST_PROVIDER)
+        return next(iter(listing + keyed + newest_saved + configured), FIRST_PROVIDER)
 
     def preset(self, name: str) -> Choices:
         if not self.presets:
@@ -214,7 +221,7 @@ class Settings:
 
     def save_defaults(self, params: Params) -> list[str]:
         """Returns the names that `config.toml` overrules."""
-        return self.save(asdict(params))
+        return self.save({name: getattr(params, name) for name in PARAM_NAMES})
 
     def save(self, values: Choices) -> list[str]:
         path = self.home.saved_file

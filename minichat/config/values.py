@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from minichat.core.errors import UsageError
 from minichat.core.language import blank, joined, phrase
-from minichat.core.params import Params
+from minichat.core.params import PARAM_NAMES, Params
 from minichat.core.text import well_formed
 
 _SWITCH = {"on": True, "true": True, "yes": True, "off": False, "false": False, "no": False}
@@ -65,11 +65,11 @@ def read_param(name: str, value: object, where: str) -> Any:
 
 def read_params(table: object, where: str, others: Iterable[str] = ()) -> dict[str, Any]:
     """The parameters in a table. `others` are keys that the caller reads."""
-    entries = _entries(table, [*Params.__struct_fields__, *others], where)
+    entries = _entries(table, [*PARAM_NAMES, *others], where)
     return {
         name: read_param(name, value, f"{where}{name}")
         for name, value in entries.items()
-        if name in Params.__struct_fields__
+        if name in PARAM_NAMES
     }
 
 

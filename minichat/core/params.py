@@ -44,11 +44,26 @@ class Params(Struct, frozen=True, omit_defaults=True):
     original: bool = False
     speech: bool = False
     web: bool = False
+    preset: "Preset | None" = None  # the one in use. It is no parameter itself
 
     def without_host(self) -> "Params":
-        """As turns and exports keep them: the host belongs to the user's own conversation."""
-        return replace(self, base_url="", endpoint="")
+        """As turns and exports keep them: the host belongs to the user's own conversation.
+
+        So does the preset, which remembers hosts.
+        """
+        return replace(self, base_url="", endpoint="", preset=None)
 
     @property
     def media(self) -> MediaOptions:
         return MediaOptions(self.detail, self.fps, self.max_side)
+
+
+class Preset(Struct, frozen=True):
+    """A preset in use, with the parameters just before and after it was applied."""
+
+    name: str
+    before: Params
+    after: Params
+
+
+PARAM_NAMES = tuple(name for name in Params.__struct_fields__ if name != "preset")

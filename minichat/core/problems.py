@@ -18,7 +18,7 @@ Cause = Literal[
     "plan",  # the account's plan lacks the model
     "input_filter",
     "output_filter",
-    "request",
+    "request",  # items, where the server gave no reason and the request held new media
     "media",  # the server refused a picture: kind, items (the likely file)
     "server",  # seconds, where it asks for a longer wait than we give
     "network",  # host

@@ -1,6 +1,7 @@
-"""Saying which model answered, where the server rerouted the request."""
+"""Saying where a request goes, and which model answered it."""
 
 from minichat.config.catalog import family_of, is_another_model
+from minichat.config.route import Route
 from minichat.core.language import phrase
 from minichat.core.text import one_line
 from minichat.core.turns import Turn
@@ -8,6 +9,15 @@ from minichat.core.turns import Turn
 
 def model_label(model: str) -> str:
     return family_of(model).label or one_line(model, 40)
+
+
+def destination(route: Route) -> str:
+    return phrase(
+        "With {model}, the chat goes to {provider} at {host}.",
+        model=model_label(route.params.model),
+        provider=route.provider.label,
+        host=route.host,
+    )
 
 
 def answerer(turn: Turn) -> str:

@@ -25,6 +25,8 @@ def explain(trouble: Problem | MinichatError, place: Place = "chat", advises: bo
     if trouble.message:
         return restore(trouble.message, trouble.phrase)
     words = SENTENCES[trouble.reason or trouble.cause]
+    if trouble.cause == "request" and trouble.items and not trouble.reason:
+        words = sentences.MAYBE_MEDIA
     advice = words.shell_advice if place == "shell" and words.shell_advice else words.advice
     blanks = [_what(trouble), *_details(trouble), advice if advises else None]
     facts = _facts(trouble)

@@ -169,6 +169,11 @@ SENTENCES: dict[Cause | Reason, Sentences] = {
     ),
 }
 
+MAYBE_MEDIA = Sentences(
+    _REFUSED,
+    blank("The server may not take {name}: leave it out with /context, or see /inspect."),
+    blank("The server may not take {name}: ask without it, or go on with -c --leave-out{argument}"),
+)
 TOO_MANY_VIDEOS = blank("The request holds {amount} videos, over the limit of {limit}.")
 OVER_THE_WINDOW = blank(
     "The context is full: about {amount_count} tokens, in a window of {limit_count}."

@@ -4,6 +4,7 @@ from PIL import Image
 from minichat.chat.remedies import remedy
 from minichat.demo.script import Answer, Refuse, Say, Think
 from minichat.wording.problems import explain
+from tests.support import samples
 from tests.support.running import chatting, configure, saved_branch, say
 from tests.support.tools import until
 
@@ -70,3 +71,36 @@ async def test_an_accepted_image_is_not_blamed_without_a_reason(gateway, tmp_pat
     async with chatting() as chat:
         await say(chat, "Look", picture(tmp_path / "a.png", (50, 50)))
         assert (await say(chat, "And?")).problem.cause == "request"
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [Refuse(400, 2013, "invalid params, 417"), Refuse(400, None, "unsupported content[].type")],
+)
+async def test_an_unexplained_refusal_offers_to_leave_new_media_out(gateway, tmp_path, refusal):
+    gateway.script(refusal)
+    async with chatting() as chat:
+        files = samples.mp4(tmp_path / "clip.mp4"), picture(tmp_path / "a.png", (50, 50))
+        turn = await say(chat, "Look", *files)
+        assert remedy(chat).label == "leave “clip.mp4” out and ask again"
+        assert "--leave-out clip.mp4" in explain(turn.problem, "shell")
+        remedy(chat).apply()
+        await chat.outbox.idle()
+        assert chat.branch[-1].status == "complete"
+
+
+async def test_media_that_another_kind_of_model_took_is_new_to_this_one(gateway, tmp_path):
+    gateway.script(Answer(Say("Fine.")), Refuse(400, None, "unsupported content[].type"))
+    gateway.models.append("smollm2")
+    async with chatting() as chat:
+        await say(chat, "Look", picture(tmp_path / "a.png", (50, 50)))
+        chat.choose(provider="custom", base_url=f"{gateway.url}/v1", model="smollm2")
+        await say(chat, "And?")
+        assert "a.png" in remedy(chat).label
+
+
+async def test_a_refused_parameter_is_not_blamed_on_new_media(gateway, tmp_path):
+    gateway.script(Refuse(400, 2013, "invalid params, bad top_p"))
+    async with chatting() as chat:
+        await say(chat, "Look", picture(tmp_path / "a.png", (50, 50)))
+        assert remedy(chat).label == "ask again"

@@ -6,7 +6,7 @@ import pytest
 from minichat.config.credentials import Account
 from minichat.config.schema import Preferences, ProviderEntry
 from minichat.core.errors import UsageError
-from minichat.core.params import Params
+from minichat.core.params import PARAM_NAMES, Params
 
 LAB = '[providers.lab]\nbase_url = "https://lab.test/v1"\n'
 DOCS = (Path(__file__).parents[2] / "docs" / "providers.md").read_text(encoding="utf-8")
@@ -150,9 +150,7 @@ def test_the_working_folder_is_never_read(load, home, tmp_path, monkeypatch):
 
 
 def test_the_docs_name_every_key():
-    keys = (
-        Params.__struct_fields__ + Preferences.__struct_fields__ + ProviderEntry.__struct_fields__
-    )
+    keys = PARAM_NAMES + Preferences.__struct_fields__ + ProviderEntry.__struct_fields__
     assert [key for key in keys if not re.search(rf"`\[?{key}\b", DOCS)] == []
 
 

@@ -1,10 +1,12 @@
 """A server that refuses a picture doesn't say which. This finds the likely one."""
 
+import re
 from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from minichat.config.sight import MINIMAX_SIGHT, Fault, Sight
+from minichat.config.catalog import family_of
+from minichat.config.sight import MINIMAX_SIGHT, Fault, Picture, Sight
 from minichat.core.parts import Attachment
 from minichat.core.problems import Culprit, Problem
 from minichat.core.turns import Turn
@@ -12,6 +14,12 @@ from minichat.wire.errors import WireError
 
 # The server's words for these faults name no picture, so they may mean something else.
 _VAGUE: tuple[Fault, ...] = ("too_few_frames", "tiny")
+# A refusal that names one of these is about something other than the media.
+_EXPLAINED = re.compile(
+    r"temperature|top_p|max_\w*tokens|effort|thinking|reasoning|signature|tool|schema|"
+    r"(unknown|invalid) model|model.*not (found|exist)",
+    re.IGNORECASE,
+)
 
 
 def with_suspect(
@@ -21,17 +29,19 @@ def with_suspect(
     sent: dict[str, Attachment] = {}
     accepted: set[str] = set()
     for turn in branch:
-        if turn.exchange and turn.status == "complete":
+        # What one kind of model took says nothing of another.
+        alike = turn.origin and family_of(turn.origin.model).sight == sight
+        if alike and turn.exchange and turn.status == "complete":
             accepted |= sent.keys() - turn.exchange.recipe.left_out
         for file in turn.attachments:
-            shown = left_out.isdisjoint((turn.id, turn.item(file)))
-            if shown and any(part.kind == error.picture for part in file.parts):
+            if left_out.isdisjoint((turn.id, turn.item(file))):
                 sent[turn.item(file)] = file
-    keys = [key for key in sent if key not in accepted]
+    new = {key: file for key, file in sent.items() if key not in accepted}
+    keys = _holding(new, error.picture)
     if not keys and error.fault not in _VAGUE:
-        keys = list(sent)
+        keys = _holding(sent, error.picture)
     if not keys:
-        return error.problem
+        return _with_new_media(error.problem, new)
 
     def suspicion(key: str) -> tuple[bool, float]:
         parts = [part for part in sent[key].parts if part.kind == error.picture]
@@ -41,6 +51,20 @@ def with_suspect(
     key = max(reversed(keys), key=suspicion)  # among equals, the newest
     culprit = Culprit(sent[key].name, key=key)
     return replace(error.problem, cause="media", kind=error.picture, items=(culprit,))
+
+
+def _holding(files: dict[str, Attachment], kind: Picture | None) -> list[str]:
+    return [key for key, file in files.items() if any(part.kind == kind for part in file.parts)]
+
+
+def _with_new_media(problem: Problem, new: dict[str, Attachment]) -> Problem:
+    """Some servers refuse media without a word of why. Fewer take videos than take images."""
+    is_refusal = problem.cause == "request" and not problem.reason
+    is_400 = problem.status in (400, 422) or problem.code == 2013
+    keys = _holding(new, "video") or _holding(new, "image")
+    if not (is_refusal and is_400 and keys) or _EXPLAINED.search(problem.said):
+        return problem
+    return replace(problem, items=(Culprit(new[keys[-1]].name, key=keys[-1]),))
 
 
 def _breaks_a_rule(part: Attachment, sight: Sight) -> bool:

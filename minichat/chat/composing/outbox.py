@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
@@ -171,12 +171,16 @@ class Outbox:
             return
         self.chat.checked()
         self.attach(mentioned)
-        self.queue.append(Queued(self.draft, self.jobs, how))
+        self._enqueue(Queued(self.draft, self.jobs, how))
         self.jobs = []
-        if not self._sender:
-            self._sender = asyncio.create_task(self._send_all())
-            self._sender.add_done_callback(self._sender_ended)
         self._start_afresh()
+
+    def send_remade(self, draft: Draft, jobs: Mapping[Job, Attachment], how: Sending) -> None:
+        """Send a draft that is not the composer's, once each job has replaced its chip."""
+        self._remaking.update(jobs)
+        for job in jobs:
+            job.add_done_callback(self._finished)
+        self._enqueue(Queued(draft, list(jobs), how))
 
     def take_back(self, messages: Sequence[Queued]) -> None:
         """Return messages to the composer, ahead of what is being typed."""
@@ -221,6 +225,12 @@ class Outbox:
             self._timer.cancel()
             self._timer = None
         self._record.saver.write(drafts.save, self.chat.conversation.id, self.unsent)
+
+    def _enqueue(self, message: Queued) -> None:
+        self.queue.append(message)
+        if not self._sender:
+            self._sender = asyncio.create_task(self._send_all())
+            self._sender.add_done_callback(self._sender_ended)
 
     async def _send_all(self) -> None:
         after = ""  # a queued message follows the answer that it waited for, wherever the tip is

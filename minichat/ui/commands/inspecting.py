@@ -3,7 +3,7 @@
 import asyncio
 from functools import cache
 
-from minichat.chat.context import context_used, items
+from minichat.chat.context import context_used, items, shares
 from minichat.core.language import phrase, tr, translated
 from minichat.core.text import short_count, short_size
 from minichat.render.sections import Prose
@@ -19,20 +19,33 @@ async def context(view: ChatView, _: str) -> None:
     counting: asyncio.Task[None] | None = None
     listed = cache(lambda: items(chat.conversation))  # every key of a search asks for them
 
-    def retitle(tokens: str) -> None:
+    counted: int | None = None  # by the server
+
+    def total() -> int:
+        return counted or context_used(chat.conversation, chat.conversation.tip, chat.route).tokens
+
+    def retitle() -> None:
+        tokens = tr("about {count:,} tokens", count=total())
+        if counted:
+            tokens = tr("{count:,} tokens by the server's count", count=counted)
         size = sum(item.size for item in listed() if not item.left_out)
         picker.heading = tr("Context · {tokens} · {size}", tokens=tokens, size=short_size(size))
         picker.head.update()
 
     async def count() -> None:
-        used = context_used(chat.conversation, chat.conversation.tip, chat.route)
-        retitle(tr("about {count:,} tokens", count=used.tokens))
+        nonlocal counted
+        retitle()
         counted = await count_on_server(chat)
         if counted:
-            retitle(tr("{count:,} tokens by the server's count", count=counted))
+            retitle()
+            if picker.is_attached:
+                picker.reload()
 
     def toggle(choice: Choice) -> None:
-        nonlocal counting
+        nonlocal counting, counted
+        if not choice.value:
+            return
+        counted = None
         chat.toggle_left_out(choice.value)
         listed.cache_clear()
         if counting:
@@ -40,19 +53,24 @@ async def context(view: ChatView, _: str) -> None:
         counting = view.spawn(count())
 
     def choices() -> list[Choice]:
-        return [
+        tokens, rest = shares(listed(), total())
+        rows = [
             Choice(
                 item.key,
                 item.label,
                 tr(
                     "~{tokens} tokens · {size}",
-                    tokens=short_count(item.tokens),
+                    tokens=short_count(tokens[item.key]),
                     size=short_size(item.size),
                 ),
                 ("    " if item.attachment else "") + BOXES[not item.left_out],
             )
             for item in listed()
         ]
+        if rest:
+            note = tr("~{tokens} tokens", tokens=short_count(rest))
+            rows.append(Choice("", phrase("System prompt, tools and the rest"), note, "    "))
+        return rows
 
     keys = [("Enter", tr("leave out or restore"))]
     picker = Picker(

@@ -5,14 +5,19 @@ import time
 from minichat.chat.choices import from_word
 from minichat.chat.composing.commands import submit
 from minichat.chat.composing.outbox import Sending
+from minichat.chat.composing.resending import Outdated, outdated, send_again
 from minichat.chat.remedies import remedy
+from minichat.config.settings import Choices
 from minichat.core.draft import Draft
 from minichat.core.errors import MinichatError, UsageError
-from minichat.core.language import phrase
+from minichat.core.language import phrase, tr
+from minichat.core.parts import Attachment
+from minichat.core.text import short_count
 from minichat.core.turns import Turn
 from minichat.ui.commands.handover import run_typed
 from minichat.ui.commands.reading import copy_text
 from minichat.ui.view import ChatView
+from minichat.wording.models import destination
 
 _SECOND_PRESS = 2.0
 
@@ -105,9 +110,44 @@ def recall(step: int, view: ChatView, _: str) -> None:
 
 
 def retry(view: ChatView, how: str) -> None:
-    choices = from_word(view.chat, "+".join(how.split())) if how else {}
-    view.chat.retry(view.transcript.current[0].id, choices)
+    chat = view.chat
+    choices = from_word(chat, "+".join(how.split())) if how else {}
+    route, prompt = chat.checked(choices), chat.prompt_to_answer(view.transcript.current[0].id)
+    if route.params.provider != chat.route.params.provider:
+        view.tell(destination(route))
+    stale = outdated(chat, prompt.id)
+    if stale:
+        view.spawn(_offer_to_send_again(view, prompt, stale, choices))
+    else:
+        chat.retry(prompt.id, choices)
+        view.transcript.go(None)
+
+
+async def _offer_to_send_again(
+    view: ChatView, prompt: Turn, stale: Outdated, choices: Choices
+) -> None:
+    from minichat.ui.screens.picker import Choice, Picker
+
+    changes = ", ".join(_spelled(name, value) for name, value in stale.changes.items())
+    again = phrase("Send {names} again with {changes}", names=stale.names, changes=changes)
+    offers = [Choice(True, again), Choice(False, phrase("Keep what was sent"))]
+    picked = await view.ask(Picker(phrase("Answer again"), offers, searches=False))
+    if not picked:
+        return
+    if picked.value:
+        await send_again(view.outbox, prompt, stale, view.chat.checked(choices))
+    else:
+        view.chat.retry(prompt.id, choices)
     view.transcript.go(None)
+
+
+def _spelled(name: str, value: object) -> str:
+    """A parameter as its command would set it."""
+    if isinstance(value, bool):
+        value = "on" if value else "off"
+    elif isinstance(value, float):
+        value = f"{value:g}"
+    return f"{name.replace('_', ' ')} {value or 'default'}"
 
 
 def edit(view: ChatView, _: str) -> None:
@@ -131,10 +171,51 @@ def apply_remedy(view: ChatView, _: str) -> None:
 
 
 def compact(view: ChatView, focus: str) -> None:
-    from minichat.chat.compact import compact
+    from minichat.chat.compact import compact, earlier_files
 
-    compact(view.chat, focus)
+    async def ask_first() -> None:
+        keep = await _files_to_keep(view, files)
+        if keep is not None:
+            compact(view.chat, focus, keep)
+
+    files = earlier_files(view.chat)
+    if files:
+        view.spawn(ask_first())
+    else:
+        compact(view.chat, focus)
     view.transcript.go(None)
+
+
+async def _files_to_keep(view: ChatView, files: list[Attachment]) -> list[Attachment] | None:
+    from minichat.chat.context import part_tokens
+    from minichat.ui.screens.picker import BOXES, Choice, Picker, matching
+
+    ticked: set[int] = set()
+    sight, stand_ins = view.chat.route.family.sight, view.chat.conversation.stand_ins
+
+    def choices() -> list[Choice]:
+        rows = [Choice(None, phrase("Compact, and keep only the ticked attachments"))]
+        for n, file in enumerate(files):
+            tokens = short_count(part_tokens(file.as_sent(stand_ins), sight))
+            note = phrase("~{tokens} tokens", tokens=tokens)
+            rows.append(Choice(n, file.name, note, BOXES[n in ticked]))
+        return rows
+
+    def choose(choice: Choice) -> None:
+        if choice.value is None:
+            picker.close(choice)
+        else:
+            ticked.symmetric_difference_update({choice.value})
+            picker.reload()
+
+    picker = Picker(
+        phrase("The model will no longer see these attachments, unless you keep them"),
+        matching(choices),
+        [("Enter", tr("compact, or tick"))],
+        actions={"enter": choose},
+        searches=False,
+    )
+    return [files[n] for n in sorted(ticked)] if await view.ask(picker) else None
 
 
 def compare(view: ChatView, _: str) -> None:

@@ -3,12 +3,14 @@
 from functools import partial
 
 from minichat.chat.chat import Chat
-from minichat.chat.choices import cycle, depth_name, options, set_typed
+from minichat.chat.choices import cycle, depth_name, options, set_typed, use_preset
+from minichat.chat.composing.resending import MEDIA_PARAMS, outdated
 from minichat.core.errors import UsageError
 from minichat.core.language import joined, phrase
 from minichat.ui.base import app_of
 from minichat.ui.view import ChatView
 from minichat.ui.widgets.sidebar import LABELS
+from minichat.wording.models import destination
 
 _ADVICE = {
     "temperature": phrase("0 to 2; on Responses above 0 and up to 1. Empty for the default."),
@@ -53,6 +55,14 @@ def parameter(name: str, view: ChatView, typed: str) -> None:
                 value=chat.route.fixed_params[name],
             )
         )
+    elif name in MEDIA_PARAMS and (stale := outdated(chat, chat.conversation.tip)):
+        message = phrase(
+            "That is for media attached from now on. /retry offers to send {names} again.",
+            names=stale.names,
+        )
+        view.tell(message)
+    elif typed and name in (*MEDIA_PARAMS, "speech") and not view.sidebar.display:
+        view.tell(phrase("Set {name} for media attached from now on.", name=spelled))
     elif typed and not view.sidebar.display and name not in ("protocol", "effort", "thinking"):
         view.tell(phrase("Set {name} for the next turn.", name=spelled))
 
@@ -65,15 +75,27 @@ def words(name: str, chat: Chat) -> list[str]:
 async def preset(view: ChatView, name: str) -> None:
     from minichat.ui.screens.picker import Choice, Picker
 
-    settings = view.workspace.settings
-    if not name and settings.presets:
-        choices = [Choice(key, key, ", ".join(each)) for key, each in settings.presets.items()]
-        picked = await view.ask(Picker(phrase("Presets"), choices))
+    chat, presets = view.chat, view.workspace.settings.presets
+    in_use, base = chat.conversation.params.preset, chat.route.base
+    if not name and (presets or in_use):
+        choices = [Choice(key, key, ", ".join(each)) for key, each in presets.items()]
+        if in_use:
+            choices.append(Choice("", phrase("No preset")))
+        picked = await view.ask(Picker(phrase("Presets"), choices, start_at=in_use and in_use.name))
         if not picked:
             return
         name = picked.value
-    view.chat.choose(**settings.preset(name))
-    view.tell(phrase("Using the preset {name}.", name=name))
+    elif not name:
+        view.workspace.settings.preset(name)  # it says how to add one
+    elif name.lower() in ("off", "none") and name.lower() not in presets:
+        name = ""
+    use_preset(chat, name)
+    said: list[str] = [phrase("No preset is in use.")]
+    if name:
+        said = [phrase("Using the preset {name}. /preset off leaves it.", name=name)]
+    if chat.route.base != base:
+        said.append(destination(chat.route))
+    view.tell(joined(" ", said))
 
 
 def save_defaults(view: ChatView, _: str) -> None:

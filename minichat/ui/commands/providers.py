@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 
 from minichat.chat.choices import model_named
 from minichat.config.catalog import FIRST_PROVIDER
+from minichat.config.model_names import way_to
 from minichat.core.language import joined, locale_is_chinese, phrase, tr
 from minichat.ui.view import ChatView
-from minichat.wording.models import model_label
+from minichat.wording.models import destination, model_label
 
 if TYPE_CHECKING:
     from minichat.chat.providers.accounts import NewAccount
@@ -21,14 +22,17 @@ async def model(view: ChatView, name: str) -> None:
 
     chat, settings = view.chat, view.workspace.settings
     if name:
-        return chat.choose(model=model_named(chat.route, name))
+        return _use_named(view, name)
     now = chat.route.params.provider, chat.route.params.model
     served: list[str] = []
+
+    def way(provider: str) -> dict[str, object]:
+        return dict(way_to(settings, chat.conversation.params, provider, chat.used_providers))
 
     def choices() -> list[Choice]:
         rows = []
         for key, provider in settings.providers.items():
-            params = chat.params_with({"provider": key})
+            params = chat.params_with(way(key))
             own = [*filter(None, [params.model]), *(served if key == now[0] else ())]
             models = dict.fromkeys(map(provider.own_id, [*provider.models, *own]))
             for each in models or [""]:
@@ -40,7 +44,7 @@ async def model(view: ChatView, name: str) -> None:
         return rows
 
     def note(provider: str, model: str) -> str:
-        params = chat.params_with({"provider": provider, "model": model})
+        params = chat.params_with(way(provider) | {"model": model})
         if not settings.ready(params):
             return phrase("needs set-up")
         route = settings.route(params)
@@ -62,7 +66,7 @@ async def model(view: ChatView, name: str) -> None:
     if not picked:
         return None
     provider, chosen = picked.value
-    choice = {"provider": provider} | ({"model": chosen} if chosen else {})
+    choice = way(provider) | ({"model": chosen} if chosen else {})
     params = chat.params_with(choice)
     if settings.ready(params):
         route = settings.route(params)
@@ -70,8 +74,19 @@ async def model(view: ChatView, name: str) -> None:
             settings.key_hosts.choose(route.base)
         chat.choose(**choice)
     elif await _set_up(view, provider) and chat.route.params.provider == provider:
-        chat.choose(**choice)
+        chat.choose(model=chosen or chat.conversation.params.model)
     return None
+
+
+def _use_named(view: ChatView, name: str) -> None:
+    chat = view.chat
+    choices = model_named(chat, name)
+    moves = chat.params_with(choices).provider != chat.route.params.provider
+    if moves:
+        chat.checked(choices)
+    chat.choose(**choices)
+    if moves:
+        view.tell(destination(chat.route))
 
 
 def _model_name(model: str, listed: Iterable[str]) -> str:

@@ -10,8 +10,10 @@ from minichat.chat.composing.attaching import Attaching
 from minichat.chat.composing.outbox import Outbox
 from minichat.chat.figures import figures_of, pace_of, spending_of
 from minichat.chat.remedies import remedy
+from minichat.config.catalog import FIRST_PROVIDER
 from minichat.core.events import Ended, Event, Grew, Notice, Progress, Started
-from minichat.core.language import tr
+from minichat.core.language import tr, translated
+from minichat.core.text import one_line
 from minichat.render.layout import hints
 from minichat.render.transcript import TurnViews, messages_of
 from minichat.render.turns import depth_label, note
@@ -117,6 +119,8 @@ class ChatScreen(Panes):
         self.composer.show(self.outbox.draft.text)
         flags = [tr("scripted demo")] if self.chat.route.provider.scripted else []
         flags += [] if self.workspace.save else [tr("not saved")]
+        preset = self.chat.conversation.params.preset
+        flags += [tr("preset {preset}", preset=one_line(preset.name, 20))] if preset else []
         self.heading.show(self.chat.conversation.title, flags)
         self.fill_transcript()
         self.rearranged()
@@ -162,6 +166,8 @@ class ChatScreen(Panes):
     def fill_status(self) -> None:
         route, pace = self.chat.route, pace_of(self.chat)
         facts = [] if self.sidebar.display else [model_label(route.params.model)]
+        if facts and route.params.provider != FIRST_PROVIDER and not route.provider.scripted:
+            facts.append(one_line(translated(route.provider.label), 20))
         facts += [route.protocol, depth_label(route.params) or tr("auto effort")]
         facts += [tr("web")] if route.params.web else []
         if pace and pace.state == "done" and self.focus_on is not self.composer:
