@@ -24,7 +24,9 @@ _PARAMETERS = (
     (
         "provider",
         "NAME",
-        phrase("minimax, minimax-cn, cloudsway, modelsite, custom, demo, or your own"),
+        phrase(
+            "minimax, minimax-cn, cloudsway, modelsite, openrouter, ollama, custom, demo, or your own"
+        ),
     ),
     ("base_url", "URL", phrase("from a provider's page, or your own server's with its /v1")),
     ("endpoint", "NAME", phrase("your Cloudsway endpoint")),

@@ -50,7 +50,12 @@ def run(arguments: Namespace) -> int:
     piped = read_stdin()
     if piped.strip() and (words or prompt or arguments.attach):
         complain(_how_much_was_read(piped))
-    texts = _texts(piped, " ".join(words), prompt)
+    typed = " ".join(words)
+    if "://" in typed:
+        from minichat.media.mentions import without_url_secrets
+
+        typed = without_url_secrets(typed)
+    texts = _texts(piped, typed, prompt)
     if not (texts or arguments.attach):
         raise UsageError(phrase('There is nothing to ask. Give a prompt: minichat ask "Hello"'))
     sources = sources_of(arguments.attach, words, workspace.cwd)
@@ -94,8 +99,9 @@ def _read_schema(path: str | None) -> "Schema | None":
     if path is None:
         return None
     from minichat.cli.schema import Schema
+    from minichat.files.names import as_stored
 
-    return Schema(Path(path).expanduser())
+    return Schema(as_stored(Path(path).expanduser()))
 
 
 def _decline(chat: Chat, question: Question) -> Verdict:

@@ -294,6 +294,7 @@ PROVIDERS: dict[str, Provider] = {
         hosts=("openrouter.ai",),
         needs_key=True,
         key_page="https://openrouter.ai/keys",
+        key_variable="OPENROUTER_API_KEY",
         takes_template_kwargs=False,
         takes_effort_none=True,
         takes_image_options=False,

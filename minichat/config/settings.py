@@ -9,7 +9,14 @@ from urllib.parse import urlsplit
 from msgspec.structs import asdict, replace
 
 from minichat.config.addresses import choices_in, clean_base, is_own_host
-from minichat.config.catalog import CUSTOM, FIRST_PROVIDER, PROVIDERS, URL_PROVIDER, family_of
+from minichat.config.catalog import (
+    CUSTOM,
+    FIRST_PROVIDER,
+    PROVIDERS,
+    URL_PROVIDER,
+    Provider,
+    family_of,
+)
 from minichat.config.credentials import (
     Account,
     Key,
@@ -161,13 +168,17 @@ class Settings:
 
     def _is_local_relay(self, url: str) -> bool:
         """A bare host on this machine stands in for that of the provider whose key is set."""
-        if not url or not any(os.environ.get(p.key_variable) for p in self.providers.values()):
+        if not url or not any(os.environ.get(p.key_variable) for _, p in self._guessable()):
             return False
         base = clean_base(url, CUSTOM)
         return is_loopback(base) and not urlsplit(base).path
 
+    def _guessable(self) -> list[tuple[str, Provider]]:
+        """OpenRouter's key is often set for other programs, so it alone draws no chat there."""
+        return [(name, p) for name, p in self.providers.items() if p.base or not p.default_base]
+
     def _likely_provider(self) -> str:
-        rows = self.providers.items()
+        rows = self._guessable()
         entries = self.preferences.providers.items()
         listing = [name for name, entry in entries if self._defaults.model in entry.models]
         keyed = [n for n, p in rows if os.environ.get(p.key_variable, "").strip() or p.key_command]

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support import samples
-from tests.support.running import configure, run, saved
+from tests.support.running import chatting, configure, run, saved, say
 from tests.support.sites import Site
 from tests.support.trees import write
 
@@ -69,3 +69,18 @@ def test_an_export_has_no_names_of_skipped_private_files(tmp_path):
         assert run("export", conversation.id, "-o", name, cwd=tmp_path).returncode == 0
         exported = (tmp_path / name).read_text(encoding="utf-8")
         assert "app/" in exported and "hush" not in exported
+
+
+@pytest.mark.parametrize("through", ["-a", "@", "chat"])
+async def test_no_login_or_query_of_an_address_reaches_the_provider(gateway, tmp_path, through):
+    with Site() as site:
+        site.pages = {"/a.png?t=hush": (200, {}, samples.png(tmp_path / "a.png").read_bytes())}
+        url = f"{site.url}/a.png?t=hush".replace("//", "//me:hush@")
+        if through == "chat":
+            async with chatting() as chat:
+                await say(chat, f"What is @{url}?", url)
+        else:
+            words = ["-a", url] if through == "-a" else [f"@{url}"]
+            assert run("ask", *words, "What is it?").returncode == 0
+    assert b"image/png" in gateway.requests[0].raw
+    assert not any(b"hush" in request.raw for request in gateway.requests)

@@ -44,3 +44,11 @@ def test_an_entry_with_openrouters_address_keeps_its_own_settings(home, name):
 @pytest.mark.parametrize("name", ["minimax", "minimax-cn"])
 def test_the_key_pages_of_both_kinds_of_account_are_named(name):
     assert all(page in PROVIDERS[name].key_page for page in ("/interface-key", "/console/plan"))
+
+
+def test_openrouters_variable_is_used_only_once_it_is_chosen(monkeypatch):
+    monkeypatch.setenv("OPENROUTER_API_KEY", "sk-or-0123456789")
+    assert route().params.provider == "minimax"
+    assert route(base_url="http://127.0.0.1:1").params.provider == "custom"
+    key = Settings(find_home()).key(route(provider="openrouter"), run_command=False)
+    assert key.source == "OPENROUTER_API_KEY"

@@ -136,7 +136,7 @@ def terminals():
 
     def launch(*arguments, **more):
         started.append(Terminal(*arguments, **more))
-        started[-1].sees("minichat", "╭")
+        started[-1].sees("╭")
         return started[-1]
 
     try:

@@ -251,7 +251,12 @@ class Outbox:
             await self.chat.idle()  # the user may have asked again while the files converted
             draft = self._with_files(message.draft, message.jobs)
             self._record.mark("by_ask", False)  # a run of `ask` becomes a chat here
-            parts = replace(draft, text=draft.text[message.how.command_length :]).parts()
+            text = draft.text[message.how.command_length :]
+            if "://" in text:
+                from minichat.media.mentions import without_url_secrets
+
+                text = without_url_secrets(text)
+            parts = replace(draft, text=text).parts()
             last = await self.chat.ask(
                 parts, after, draft.replaces, self._sent, message.how.answerer
             )

@@ -32,6 +32,7 @@ from minichat.core.errors import UsageError
 from minichat.core.language import phrase
 from minichat.core.parts import Attachment, Json
 from minichat.core.text import one_line
+from minichat.files.names import as_stored
 from minichat.media.prepare import prepare_bytes
 from minichat.media.reading import Target
 from minichat.media.source import display_name
@@ -62,7 +63,7 @@ class Outcome(Struct, frozen=True):
 
 def import_all(database: Database, blobs: Blobs, path: Path) -> Iterator[Outcome]:
     """Each chat is saved by itself, so an import that was stopped goes on when it is run again."""
-    path = Path(os.path.expanduser(path))
+    path = as_stored(Path(os.path.expanduser(path)))
     try:
         with ExitStack() as stack:
             source = _open(path, stack)

@@ -1,5 +1,6 @@
 """Writing, sending, stopping and asking again."""
 
+import asyncio
 import time
 
 from minichat.chat.choices import from_word
@@ -261,14 +262,14 @@ def quote(view: ChatView, _: str) -> None:
     view.move_focus(view.composer)
 
 
-def external_editor(view: ChatView, _: str) -> None:
+async def external_editor(view: ChatView, _: str) -> None:
     from minichat.chat.composing.editor import edit_text
 
     outbox = view.outbox
     text, failure = outbox.draft.text, None
     with view.app.suspend():
         try:
-            text = edit_text(text)
+            text = await asyncio.to_thread(edit_text, text)  # replies go on meanwhile
         except MinichatError as error:  # Textual comes back only from a block that ends well
             failure = error
     view.app.refresh()
