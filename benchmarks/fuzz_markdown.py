@@ -16,10 +16,10 @@ from markdown_it import MarkdownIt
 from rich.cells import cell_len
 
 from minichat.core.text import printable
-from minichat.render.code import Code
-from minichat.render.containers import QUOTE
-from minichat.render.document import Document
-from minichat.render.prose import HEADINGS, Paragraph, Rule
+from minichat.render.markdown.code import Code
+from minichat.render.markdown.containers import QUOTE
+from minichat.render.markdown.document import Document
+from minichat.render.markdown.prose import HEADINGS, Paragraph, Rule
 from minichat.render.rows import Row
 from minichat.render.wrap import copied
 

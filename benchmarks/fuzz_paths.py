@@ -18,7 +18,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from minichat.core.errors import AttachmentError
-from minichat.media.paths import Source, complete, dropped, mentions, resolve
+from minichat.attach.sources.paths import Source, complete, dropped, mentions, resolve
 
 NAME_PIECES = [
     *"abZ19 .,;:!?'\"`\\~@#*[](){}<>&$%+=-_|\t图한é，。（）“”…\u202f\u3000😀",

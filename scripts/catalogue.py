@@ -19,6 +19,9 @@ from minichat.core.language import CATALOGUES
 
 SOURCE, FOLDER = CATALOGUES.parent, CATALOGUES / "zh"
 TEMPLATES = {"phrase": 1, "tr": 1, "blank": 1, "plural": 2}  # how many of their arguments are one
+# These take a template, or a phrase that was made elsewhere.
+ERRORS = {"UsageError", "AttachmentError", "StoreError", "NoRoom", "NoTranscriber", "NoPicture"}
+ERRORS |= {"MinichatError", "Cancelled"}
 PACKAGES = sorted(path.parent.name for path in SOURCE.glob("*/__init__.py"))
 _HEADER = "# minichat in Simplified Chinese, model-translated."
 
@@ -29,10 +32,13 @@ def phrases_in(package: str) -> list[str]:
         tree = ast.parse(path.read_text(encoding="utf-8"))
         calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call)]
         for call in sorted(calls, key=lambda call: (call.lineno, call.col_offset)):
-            for template in call.args[: TEMPLATES.get(getattr(call.func, "id", ""), 0)]:
+            name = getattr(call.func, "id", "")
+            if name in ERRORS and (call.keywords or isinstance(call.args[0], ast.Constant)):
+                name = "phrase"
+            for template in call.args[: TEMPLATES.get(name, 0)]:
                 if isinstance(template, ast.Constant):
                     found.append(template.value)
-                elif path.name != "language.py":
+                elif path.name not in ("language.py", "errors.py"):
                     raise SystemExit(f"{path}:{call.lineno}: the template must be a literal")
     return list(dict.fromkeys(found))
 
@@ -45,12 +51,11 @@ def translations(package: str) -> dict[str, str]:
         return {message.id: message.string for message in read_po(file) if message.id}
 
 
-def update(package: str) -> list[str]:
+def update(package: str, others: dict[str, str]) -> list[str]:
     """Returns the phrases that have no translation."""
     known, wanted = translations(package), phrases_in(package)
     if not wanted:
         return []
-    others = {k: v for each in PACKAGES for k, v in translations(each).items() if v}
     catalogue = Catalog("zh_Hans", header_comment=_HEADER, project="minichat", fuzzy=False)
     for template in wanted:
         catalogue.add(template, known.get(template) or others.get(template, "")).flags.clear()
@@ -73,6 +78,8 @@ def compiled(package: str) -> dict[str, str]:
 
 
 if __name__ == "__main__":
+    # Read before any is rewritten, so that a phrase which has moved keeps its translation.
+    every = {k: v for each in PACKAGES for k, v in translations(each).items() if v}
     for name in sys.argv[1:] or PACKAGES:
-        for missing in update(name):
+        for missing in update(name, every):
             print(f"{name}: {missing!r}")

@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, settings
 from minichat.core.params import PROTOCOLS
 from minichat.demo.gateway import Gateway
 from minichat.demo.server import serve
+from minichat.system.workers import Workers
 from tests.support.guard import sitecustomize as guard
 from tests.support.systems import skip_at_links
 
@@ -67,6 +68,12 @@ def gateway(monkeypatch):
     strict = Gateway(KEY)
     with serve(strict) as strict.url:
         yield strict
+
+
+@pytest.fixture
+def no_workers(monkeypatch):
+    """For a test that patches a reader, which a worker process would not see."""
+    monkeypatch.setattr(Workers, "run", Workers.in_thread)
 
 
 @pytest.fixture(params=PROTOCOLS)

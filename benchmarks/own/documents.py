@@ -15,10 +15,12 @@ from benchmarks.own.fixtures import fixture
 from benchmarks.own.trial import Trial, require
 from benchmarks.own.typist import Typist, p95
 from benchmarks.rig import corpus
-from minichat.media.prepare import prepare
-from minichat.media.reading import Target
-from minichat.media.source import Source
-from minichat.media.work import Work
+from minichat.attach.prepare import prepare
+from minichat.attach.reading import Conversion
+from minichat.attach.room import Room
+from minichat.attach.sources.source import Source
+from minichat.attach.target import Target
+from minichat.core.work import Work
 from minichat.store.blobs import Blobs
 
 LINES = 40  # of 80 letters, each its own object, as in a typeset book
@@ -65,7 +67,7 @@ def read_bare(path: Path) -> None:
 
 def read_whole(path: Path, blobs: Blobs) -> None:
     """With room for every page, or the longer book would be cut short."""
-    attachment = prepare(Source(path), Target(tokens=10**9), blobs, Work())
+    attachment = prepare(Source(path), Conversion(Target(), Room(tokens=10**9), blobs, Work()))
     require(blobs.read(attachment.sha256).endswith(LAST_WORDS.encode()), "pages are missing")
 
 

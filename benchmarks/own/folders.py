@@ -14,11 +14,13 @@ from benchmarks.own.typist import Typist, p95
 from benchmarks.rig import corpus
 from benchmarks.rig.playback import Playback
 from benchmarks.rig.run import PROBE
+from minichat.attach.prepare import prepare
+from minichat.attach.reading import Conversion
+from minichat.attach.room import Room
+from minichat.attach.sources.source import Source
+from minichat.attach.target import Target
+from minichat.core.work import Work
 from minichat.files.index import FileIndex
-from minichat.media.prepare import prepare
-from minichat.media.reading import Target
-from minichat.media.source import Source
-from minichat.media.work import Work
 from minichat.store.blobs import Blobs
 from minichat.store.database import Database
 
@@ -56,7 +58,7 @@ def reading_seconds(path: Path, count: int, home: Path) -> float:
     home.mkdir()
     blobs = Blobs(home / "blobs", database=Database(home / "history.db"))
     began = time.process_time()
-    chip = prepare(Source(path), Target(tokens=10**9), blobs, Work())
+    chip = prepare(Source(path), Conversion(Target(), Room(tokens=10**9), blobs, Work()))
     require(len(chip.more) == count, "files are missing")
     return time.process_time() - began
 

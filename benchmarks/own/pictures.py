@@ -18,15 +18,17 @@ from benchmarks.own.fixtures import fixture
 from benchmarks.own.media_files import FPS, VIDEO_SIZE, scene
 from benchmarks.own.trial import PATIENCE, Trial, require
 from benchmarks.rig.terminal import Terminal
+from minichat.attach.prepare import prepare, prepare_bytes
+from minichat.attach.reading import Conversion
+from minichat.attach.room import Room
+from minichat.attach.sources.source import Source
+from minichat.attach.target import Target
 from minichat.core.conversation import Conversation
 from minichat.core.parts import Attachment, Text
 from minichat.core.text import clock
 from minichat.core.turns import Turn
-from minichat.media.prepare import prepare, prepare_bytes
-from minichat.media.reading import Target
-from minichat.media.source import Source
-from minichat.media.work import Work
-from minichat.render.kitty import MARKS, PLACEHOLDER
+from minichat.core.work import Work
+from minichat.render.pictures.kitty import MARKS, PLACEHOLDER
 from minichat.store import conversations
 from minichat.store.blobs import Blobs
 from minichat.store.database import Database
@@ -110,7 +112,9 @@ def moments(between_keys: int, trial: Trial) -> None:
     path = fixture(trial, f"hour-{between_keys}.mp4", partial(write_hour, between_keys))
     blobs = Blobs(trial.use_home("pictures").attachments)
     # The viewer reads the user's file, so two seconds can stand for the hour that was sent.
-    chip = replace(prepare(Source(path, (0, 2)), Target(), blobs, Work()), span=(0, HOUR))
+    chip = replace(
+        prepare(Source(path, (0, 2)), Conversion(Target(), Room(), blobs, Work())), span=(0, HOUR)
+    )
     times = [clock(trial.rng.randrange(HOUR - 60)) for _ in range(9)]
     term = reopened(trial, [(chip, f"See {', '.join(times)}.")])
     pressed(trial, term, "\t")
@@ -135,7 +139,9 @@ def paging(trial: Trial) -> None:
     picture = scene(trial.rng, (VIDEO_SIZE[0] + PICTURES, VIDEO_SIZE[1]))
     for n in range(PICTURES):
         picture.crop((n, 0, n + VIDEO_SIZE[0], VIDEO_SIZE[1])).save(data := io.BytesIO(), "JPEG")
-        chip = prepare_bytes(f"{n}.jpg", data.getvalue(), Target(), blobs, Work())
+        chip = prepare_bytes(
+            f"{n}.jpg", data.getvalue(), Conversion(Target(), Room(), blobs, Work())
+        )
         exchanges.append((chip, f"This is picture {n}."))
     term = reopened(trial, exchanges)
     pages = [pressed(trial, term, PAGE_UP) for _ in range(PAGES)]

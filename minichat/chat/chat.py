@@ -15,7 +15,7 @@ from minichat.config.route import Route
 from minichat.config.settings import Choices, overlay
 from minichat.core.conversation import Conversation
 from minichat.core.errors import MinichatError, UsageError
-from minichat.core.events import Changed, Failed, Notice
+from minichat.core.events import Changed, Event, Failed, Notice
 from minichat.core.language import phrase
 from minichat.core.params import Params
 from minichat.core.parts import Part, Text
@@ -58,6 +58,26 @@ class Chat:
     @property
     def route(self) -> Route:
         return self.workspace.settings.route(self.conversation.params)
+
+    @property
+    def watched(self) -> bool:
+        """False while nobody looks, when news may come less often."""
+        return self.record.watched
+
+    @watched.setter
+    def watched(self, watched: bool) -> None:
+        self.record.watched = watched
+
+    def emit(self, event: Event) -> None:
+        self.record.emit(event)
+
+    async def flush(self) -> None:
+        """Wait until all is saved. Raises StoreError if it can't be."""
+        await self.record.saver.flush()
+
+    async def catch_up(self) -> None:
+        """Take in what other processes have done to this conversation."""
+        await self.record.catch_up()
 
     async def ask(
         self,
@@ -102,7 +122,7 @@ class Chat:
     def carry_on(self, choices: Choices | None = None) -> None:
         """Go on from a stopped reply, with its thinking so far."""
         if self.busy or not self.branch:
-            raise UsageError(phrase("There is no stopped reply to continue."))
+            raise UsageError("There is no stopped reply to continue.")
         self.start(self._resume(CONTINUE, self.checked(choices)))
 
     def answer_now(self) -> None:
@@ -163,7 +183,7 @@ class Chat:
                 sibling = siblings[(siblings.index(turn.id) + step) % len(siblings)]
                 self.go_to(sibling)
                 return sibling
-        raise UsageError(phrase("There is no other branch here. Editing or retrying makes one."))
+        raise UsageError("There is no other branch here. Editing or retrying makes one.")
 
     def toggle_left_out(self, key: str) -> None:
         self.record.set_left_out(self.conversation.left_out ^ {key})
@@ -171,11 +191,9 @@ class Chat:
     def prompt_to_answer(self, turn_id: str | None = None) -> Turn:
         prompt = self.conversation.prompt_of(turn_id or self.conversation.tip)
         if not prompt:
-            raise UsageError(phrase("There is no prompt to answer yet. Send one first."))
+            raise UsageError("There is no prompt to answer yet. Send one first.")
         if prompt.id in self.conversation.left_out:
-            raise UsageError(
-                phrase("That prompt is left out. Restore it with /context, or send another.")
-            )
+            raise UsageError("That prompt is left out. Restore it with /context, or send another.")
         return prompt
 
     async def answer(self, first: Turn, route: Route, follow: bool = False) -> Turn:
@@ -195,7 +213,7 @@ class Chat:
         return self._outcome
 
     async def close(self) -> None:
-        """Stop, and keep what came. `record.saver.flush` then tells whether all of it is saved."""
+        """Stop, and keep what came. `flush` then tells whether all of it is saved."""
         while self.busy:
             self.stop()
             await self.idle()

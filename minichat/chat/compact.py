@@ -41,12 +41,10 @@ def earlier_files(chat: Chat) -> list[Attachment]:
 
 def _last_prompt(chat: Chat) -> Turn:
     if chat.busy:
-        raise UsageError(
-            phrase("A reply is still coming. Wait for it or stop it, then use /compact.")
-        )
+        raise UsageError("A reply is still coming. Wait for it or stop it, then use /compact.")
     last_prompt = chat.conversation.prompt_of(chat.conversation.tip)
     if not last_prompt or not last_prompt.parent:
-        raise UsageError(phrase("There are no earlier turns to summarise yet."))
+        raise UsageError("There are no earlier turns to summarise yet.")
     return last_prompt
 
 
@@ -63,7 +61,7 @@ async def _summarise(chat: Chat, route: Route, tip: str | None, request: str) ->
         record.emit(Progress())
     if answer.problem or not answer.text.strip():
         cause = explain(answer.problem or Problem("empty"))
-        raise UsageError(phrase("Nothing was compacted. {cause}", cause=cause))
+        raise UsageError("Nothing was compacted. {cause}", cause=cause)
     return answer
 
 

@@ -12,7 +12,7 @@ from minichat.config.catalog import family_of
 from minichat.config.route import Route
 from minichat.config.settings import Choices
 from minichat.core.errors import UsageError
-from minichat.core.language import joined, phrase
+from minichat.core.language import joined
 from minichat.core.turns import Turn
 from minichat.wording.models import model_label
 
@@ -28,7 +28,7 @@ def read_command(chat: Chat, text: str) -> tuple[list[str], int]:
     """
     found = _COMMAND.match(text)
     if not found:
-        raise UsageError(phrase("Name two or three efforts, protocols or models: /compare low max"))
+        raise UsageError("Name two or three efforts, protocols or models: /compare low max")
     third, ends_line = found[3], found[4] is not None
     is_way = third and _looks_like_a_way(third) and (ends_line or _is_known(chat, third))
     last = 3 if is_way else 2

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
+from minichat.attach import describe
 from minichat.config.route import Route
-from minichat.config.sight import Sight
+from minichat.config.vision import Vision
 from minichat.core.conversation import Conversation
 from minichat.core.errors import UsageError
 from minichat.core.language import phrase
@@ -14,7 +15,6 @@ from minichat.core.searches import search_id
 from minichat.core.text import one_line
 from minichat.core.tokens import estimate_tokens
 from minichat.core.turns import Recipe, Turn
-from minichat.media import describe
 
 _SPEAKERS = {"user": phrase("You"), "assistant": phrase("Model"), "tool": phrase("Tool results")}
 
@@ -24,7 +24,7 @@ class Used(Struct, frozen=True):
     estimated: int  # the share of `tokens` that no server has counted
 
 
-class Item(Struct, frozen=True):
+class ContextItem(Struct, frozen=True):
     """A turn without its attachments, or one attachment."""
 
     key: str
@@ -35,9 +35,9 @@ class Item(Struct, frozen=True):
     attachment: Attachment | None = None
 
 
-def part_tokens(parts: Iterable[Part], sight: Sight | None) -> int:
+def part_tokens(parts: Iterable[Part], vision: Vision | None) -> int:
     return sum(
-        describe.estimate_tokens(part, sight)
+        describe.estimate_tokens(part, vision)
         if isinstance(part, Attachment)
         else estimate_tokens(_words(part))
         for part in parts
@@ -52,7 +52,7 @@ def sent_files(conversation: Conversation, tip: str | None) -> dict[str, Attachm
 
 def context_used(conversation: Conversation, tip: str | None, route: Route) -> Used:
     """The server's last count, corrected by an estimate of what has changed since."""
-    branch, sight = conversation.branch(tip), route.family.sight
+    branch, vision = conversation.branch(tip), route.family.vision
     # Any answer counts all that came before it, even one that was stopped or is on another branch.
     answers = {t.parent: t for t in conversation.turns.values() if _has_count(t)}
     answers |= {turn.parent: turn for turn in branch if _has_count(turn)}
@@ -63,16 +63,16 @@ def context_used(conversation: Conversation, tip: str | None, route: Route) -> U
         counted, then = answer.usage.input, answer.exchange.recipe
         if branch[end : end + 1] == [answer] and answer.status == "complete":
             counted, end = counted + answer.usage.output, end + 1
-        change = _estimate(branch[end:], conversation, sight)
+        change = _estimate(branch[end:], conversation, vision)
         if (then.left_out, then.stand_ins) != (conversation.left_out, conversation.stand_ins):
             before = branch[:end]
-            change += _estimate(before, conversation, sight) - _estimate(before, then, sight)
+            change += _estimate(before, conversation, vision) - _estimate(before, then, vision)
         return Used(max(counted + change, 0), abs(change))
-    estimate = _estimate(branch, conversation, sight) + estimate_tokens(route.params.system)
+    estimate = _estimate(branch, conversation, vision) + estimate_tokens(route.params.system)
     return Used(estimate, estimate)
 
 
-def items(conversation: Conversation) -> list[Item]:
+def items(conversation: Conversation) -> list[ContextItem]:
     found, left_out = [], conversation.left_out
     for turn in conversation.branch(conversation.tip):
         if _is_unsent(turn):
@@ -81,15 +81,15 @@ def items(conversation: Conversation) -> list[Item]:
         gist = turn.text or " ".join(call.name for call in turn.calls) or words
         label = phrase("{speaker}: {gist}", speaker=_SPEAKERS[turn.role], gist=one_line(gist, 100))
         out = turn.id in left_out
-        found.append(Item(turn.id, label, estimate_tokens(words), len(words.encode()), out))
+        found.append(ContextItem(turn.id, label, estimate_tokens(words), len(words.encode()), out))
         for file in turn.attachments:
             key, sent = turn.item(file), file.as_sent(conversation.stand_ins)
             tokens, size = part_tokens(sent, None), sum(part.size for part in sent)
-            found.append(Item(key, file.name, tokens, size, out or key in left_out, file))
+            found.append(ContextItem(key, file.name, tokens, size, out or key in left_out, file))
     return found
 
 
-def shares(listed: Sequence[Item], total: int) -> tuple[dict[str, int], int]:
+def shares(listed: Sequence[ContextItem], total: int) -> tuple[dict[str, int], int]:
     """Each item's tokens, and a rest, so that what is sent adds up to a better count of it all.
 
     The rest is the system prompt, the tools, and whatever else the estimates miss.
@@ -119,9 +119,7 @@ def named_items(conversation: Conversation, name: str) -> frozenset[str]:
         keys = {turn.id for turn in turns[prompts[-1] :]}
     if not keys:
         raise UsageError(
-            phrase(
-                "--leave-out: {name!r} is no attachment here. Give a file name, or last.", name=name
-            )
+            "--leave-out: {name!r} is no attachment here. Give a file name, or last.", name=name
         )
     return frozenset(keys)
 
@@ -141,14 +139,14 @@ def _files(turn: Turn, sending: Conversation | Recipe) -> list[Attachment]:
     return [file for file in files if turn.item(file) not in sending.left_out]
 
 
-def _estimate(turns: Sequence[Turn], sending: Conversation | Recipe, sight: Sight | None) -> int:
+def _estimate(turns: Sequence[Turn], sending: Conversation | Recipe, vision: Vision | None) -> int:
     parts: list[Part] = []
     resumed = {turn.parent for turn in turns if turn.resumes}
     for turn in turns:
         if turn.id not in sending.left_out and (turn.id in resumed or not _is_unsent(turn)):
             parts += [part for part in turn.parts if not isinstance(part, Attachment)]
             parts += [p for file in _files(turn, sending) for p in file.as_sent(sending.stand_ins)]
-    return part_tokens(parts, sight)
+    return part_tokens(parts, vision)
 
 
 def _is_unsent(turn: Turn) -> bool:

@@ -93,7 +93,7 @@ def pace_of(chat: Chat) -> Pace | None:
 def spending_of(chat: Chat, draft: Sequence[Part]) -> Spending:
     route, conversation = chat.route, chat.conversation
     used = context_used(conversation, conversation.tip, route)
-    new = part_tokens(draft, route.family.sight)
+    new = part_tokens(draft, route.family.vision)
     tokens, tier = used.tokens + new, route.family.doubles_above
     doubling: Literal["near", "past"] | None = None
     if tier and tokens > tier * _NEAR_TIER:

@@ -1,24 +1,20 @@
 """The one place where an open conversation is changed."""
 
 import asyncio
-from collections.abc import Callable, Collection, Mapping
-from typing import TypeVar
+from collections.abc import Collection, Mapping
 
 from minichat.chat.saver import Saver
 from minichat.chat.workspace import Workspace
 from minichat.core.conversation import Conversation
 from minichat.core.errors import StoreError
-from minichat.core.events import Changed, Emit, Event, Notice, Progress
+from minichat.core.events import Changed, Emit, Event, Notice
 from minichat.core.language import phrase
 from minichat.core.params import Params
 from minichat.core.parts import Attachment, Json
 from minichat.core.turns import Turn
-from minichat.media.work import Work
 from minichat.store import history
 from minichat.store.faults import Deleted
 from minichat.store.merging import adopt
-
-T = TypeVar("T")
 
 
 class Record:
@@ -111,13 +107,6 @@ class Record:
             settings.key_hosts.resume(settings.route(news.params).base)
             adopt(self.conversation, news)
             self.emit(Changed())
-
-    async def in_thread(self, job: Callable[[Work], T]) -> T:
-        """Long work on media, with a progress bar. Cancelling the caller stops it."""
-        try:
-            return await self.workspace.in_thread(job, lambda *state: self.emit(Progress(*state)))
-        finally:
-            self.emit(Progress())
 
     def _changed(self) -> None:
         self.saver.touch()

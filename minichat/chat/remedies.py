@@ -6,7 +6,7 @@ from functools import partial
 from msgspec import Struct
 
 from minichat.chat.chat import Chat
-from minichat.chat.context import Item, items
+from minichat.chat.context import ContextItem, items
 from minichat.core.language import phrase, translated
 from minichat.core.problems import Problem
 from minichat.core.text import one_line, short_count
@@ -91,24 +91,24 @@ def _more_room(chat: Chat, turn: Turn) -> Remedy:
     return Remedy(label, partial(chat.carry_on, {"max_tokens": room}))
 
 
-def _sent(chat: Chat) -> list[Item]:
+def _sent(chat: Chat) -> list[ContextItem]:
     return [item for item in items(chat.conversation) if not item.left_out]
 
 
-def _named(chat: Chat, problem: Problem) -> Item | None:
+def _named(chat: Chat, problem: Problem) -> ContextItem | None:
     """The first of the problem's own culprits that is still sent."""
     sent = {item.key: item for item in _sent(chat)} if problem.items else {}
     return next((sent[item.key] for item in problem.items if item.key in sent), None)
 
 
-def _oldest(chat: Chat, kind: str | None) -> Item | None:
+def _oldest(chat: Chat, kind: str | None) -> ContextItem | None:
     for item in _sent(chat):
         if item.attachment and any(part.kind == kind for part in item.attachment.parts):
             return item
     return None
 
 
-def _suspect(chat: Chat) -> Item:
+def _suspect(chat: Chat) -> ContextItem:
     """Whatever was sent before the last good answer has passed moderation already."""
     sent = _sent(chat)
     good = {t.id for t in chat.branch if t.role == "assistant" and t.status == "complete"}
@@ -117,7 +117,7 @@ def _suspect(chat: Chat) -> Item:
     return next((item for item in reversed(new) if item.attachment), new[0])
 
 
-def _leave_out(chat: Chat, item: Item) -> Remedy:
+def _leave_out(chat: Chat, item: ContextItem) -> Remedy:
     prompt = chat.prompt_to_answer()
 
     def apply() -> None:

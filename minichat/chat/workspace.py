@@ -13,11 +13,11 @@ from minichat.config.route import Route
 from minichat.config.settings import Settings
 from minichat.core.errors import UsageError
 from minichat.core.text import well_formed
-from minichat.media.work import Work
 from minichat.store import erasing
 from minichat.store.blobs import Blobs
 from minichat.store.database import Database
 from minichat.store.transcripts import Transcripts
+from minichat.system.workers import Workers
 
 if TYPE_CHECKING:
     from minichat.files.index import FileIndex
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _LISTING_SECONDS = 5
-_MOST_CONVERSIONS = 32
 
 
 class Workspace:
@@ -44,7 +43,7 @@ class Workspace:
         self.uploads: dict[tuple[str, str], str | None] = {}  # None where one was refused
         # One thread keeps writes in order, and keeps locks and slow disks away from the screen.
         self._writer = ThreadPoolExecutor(1, "store")
-        self._converters = ThreadPoolExecutor(_MOST_CONVERSIONS, "media")
+        self.workers = Workers()
 
     @cached_property
     def file_index(self) -> "FileIndex":
@@ -56,24 +55,6 @@ class Workspace:
         """Run a function of the database, after all earlier ones. It can't be cancelled."""
         future = self._writer.submit(job, self.database, *arguments)
         return asyncio.shield(asyncio.wrap_future(future))
-
-    async def in_thread(
-        self, job: Callable[[Work], T], on_progress: Callable[[str, float | None], None]
-    ) -> T:
-        """Long work on media. Cancelling the caller stops it at its next report."""
-        loop = asyncio.get_running_loop()
-        running = True
-
-        def show(label: str, fraction: float | None) -> None:
-            if running:
-                on_progress(label, fraction)
-
-        work = Work(lambda label, fraction: loop.call_soon_threadsafe(show, label, fraction))
-        try:
-            return await loop.run_in_executor(self._converters, job, work)
-        finally:
-            running = False
-            work.cancel()
 
     @cached_property
     def client(self) -> "Client":
@@ -119,8 +100,7 @@ class Workspace:
         return Toolbox(self.cwd, self.settings.preferences.mcp, logs, self._server_changed)
 
     async def close(self) -> None:
-        # A cancelled conversion may still be on its way to its next report.
-        await asyncio.to_thread(self._converters.shutdown)
+        await self.workers.close()
         await self.stored(erasing.close, self.blobs)
         self._writer.shutdown()
         if "client" in vars(self):

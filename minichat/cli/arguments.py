@@ -25,7 +25,8 @@ _PARAMETERS = (
         "provider",
         "NAME",
         phrase(
-            "minimax, minimax-cn, cloudsway, modelsite, openrouter, ollama, custom, demo, or your own"
+            "minimax, minimax-cn, cloudsway, modelsite, openrouter, ollama, custom, demo, "
+            "or your own"
         ),
     ),
     ("base_url", "URL", phrase("from a provider's page, or your own server's with its /v1")),

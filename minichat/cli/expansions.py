@@ -6,7 +6,6 @@ from itertools import takewhile
 from pathlib import Path
 
 from minichat.core.errors import UsageError
-from minichat.core.language import phrase
 
 
 def with_each_attached(given: list[str]) -> list[str]:
@@ -36,10 +35,8 @@ def _refuse_if_private(path: str) -> None:
     reason = why_private(Path(path), Path.cwd())
     if reason:
         raise UsageError(
-            phrase(
-                "Nothing was sent: {path} is {reason}. To send it, give it an -a of its own. "
-                "To skip private files, put the pattern in quotes.",
-                path=path,
-                reason=WORDING[reason],
-            )
+            "Nothing was sent: {path} is {reason}. To send it, give it an -a of its own. "
+            "To skip private files, put the pattern in quotes.",
+            path=path,
+            reason=WORDING[reason],
         )

@@ -7,7 +7,7 @@ from argparse import Namespace
 from collections.abc import Callable
 from datetime import UTC, datetime
 
-from minichat.chat.excerpts import excerpt
+from minichat.chat.history.excerpts import excerpt
 from minichat.cli import transfer
 from minichat.cli.console import is_terminal
 from minichat.cli.output import complain, print_json, write_out
@@ -98,9 +98,7 @@ def _print(rows: list[tuple[history.Entry, str]], as_json: bool, if_none: str) -
 
 def _delete(arguments: Namespace, database: Database, blobs: Blobs) -> None:
     if not (arguments.ids or arguments.drafts):
-        raise UsageError(
-            phrase("Give the ID of a conversation, as `minichat list` shows it, or --drafts.")
-        )
+        raise UsageError("Give the ID of a conversation, as `minichat list` shows it, or --drafts.")
     entries = list({history.entry(database, wanted) for wanted in arguments.ids})
     if len(entries) == 1:
         question = phrase("Delete “{title}” for good?", title=one_line(entries[0].title))
@@ -143,7 +141,7 @@ def _delete_uploads(erased: erasing.Erased) -> None:
 
 def _confirmed(question: str) -> bool:
     if not is_terminal(sys.stdin):
-        raise UsageError(phrase("Deleting can't be undone, so a script must add --yes."))
+        raise UsageError("Deleting can't be undone, so a script must add --yes.")
     print(f"{translated(question)} [y/N] ", end="", file=sys.stderr, flush=True)
     return sys.stdin.readline().strip().lower() in ("y", "yes")
 

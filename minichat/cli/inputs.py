@@ -15,7 +15,7 @@ from minichat.core.language import joined, phrase
 from minichat.core.text import short_size
 
 if TYPE_CHECKING:
-    from minichat.media.source import Source
+    from minichat.attach.sources.source import Source
 
 
 def read_stdin(say: Callable[[str], None] = complain) -> str:
@@ -26,15 +26,15 @@ def read_stdin(say: Callable[[str], None] = complain) -> str:
     if len(data) > TEXT_LIMIT:
         limit = short_size(TEXT_LIMIT)
         raise UsageError(
-            phrase("stdin is over {limit}, more than any model reads. Send less.", limit=limit)
+            "stdin is over {limit}, more than any model reads. Send less.", limit=limit
         )
     if not data:
         return ""
-    from minichat.media.documents.encoding import decode
+    from minichat.attach.documents.encoding import decode
 
     decoded = decode(data)
     if decoded.is_binary:
-        raise UsageError(phrase("stdin is not text. Save it as a file, and attach that with -a."))
+        raise UsageError("stdin is not text. Save it as a file, and attach that with -a.")
     if decoded.changes:
         say(phrase("stdin: {changes}.", changes=joined(", ", decoded.changes)))
     return decoded.text
@@ -46,8 +46,8 @@ def sources_of(
     """The files of -a, and those that the prompt's arguments may name with an @."""
     if not (attach or any("@" in word or "＠" in word for word in prompt)):
         return []
+    from minichat.attach.sources.paths import resolve
     from minichat.chat.composing.consent import named_in_arguments
-    from minichat.media.paths import resolve
 
     attached = [source for spec in attach for source in resolve(spec, cwd)]
     return attached + named_in_arguments(prompt, cwd, say)

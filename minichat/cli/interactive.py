@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from minichat.chat.composing.opening import Opening
+from minichat.chat.composing.first_message import FirstMessage
 from minichat.cli.console import is_terminal
 from minichat.cli.inputs import read_stdin, sources_of
 from minichat.cli.output import complain, write_out
@@ -49,7 +49,7 @@ def run(arguments: Namespace) -> int:
     return app.return_code or 0
 
 
-def _opening(arguments: Namespace, cwd: Path) -> Opening:
+def _opening(arguments: Namespace, cwd: Path) -> FirstMessage:
     notes: list[str] = []  # stderr is about to be covered by the chat
     words = [well_formed(word) for word in arguments.prompt]
     sources = sources_of(arguments.attach, words, cwd, notes.append)
@@ -63,7 +63,7 @@ def _opening(arguments: Namespace, cwd: Path) -> Opening:
         else:  # the question was about something that didn't come
             notes.append(phrase("Nothing came through the pipe, so nothing was sent."))
             sends = False
-    return Opening(draft, tuple(dict.fromkeys(sources)), sends, tuple(notes))
+    return FirstMessage(draft, tuple(dict.fromkeys(sources)), sends, tuple(notes))
 
 
 def _take_keys_from_terminal() -> None:

@@ -46,11 +46,11 @@ def _run(arguments: Namespace) -> int:
         case None:
             from minichat.cli.interactive import run
         case "ask":
-            from minichat.cli.ask import run
+            from minichat.cli.ask.command import run
         case "usage":
             from minichat.cli.usage import run
         case "doctor":
-            from minichat.cli.doctor import run
+            from minichat.cli.doctor.report import run
         case "completion":
             import shtab
 

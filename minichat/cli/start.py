@@ -12,7 +12,6 @@ from minichat.config.settings import Choices, Settings
 from minichat.config.values import read_param
 from minichat.core.conversation import Conversation
 from minichat.core.errors import UsageError
-from minichat.core.language import phrase
 from minichat.core.params import Params
 from minichat.wording.models import destination
 
@@ -24,9 +23,9 @@ def start(arguments: Namespace, save: bool = True) -> tuple[Workspace, Conversat
         if name in PARAMETER_FLAGS
     }
     if arguments.latest and arguments.resume is not None:
-        raise UsageError(phrase("Give either -c or --resume, not both."))
+        raise UsageError("Give either -c or --resume, not both.")
     if arguments.resume == "":
-        raise UsageError(phrase("--resume needs an id. `minichat list` shows them."))
+        raise UsageError("--resume needs an id. `minichat list` shows them.")
     workspace = Workspace(Settings(find_home()), save and arguments.save)
     workspace.allowed_tools.update(name.strip() for name in arguments.allow_tool)
     by_ask = arguments.command == "ask"

@@ -52,12 +52,10 @@ class _Progress:
 
 
 def export(arguments: Namespace, database: Database, blobs: Blobs) -> int:
-    from minichat.chat.transfer.files import export_text, export_to, file_name
+    from minichat.transfer.export.files import export_text, export_to, file_name
 
     if arguments.all == (arguments.id is not None):
-        raise UsageError(
-            phrase("Give the ID of a conversation, as `minichat list` shows it, or --all.")
-        )
+        raise UsageError("Give the ID of a conversation, as `minichat list` shows it, or --all.")
     if arguments.all:
         return _export_all(arguments, database, blobs)
     conversation = conversations.read(database, arguments.id)
@@ -77,12 +75,10 @@ def export(arguments: Namespace, database: Database, blobs: Blobs) -> int:
 
 
 def _export_all(arguments: Namespace, database: Database, blobs: Blobs) -> int:
-    from minichat.chat.transfer.backup import export_all
+    from minichat.transfer.export.backup import export_all
 
     if arguments.output in (None, "", "-"):
-        raise UsageError(
-            phrase("--all writes one file for each chat. Name their folder: -o FOLDER")
-        )
+        raise UsageError("--all writes one file for each chat. Name their folder: -o FOLDER")
     options = arguments.format or "json", arguments.force, arguments.reasoning
     count = failed = 0
     with closing(_Progress()) as progress:
@@ -114,7 +110,7 @@ def _export_all(arguments: Namespace, database: Database, blobs: Blobs) -> int:
 
 
 def import_(arguments: Namespace, database: Database, blobs: Blobs) -> int:
-    from minichat.chat.transfer.import_all import import_all
+    from minichat.transfer.importing.importer import import_all
 
     states: Counter[str] = Counter()
     lacking = 0

@@ -5,7 +5,6 @@ from urllib.parse import SplitResult, unquote, urlsplit
 
 from minichat.config.catalog import CUSTOM, Provider
 from minichat.core.errors import UsageError
-from minichat.core.language import phrase
 
 
 def clean_base(url: str, provider: Provider) -> str:
@@ -52,14 +51,10 @@ def _checked(url: str) -> SplitResult:
     except ValueError:
         valid = False
     if not valid:
-        raise UsageError(
-            phrase("The base URL must look like https://HOST/v1 or http://HOST:PORT/v1.")
-        )
+        raise UsageError("The base URL must look like https://HOST/v1 or http://HOST:PORT/v1.")
     if "@" in parts.netloc:
         raise UsageError(
-            phrase(
-                "The base URL can't hold a login. "
-                "Put secrets in MINICHAT_API_KEY, or in the provider's `headers` in config.toml."
-            )
+            "The base URL can't hold a login. "
+            "Put secrets in MINICHAT_API_KEY, or in the provider's `headers` in config.toml."
         )
     return parts

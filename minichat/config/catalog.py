@@ -8,7 +8,7 @@ from typing import Any, Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from minichat.config.sight import MINIMAX_SIGHT, Sight
+from minichat.config.vision import MINIMAX_VISION, Vision
 from minichat.core.language import phrase
 from minichat.core.params import Effort, Protocol
 from minichat.core.turns import Usage
@@ -46,7 +46,7 @@ class Family(Struct, frozen=True):
     largest_cap: int | None = None
     doubles_above: int | None = None  # input tokens past which prices double
     list_prices: Prices | None = None
-    sight: Sight | None = None
+    vision: Vision | None = None
 
     @property
     def known(self) -> bool:
@@ -62,7 +62,7 @@ _M4 = Family(
     default_cap=131_072,
     largest_cap=262_144,
     list_prices=Prices(0.80, 3.10, 0.05),
-    sight=MINIMAX_SIGHT,
+    vision=MINIMAX_VISION,
 )
 
 FAMILIES = (
@@ -76,7 +76,7 @@ FAMILIES = (
         default_cap=131_072,
         largest_cap=524_288,
         list_prices=Prices(0.15, 0.60, 0.015),
-        sight=MINIMAX_SIGHT,
+        vision=MINIMAX_VISION,
     ),
     _M4,
     replace(_M4, label="M4-Highspeed", variant="highspeed", list_prices=None),
@@ -91,7 +91,7 @@ FAMILIES = (
         largest_cap=524_288,
         doubles_above=512_000,
         list_prices=Prices(0.30, 1.20, 0.06),
-        sight=MINIMAX_SIGHT,
+        vision=MINIMAX_VISION,
     ),
 )
 

@@ -11,11 +11,11 @@ from msgspec import Struct
 from minichat.config.addresses import is_own_host
 from minichat.config.home import Home, read_toml, write_toml
 from minichat.config.key_hosts import KeyHosts
-from minichat.config.programs import located
 from minichat.config.route import Route, is_loopback
 from minichat.config.values import read_value
 from minichat.core.errors import UsageError
 from minichat.core.language import phrase
+from minichat.system.programs import located
 
 ANY_PROVIDER = "MINICHAT_API_KEY"
 SECRET_NAME = re.compile("auth|key|token|secret|cookie|passw", re.IGNORECASE)
@@ -33,11 +33,9 @@ class Key:
         self.withheld = withheld  # the variable whose key this host may not have
         if not (self.value.isascii() and self.value.isprintable()) or " " in self.value:
             raise UsageError(
-                phrase(
-                    "The key from {source} has a space, a line break or a character outside ASCII "
-                    "in it. Copy it again.",
-                    source=source,
-                )
+                "The key from {source} has a space, a line break or a character outside ASCII "
+                "in it. Copy it again.",
+                source=source,
             )
         keep_secret(self.value)
 
@@ -127,34 +125,28 @@ def check_key(route: Route, key: Key) -> None:
         if route.params.base_url and "?" in route.base:  # a query may hold a secret
             flag = phrase("--base-url with this chat's URL")
         raise UsageError(
-            phrase(
-                "Nothing was sent: this chat goes to {host}, and there is no record that the key "
-                "in {withheld} is meant for it. If it is, give {flag} once, or pick the model "
-                "with /model in the chat. If not, set that host's key or give another --provider.",
-                host=route.host,
-                withheld=key.withheld,
-                flag=flag,
-            )
+            "Nothing was sent: this chat goes to {host}, and there is no record that the key "
+            "in {withheld} is meant for it. If it is, give {flag} once, or pick the model "
+            "with /model in the chat. If not, set that host's key or give another --provider.",
+            host=route.host,
+            withheld=key.withheld,
+            flag=flag,
         )
     if provider.needs_key and not key:
         raise UsageError(
-            phrase(
-                "No key for {name} at {host}. Set {key_variable}, or save one with /setup in the "
-                "chat. To look around without a key, use --provider demo.",
-                name=name,
-                host=route.host,
-                key_variable=provider.key_variable or ANY_PROVIDER,
-            )
+            "No key for {name} at {host}. Set {key_variable}, or save one with /setup in the "
+            "chat. To look around without a key, use --provider demo.",
+            name=name,
+            host=route.host,
+            key_variable=provider.key_variable or ANY_PROVIDER,
         )
     exposed = route.base.startswith("http:") and not is_loopback(route.base)
     if (key or provider.headers) and exposed and not (provider.allow_http or provider.scripted):
         raise UsageError(
-            phrase(
-                "The key would go to {host} unencrypted. "
-                "Use https, or set allow_http = true under [providers.{name}] in config.toml.",
-                host=route.host,
-                name=name,
-            )
+            "The key would go to {host} unencrypted. "
+            "Use https, or set allow_http = true under [providers.{name}] in config.toml.",
+            host=route.host,
+            name=name,
         )
 
 
@@ -172,20 +164,16 @@ def _run(command: Sequence[str]) -> str:
     except (OSError, subprocess.TimeoutExpired) as error:
         cause = error.strerror if isinstance(error, OSError) else phrase("it timed out")
         raise UsageError(
-            phrase(
-                "key_command {command} failed: {cause}. Check config.toml.",
-                command=command[0],
-                cause=cause,
-            )
+            "key_command {command} failed: {cause}. Check config.toml.",
+            command=command[0],
+            cause=cause,
         ) from None
     lines = done.stdout.decode("utf-8-sig", "replace").strip().splitlines()
     if done.returncode or not lines:
         raise UsageError(
-            phrase(
-                "key_command {command} gave no key (exit status {returncode}). "
-                "Run it in a shell to see why.",
-                command=command[0],
-                returncode=done.returncode,
-            )
+            "key_command {command} gave no key (exit status {returncode}). "
+            "Run it in a shell to see why.",
+            command=command[0],
+            returncode=done.returncode,
         )
     return lines[0]  # password managers put notes on later lines

@@ -8,7 +8,7 @@ from typing import Any, cast, get_args
 from msgspec import Struct
 
 from minichat.core.errors import UsageError
-from minichat.core.language import Language, phrase
+from minichat.core.language import Language
 
 
 class Home(Struct, frozen=True):
@@ -72,19 +72,13 @@ def read_text(path: Path, missing_ok: bool = False) -> str:
     except (FileNotFoundError, NotADirectoryError):
         if missing_ok:
             return ""
-        raise UsageError(phrase("There is no file {path}. Check the path.", path=path)) from None
+        raise UsageError("There is no file {path}. Check the path.", path=path) from None
     except OSError as error:
         raise UsageError(
-            phrase(
-                "Can't read {path}: {cause}. Check its permissions.",
-                path=path,
-                cause=error.strerror,
-            )
+            "Can't read {path}: {cause}. Check its permissions.", path=path, cause=error.strerror
         ) from None
     except UnicodeDecodeError:
-        raise UsageError(
-            phrase("{path} is not UTF-8. Save it again as UTF-8.", path=path)
-        ) from None
+        raise UsageError("{path} is not UTF-8. Save it again as UTF-8.", path=path) from None
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -97,7 +91,7 @@ def read_toml(path: Path) -> dict[str, Any]:
         return tomllib.loads(text)
     except ValueError as error:
         raise UsageError(
-            phrase("{path} is not valid TOML: {error}. Correct that line.", path=path, error=error)
+            "{path} is not valid TOML: {error}. Correct that line.", path=path, error=error
         ) from None
 
 
@@ -121,11 +115,9 @@ def write_private(path: Path, text: str) -> None:
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise UsageError(
-            phrase(
-                "Can't write {path}: {cause}. Free some space or fix the permissions.",
-                path=real,
-                cause=error.strerror,
-            )
+            "Can't write {path}: {cause}. Free some space or fix the permissions.",
+            path=real,
+            cause=error.strerror,
         ) from None
 
 

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping
 from minichat.config.catalog import family_of
 from minichat.config.settings import Choices, Settings
 from minichat.core.errors import UsageError
-from minichat.core.language import phrase
 from minichat.core.params import Params
 
 
@@ -42,12 +41,10 @@ def find_model(
     if not ways or (may_have_any and not likely):
         return {}
     raise UsageError(
-        phrase(
-            "{provider} doesn't list {model}. Say whose you mean: {ways}.",
-            provider=here.label,
-            model=word,
-            ways=", ".join(f"{name}+{word}" for name in likely or ways),
-        )
+        "{provider} doesn't list {model}. Say whose you mean: {ways}.",
+        provider=here.label,
+        model=word,
+        ways=", ".join(f"{name}+{word}" for name in likely or ways),
     )
 
 

@@ -10,7 +10,6 @@ import httpx
 
 from minichat.config.route import is_loopback
 from minichat.core.errors import UsageError
-from minichat.core.language import phrase
 
 _CA_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_DIR")
 
@@ -40,10 +39,8 @@ def transport_options(url: str, ca_bundle: str) -> dict[str, Any]:
         through = httpx.Proxy(proxy, ssl_context=context if secure_proxy else None)
     except (ValueError, httpx.InvalidURL):
         raise UsageError(
-            phrase(
-                "The proxy in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY can't be used. "
-                "It must be a URL that starts with http://, https://, socks5:// or socks5h://."
-            )
+            "The proxy in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY can't be used. "
+            "It must be a URL that starts with http://, https://, socks5:// or socks5h://."
         ) from None
     return {"verify": context, "proxy": through}
 
@@ -62,12 +59,10 @@ def _certificates(ca_bundle: str) -> ssl.SSLContext:
             context.load_verify_locations(*((None, path) if is_folder else (path,)))
         except OSError as error:
             raise UsageError(
-                phrase(
-                    "Can't load the certificates that {name} names, {path}: {cause}. "
-                    "Point it at a PEM file.",
-                    name=name,
-                    path=path,
-                    cause=error.strerror,
-                )
+                "Can't load the certificates that {name} names, {path}: {cause}. "
+                "Point it at a PEM file.",
+                name=name,
+                path=path,
+                cause=error.strerror,
             ) from None
     return context

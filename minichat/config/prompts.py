@@ -6,7 +6,6 @@ from pathlib import Path
 from minichat.config.home import Home, read_text
 from minichat.config.values import not_one_of
 from minichat.core.errors import UsageError
-from minichat.core.language import phrase
 
 _INPUT = re.compile(r"\$input(?![A-Za-z0-9_])|\$\{input\}")
 
@@ -29,16 +28,13 @@ def read_prompt(home: Home, name: str) -> str:
     path = prompts.get(_name(name).removesuffix(".md"))
     if not prompts:
         raise UsageError(
-            phrase(
-                "There are no saved prompts. Write one as {prompts}.",
-                prompts=home.prompts / "NAME.md",
-            )
+            "There are no saved prompts. Write one as {prompts}.", prompts=home.prompts / "NAME.md"
         )
     if not path:
-        raise UsageError(phrase("Unknown saved prompt: {wrong}", wrong=not_one_of(name, prompts)))
+        raise UsageError("Unknown saved prompt: {wrong}", wrong=not_one_of(name, prompts))
     text = read_text(path).strip()
     if not text:
-        raise UsageError(phrase("{path} is empty. Write the prompt in it.", path=path))
+        raise UsageError("{path} is empty. Write the prompt in it.", path=path)
     return text
 
 

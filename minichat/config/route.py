@@ -90,50 +90,40 @@ class Route(Struct, frozen=True):
             if name in self.adjusted:
                 flag = name.replace("_", "-")
                 raise UsageError(
-                    phrase(
-                        "--{flag} can't be used like this: {adjusted}.",
-                        flag=flag,
-                        adjusted=self.adjusted[name],
-                    )
+                    "--{flag} can't be used like this: {adjusted}.",
+                    flag=flag,
+                    adjusted=self.adjusted[name],
                 )
 
     def refuse_choices(self, names: Iterable[str]) -> None:
         """The same, for a command in the chat."""
         for name in names:
             if name in self.adjusted:
-                raise UsageError(
-                    phrase("That can't be sent: {adjusted}.", adjusted=self.adjusted[name])
-                )
+                raise UsageError("That can't be sent: {adjusted}.", adjusted=self.adjusted[name])
 
     def require_complete(self) -> None:
         name = self.params.provider
         if not self.base:
             raise UsageError(
-                phrase(
-                    "The provider {name} needs --base-url, such as http://HOST:8080/v1.", name=name
-                )
+                "The provider {name} needs --base-url, such as http://HOST:8080/v1.", name=name
             )
         if not self.params.model:
             raise UsageError(
-                phrase("The provider {name} needs a model: give --model, or use /model.", name=name)
+                "The provider {name} needs a model: give --model, or use /model.", name=name
             )
         if self.provider.needs_endpoint and not self.params.endpoint:
             variable = self.provider.endpoint_variable
             raise UsageError(
-                phrase(
-                    "The provider {name} needs --endpoint, or {variable} set.",
-                    name=name,
-                    variable=variable,
-                )
+                "The provider {name} needs --endpoint, or {variable} set.",
+                name=name,
+                variable=variable,
             )
 
 
 def plan(chosen: Params, providers: Mapping[str, Provider], served: Served | None = None) -> Route:
     provider = providers.get(chosen.provider)
     if not provider:
-        raise UsageError(
-            phrase("Unknown provider: {wrong}", wrong=not_one_of(chosen.provider, providers))
-        )
+        raise UsageError("Unknown provider: {wrong}", wrong=not_one_of(chosen.provider, providers))
     provider = replace(provider, base=provider.base or provider.default_base)
     sent: dict[str, Any] = {}
     adjusted: dict[str, str] = {}

@@ -10,12 +10,12 @@ from msgspec.structs import replace
 from minichat.config.addresses import choices_in, clean_base
 from minichat.config.catalog import CUSTOM, PROVIDERS, CapField, Prices, Provider, ReasoningField
 from minichat.config.credentials import SECRET_NAME, keep_secret
-from minichat.config.programs import split_command
 from minichat.config.servers import McpServer
 from minichat.config.values import not_one_of, read_params, read_value, tidy_name
 from minichat.core.errors import UsageError
-from minichat.core.language import Language, phrase
+from minichat.core.language import Language
 from minichat.core.params import Protocol
+from minichat.system.programs import split_command
 
 _HEADER = re.compile(r"[\w-]+: [ -~]*", re.ASCII)
 
@@ -80,7 +80,7 @@ def read_settings(table: dict[str, Any], where: str) -> tuple[dict[str, Any], di
     for key, server in found.get("mcp", {}).items():
         if bool(server.command) == bool(server.url):
             raise UsageError(
-                phrase("{where}mcp.{key}: give either `command` or `url`.", where=where, key=key)
+                "{where}mcp.{key}: give either `command` or `url`.", where=where, key=key
             )
     if "transcription" in found:
         read_base(found["transcription"].base_url, CUSTOM, f"{where}transcription.")
@@ -91,9 +91,7 @@ def read_base(url: str, provider: Provider, where: str) -> str:
     try:
         return clean_base(url, provider)
     except UsageError as error:
-        raise UsageError(
-            phrase("{where}base_url: {error}", where=where, error=error.args[0])
-        ) from None
+        raise UsageError("{where}base_url: {error}", where=where, error=error.args[0]) from None
 
 
 def _starting_row(name: str, url: str, where: str) -> Provider:
@@ -113,26 +111,20 @@ def _starting_row(name: str, url: str, where: str) -> Provider:
 def provider_from(name: str, entry: ProviderEntry, where: str) -> Provider:
     if name not in PROVIDERS and not entry.base_url:
         raise UsageError(
-            phrase(
-                "{where}.base_url is missing, and {wrong}",
-                where=where,
-                wrong=not_one_of(name, PROVIDERS),
-            )
+            "{where}.base_url is missing, and {wrong}",
+            where=where,
+            wrong=not_one_of(name, PROVIDERS),
         )
     row = _starting_row(name, entry.base_url, where)
     for protocol in set(entry.protocols) - set(row.paths):
         raise UsageError(
-            phrase("{where}.protocols: {wrong}", where=where, wrong=not_one_of(protocol, row.paths))
+            "{where}.protocols: {wrong}", where=where, wrong=not_one_of(protocol, row.paths)
         )
     headers = {key.strip(): value.strip() for key, value in entry.headers.items()}
     for key, value in headers.items():
         if not _HEADER.fullmatch(f"{key}: {value}"):
             raise UsageError(
-                phrase(
-                    "{where}.headers.{key}: a header must be one line of ASCII.",
-                    where=where,
-                    key=key,
-                )
+                "{where}.headers.{key}: a header must be one line of ASCII.", where=where, key=key
             )
         if SECRET_NAME.search(key):
             keep_secret(value.rpartition(" ")[2])
@@ -142,16 +134,14 @@ def provider_from(name: str, entry: ProviderEntry, where: str) -> Provider:
     command = entry.key_command
     if command and not base:
         raise UsageError(
-            phrase(
-                "{where}.key_command needs a base_url beside it: the host it is for.", where=where
-            )
+            "{where}.key_command needs a base_url beside it: the host it is for.", where=where
         )
     if len(command) == 1:
         try:
             command = tuple(split_command(command[0]))
         except ValueError as error:
             raise UsageError(
-                phrase("{where}.key_command: {error}. Check its quotes.", where=where, error=error)
+                "{where}.key_command: {error}. Check its quotes.", where=where, error=error
             ) from None
     alike = (
         "endpoint",

@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from minichat.config.credentials import SECRET_NAME, keep_secret
 from minichat.core.errors import UsageError
-from minichat.core.language import phrase
 
 # ${NAME}, ${env:NAME} or ${NAME:-default}. A second $ in front keeps it as text.
 _VARIABLE = re.compile(r"\$(\$?)\{ *(?:env:)?([A-Za-z_]\w*) *(?::-([^}]*))?\}")
@@ -45,12 +44,10 @@ def _expand(text: str, field: str) -> str:
         value = os.environ.get(name, "").strip() or default
         if value is None:
             raise UsageError(
-                phrase(
-                    "The variable {name}, which the server's {field} names, is unset or empty. "
-                    "Set it and start minichat again, or correct config.toml.",
-                    name=name,
-                    field=field,
-                )
+                "The variable {name}, which the server's {field} names, is unset or empty. "
+                "Set it and start minichat again, or correct config.toml.",
+                name=name,
+                field=field,
             )
         if SECRET_NAME.search(f"{field} {name}"):
             keep_secret(value)

@@ -32,7 +32,6 @@ from minichat.config.route import Route, is_loopback, plan
 from minichat.config.schema import Preferences, provider_from, read_base, read_settings
 from minichat.config.values import not_one_of
 from minichat.core.errors import UsageError
-from minichat.core.language import phrase
 from minichat.core.params import PARAM_NAMES, Params
 
 Choices = Mapping[str, Any]  # some of the parameters, by name
@@ -105,9 +104,7 @@ class Settings:
         name, url = choices.get("provider"), choices.get("base_url")
         if name and name not in self.providers:
             raise UsageError(
-                phrase(
-                    "{where}provider: {wrong}", where=where, wrong=not_one_of(name, self.providers)
-                )
+                "{where}provider: {wrong}", where=where, wrong=not_one_of(name, self.providers)
             )
         if url:
             read_base(url, CUSTOM, where)
@@ -189,16 +186,12 @@ class Settings:
     def preset(self, name: str) -> Choices:
         if not self.presets:
             raise UsageError(
-                phrase(
-                    "There are no presets. Add [presets.NAME] to {config_file}.",
-                    config_file=self.home.config_file,
-                )
+                "There are no presets. Add [presets.NAME] to {config_file}.",
+                config_file=self.home.config_file,
             )
         preset = self.presets.get(name.strip().lower())
         if preset is None:
-            raise UsageError(
-                phrase("Unknown preset: {wrong}", wrong=not_one_of(name, self.presets))
-            )
+            raise UsageError("Unknown preset: {wrong}", wrong=not_one_of(name, self.presets))
         return preset
 
     def route(self, params: Params) -> Route:

@@ -11,7 +11,6 @@ from minichat.config.credentials import ANY_PROVIDER, Key, keep_query_secret, sa
 from minichat.config.route import Route, is_loopback, plan
 from minichat.config.settings import Settings
 from minichat.core.errors import UsageError
-from minichat.core.language import phrase
 from minichat.core.params import Params
 
 _PATH, _MODEL = "/audio/transcriptions", "whisper-1"  # OpenAI's, which other servers copy
@@ -57,30 +56,24 @@ def speech_key(settings: Settings, chat: Route, server: SpeechServer) -> Key:
         return Key()
     if not _may_have(settings, chat, base, variable):
         raise UsageError(
-            phrase(
-                "{variable} holds a chat provider's key, which doesn't go to {host}. "
-                "Give that server a variable of its own as key_variable under [transcription].",
-                variable=variable,
-                host=server.route.host,
-            )
+            "{variable} holds a chat provider's key, which doesn't go to {host}. "
+            "Give that server a variable of its own as key_variable under [transcription].",
+            variable=variable,
+            host=server.route.host,
         )
     key = Key(os.environ.get(variable, ""), variable)
     if not key:
         raise UsageError(
-            phrase(
-                "No key for the speech server at {host}. "
-                "Set {variable}, or remove key_variable under [transcription] if it needs none.",
-                host=server.route.host,
-                variable=variable,
-            )
+            "No key for the speech server at {host}. "
+            "Set {variable}, or remove key_variable under [transcription] if it needs none.",
+            host=server.route.host,
+            variable=variable,
         )
     if base.lower().startswith("http:") and not (is_loopback(base) or entry.allow_http):
         raise UsageError(
-            phrase(
-                "The key would go to {host} unencrypted. "
-                "Use https, or set allow_http = true under [transcription] in config.toml.",
-                host=server.route.host,
-            )
+            "The key would go to {host} unencrypted. "
+            "Use https, or set allow_http = true under [transcription] in config.toml.",
+            host=server.route.host,
         )
     return key
 

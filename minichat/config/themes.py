@@ -70,11 +70,9 @@ def load_theme(name: str, user_folder: Path) -> Theme:
     files = {path.stem.lower(): path for path in _files(user_folder)}
     if name.lower() not in files:
         raise UsageError(
-            phrase(
-                "The theme {wrong} Your own themes go in {user_folder}.",
-                wrong=not_one_of(name, files),
-                user_folder=user_folder,
-            )
+            "The theme {wrong} Your own themes go in {user_folder}.",
+            wrong=not_one_of(name, files),
+            user_folder=user_folder,
         )
     return _read(files[name.lower()])
 
@@ -108,40 +106,32 @@ def _read(path: Path) -> Theme:
         table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:
         raise UsageError(
-            phrase("{path}: cannot read this theme: {error}", path=path, error=error)
+            "{path}: cannot read this theme: {error}", path=path, error=error
         ) from error
     values = {key.lower(): value for key, value in table.items()}
     for key, value in values.items():
         if key not in _KEYS:
-            raise UsageError(
-                phrase("{path}: the key {wrong}", path=path, wrong=not_one_of(key, _KEYS))
-            )
+            raise UsageError("{path}: the key {wrong}", path=path, wrong=not_one_of(key, _KEYS))
         if key in _COLOURS:
             values[key] = colour = str(value).strip().lower()
             if colour not in _ANSI_NAMES and not re.fullmatch("#[0-9a-f]{6}", colour):
                 raise UsageError(
-                    phrase(
-                        "{path}: {key} = {value!r} is not a colour. {advice}",
-                        path=path,
-                        key=key,
-                        value=value,
-                        advice=_advice(colour),
-                    )
+                    "{path}: {key} = {value!r} is not a colour. {advice}",
+                    path=path,
+                    key=key,
+                    value=value,
+                    advice=_advice(colour),
                 )
     missing = [key for key in _KEYS if key not in values and key not in _FALLBACKS]
     if missing:
         raise UsageError(
-            phrase(
-                "{path}: add the missing keys: {missing}.", path=path, missing=", ".join(missing)
-            )
+            "{path}: add the missing keys: {missing}.", path=path, missing=", ".join(missing)
         )
     if not isinstance(values["dark"], bool):
         raise UsageError(
-            phrase(
-                "{path}: dark = {dark!r} must be true or false, unquoted.",
-                path=path,
-                dark=values["dark"],
-            )
+            "{path}: dark = {dark!r} must be true or false, unquoted.",
+            path=path,
+            dark=values["dark"],
         )
     fallbacks = {key: values[other] for key, other in _FALLBACKS.items()}
     return Theme(name=path.stem.lower(), **(fallbacks | values))

@@ -83,9 +83,7 @@ def read_value(value: Any, kind: Any, name: str, where: str) -> Any:
         choices: dict[str, Any] = _SWITCH if kind is bool else {word: word for word in arguments}
         word = str(value).strip().lower()
         if word not in choices:
-            raise UsageError(
-                phrase("{where}: {wrong}", where=where, wrong=not_one_of(value, choices))
-            )
+            raise UsageError("{where}: {wrong}", where=where, wrong=not_one_of(value, choices))
         return choices[word]
     if origin is tuple:
         values = value if isinstance(value, list) else [value]
@@ -105,13 +103,11 @@ def read_value(value: Any, kind: Any, name: str, where: str) -> Any:
     low, high = _RANGES.get(name, (value, value))
     if not low <= value <= high:
         raise UsageError(
-            phrase(
-                "{where}: {value} is outside the range {low} to {high}.",
-                where=where,
-                value=value,
-                low=low,
-                high=high,
-            )
+            "{where}: {value} is outside the range {low} to {high}.",
+            where=where,
+            value=value,
+            low=low,
+            high=high,
         )
     return value
 
@@ -121,13 +117,13 @@ def _read_struct(table: object, kind: type[Struct], where: str) -> Struct:
     entries = _entries(table, fields, where)
     for name, field in fields.items():
         if field.required and name not in entries:
-            raise UsageError(phrase("{where}{name} is missing.", where=where, name=name))
+            raise UsageError("{where}{name} is missing.", where=where, name=name)
     return kind(**{k: read_value(v, fields[k].type, k, where + k) for k, v in entries.items()})
 
 
 def _table(value: object, where: str) -> dict[str, Any]:
     if not isinstance(value, dict):
-        raise UsageError(phrase("{where}: must be a table.", where=where.rstrip(".")))
+        raise UsageError("{where}: must be a table.", where=where.rstrip("."))
     return value
 
 
@@ -137,30 +133,18 @@ def _entries(table: object, known: Iterable[str], where: str) -> dict[str, Any]:
         name = tidy_name(key)
         if name in ("key", "api_key"):
             raise UsageError(
-                phrase(
-                    "{where}{key}: keys don't go in this file. "
-                    "Use MINICHAT_API_KEY, /setup, or a provider's key_variable or key_command.",
-                    where=where,
-                    key=key,
-                )
+                "{where}{key}: keys don't go in this file. "
+                "Use MINICHAT_API_KEY, /setup, or a provider's key_variable or key_command.",
+                where=where,
+                key=key,
             )
         if name not in known:
             raise UsageError(
-                phrase(
-                    "{where}{key}: the key {wrong}",
-                    where=where,
-                    key=key,
-                    wrong=not_one_of(key, known),
-                )
+                "{where}{key}: the key {wrong}", where=where, key=key, wrong=not_one_of(key, known)
             )
         if name in entries:
             raise UsageError(
-                phrase(
-                    "{where}{key}: {name} is set twice. Remove one.",
-                    where=where,
-                    key=key,
-                    name=name,
-                )
+                "{where}{key}: {name} is set twice. Remove one.", where=where, key=key, name=name
             )
         entries[name] = value
     return entries

@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from minichat.core.errors import UsageError
-from minichat.core.language import phrase
 from minichat.core.parts import Attachment
 from minichat.core.text import clock, one_line
 
@@ -26,6 +25,8 @@ _HINT = re.compile("[0-9] ?[:：分]")
 _ONE_TYPED = rf"{_TIME}|[0-9]{{1,6}}(?:\.[0-9]{{1,3}})? ?[s秒]?"
 _TYPED = re.compile(rf"#?(?P<start>{_ONE_TYPED})(?: *[-–—~～到至] *(?P<end>{_ONE_TYPED}))?")
 _ROUNDING = 0.5  # a video of 9.6 s is said to end at 0:10
+
+Span = tuple[float, float]  # from a start to an end
 
 
 class Moment(NamedTuple):
@@ -52,14 +53,12 @@ def read_moment(typed: str) -> Moment:
     found = _TYPED.fullmatch(typed.strip().lower())
     if not found:
         raise UsageError(
-            phrase(
-                "{typed} isn't a time. Write it as 4:32, 1:02:10 or 4:30-4:35.",
-                typed=one_line(typed, 40),
-            )
+            "{typed} isn't a time. Write it as 4:32, 1:02:10 or 4:30-4:35.",
+            typed=one_line(typed, 40),
         )
     moment = _moment(found)
     if found["end"] and moment.end is None:
-        raise UsageError(phrase("A range must end after it starts. Write it as 4:30-4:35."))
+        raise UsageError("A range must end after it starts. Write it as 4:30-4:35.")
     return moment
 
 
@@ -101,15 +100,13 @@ def require_video_at(chips: Sequence[Attachment], time: float) -> Attachment:
         return video
     videos = [chip for chip in chips if video_parts(chip)]
     if not videos:
-        raise UsageError(phrase("This chat has no video file to look into. Attach one first."))
+        raise UsageError("This chat has no video file to look into. Attach one first.")
     longest = max(videos, key=lambda chip: extent(chip)[1] - extent(chip)[0])
     raise UsageError(
-        phrase(
-            "{clock} is outside {name}. Choose a time within {moment}.",
-            clock=clock(time),
-            name=one_line(longest.name),
-            moment=Moment(*extent(longest)),
-        )
+        "{clock} is outside {name}. Choose a time within {moment}.",
+        clock=clock(time),
+        name=one_line(longest.name),
+        moment=Moment(*extent(longest)),
     )
 
 

@@ -12,8 +12,8 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from minichat.core.kept_phrases import Kept, keep, restore
 from minichat.core.params import MediaOptions
+from minichat.core.stored_phrases import Kept, keep, restore
 
 Json = dict[str, Any]
 Sound = Literal["sent", "unheard", "transcribed"]
@@ -114,6 +114,10 @@ class Attachment(_Part, frozen=True, tag="attachment"):
         """With these in place of its changes. Blank and repeated ones are dropped."""
         said = dict.fromkeys(filter(None, changes))
         return replace(self, changes=tuple(map(str, said)), phrases=tuple(map(keep, said)))
+
+    def with_note(self, *notes: str) -> "Attachment":
+        """With these added to what the model is told. Blank ones are dropped."""
+        return replace(self, note="; ".join(map(str, filter(None, (self.note, *notes)))))
 
     @property
     def parts(self) -> "tuple[Attachment, ...]":

@@ -9,7 +9,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from minichat.core.kept_phrases import Kept
+from minichat.core.stored_phrases import Kept
 
 # What code acts on. Each comment names the facts that go with a cause.
 Cause = Literal[

@@ -18,7 +18,7 @@ from minichat.core.text import one_line, printable
 TOOL_NAME = "web_search"
 
 
-class Source(Struct, frozen=True):
+class WebSource(Struct, frozen=True):
     """A page that a search found. Its address is always http or https."""
 
     title: str
@@ -35,7 +35,7 @@ class Search(Struct, frozen=True):
     id: str
     query: str
     state: Literal["pending", "done", "failed"] = "pending"
-    sources: tuple[Source, ...] = ()
+    sources: tuple[WebSource, ...] = ()
     error: str = ""  # the server's code for a failure
 
 
@@ -76,9 +76,9 @@ def cites_pages(text: Text) -> bool:
     return bool(text.native and (text.native.get("citations") or _annotations(text.native)))
 
 
-def sources_of(searches: Iterable[Search]) -> list[Source]:
+def sources_of(searches: Iterable[Search]) -> list[WebSource]:
     """Each page once, in the order in which they were found."""
-    by_url: dict[str, Source] = {}
+    by_url: dict[str, WebSource] = {}
     for search in searches:
         for source in search.sources:
             by_url.setdefault(source.url, source)
@@ -129,12 +129,12 @@ def _described(searches: list[Search], annotations: list[Json]) -> list[Search]:
     return [*earlier, replace(last, sources=last.sources + unlisted)]
 
 
-def _sources(entries: list[Json]) -> Iterator[Source]:
+def _sources(entries: list[Json]) -> Iterator[WebSource]:
     for entry in entries:
         url = printable(_text(entry, "url")).strip().replace(" ", "%20")
         if _is_web_address(url):
             title, date = one_line(_text(entry, "title")), one_line(_text(entry, "page_age"))
-            yield Source(title or one_line(url), url, date, _text(entry, "content"))
+            yield WebSource(title or one_line(url), url, date, _text(entry, "content"))
 
 
 def _is_web_address(url: str) -> bool:

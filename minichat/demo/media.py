@@ -6,14 +6,14 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from minichat.config.sight import Fault, Picture, Sight
+from minichat.config.vision import Fault, Picture, Vision
 from minichat.core.params import DETAILS, MediaOptions
 from minichat.core.parts import Json
 from minichat.demo.checks import Invalid, optional, require, required
 
 OPTIONS = frozenset({"detail", "fps", "max_long_side_pixel"})
 SIZE_LIMITS = {"image": 10_000_000, "video": 50_000_000}
-UNSEEN_TOKENS = {"image": 1500, "video": 6000}  # behind a URL, or for a model with no known sight
+UNSEEN_TOKENS = {"image": 1500, "video": 6000}  # behind a URL, or for a model with no known vision
 MAGIC = {
     "image/jpeg": rb"\xff\xd8\xff",
     "image/png": rb"\x89PNG\r\n\x1a\n",
@@ -46,16 +46,16 @@ def sniff(data: bytes) -> str:
 
 
 def read_media(
-    kind: str, source: Json, uploads: Mapping[str, bytes], sight: Sight | None = None
+    kind: str, source: Json, uploads: Mapping[str, bytes], vision: Vision | None = None
 ) -> Media:
     """`source` is the object that holds the URL, or the Messages `data`, and the options."""
     picture: Picture = "video" if kind == "video" else "image"
-    options = _read_options(picture, source, sight)
+    options = _read_options(picture, source, vision)
     label, data = _content(kind, source, uploads)
-    if data is None or sight is None:
+    if data is None or vision is None:
         return Media(label, None if data is None else len(data), UNSEEN_TOKENS[kind])
     look = _look_at_video if kind == "video" else _look_at_image
-    fault, tokens = look(data, options, sight)
+    fault, tokens = look(data, options, vision)
     if fault:
         raise Invalid(_COMPLAINTS[fault])
     return Media(label, len(data), tokens)
@@ -76,7 +76,7 @@ def _content(kind: str, source: Json, uploads: Mapping[str, bytes]) -> tuple[str
     return f"{kind} by URL", None
 
 
-def _read_options(kind: Picture, source: Json, sight: Sight | None) -> MediaOptions:
+def _read_options(kind: Picture, source: Json, vision: Vision | None) -> MediaOptions:
     detail = optional(source, "detail", str)
     fps = optional(source, "fps", int, float)
     side = optional(source, "max_long_side_pixel", int)
@@ -84,7 +84,7 @@ def _read_options(kind: Picture, source: Json, sight: Sight | None) -> MediaOpti
     require(fps is None or kind == "video", "fps applies only to video")
     require(fps is None or 0.2 <= fps <= 5, "fps must be in [0.2, 5]")
     require(
-        not sight or side == sight.side_option(kind, side),
+        not vision or side == vision.side_option(kind, side),
         "max_long_side_pixel must be a multiple of 28, and for a video in [168, 3584]",
     )
     return MediaOptions(detail, fps, side)
@@ -102,7 +102,7 @@ def _inline(kind: str, media_type: str, encoded: str) -> bytes:
     return data
 
 
-def _look_at_image(data: bytes, options: MediaOptions, sight: Sight) -> tuple[Fault | None, int]:
+def _look_at_image(data: bytes, options: MediaOptions, vision: Vision) -> tuple[Fault | None, int]:
     from PIL import Image
 
     try:
@@ -112,10 +112,10 @@ def _look_at_image(data: bytes, options: MediaOptions, sight: Sight) -> tuple[Fa
         image.load()
     except (OSError, ValueError, SyntaxError) as error:
         raise Invalid(f"invalid image content: {type(error).__name__}") from None
-    return sight.image_fault(size), sight.picture_tokens("image", size, options)
+    return vision.image_fault(size), vision.picture_tokens("image", size, options)
 
 
-def _look_at_video(data: bytes, options: MediaOptions, sight: Sight) -> tuple[Fault | None, int]:
+def _look_at_video(data: bytes, options: MediaOptions, vision: Vision) -> tuple[Fault | None, int]:
     import av
 
     demuxer = {"video/avi": "avi", "video/x-matroska": "matroska"}.get(sniff(data), "mov")
@@ -129,5 +129,5 @@ def _look_at_video(data: bytes, options: MediaOptions, sight: Sight) -> tuple[Fa
     except (av.FFmpegError, IndexError, StopIteration, UnicodeDecodeError) as error:
         raise Invalid(f"invalid video content: {type(error).__name__}") from None
     size = first.width, first.height
-    fault = sight.video_fault(size, seconds, frames, options)
-    return fault, sight.video_tokens(size, seconds, options)
+    fault = vision.video_fault(size, seconds, frames, options)
+    return fault, vision.video_tokens(size, seconds, options)

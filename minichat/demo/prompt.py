@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from minichat.config.sight import MINIMAX_SIGHT, Sight
+from minichat.config.vision import MINIMAX_VISION, Vision
 from minichat.core.params import EFFORTS, Protocol
 from minichat.core.parts import Json
 from minichat.demo.checks import optional, require, required
@@ -62,8 +62,8 @@ class Prompt:
         return next((family for family, mark in FAMILIES.items() if re.search(mark, name)), None)
 
     @property
-    def sight(self) -> Sight | None:
-        return MINIMAX_SIGHT if self.family else None
+    def vision(self) -> Vision | None:
+        return MINIMAX_VISION if self.family else None
 
     @property
     def tokens(self) -> int:
@@ -162,11 +162,11 @@ class Prompt:
         is_minimax = self.family and not self.vendor
         require(not (is_minimax and misplaced), f"{misplaced} belongs beside the {kind}'s url")
         self._items[kind] += 1
-        if self.sight:
-            most = self.sight.most_items["video" if kind == "video" else "image"]
+        if self.vision:
+            most = self.vision.most_items["video" if kind == "video" else "image"]
             too_many = f"the num of {kind} is larger than the limit:  {most}"
             require(self._items[kind] <= most, too_many)
-        media = read_media(kind, source, self.uploads, self.sight)
+        media = read_media(kind, source, self.uploads, self.vision)
         self.media.append(media)
         self.spans.append((hash(media), media.tokens))
 

@@ -8,8 +8,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from minichat.config.programs import find_program
 from minichat.files.regular import small_text
+from minichat.system.programs import find_program
 
 _TIME_LIMIT = 5  # seconds
 

@@ -13,7 +13,7 @@ from minichat.files.git_settings import git_settings
 from minichat.files.regular import small_text
 
 
-class Rule(NamedTuple):
+class IgnoreRule(NamedTuple):
     base: str  # the folder that the pattern is relative to, with a closing slash
     regex: re.Pattern[str]
     folders_only: bool
@@ -21,7 +21,7 @@ class Rule(NamedTuple):
     literal: str  # is in every casefolded path that matches, and is far quicker to look for
 
 
-def ignored(rules: list[Rule], path: str, is_folder: bool) -> bool:
+def ignored(rules: list[IgnoreRule], path: str, is_folder: bool) -> bool:
     """Judge one entry of a folder that is not itself ignored. The last rule that fits wins.
 
     The path is absolute, with forward slashes.
@@ -49,14 +49,14 @@ def is_ignored(path: Path, cwd: Path) -> bool:
     return False
 
 
-def rules_above(folder: Path, root: Path) -> list[Rule]:
+def rules_above(folder: Path, root: Path) -> list[IgnoreRule]:
     """The rules that reach `folder` from its parents, up to `root` or the repository around it."""
     top = _repository(root) or root
     parents = [parent for parent in reversed(folder.parents) if parent.is_relative_to(top)]
     return [rule for parent in parents for rule in rules_in(parent)]
 
 
-def rules_in(folder: Path) -> list[Rule]:
+def rules_in(folder: Path) -> list[IgnoreRule]:
     files, top = [folder / ".gitignore"], _repository(folder)
     if top:
         settings = git_settings(top)
@@ -76,7 +76,7 @@ def _repository(folder: Path) -> Path | None:
 
 
 @lru_cache(4096)
-def _rule(base: str, line: str, *, ignores_case: bool) -> Rule | None:
+def _rule(base: str, line: str, *, ignores_case: bool) -> IgnoreRule | None:
     folders_only = line.rstrip(" ").endswith("/")
     try:
         spec = GitIgnoreSpec.from_lines([line.rstrip(" ")[:-1] if folders_only else line])
@@ -85,7 +85,7 @@ def _rule(base: str, line: str, *, ignores_case: bool) -> Rule | None:
     for pattern in spec.patterns:
         if pattern.include is not None and pattern.regex is not None:
             regex = re.compile(pattern.regex.pattern, re.IGNORECASE if ignores_case else 0)
-            return Rule(base, regex, folders_only, pattern.include, _literal(line).casefold())
+            return IgnoreRule(base, regex, folders_only, pattern.include, _literal(line).casefold())
     return None
 
 

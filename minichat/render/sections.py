@@ -7,7 +7,7 @@ from minichat.render.rows import Block, Row, Span
 from minichat.render.wrap import wrap
 
 if TYPE_CHECKING:
-    from minichat.render.document import Document
+    from minichat.render.markdown.document import Document
 
 
 class Section:
@@ -88,7 +88,7 @@ class Prose(Section):
 
     def _current(self) -> "Document":
         if not self._document:
-            from minichat.render.document import Document
+            from minichat.render.markdown.document import Document
 
             first_number = 1 + sum(len(prose.code_blocks) for prose in self.after)
             self._document = Document(self._plain, self._style, first_number)

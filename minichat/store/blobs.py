@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from minichat.core.errors import StoreError
-from minichat.core.language import phrase
+from minichat.core.work import Shared
 from minichat.store.database import Database
 from minichat.store.disks import private
 from minichat.store.faults import NO_ROOM
@@ -21,6 +21,28 @@ _CHUNK = 1 << 18
 _GRACE_SECONDS = 24 * 3600
 
 
+class _Ledger(Shared):
+    """What only the chat's own process knows: its holds in the database, and unsaved bytes."""
+
+    def __init__(self, database: Database | None) -> None:
+        self._database = database
+        self._memory: dict[str, bytes] = {}
+
+    def hold(self, *hashes: str) -> None:
+        """Comes before the file is looked for, so that no other process removes it after that."""
+        if self._database:
+            with self._database.writing() as db:
+                owner = self._database.owner()
+                rows = [(owner, sha256) for sha256 in hashes]
+                db.executemany("INSERT OR IGNORE INTO holds VALUES (?, ?)", rows)
+
+    def remember(self, by_hash: dict[str, bytes]) -> None:
+        self._memory.update(by_hash)
+
+    def recall(self, sha256: str) -> bytes | None:
+        return self._memory.get(sha256)
+
+
 class Blobs:
     """With `save` off, new bytes stay in memory and the folder is only read.
 
@@ -28,9 +50,23 @@ class Blobs:
     """
 
     def __init__(self, folder: Path, save: bool = True, database: Database | None = None) -> None:
-        self._folder, self._database = folder, database
-        self._memory: dict[str, bytes] | None = None if save else {}
+        self._folder = folder
+        self._save = save
+        self._ledger = _Ledger(database)
         self._scratches: dict[BinaryIO, Path] = {}
+        self._scratch_prefix = os.urandom(8).hex()
+
+    def for_one_job(self) -> "Blobs":
+        """The same store, with scratch files of its own. It can be sent to a worker process."""
+        same = Blobs(self._folder, self._save)
+        same._ledger = self._ledger
+        return same
+
+    def remove_scratches(self) -> None:
+        """Those that a worker left behind when it was killed."""
+        for path in self._folder.glob(f"{self._scratch_prefix}-*.partial"):
+            with suppress(OSError):
+                path.unlink()
 
     def put(self, source: BinaryIO) -> tuple[str, int]:
         """Keep all of a seekable stream, and return its hash and size.
@@ -38,14 +74,14 @@ class Blobs:
         A file from `scratch` is kept without a copy, and can't be used afterwards.
         """
         source.seek(0)
-        if self._memory is not None:
+        if not self._save:
             data = source.read()
             sha256 = hashlib.sha256(data).hexdigest()
-            self._memory[sha256] = data
+            self._ledger.remember({sha256: data})
             return sha256, len(data)
         try:
             sha256, size = _digest(source)
-            self._hold(sha256)
+            self._ledger.hold(sha256)
             if self._has(sha256, size):
                 return sha256, size
             if source in self._scratches:
@@ -55,7 +91,7 @@ class Blobs:
                 first = sha256
                 sha256, size = _digest(source, copy)
                 if sha256 != first:  # the user's file has changed in between
-                    self._hold(sha256)
+                    self._ledger.hold(sha256)
                 self._keep(copy, sha256)
         except OSError as error:
             raise self._refusal(error) from error
@@ -64,10 +100,10 @@ class Blobs:
     def put_all(self, contents: Iterable[bytes]) -> None:
         """Keep many small contents, in one transaction where `put` would take one for each."""
         by_hash = {hashlib.sha256(data).hexdigest(): data for data in contents}
-        if self._memory is not None:
-            self._memory.update(by_hash)
+        if not self._save:
+            self._ledger.remember(by_hash)
             return
-        self._hold(*by_hash)
+        self._ledger.hold(*by_hash)
         try:
             for sha256, data in by_hash.items():
                 if not self._has(sha256, len(data)):
@@ -80,10 +116,10 @@ class Blobs:
     @contextmanager
     def scratch(self) -> Iterator[BinaryIO]:
         """An empty, seekable file to write big content into. It is removed unless it is `put`."""
-        if self._memory is not None:
+        if not self._save:
             yield io.BytesIO()
             return
-        path = self._folder / f"{os.urandom(8).hex()}.partial"
+        path = self._folder / f"{self._scratch_prefix}-{os.urandom(8).hex()}.partial"
         try:
             file = self._create(path)
         except OSError as error:
@@ -103,17 +139,15 @@ class Blobs:
                     path.unlink()
 
     def open(self, sha256: str) -> BinaryIO:
-        if self._memory and sha256 in self._memory:
-            return io.BytesIO(self._memory[sha256])
+        if not self._save and (data := self._ledger.recall(sha256)) is not None:
+            return io.BytesIO(data)
         if _HASH.fullmatch(sha256):
             with suppress(OSError):
                 return (self._folder / sha256).open("rb")
         raise StoreError(
-            phrase(
-                "A stored attachment is missing from {folder}. Restore it from a backup, or leave "
-                "it out with /context in the chat or --leave-out in `ask`.",
-                folder=self._folder,
-            )
+            "A stored attachment is missing from {folder}. Restore it from a backup, or leave "
+            "it out with /context in the chat or --leave-out in `ask`.",
+            folder=self._folder,
         )
 
     def read(self, sha256: str) -> bytes:
@@ -135,14 +169,6 @@ class Blobs:
             with suppress(OSError):
                 if path.name not in needed and path.stat().st_mtime < time.time() - _GRACE_SECONDS:
                     path.unlink()
-
-    def _hold(self, *hashes: str) -> None:
-        """Comes before the file is looked for, so that no other process removes it after that."""
-        if self._database:
-            with self._database.writing() as db:
-                owner = self._database.owner()
-                rows = [(owner, sha256) for sha256 in hashes]
-                db.executemany("INSERT OR IGNORE INTO holds VALUES (?, ?)", rows)
 
     def _has(self, sha256: str, size: int) -> bool:
         try:
@@ -169,12 +195,10 @@ class Blobs:
 
     def _refusal(self, error: OSError) -> StoreError:
         return StoreError(
-            phrase(
-                "Can't save the attachment in {folder}: {cause}. "
-                "Free some space or fix the folder's permissions, or start with --no-save.",
-                folder=self._folder,
-                cause=error.strerror,
-            )
+            "Can't save the attachment in {folder}: {cause}. "
+            "Free some space or fix the folder's permissions, or start with --no-save.",
+            folder=self._folder,
+            cause=error.strerror,
         )
 
 

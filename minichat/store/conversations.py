@@ -10,7 +10,6 @@ from msgspec.structs import replace
 from minichat.core.builder import Piece, parts_from
 from minichat.core.conversation import Conversation
 from minichat.core.errors import StoreError, UsageError
-from minichat.core.language import phrase
 from minichat.core.parts import Attachment
 from minichat.core.problems import Problem
 from minichat.core.turns import Turn
@@ -122,18 +121,14 @@ def find(db: sqlite3.Connection, wanted: str) -> str:
     found = db.execute(query, (start, start + "~")).fetchall() if start.isalnum() else []
     if not found:
         raise UsageError(
-            phrase(
-                "No conversation's id starts with {wanted!r}. `minichat list` shows the ids.",
-                wanted=wanted,
-            )
+            "No conversation's id starts with {wanted!r}. `minichat list` shows the ids.",
+            wanted=wanted,
         )
     if len(found) > 1:
         raise UsageError(
-            phrase(
-                "More than one conversation's id starts with {wanted!r}. "
-                "`minichat list` shows the ids.",
-                wanted=wanted,
-            )
+            "More than one conversation's id starts with {wanted!r}. "
+            "`minichat list` shows the ids.",
+            wanted=wanted,
         )
     return str(found[0][0])
 
@@ -252,10 +247,8 @@ def _check_parent(db: sqlite3.Connection, conversation_id: str, turn: Turn) -> N
     query = "SELECT 1 FROM turns WHERE conversation = ? AND id = ?"
     if turn.parent and not db.execute(query, (conversation_id, turn.parent)).fetchone():
         raise StoreError(
-            phrase(
-                "A message can't be saved, since the one before it is not in the history. "
-                "Open the chat again."
-            )
+            "A message can't be saved, since the one before it is not in the history. "
+            "Open the chat again."
         )
 
 

@@ -51,9 +51,7 @@ class Database:
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
         if not self.save:
-            raise StoreError(
-                phrase("The history can't be changed with --no-save. Start without it.")
-            )
+            raise StoreError("The history can't be changed with --no-save. Start without it.")
         with explained(self.path), self._connection(writing=True) as db, db:
             db.execute("BEGIN IMMEDIATE")
             yield db

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import msgspec
 
 from minichat.core.errors import StoreError
+from minichat.core.work import Shared
 from minichat.store.database import Database
 
 _UNUSED_SECONDS = 7 * 24 * 3600
@@ -40,7 +41,7 @@ class Stretch(NamedTuple):
     cues: list[Cue]
 
 
-class Transcripts:
+class Transcripts(Shared):
     """Owns the stretches that aren't in the database: with `save` off, or on a full disk.
 
     `sound` names one file's sound as one server's model hears it.

@@ -9,19 +9,19 @@ from minichat.core.parts import Json, ToolSpec
 Positive = Annotated[int, Meta(ge=1)]
 
 
-class Read(Struct, forbid_unknown_fields=True):
+class ReadArguments(Struct, forbid_unknown_fields=True):
     path: str
     start_line: Positive = 1
     end_line: Positive | None = None
 
 
-class List(Struct, forbid_unknown_fields=True, tag=True):
+class ListArguments(Struct, forbid_unknown_fields=True, tag=True):
     path: str = "."
     glob: str = ""
     depth: Positive | None = None
 
 
-class Search(Struct, forbid_unknown_fields=True, tag=True):
+class SearchArguments(Struct, forbid_unknown_fields=True, tag=True):
     pattern: Annotated[str, Meta(min_length=1)]
     path: str = "."
     glob: str = ""
@@ -73,8 +73,8 @@ BUILT_IN: list[ToolSpec] = [
     ),
 ]
 
-ARGUMENTS: dict[str, type[Read | List | Search]] = {
-    "read_file": Read,
-    "list_files": List,
-    "search_files": Search,
+ARGUMENTS: dict[str, type[ReadArguments | ListArguments | SearchArguments]] = {
+    "read_file": ReadArguments,
+    "list_files": ListArguments,
+    "search_files": SearchArguments,
 }

@@ -14,7 +14,7 @@ from minichat.core.parts import Json
 from minichat.core.text import one_line
 from minichat.files.names import as_stored
 from minichat.files.private import WORDING, Reason, why_private
-from minichat.tools.arguments import ARGUMENTS, List, Read, Search
+from minichat.tools.arguments import ARGUMENTS, ListArguments, ReadArguments, SearchArguments
 from minichat.tools.outcome import Outcome, ToolError
 from minichat.tools.paths import confine
 from minichat.tools.read import read_file
@@ -54,7 +54,7 @@ class FileTools:
         """Only a read can give one away: listing and searching pass over them."""
         with suppress(ToolError, OSError, ValueError):  # the call will fail, and say why
             request = _request(name, arguments)
-            if isinstance(request, Read):
+            if isinstance(request, ReadArguments):
                 return await asyncio.to_thread(self._private, request.path)
         return None
 
@@ -69,7 +69,7 @@ class FileTools:
 
     async def call(self, name: str, arguments: Json, private: bool) -> Outcome:
         request = _request(name, arguments)
-        if isinstance(request, Read):
+        if isinstance(request, ReadArguments):
             # Asked again, since the file may have changed while the call waited.
             found = None if private else await asyncio.to_thread(self._private, request.path)
             if found:
@@ -78,7 +78,7 @@ class FileTools:
         async with self._slots:
             return await self._scan(request)
 
-    async def _scan(self, request: List | Search) -> Outcome:
+    async def _scan(self, request: ListArguments | SearchArguments) -> Outcome:
         process = await asyncio.create_subprocess_exec(
             sys.executable,
             "-P",  # never import from the working folder
@@ -102,7 +102,7 @@ class FileTools:
         return Outcome(text.removesuffix("\n"), failed=not in_time or process.returncode != 0)
 
 
-def _request(name: str, arguments: Json) -> Read | List | Search:
+def _request(name: str, arguments: Json) -> ReadArguments | ListArguments | SearchArguments:
     kind = ARGUMENTS[name]
     # Models send null for an argument that they mean to leave out, and "3" for 3.
     given = {key: value for key, value in arguments.items() if value is not None}

@@ -8,7 +8,7 @@ from typing import TextIO
 
 from minichat.core.text import short_size
 from minichat.files.regular import is_binary, open_regular
-from minichat.tools.arguments import Read
+from minichat.tools.arguments import ReadArguments
 from minichat.tools.outcome import IMAGE_LIMIT, TEXT_LIMIT, Outcome, ToolError
 from minichat.tools.paths import confine
 
@@ -16,7 +16,7 @@ _IMAGES = {".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff", ".
 _ROOM = TEXT_LIMIT - 200  # leaves space for the note on where to read on
 
 
-def read_file(root: Path, request: Read, seconds: float) -> Outcome:
+def read_file(root: Path, request: ReadArguments, seconds: float) -> Outcome:
     if request.end_line is not None and request.end_line < request.start_line:
         raise ToolError("end_line is before start_line. Give the range in ascending order.")
     try:
@@ -54,7 +54,7 @@ def _lines(file: TextIO, seconds: float) -> Iterator[str]:
         at_start = piece.endswith("\n")
 
 
-def _excerpt(lines: Iterator[str], request: Read) -> str:
+def _excerpt(lines: Iterator[str], request: ReadArguments) -> str:
     kept: list[str] = []
     size = number = 0
     for number, line in enumerate(lines, 1):

@@ -20,7 +20,7 @@ from minichat.files.names import as_stored, as_typed
 from minichat.files.private import WORDING, why_private
 from minichat.files.regular import is_binary, open_regular
 from minichat.files.walk import walk
-from minichat.tools.arguments import List, Search
+from minichat.tools.arguments import ListArguments, SearchArguments
 from minichat.tools.outcome import ToolError
 from minichat.tools.paths import confine
 
@@ -31,7 +31,7 @@ FILE_LIMIT = 10_000_000  # bytes in a file that is searched
 GLANCE = 16_000  # bytes in which listing looks for a key: it gives away only the name
 
 
-def list_files(root: Path, request: List) -> Iterator[str]:
+def list_files(root: Path, request: ListArguments) -> Iterator[str]:
     count = 0
     for count, (path, name) in enumerate(_chosen(root, request, request.depth, GLANCE), 1):
         if count > ENTRY_LIMIT:
@@ -42,7 +42,7 @@ def list_files(root: Path, request: List) -> Iterator[str]:
         yield "No files found."
 
 
-def search_files(root: Path, request: Search) -> Iterator[str]:
+def search_files(root: Path, request: SearchArguments) -> Iterator[str]:
     try:
         pattern = re.compile(request.pattern, re.IGNORECASE if request.ignore_case else 0)
     except (re.error, OverflowError, RecursionError) as error:
@@ -72,7 +72,7 @@ def search_files(root: Path, request: Search) -> Iterator[str]:
 
 
 def _chosen(
-    root: Path, request: List | Search, depth: int | None, searched: int
+    root: Path, request: ListArguments | SearchArguments, depth: int | None, searched: int
 ) -> Iterator[tuple[Path, str]]:
     try:
         glob = GitIgnoreSpec.from_lines([as_typed(request.glob).removeprefix("./") or "*"])
@@ -134,8 +134,12 @@ def _say(line: str) -> None:
 def main() -> int:
     root = Path(sys.argv[1])
     _end_with(int(sys.argv[2]), float(sys.argv[3]))
-    request = msgspec.json.decode(sys.stdin.buffer.read(), type=List | Search)
-    lines = list_files(root, request) if isinstance(request, List) else search_files(root, request)
+    request = msgspec.json.decode(sys.stdin.buffer.read(), type=ListArguments | SearchArguments)
+    lines = (
+        list_files(root, request)
+        if isinstance(request, ListArguments)
+        else search_files(root, request)
+    )
     try:
         for line in lines:
             _say(line)

@@ -15,10 +15,10 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared._stream_protocols import ReadStream, WriteStream
 from mcp.shared.message import SessionMessage
 
-from minichat.config.programs import find_program
 from minichat.config.route import is_loopback
 from minichat.config.servers import McpServer
 from minichat.core.language import phrase
+from minichat.system.programs import find_program
 from minichat.tools.outcome import ToolError
 
 Streams = tuple[ReadStream[SessionMessage | Exception], WriteStream[SessionMessage]]

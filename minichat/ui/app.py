@@ -8,7 +8,7 @@ from itertools import count
 from textual import events
 from textual.timer import Timer
 
-from minichat.chat.composing.opening import Opening
+from minichat.chat.composing.first_message import FirstMessage
 from minichat.chat.history.reopening import to_reopen
 from minichat.chat.opening import open_conversation
 from minichat.chat.workspace import Workspace
@@ -24,7 +24,7 @@ from minichat.ui.base import BaseApp, Perform, reporting
 from minichat.ui.graphics import Graphics
 from minichat.ui.keymap import Keymap
 from minichat.ui.painter import Painter, textual_theme
-from minichat.ui.patches.keys import Answer
+from minichat.ui.patches.keys import TerminalReport
 from minichat.ui.patches.pastes import BunchedKey
 from minichat.ui.screens.dialog import Dialog
 from minichat.ui.view import ChatView
@@ -46,7 +46,7 @@ class ChatApp(BaseApp, inherit_bindings=False):
         self,
         workspace: Workspace,
         conversation: Conversation,
-        opening: Opening | None = None,
+        opening: FirstMessage | None = None,
         resumed: bool = False,
         reopens: bool = False,
     ) -> None:
@@ -59,12 +59,14 @@ class ChatApp(BaseApp, inherit_bindings=False):
         self.keymap = Keymap(ACTIONS, workspace.settings)
         self.painter = Painter(theme, colour)
         setting = workspace.settings.preferences.pictures
-        self.graphics = Graphics(self, setting, workspace.blobs, self._pictures_changed)
+        self.graphics = Graphics(
+            self, setting, workspace.blobs, workspace.workers, self._pictures_changed
+        )
         self.start_in(textual_theme(theme))
         self.views: list[ChatView] = []
         self.unsaved: StoreError | None = None  # why something was lost at the end
         self._beginning = (
-            opening or Opening(),
+            opening or FirstMessage(),
             resumed,
             reopens,
             theme_problems + self.keymap.problems,
@@ -91,7 +93,7 @@ class ChatApp(BaseApp, inherit_bindings=False):
     def on_resize(self, event: events.Resize) -> None:
         self.graphics.resized(event.size.height)
 
-    def on_answer(self, message: Answer) -> None:
+    def on_terminal_report(self, message: TerminalReport) -> None:
         self.graphics.hear(message.text)
 
     def on_app_focus(self) -> None:
@@ -119,7 +121,7 @@ class ChatApp(BaseApp, inherit_bindings=False):
         for view in self.views:
             await view.outbox.close()
             try:
-                await view.chat.record.saver.flush()
+                await view.chat.flush()
             except StoreError as error:
                 self.unsaved = error
         await self.workspace.close()
@@ -207,7 +209,7 @@ class ChatApp(BaseApp, inherit_bindings=False):
                     widget.update()
 
     async def _begin(
-        self, opening: Opening, resumed: bool, reopens: bool, problems: list[str]
+        self, opening: FirstMessage, resumed: bool, reopens: bool, problems: list[str]
     ) -> None:
         first = self.view
         lifecycle.settle(self, self.finish)
@@ -294,7 +296,7 @@ class ChatApp(BaseApp, inherit_bindings=False):
 
     def _catch_up(self) -> None:
         if not self.view.chat.busy:
-            self.view.spawn(self.view.chat.record.catch_up())
+            self.view.spawn(self.view.chat.catch_up())
 
     def _show_tabs(self) -> None:
         """The clock runs only while a chat is working, so that an idle program uses no CPU."""

@@ -7,14 +7,16 @@ import subprocess
 import sys
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
+from functools import partial
+from importlib import import_module
 
 from msgspec.structs import replace
 
-from minichat.media.work import Work
-from minichat.render import kitty
-from minichat.render.abilities import QUERIES, SIXEL_QUERIES, TMUX_FORMAT, Abilities
-from minichat.render.pictures import STRIP_FRAMES, Pictures, Placement
+from minichat.render.pictures import kitty
+from minichat.render.pictures.abilities import QUERIES, SIXEL_QUERIES, TMUX_FORMAT, Abilities
+from minichat.render.pictures.placement import STRIP_FRAMES, Pictures, Placement
 from minichat.store.blobs import Blobs
+from minichat.system.workers import WorkerCrash, Workers
 from minichat.ui.painter import TracksChanges
 from minichat.ui.patches.app import PatchedApp
 
@@ -27,14 +29,19 @@ class Graphics:
     """Owns what the terminal holds. Nothing waits for it: pictures appear when they are ready."""
 
     def __init__(
-        self, app: PatchedApp, setting: str, blobs: Blobs, changed: Callable[[], None]
+        self,
+        app: PatchedApp,
+        setting: str,
+        blobs: Blobs,
+        workers: Workers,
+        changed: Callable[[], None],
     ) -> None:
         """`changed` is called when pictures have to be laid out or drawn again."""
         self._app, self._blobs, self._changed = app, blobs, changed
         self.pictures = Pictures(setting, Abilities(tmux="TMUX" in os.environ))
         self._drawn: dict[int, tuple[bytes, int, int]] = {}  # by the viewer, with their cells
         self._on_screen = self._has_used_kitty = False
-        self._work = Work()
+        self._workers = workers
         self._sending: asyncio.Task[None] | None = None
         self._asking: asyncio.Task[None] | None = None
         app.rewrite_output = self._rewrite
@@ -85,7 +92,6 @@ class Graphics:
             self._app.write_terminal(freeing)
 
     def stop(self) -> None:
-        self._work.cancel()
         for task in filter(None, (self._sending, self._asking)):
             task.cancel()
 
@@ -138,14 +144,19 @@ class Graphics:
                 write(pictures.trim(in_view))
                 return
             number, placement = next(iter(missing.items()))
-            png = await asyncio.to_thread(self._tile, placement)
+            png = await self._thumbnail(placement)
             if self._on_screen and number in self._in_view():
                 write(pictures.send(number, png, placement.columns, placement.lines))
 
-    def _tile(self, placement: Placement) -> bytes:
-        from minichat.media.tiles import tile
-
-        return tile(placement.chip, placement.pixels, STRIP_FRAMES, self._blobs, self._work)
+    async def _thumbnail(self, placement: Placement) -> bytes:
+        thumbnails = await asyncio.to_thread(import_module, "minichat.attach.viewing.thumbnails")
+        chip, box = placement.chip, placement.pixels
+        job = partial(thumbnails.thumbnail, chip, box, STRIP_FRAMES, self._blobs.for_one_job())
+        try:
+            png: bytes = await self._workers.run(job)
+        except WorkerCrash:
+            png = thumbnails.from_preview(chip, box)
+        return png
 
     def _in_view(self) -> list[int]:
         texts = []

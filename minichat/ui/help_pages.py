@@ -7,7 +7,7 @@ from minichat.core.language import phrase, tr, translated
 from minichat.render.layout import glossary
 from minichat.render.rows import Span
 from minichat.render.sections import Drawn, Section, line
-from minichat.render.transcript import gap
+from minichat.render.transcript.branch import gap
 from minichat.ui.keymap import Action, Keymap, key_label
 
 SCOPES = {

@@ -9,13 +9,13 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
-from minichat.chat.system.closing import on_hang_up
 from minichat.chat.workspace import Workspace
 from minichat.config.route import Route
 from minichat.config.settings import Settings
 from minichat.config.themes import DEFAULT_THEME, Theme, load_theme
 from minichat.core.errors import UsageError
 from minichat.store import history
+from minichat.system.hang_up import on_hang_up
 from minichat.ui.base import BaseApp
 
 _WARM_UP_AFTER = 0.15  # the first keys come before anything that can wait
@@ -23,7 +23,7 @@ _NEEDED_SOON = (
     "minichat.chat.answering.reply",
     "minichat.wire.client",
     "anyio._backends._asyncio",  # httpx loads it in the first request
-    "minichat.media.paths",
+    "minichat.attach.sources.paths",
     "minichat.chat.composing.consent",
     "minichat.ui.screens.history",
 )
@@ -59,7 +59,7 @@ async def warm_up(workspace: Workspace, route: Route) -> None:
 def _import_the_rest() -> None:
     for module in _NEEDED_SOON:
         import_module(module)
-    from minichat.render.document import warm_up
+    from minichat.render.markdown.document import warm_up
 
     warm_up()
 

@@ -46,7 +46,7 @@ class PathSearch(NamedTuple):
             await asyncio.sleep(0 if is_last else _WHILE_WALKING)
 
     def _search(self) -> tuple[list[str], bool]:
-        from minichat.media.completion import complete_anywhere
+        from minichat.attach.sources.completion import complete_anywhere
 
         index = self.workspace.file_index
         walks = index.walks_done

@@ -28,7 +28,7 @@ from minichat.ui.screens.dialog import Dialog
 from minichat.ui.suggestions import PathSearch, Suggestion, suggest
 from minichat.ui.widgets.composer import Composer
 from minichat.ui.widgets.pane import Pane
-from minichat.ui.widgets.transcript import Transcript
+from minichat.ui.widgets.transcript import TranscriptPane
 from minichat.ui.widgets.tray import Tray
 from minichat.wording.problems import worded
 
@@ -185,7 +185,7 @@ class ChatView(ChatScreen):
 
     def reveal(self, turn_id: str, query: str) -> None:
         """Show where a search of the history matched."""
-        from minichat.chat.excerpts import search_pattern
+        from minichat.chat.history.excerpts import search_pattern
 
         pattern, transcript = search_pattern(query), self.transcript
         self.select(turn_id)
@@ -200,18 +200,18 @@ class ChatView(ChatScreen):
 
     async def open_viewer(self, files: Sequence[Attachment], time: float = 0) -> bool:
         """At the first of these files that can be looked at. False if none can."""
-        from minichat.media.album import Album, Spot, items_of
-        from minichat.ui.screens.viewer import Viewer
+        from minichat.attach.viewing.drawing import Drawer, Spot, viewables_of
+        from minichat.ui.viewer.screen import Viewer
 
         sent = [file for turn in self.chat.branch for file in turn.attachments]
-        items = items_of([*sent, *self.outbox.draft.attachments])
+        items = viewables_of([*sent, *self.outbox.draft.attachments])
         places = {id(item.chip): n for n, item in reversed(list(enumerate(items)))}
         first = next((places[id(file)] for file in files if id(file) in places), None)
         if first is None or self.dialogs:  # a double click asks twice
             return first is not None
-        sight, stand_ins = self.chat.route.family.sight, self.chat.conversation.stand_ins
-        album = Album(items, self.workspace.blobs, sight, stand_ins)
-        chosen = await self.ask(Viewer(album, Spot(first, time), self.transcript.citations.of))
+        vision, stand_ins = self.chat.route.family.vision, self.chat.conversation.stand_ins
+        drawer = Drawer(items, self.workspace.blobs, vision, stand_ins)
+        chosen = await self.ask(Viewer(drawer, Spot(first, time), self.transcript.citations.of))
         if chosen:
             self.attach_moment(*chosen)
         return True
@@ -221,7 +221,7 @@ class ChatView(ChatScreen):
         self.move_focus(self.composer)
         self.outbox.expect(self.outbox.conversions.of_moment(video, moment, self.outbox.files))
 
-    def on_transcript_file_clicked(self, message: Transcript.FileClicked) -> None:
+    def on_transcript_pane_file_clicked(self, message: TranscriptPane.FileClicked) -> None:
         self.spawn(self.open_viewer([message.file], message.time))
 
     def on_tray_picture_clicked(self, message: Tray.PictureClicked) -> None:
@@ -237,10 +237,10 @@ class ChatView(ChatScreen):
     def on_pane_found(self) -> None:
         self.fill_reasoning()
 
-    def on_transcript_selected(self) -> None:
+    def on_transcript_pane_selected(self) -> None:
         self.fill_reasoning()
 
-    def on_transcript_fold_clicked(self, message: Transcript.FoldClicked) -> None:
+    def on_transcript_pane_fold_clicked(self, message: TranscriptPane.FoldClicked) -> None:
         self.toggle_folds({message.key})
 
     def on_tray_chip_clicked(self, message: Tray.ChipClicked) -> None:

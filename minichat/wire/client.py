@@ -21,8 +21,8 @@ from minichat.wire.errors import WireError, error_for, error_in, quoted, seconds
 from minichat.wire.loose import as_count, as_label, as_object, as_objects, as_text, loads
 from minichat.wire.request import CODECS, Request
 from minichat.wire.stream import ReplyReader
+from minichat.wire.throttle import ReadThrottle
 from minichat.wire.transport import open_client
-from minichat.wire.valve import Valve
 
 _ID_HEADERS = ("x-request-id", "request-id", "trace-id", "minimax-request-id")
 # The window as served, in the words of vLLM and SGLang, llama.cpp, OpenRouter, Groq and others.
@@ -68,7 +68,7 @@ class Client:
         request: Request,
         key: Key,
         reader: ReplyReader,
-        on_data: Callable[[int, Valve], None],
+        on_data: Callable[[int, ReadThrottle], None],
     ) -> None:
         """Read one reply into `reader`. `on_data` is told the size of each read."""
         route = request.route
@@ -185,10 +185,10 @@ def _window(row: Json) -> int | None:
 async def _read(
     response: httpx.Response,
     reader: ReplyReader,
-    on_data: Callable[[int, Valve], None],
+    on_data: Callable[[int, ReadThrottle], None],
     limit: asyncio.Timeout,
 ) -> None:
-    latest, valve = "", Valve(response)
+    latest, throttle = "", ReadThrottle(response)
     try:
         async for data in response.aiter_bytes():
             reader.feed(data)
@@ -197,9 +197,9 @@ async def _read(
                 latest, grace = reader.events[-1], _AFTER_END if reader.ended else _AFTER_FINISH
                 limit.reschedule(asyncio.get_running_loop().time() + grace)
             if not reader.ended:
-                on_data(len(data), valve)
+                on_data(len(data), throttle)
     finally:
-        valve.let_go()
+        throttle.let_go()
 
 
 async def _stream(body: Body) -> AsyncIterator[bytes]:

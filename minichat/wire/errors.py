@@ -8,7 +8,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from minichat.config.credentials import Key, redact
-from minichat.config.sight import Fault, Picture
+from minichat.config.vision import Fault, Picture
 from minichat.core.errors import ProblemError
 from minichat.core.parts import Json
 from minichat.core.problems import Cause, Problem, Reason

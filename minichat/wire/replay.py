@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from minichat.config.route import Route
-from minichat.config.sight import MINIMAX_SIGHT, Picture
+from minichat.config.vision import MINIMAX_VISION, Picture
 from minichat.core.language import phrase
 from minichat.core.loops import without_loop
 from minichat.core.parts import (
@@ -67,7 +67,7 @@ class Replay:
     def __init__(self, branch: Sequence[Turn], route: Route, recipe: Recipe, blobs: Blobs):
         self._target, self._recipe, self._blobs = route.origin, recipe, blobs
         self._route = route
-        self._sight = route.family.sight or MINIMAX_SIGHT
+        self._vision = route.family.vision or MINIMAX_VISION
         self._call_ids: set[str] = set()
         self.inlined = Inlined()
         self.notes: Counter[str] = Counter()  # what was done, for the inspector
@@ -211,7 +211,7 @@ class Replay:
         options = {
             "detail": part.options.detail,
             "fps": part.options.fps if kind == "video" else None,
-            "max_long_side_pixel": self._sight.side_option(kind, part.options.max_side),
+            "max_long_side_pixel": self._vision.side_option(kind, part.options.max_side),
         }
         if kind == "image" and not self._route.takes_image_options:
             # OpenAI's `detail` has no level called default, and Anthropic has no `detail`.

@@ -2,13 +2,13 @@
 
 from typing import Literal
 
-from minichat.config.programs import quoted
 from minichat.core.errors import MinichatError, ProblemError
 from minichat.core.events import Event, Failed, Notice, Progress, Retrying, Trouble
-from minichat.core.kept_phrases import restore
 from minichat.core.language import Blank, joined, phrase
 from minichat.core.problems import Problem
+from minichat.core.stored_phrases import restore
 from minichat.core.text import one_line, short_count, short_size
+from minichat.system.programs import quoted
 from minichat.wording import sentences
 from minichat.wording.sentences import SENTENCES
 

@@ -9,13 +9,13 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from minichat.chat.transfer.files import FORMATS, export_text, file_name
 from minichat.core.conversation import Conversation
 from minichat.core.parts import Opaque, Reasoning, Text
 from minichat.core.turns import Origin, Turn
 from minichat.store import history
 from minichat.store.blobs import Blobs
 from minichat.store.database import Database
+from minichat.transfer.export.files import FORMATS, export_text, file_name
 from tests.support.exports import chatgpt, short_chatgpt, zipped
 from tests.support.running import files_in, run, saved
 from tests.support.stored import attachment, keep

@@ -2,9 +2,9 @@ import re
 
 import pytest
 
-from minichat.chat.providers import probe
-from minichat.cli import doctor as command
+from minichat.accounts import probe
 from minichat.cli.arguments import build_parser
+from minichat.cli.doctor import report as command
 from minichat.config.credentials import Key
 from minichat.core.errors import MinichatError
 from minichat.demo.script import Answer, Raw, Refuse, Say, Think

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from minichat.chat.transfer import files
-from minichat.chat.transfer.files import export_to
 from minichat.config.home import write_private
 from minichat.core.conversation import Conversation
 from minichat.core.errors import UsageError
 from minichat.store.blobs import Blobs
+from minichat.transfer.export import files
+from minichat.transfer.export.files import export_to
 from tests.support.running import run
 from tests.support.systems import unix_files
 

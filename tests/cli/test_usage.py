@@ -8,7 +8,6 @@ import pytest
 
 from minichat.chat.history import usage
 from minichat.chat.history.usage_text import remaining_lines, spending_lines
-from minichat.chat.transfer.files import export_to
 from minichat.config.catalog import PROVIDERS
 from minichat.core.conversation import Conversation
 from minichat.core.params import Params
@@ -16,6 +15,7 @@ from minichat.core.turns import Origin, Turn, Usage
 from minichat.store import conversations, erasing, spending
 from minichat.store.blobs import Blobs
 from minichat.store.database import Database
+from minichat.transfer.export.files import export_to
 from minichat.wire.quota import read_quotas
 from tests.support.running import configure, files_in, run, run_json
 from tests.support.stored import import_file, schema_1

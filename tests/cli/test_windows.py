@@ -6,19 +6,21 @@ import os
 import socket
 import subprocess
 import sys
+from functools import partial
 from io import BytesIO
 from pathlib import Path
 
 import psutil
 import pytest
 
-from minichat.chat.composing.editor import edit_text
-from minichat.chat.system.shell import run_command
-from minichat.config.programs import find_program, quoted
+from minichat.config.credentials import redact
 from minichat.demo.script import Answer, Say
 from minichat.files.private import why_private
 from minichat.files.walk import scan
 from minichat.store.blobs import Blobs
+from minichat.system import shell
+from minichat.system.editor import edit_text
+from minichat.system.programs import find_program, quoted
 from minichat.wire import transport
 from tests.conftest import KEY
 from tests.support.running import (
@@ -33,6 +35,8 @@ from tests.support.running import (
 )
 from tests.support.systems import WINDOWS, set_user_folder, windows_only
 from tests.support.trees import write
+
+run_command = partial(shell.run_command, redact=redact)
 
 
 @pytest.fixture(autouse=True)
@@ -108,7 +112,7 @@ def test_an_attachment_can_be_stored_and_removed_while_another_process_reads_it(
 def test_closing_the_console_keeps_all_that_was_shown(gateway):
     # No program can send this event, so the handler is called as Windows calls it: in a thread.
     closing = """
-import os, threading, time, minichat.chat.system.closing as closing
+import os, threading, time, minichat.system.hang_up as closing
 def close():
     while not os.path.exists(os.environ["MINICHAT_HOME"] + "/closed"):
         time.sleep(0.02)

@@ -111,7 +111,7 @@ def test_list_prices_apply_on_minimaxs_own_hosts_and_double_for_long_m3_input():
 def test_a_newer_id_gets_the_nearest_familys_rules_and_no_price(model, nearest):
     newer, known = route(model=model), route(model=nearest)
     assert newer.params == replace(known.params, model=model)
-    assert (newer.window, newer.family.sight) == (known.window, known.family.sight)
+    assert (newer.window, newer.family.vision) == (known.window, known.family.vision)
     assert newer.cost(Usage(10, 0, 10)) is None
 
 

@@ -4,7 +4,7 @@ from rich.style import Style
 
 from benchmarks.fuzz_markdown import rows_of, whole
 from minichat.config.themes import all_themes, load_theme
-from minichat.render.highlight import _ROLES
+from minichat.render.markdown.highlight import _ROLES
 from minichat.render.rows import Row, Span
 from minichat.render.styles import Styles, to_ansi
 

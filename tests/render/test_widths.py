@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
-from minichat.render import kitty
+from minichat.render.pictures import kitty
 from minichat.render.rows import Span
 from minichat.render.widths import pinned
 from minichat.render.wrap import cells, wrap

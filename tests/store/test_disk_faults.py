@@ -121,9 +121,9 @@ async def test_flush_saves_an_answer_and_a_draft_once_there_is_room_or_raises(ga
         await say(chat, "One")
         chat.record.saver.write(drafts.save, "unsent", Draft(text))
         with pytest.raises(NoRoom):
-            await chat.record.saver.flush()
+            await chat.flush()
         await chat.workspace.stored(limit, 10_000)
-        await chat.record.saver.flush()
+        await chat.flush()
         assert (saved_branch()[1].status, saved_branch()[1].text) == ("complete", text)
     assert drafts.adopt(database, "unsent").text == text
 

@@ -35,7 +35,7 @@ async def test_an_idle_window_keeps_and_picks_up_what_another_process_did(gatewa
         assert await chat.record.saver.news() is None
         assert run("ask", "-c", "--leave-out", "pay.txt", "Two").returncode == 0
         chat.choose(effort="low")
-        await chat.record.saver.flush()
+        await chat.flush()
         (stored,) = saved()
         assert stored.left_out and stored.params.effort == "low"
         assert stored.branch(stored.tip)[2].text == "Two"
@@ -58,7 +58,7 @@ async def test_news_reads_only_new_turns_and_follows_a_live_one(gateway, databas
         assert idle.branch[-1].status == "streaming" and await busy.record.saver.news() is None
         busy.stop()
         await busy.outbox.idle()
-        await busy.record.saver.flush()
+        await busy.flush()
         adopt(idle.conversation, await idle.record.saver.news())
         assert idle.branch == busy.branch and not [body for body in read if b"Earlier" in body]
 
@@ -71,7 +71,7 @@ async def test_a_change_made_while_news_is_read_is_kept(database):
         await asyncio.sleep(0)
         chat.choose(temperature=0.5)
         adopt(chat.conversation, await reading)
-        await chat.record.saver.flush()
+        await chat.flush()
     for one in (chat.conversation, *saved()):
         assert (one.title, one.params.temperature) == ("Renamed", 0.5)
 
@@ -85,7 +85,7 @@ async def test_a_chat_deleted_while_it_streams_stays_deleted(gateway, database, 
         await until(lambda: notices(chat))
         chat.stop()
         await chat.outbox.idle()
-        await chat.record.saver.flush()
+        await chat.flush()
         assert await chat.record.saver.news() == "deleted"
     assert len(notices(chat)) == 1 and "deleted elsewhere" in notices(chat)[0]
     assert not saved() and b"qzxword" not in b"".join(files_in(home).values())

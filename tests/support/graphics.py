@@ -6,7 +6,7 @@ import re
 
 from PIL import Image
 
-from minichat.render.kitty import MARKS, PLACEHOLDER
+from minichat.render.pictures.kitty import MARKS, PLACEHOLDER
 
 
 def held_by_kitty(output):

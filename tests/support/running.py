@@ -9,6 +9,7 @@ from contextlib import asynccontextmanager, closing, contextmanager, suppress
 
 import tomli_w
 
+from minichat.attach.sources.paths import resolve
 from minichat.chat.approvals import Verdict
 from minichat.chat.chat import Chat
 from minichat.chat.composing.outbox import Outbox
@@ -18,7 +19,6 @@ from minichat.config.home import find_home
 from minichat.config.settings import Settings
 from minichat.core.draft import Draft
 from minichat.core.events import Notice
-from minichat.media.paths import resolve
 from minichat.store import conversations, history
 from minichat.store.database import Database
 from minichat.wording.problems import worded

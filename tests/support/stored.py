@@ -5,11 +5,11 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from minichat.chat.transfer.import_all import import_all
 from minichat.core.conversation import Conversation
 from minichat.core.parts import Attachment, Reasoning, Text
 from minichat.core.turns import Turn
 from minichat.store import conversations
+from minichat.transfer.importing.importer import import_all
 
 
 def keep(database, prompt, answer="Yes.", reasoning="Hmm.", files=(), **fields):

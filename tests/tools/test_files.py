@@ -10,7 +10,7 @@ import pytest
 
 from minichat.core.conversation import FILE_TOOLS
 from minichat.tools import files
-from minichat.tools.arguments import ARGUMENTS, List, Read, Search
+from minichat.tools.arguments import ARGUMENTS, ListArguments, ReadArguments, SearchArguments
 from minichat.tools.outcome import IMAGE_LIMIT, TEXT_LIMIT, ToolError
 from minichat.tools.read import read_file
 from minichat.tools.scan import FILE_LIMIT, list_files, search_files
@@ -35,11 +35,11 @@ def box(root):
 
 
 def listed(root, **arguments):
-    return list(list_files(root, List(**arguments)))
+    return list(list_files(root, ListArguments(**arguments)))
 
 
 def found(root, pattern, **arguments):
-    return list(search_files(root, Search(pattern, **arguments)))
+    return list(search_files(root, SearchArguments(pattern, **arguments)))
 
 
 def scans(parent):
@@ -198,7 +198,7 @@ def test_a_network_path_is_refused_before_it_is_resolved(root, monkeypatch, path
         for call in (
             lambda: listed(root, path=path),
             lambda: found(root, "a", path=path),
-            lambda: read_file(root, Read(path), 1),
+            lambda: read_file(root, ReadArguments(path), 1),
         ):
             with pytest.raises(ToolError, match="outside the working folder"):
                 call()
@@ -280,7 +280,9 @@ def test_a_scan_that_is_slow_to_exit_keeps_its_status(root, path, status):
         "raise SystemExit(scan.main())"
     )
     command = [sys.executable, "-c", program, str(root), str(os.getpid()), "20"]
-    done = subprocess.run(command, input=msgspec.json.encode(List(path)), capture_output=True)
+    done = subprocess.run(
+        command, input=msgspec.json.encode(ListArguments(path)), capture_output=True
+    )
     assert done.returncode == status
 
 

@@ -3,8 +3,8 @@ import threading
 
 import pytest
 
+from minichat.attach import prepare
 from minichat.demo.script import Refuse
-from minichat.media import prepare
 from tests.support import samples
 from tests.support.driving import sent
 

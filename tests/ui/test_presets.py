@@ -2,7 +2,7 @@ import msgspec
 import pytest
 
 from minichat.chat.opening import latest_id, open_conversation
-from minichat.chat.transfer.archive import without_access
+from minichat.transfer.json_format import without_access
 from tests.support.driving import configure
 from tests.support.running import chatting, say
 
@@ -59,7 +59,7 @@ async def test_the_flag_replaces_a_stored_preset_which_no_export_holds():
     async with chatting() as chat:
         use_preset(chat, "quick")
         await say(chat, "hi")
-        await chat.record.saver.flush()
+        await chat.flush()
         assert b"quick" not in msgspec.json.encode(without_access(chat.conversation))
         opened = open_conversation(chat.workspace, latest_id(chat.workspace), {}, "review")
     assert values(opened.params) == (None, None, "Find faults")

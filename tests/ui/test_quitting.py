@@ -12,7 +12,7 @@ async def test_progress_that_comes_while_the_screens_close_is_no_crash(tmp_path,
     async def report_all_the_time(chat):
         while True:
             try:
-                chat.record.emit(Progress("Converting", 0.5))
+                chat.emit(Progress("Converting", 0.5))
             except Exception as error:
                 errors.append(error)
             await asyncio.sleep(0)

@@ -6,6 +6,7 @@ Only keys, the window's size and signals drive the program, so this holds for an
 import pytest
 
 from minichat.demo.script import Answer, Say, Think
+from tests.support.driving import sent
 from tests.support.terminal import terminals
 
 PART = """## Part {n}
@@ -83,7 +84,7 @@ def test_no_row_is_stale_after_streaming_scrolling_resizing_or_pop_ups(answered,
 
     gateway.script(Answer(Think(THOUGHT), Say(REPLY + " Again."), rate=150, piece=9))
     terminal.send("more\r")
-    terminal.sees("Thought 3")
+    terminal.until(lambda: len(sent(gateway)) == 2)
     terminal.send("\x10")  # the command list opens and closes while the reply streams
     terminal.sees("/history")
     check(ESC + "a\nb", "Again.")

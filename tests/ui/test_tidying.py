@@ -108,7 +108,8 @@ async def test_a_row_of_a_search_fills_the_width_with_the_matching_words(start, 
         await user.until(
             lambda: any("Seals" in r and "walrus" in r for r in user.screen.split("\n"))
         )
-        (row,) = (row for row in user.screen.split("\n") if "Seals" in row)
+        # The preview, which loads in its own time, has the title too.
+        row = next(row for row in user.screen.split("\n") if "Seals" in row and "walrus" in row)
         assert row.count("after") >= width // 32
 
 

@@ -3,8 +3,8 @@
 import signal
 
 from minichat.demo.script import Answer, Say
-from minichat.render.kitty import PLACEHOLDER
-from minichat.ui.patches.keys import Answer as TerminalAnswer
+from minichat.render.pictures.kitty import PLACEHOLDER
+from minichat.ui.patches.keys import TerminalReport as TerminalAnswer
 from minichat.ui.patches.pastes import PasteParser
 from tests.support import graphics, samples
 from tests.support.driving import running, sent

@@ -4,11 +4,11 @@ from typing import get_args
 import msgspec
 import pytest
 
-from minichat.chat.transfer.archive import without_access
 from minichat.core.conversation import Conversation
 from minichat.core.params import Params
 from minichat.core.problems import Cause, Culprit, Problem, Reason
 from minichat.core.turns import Turn
+from minichat.transfer.json_format import without_access
 from minichat.wording.problems import explain
 from tests.support.systems import WINDOWS
 

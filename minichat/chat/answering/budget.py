@@ -7,8 +7,9 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from minichat.chat.answering.cap import cap_for, with_cap
-from minichat.chat.answering.stand_ins import StandIns
+from minichat.attach.describe import estimate_tokens
+from minichat.chat.answering.media_fitting import MediaFitter
+from minichat.chat.answering.output_cap import cap_for, with_cap
 from minichat.chat.answering.uploader import Uploader
 from minichat.chat.approvals import tool_specs
 from minichat.chat.context import Used, context_used, sent_files
@@ -22,7 +23,6 @@ from minichat.core.parts import Attachment
 from minichat.core.problems import Culprit, Problem
 from minichat.core.text import short_count
 from minichat.core.turns import Recipe
-from minichat.media.describe import estimate_tokens
 from minichat.wire import body
 from minichat.wire.request import Request
 
@@ -38,7 +38,7 @@ class Budget:
         """With `send` off nothing is uploaded, and the server is not asked to count."""
         conversation, workspace = self._conversation, self._workspace
         branch, tools = conversation.branch(tip), await tool_specs(self._record, route.params.tools)
-        stand_ins, uploader = StandIns(self._record, tip), Uploader(self._record)
+        stand_ins, uploader = MediaFitter(self._record, tip), Uploader(self._record)
         async with self._record.media_lock:
             await stand_ins.mend(route)
             self._check_counts(tip, route)
@@ -85,7 +85,7 @@ class Budget:
             return request
         if not used.estimated and used.tokens + cap > route.window:
             problem = Problem("context", amount=used.tokens, limit=route.window)
-            raise self._blame(problem, tip, partial(estimate_tokens, sight=route.family.sight))
+            raise self._blame(problem, tip, partial(estimate_tokens, vision=route.family.vision))
         taken = short_count(used.tokens)
         if used.estimated:
             taken = phrase("about {count}", count=taken)
@@ -105,7 +105,7 @@ class Budget:
         files = sent_files(self._conversation, tip).values()
         stand_ins = self._conversation.stand_ins
         counts = Counter(part.kind for file in files for part in file.as_sent(stand_ins))
-        for kind, most in route.family.sight.most_items.items() if route.family.sight else ():
+        for kind, most in route.family.vision.most_items.items() if route.family.vision else ():
             if counts[kind] > most:
                 problem = Problem("count", kind=kind, amount=counts[kind], limit=most)
                 raise self._blame(problem, tip, partial(_is, kind))

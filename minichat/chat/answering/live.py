@@ -12,12 +12,12 @@ from minichat.core.searches import Search, is_query, searches_in
 from minichat.core.think_tags import LeakSplitter, Split
 from minichat.core.tokens import estimate_tokens
 from minichat.core.turns import Timing, Turn
-from minichat.wire.valve import Valve
+from minichat.wire.throttle import ReadThrottle
 
 _FRAME = 0.0315
 _UNWATCHED_FRAME = 0.25
 _SAVE_EVERY = 0.4
-_READ_TIME = 0.002  # for the data that has gathered when the valve opens
+_READ_TIME = 0.002  # for the data that has gathered when the throttle opens
 _FLOOD_BYTES = 32_000  # more than this in a frame is a backlog, and is read at full speed
 _SLOW_AFTER = 3  # frames without a flood
 _ARGUMENTS_SHOWN = 400
@@ -62,13 +62,13 @@ class Live:
     def silence(self) -> float:
         return self._loop.time() - self._last_output
 
-    def on_data(self, size: int, valve: Valve) -> None:
+    def on_data(self, size: int, throttle: ReadThrottle) -> None:
         self._frame_bytes += size
         if not self._frame:
             is_early = self._loop.time() < self._next_frame
             due = self._next_frame + (_READ_TIME if is_early else 0)
-            self._frame = self._loop.call_at(due, self._end_frame, valve)
-        self._loop.call_soon(self._rest, valve)  # once the next read is waiting
+            self._frame = self._loop.call_at(due, self._end_frame, throttle)
+        self._loop.call_soon(self._rest, throttle)  # once the next read is waiting
 
     def end(self) -> None:
         """Show what is left. Saving it is the business of the finished turn."""
@@ -79,16 +79,16 @@ class Live:
         if self._save:
             self._save.cancel()
 
-    def _end_frame(self, valve: Valve) -> None:
+    def _end_frame(self, throttle: ReadThrottle) -> None:
         self._show()
         self._slow_frames = 0 if self._frame_bytes > _FLOOD_BYTES else self._slow_frames + 1
         self._frame_bytes = 0
-        self._rest(valve)
+        self._rest(throttle)
 
-    def _rest(self, valve: Valve) -> None:
+    def _rest(self, throttle: ReadThrottle) -> None:
         is_slow = self._slow_frames > _SLOW_AFTER and self._frame_bytes <= _FLOOD_BYTES
         if is_slow and self._loop.time() < self._next_frame:
-            valve.shut_until(self._next_frame)
+            throttle.shut_until(self._next_frame)
 
     def _show(self) -> None:
         if self._frame:

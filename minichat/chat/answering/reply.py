@@ -9,15 +9,15 @@ from msgspec.structs import replace
 
 from minichat.chat.answering.budget import Budget
 from minichat.chat.answering.live import Live
-from minichat.chat.answering.suspects import with_suspect
+from minichat.chat.answering.refused_media import blame_media
 from minichat.chat.record import Record
 from minichat.config.credentials import Key
 from minichat.config.route import Route
 from minichat.core.errors import MinichatError, ProblemError
 from minichat.core.events import Ended, Progress, Retrying, Started
-from minichat.core.kept_phrases import keep
 from minichat.core.problems import Problem
 from minichat.core.searches import is_query
+from minichat.core.stored_phrases import keep
 from minichat.core.turns import Exchange, Status, Turn
 from minichat.wire.errors import WireError, retry_wait
 from minichat.wire.request import CODECS, Request
@@ -61,8 +61,8 @@ class Reply:
             raise
         except WireError as error:
             branch = self._conversation.branch(self.turn.parent)
-            left_out, sight = self._conversation.left_out, self._route.family.sight
-            problem = with_suspect(error, branch, left_out, sight)
+            left_out, vision = self._conversation.left_out, self._route.family.vision
+            problem = blame_media(error, branch, left_out, vision)
         except ProblemError as error:
             problem = error.problem
         except MinichatError as error:

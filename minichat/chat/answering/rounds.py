@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from functools import partial
 from typing import TYPE_CHECKING, Literal
 
 from msgspec.structs import replace
@@ -10,7 +11,7 @@ from minichat.chat.approvals import Approvals
 from minichat.chat.record import Record
 from minichat.config.credentials import redact
 from minichat.config.route import Route
-from minichat.config.sight import MINIMAX_SIGHT
+from minichat.config.vision import MINIMAX_VISION
 from minichat.core.errors import MinichatError
 from minichat.core.events import Changed, Ended
 from minichat.core.parts import Attachment, ToolCall, ToolResult, parse_arguments
@@ -125,13 +126,11 @@ class Rounds:
         return ToolResult(call.id, text, state, seconds, tuple(images))
 
     async def _image(self, name: str, data: bytes) -> Attachment:
-        from minichat.media.prepare import prepare_bytes
-        from minichat.media.reading import Target
+        from minichat.attach.prepare import prepare_bytes
+        from minichat.chat.converting import convert_plainly
 
-        blobs = self._workspace.blobs
-        image = await self._record.in_thread(
-            lambda work: prepare_bytes(name, data, Target(MINIMAX_SIGHT), blobs, work)
-        )
+        make = partial(prepare_bytes, name, data)
+        image = await convert_plainly(self._record, make, MINIMAX_VISION)
         if image.kind != "image":
             raise MinichatError(f"{name} is not an image, and was left out.")
         return image

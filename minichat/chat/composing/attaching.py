@@ -10,12 +10,11 @@ from minichat.chat.composing.outbox import PLAINLY, Outbox, Sending
 from minichat.core.draft import TEXT_LIMIT, Draft, Paste, is_long
 from minichat.core.errors import UsageError
 from minichat.core.events import Changed
-from minichat.core.language import phrase
 from minichat.core.text import printable, short_size, well_formed
 
 if TYPE_CHECKING:
+    from minichat.attach.sources.source import Source
     from minichat.chat.composing.consent import Private
-    from minichat.media.source import Source
 
 
 class Offer(Struct, frozen=True):
@@ -36,16 +35,13 @@ class Attaching:
     def paste(self, text: str) -> str:
         """Returns what the composer should insert. A long paste becomes a chip, and so does one
         with control characters."""
+        from minichat.attach.sources.paths import dropped
         from minichat.chat.composing.consent import is_picture
-        from minichat.media.paths import dropped
 
         if len(text) > TEXT_LIMIT:
             limit = short_size(TEXT_LIMIT)
             raise UsageError(
-                phrase(
-                    "That paste is over {limit}, more than any model reads. Paste less.",
-                    limit=limit,
-                )
+                "That paste is over {limit}, more than any model reads. Paste less.", limit=limit
             )
         draft = self._outbox.draft
         text = well_formed(text).replace("\r\n", "\n").replace("\r", "\n")
@@ -72,7 +68,7 @@ class Attaching:
 
     def picked(self, mention: str) -> None:
         """The user chose this @path from the completion list, which is consent."""
-        from minichat.media.mentions import mentions
+        from minichat.attach.sources.mentions import mentions
 
         for found in mentions(mention, self._cwd):
             self._outbox.picked.update(found.sources)
@@ -101,7 +97,7 @@ class Attaching:
 
     def take_dropped(self) -> bool:
         """Treat a draft that is nothing but paths as a drop. False if it is a message."""
-        from minichat.media.paths import dropped
+        from minichat.attach.sources.paths import dropped
 
         outbox = self._outbox
         sources = [] if self._was_asked() else dropped(outbox.draft.text, self._cwd)
@@ -115,7 +111,7 @@ class Attaching:
 
     def accept(self) -> None:
         """Attach what is offered, and send the message that waited for the answer."""
-        from minichat.media.paths import dropped
+        from minichat.attach.sources.paths import dropped
 
         offer, outbox = self.offer, self._outbox
         assert offer
@@ -140,7 +136,7 @@ class Attaching:
         return bool(held and held.text == self._outbox.draft.text)
 
     def _mentioned(self) -> list["Source"]:
-        from minichat.media.mentions import mentions
+        from minichat.attach.sources.mentions import mentions
 
         found = mentions(self._outbox.draft.typed_text(), self._cwd)
         return [source for mention in found for source in mention.sources]

@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from minichat.chat.composing.outbox import Outbox
 from minichat.chat.record import Record
-from minichat.chat.system.shell import OUTPUT_LIMIT, Output, run_command
 from minichat.config.credentials import redact
 from minichat.config.known_secrets import learn_keys
 from minichat.core.errors import AttachmentError
@@ -15,6 +14,7 @@ from minichat.core.events import Progress
 from minichat.core.language import phrase
 from minichat.core.parts import Attachment
 from minichat.core.text import one_line, short_size
+from minichat.system.shell import OUTPUT_LIMIT, Output, run_command
 
 
 def attach_output(outbox: Outbox, command: str) -> None:
@@ -40,20 +40,16 @@ def remarks(output: Output) -> list[str]:
 async def _chip(record: Record, command: str, name: str) -> Attachment:
     record.emit(Progress(phrase("Running the command")))
     try:
-        output = await run_command(command, record.workspace.cwd)
+        output = await run_command(command, record.workspace.cwd, redact=redact)
     finally:
         record.emit(Progress())
     if output.is_binary:
         raise AttachmentError(
-            phrase("{name} wrote no text. Send its output to a file, and attach that.", name=name)
+            "{name} wrote no text. Send its output to a file, and attach that.", name=name
         )
     if not output.text.strip():
         raise AttachmentError(
-            phrase(
-                "{name} wrote nothing, and ended with status {status}.",
-                name=name,
-                status=output.status,
-            )
+            "{name} wrote nothing, and ended with status {status}.", name=name, status=output.status
         )
     content = io.BytesIO(output.text.encode())
     sha256, size = await asyncio.to_thread(record.workspace.blobs.put, content)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from minichat.chat.composing.attaching import Attaching
 from minichat.chat.composing.outbox import Outbox
-from minichat.chat.composing.saved import with_saved_prompt
+from minichat.chat.composing.saved_prompts import with_saved_prompt
 from minichat.config.prompts import saved_prompts
 from minichat.core.errors import UsageError
 from minichat.core.language import joined, phrase

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from minichat.attach.kinds import format_of
+from minichat.attach.sources.mentions import mentions
+from minichat.attach.sources.source import Source
 from minichat.core.errors import UsageError
 from minichat.core.language import phrase
 from minichat.files.private import WORDING, Reason, why_private
-from minichat.media import formats
-from minichat.media.mentions import mentions
-from minichat.media.source import Source
 
 
 class Private(Struct, frozen=True):
@@ -41,12 +41,12 @@ def is_picture(source: Source) -> bool:
         if not (isinstance(path, Path) and path.is_file()):
             return False
         with path.open("rb") as file:
-            found = formats.identify(file.read(formats.HEAD_BYTES))
+            found = format_of(file)
             if found.kind != "video":
-                return found.kind == "image"
-            from minichat.media.video import is_only_sound
+                return found.is_image
+            from minichat.attach.video.reader import is_only_sound
 
-            return not is_only_sound(file, found.reader)
+            return not is_only_sound(file, found.container)
     except OSError:
         return False
 
@@ -75,22 +75,18 @@ def named_in_arguments(
             plain, private = sort_out(mention.sources, cwd)
             for each in private:
                 raise UsageError(
-                    phrase(
-                        "Nothing was sent: {name} is {private}. To send it, attach it with -a. "
-                        "To send only its name, put it in `backticks`.",
-                        name=each.source.name,
-                        private=WORDING[each.reason],
-                    )
+                    "Nothing was sent: {name} is {private}. To send it, attach it with -a. "
+                    "To send only its name, put it in `backticks`.",
+                    name=each.source.name,
+                    private=WORDING[each.reason],
                 )
             for source in plain:
                 if not (is_alone or isinstance(source.location, str) or is_picture(source)):
                     raise UsageError(
-                        phrase(
-                            "Nothing was sent: the prompt names {name} with an @. "
-                            "To send that file, attach it with -a, and take the @ away. "
-                            "To send only its name, put it in `backticks`.",
-                            name=source.name,
-                        )
+                        "Nothing was sent: the prompt names {name} with an @. "
+                        "To send that file, attach it with -a, and take the @ away. "
+                        "To send only its name, put it in `backticks`.",
+                        name=source.name,
                     )
             sources += plain if is_alone else [replace(each, public_only=True) for each in plain]
     return sources

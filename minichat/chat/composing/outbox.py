@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
@@ -10,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from minichat.chat.chat import Answerer, Chat
-from minichat.chat.conversions import Conversions, Job, has_failed
+from minichat.chat.composing.conversions import Conversions, Job, has_failed
 from minichat.core.draft import Draft, Paste
 from minichat.core.errors import MinichatError, UsageError
 from minichat.core.events import Changed, Failed, Notice
@@ -21,7 +22,7 @@ from minichat.core.turns import Turn
 from minichat.store import drafts
 
 if TYPE_CHECKING:
-    from minichat.media.source import Source
+    from minichat.attach.sources.source import Source
 
 _SAVE_AFTER = 0.3
 
@@ -137,12 +138,10 @@ class Outbox:
 
     def leave_out(self, folder: Attachment, names: Collection[str]) -> None:
         """Take these files out of a folder's chip."""
-        from minichat.media.folders.listing import without
+        from minichat.attach.folders.listing import without
 
         self._require_settled(folder)
-        job = self.conversions.start(
-            folder.name, lambda _, blobs, __: without(folder, names, blobs), ()
-        )
+        job = self.conversions.start(folder.name, partial(without, folder, names))
         self.expect(job, in_place_of=folder)
 
     @property
@@ -253,7 +252,7 @@ class Outbox:
             self._record.mark("by_ask", False)  # a run of `ask` becomes a chat here
             text = draft.text[message.how.command_length :]
             if "://" in text:
-                from minichat.media.mentions import without_url_secrets
+                from minichat.attach.sources.mentions import without_url_secrets
 
                 text = without_url_secrets(text)
             parts = replace(draft, text=text).parts()

@@ -1,26 +1,18 @@
 """Sending pictures again, after a change to how closely the model should look."""
 
-from functools import partial
-from typing import TYPE_CHECKING
-
 from msgspec import Struct
 from msgspec.structs import replace
 
 from minichat.chat.chat import Chat
+from minichat.chat.composing.conversions import Job
 from minichat.chat.composing.outbox import Outbox, Sending
 from minichat.chat.context import sent_files
-from minichat.chat.conversions import Job
-from minichat.chat.room import target_for
+from minichat.chat.converting import room_after
 from minichat.config.route import Route
 from minichat.core.draft import Draft
 from minichat.core.params import MediaOptions
 from minichat.core.parts import Attachment
 from minichat.core.turns import Turn
-
-if TYPE_CHECKING:
-    from minichat.media.reading import Target
-    from minichat.media.work import Work
-    from minichat.store.blobs import Blobs
 
 MEDIA_PARAMS = ("detail", "fps", "max_side", "original")
 
@@ -70,23 +62,15 @@ async def send_again(outbox: Outbox, prompt: Turn, stale: Outdated, route: Route
     for file in stale.files:
         options = _options(file, stale.changes)
         # The room is that before the prompt, since its old self and its answer are not sent.
-        room = target_for(conversation, prompt.parent, route, others)
-        target = replace(room, options=options, tokens=room.tokens // len(stale.files))
-        jobs[outbox.conversions.start(file.name, partial(_remake, file, target), ())] = file
+        room = room_after(conversation, prompt.parent, route, others)
+        room.tokens //= len(stale.files)
+        jobs[outbox.conversions.with_options(file, options, room=room)] = file
 
     async def answer(new: Turn) -> Turn:
         return await chat.answer(Turn("assistant", parent=new.id), route)
 
     draft = replace(Draft.of(prompt), attachments=tuple(files), replaces=prompt.id)
     outbox.send_remade(draft, jobs, Sending(answerer=answer))
-
-
-def _remake(
-    file: Attachment, wanted: "Target", usual: "Target", blobs: "Blobs", work: "Work"
-) -> Attachment:
-    from minichat.media.remake import with_options
-
-    return with_options(file, replace(wanted, transcriber=usual.transcriber), blobs, work)
 
 
 def _pictures(file: Attachment) -> list[Attachment]:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from minichat.chat.excerpts import excerpt
+from minichat.chat.history.excerpts import excerpt
 from minichat.store import history
 from minichat.store.database import Database
 from minichat.store.history import Entry, Only

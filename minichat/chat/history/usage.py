@@ -66,9 +66,7 @@ class Remaining(Struct, frozen=True):
 def read_days(typed: str) -> int:
     typed = typed.strip() or str(DAYS)
     if not (typed.isdecimal() and len(typed) < 10 and 0 < int(typed) <= MOST_DAYS):
-        raise UsageError(
-            phrase("Give the number of days to look back, from 1 to {most}.", most=MOST_DAYS)
-        )
+        raise UsageError("Give the number of days to look back, from 1 to {most}.", most=MOST_DAYS)
     return int(typed)
 
 

@@ -13,9 +13,9 @@ from pathlib import Path
 from msgspec import Struct
 
 from minichat.config.credentials import ANY_PROVIDER, SECRET_NAME, Key, redact
-from minichat.config.programs import powershell_quoted
 from minichat.config.route import Route, is_loopback
 from minichat.store.blobs import Blobs
+from minichat.system.programs import powershell_quoted
 from minichat.wire.body import Body
 from minichat.wire.client import headers_for
 

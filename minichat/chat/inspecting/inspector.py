@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 from rich.cells import set_cell_size
 
-from minichat.chat.answering.cap import cap_for, with_cap
+from minichat.chat.answering.output_cap import cap_for, with_cap
 from minichat.chat.answering.uploader import UPLOAD_ABOVE, Uploader
 from minichat.chat.approvals import tool_specs
 from minichat.chat.chat import Chat
@@ -62,9 +62,7 @@ async def inspect(chat: Chat, turn_id: str | None, draft: Draft | None = None) -
         return await _next(chat, draft or Draft())
     turn = chat.conversation.turns.get(turn_id)
     if not turn or turn.role != "assistant":
-        raise UsageError(
-            phrase("Only an answer has a request. Choose one, or inspect the next request.")
-        )
+        raise UsageError("Only an answer has a request. Choose one, or inspect the next request.")
     branch, events = chat.conversation.branch(turn.parent), _events(chat, turn.id)
     title = tr("Request of turn {number}", number=len(branch) + 1)
     if not turn.params:

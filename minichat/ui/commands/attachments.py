@@ -4,13 +4,13 @@ import asyncio
 
 from msgspec.structs import replace
 
+from minichat.attach.describe import describe
 from minichat.config.values import read_param
 from minichat.core.draft import Draft, Paste
 from minichat.core.errors import UsageError
 from minichat.core.language import phrase, tr
 from minichat.core.parts import Attachment
 from minichat.core.text import printable
-from minichat.media.describe import describe
 from minichat.ui.view import ChatView
 from minichat.ui.widgets.tray import paste_label
 
@@ -22,15 +22,15 @@ _OPTIONS = {
 
 
 def attach(view: ChatView, paths: str) -> None:
-    from minichat.media.paths import resolve
+    from minichat.attach.sources.paths import resolve
 
     if not paths:
-        raise UsageError(phrase("Give a path or a URL: /attach chart.png"))
+        raise UsageError("Give a path or a URL: /attach chart.png")
     view.outbox.attach(resolve(paths, view.workspace.cwd))
 
 
 async def paste(view: ChatView, _: str) -> None:
-    from minichat.media.system import clipboard_content
+    from minichat.attach.sources.clipboard import clipboard_content
 
     content = await asyncio.to_thread(clipboard_content)
     if isinstance(content, bytes):
@@ -47,7 +47,7 @@ async def open_file(view: ChatView, _: str) -> None:
     files = [file for turn in message for file in turn.attachments]
     files = files or (prompt.attachments if prompt else [])
     if not files:
-        raise UsageError(phrase("This message has no attachment to open."))
+        raise UsageError("This message has no attachment to open.")
     choices = [Choice(file, describe(file)) for file in files]
     picked = choices[0] if len(files) == 1 else await view.ask(Picker(phrase("Open"), choices))
     if picked:
@@ -61,7 +61,7 @@ async def chips(view: ChatView, number: str) -> None:
     choices = [Choice(file, describe(file)) for file in draft.attachments]
     choices += [Choice(each, paste_label(each)) for each in draft.pastes]
     if not choices:
-        raise UsageError(phrase("Nothing is attached. Type @ and a path, or drop a file here."))
+        raise UsageError("Nothing is attached. Type @ and a path, or drop a file here.")
     if number.isdecimal():
         choices = choices[int(number) - 1 :][:1] or choices
     picked = (
@@ -93,7 +93,7 @@ async def chips(view: ChatView, number: str) -> None:
 async def _choose_files(view: ChatView, folder: Attachment) -> None:
     from minichat.ui.screens.folder_picker import FolderPicker
 
-    picker = FolderPicker(folder, view.chat.route.family.sight)
+    picker = FolderPicker(folder, view.chat.route.family.vision)
     await view.ask(picker)
     if not picker.selection.kept(""):
         view.outbox.remove(folder)
@@ -102,7 +102,7 @@ async def _choose_files(view: ChatView, folder: Attachment) -> None:
 
 
 async def _act(view: ChatView, chip: Attachment | Paste, verb: str) -> None:
-    from minichat.ui.screens.prompt import Prompt
+    from minichat.ui.screens.prompt import InputDialog
 
     outbox = view.outbox
     if verb == "remove":
@@ -121,11 +121,11 @@ async def _act(view: ChatView, chip: Attachment | Paste, verb: str) -> None:
             value = read_param(verb, typed, label) if typed else None
             outbox.set_options(chip, replace(chip.asked or chip.options, **{verb: value}))
 
-        await view.ask(Prompt(label, advice, accept=accept))
+        await view.ask(InputDialog(label, advice, accept=accept))
 
 
 async def _open_outside(view: ChatView, file: Attachment) -> None:
-    from minichat.media.system import open_in_viewer
+    from minichat.attach.viewing.desktop import open_in_viewer
 
     await asyncio.to_thread(open_in_viewer, file, view.workspace.blobs)
     view.tell(phrase("Handed {name} to the system viewer.", name=file.name))

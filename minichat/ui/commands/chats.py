@@ -79,7 +79,7 @@ async def _may_end(view: ChatView, ending: Sequence[ChatView], stop: str, lose: 
     try:
         for each in ending:
             each.outbox.save()
-            await each.chat.record.saver.flush()
+            await each.chat.flush()
     except StoreError as error:
         question = phrase("Not everything is saved. {why}", why=explain(error))
         stay = phrase("Stay, to free some space or to copy it")
@@ -91,10 +91,8 @@ def _numbered(view: ChatView, number: str) -> ChatView:
     views = view.desk.views
     if not (number.isdecimal() and 1 <= int(number) <= len(views)):
         raise UsageError(
-            phrase(
-                "There is no chat {number}. Give a number from 1 to {last}.",
-                number=number,
-                last=len(views),
-            )
+            "There is no chat {number}. Give a number from 1 to {last}.",
+            number=number,
+            last=len(views),
         )
     return views[int(number) - 1]

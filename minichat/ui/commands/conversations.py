@@ -6,7 +6,6 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from minichat.chat.transfer.export_chat import export_chat
 from minichat.core.draft import Draft
 from minichat.core.errors import UsageError
 from minichat.core.language import joined, phrase
@@ -14,6 +13,7 @@ from minichat.core.text import one_line
 from minichat.store import erasing, history
 from minichat.store.history import Entry
 from minichat.ui.base import reporting
+from minichat.ui.commands.exporting import export_chat
 from minichat.ui.view import ChatView
 
 _MARKED = {
@@ -46,7 +46,7 @@ async def rename(view: ChatView, title: str) -> None:
 
     chat = view.chat
     if not chat.conversation.turns:
-        raise UsageError(phrase("There is nothing to name yet. Send a message first."))
+        raise UsageError("There is nothing to name yet. Send a message first.")
     if not title:
         title = await view.ask(Rename(chat.conversation.title, partial(suggest_title, chat))) or ""
     if one_line(title):
@@ -63,15 +63,15 @@ async def delete(view: ChatView, _: str) -> None:
 
 async def show_usage(view: ChatView, typed: str) -> None:
     from minichat.chat.history import usage
-    from minichat.ui.screens.usage import Usage
+    from minichat.ui.screens.usage import UsageDialog
 
     workspace, days = view.workspace, usage.read_days(typed)
     report = await workspace.stored(usage.report, workspace.settings.providers, days)
-    await view.ask(Usage(report, partial(usage.remaining, workspace, view.chat.route)))
+    await view.ask(UsageDialog(report, partial(usage.remaining, workspace, view.chat.route)))
 
 
 async def export(view: ChatView, name: str) -> None:
-    from minichat.chat.transfer.files import AlreadyThere
+    from minichat.transfer.export.files import AlreadyThere
     from minichat.ui.screens.picker import Choice, Picker
 
     try:
@@ -101,9 +101,7 @@ async def forget(view: ChatView, _: str) -> None:
 def _own_entry(view: ChatView) -> Entry:
     chat = view.chat.conversation
     if not chat.turns:
-        raise UsageError(
-            phrase("This chat is empty, so it is not in the history. Send a message first.")
-        )
+        raise UsageError("This chat is empty, so it is not in the history. Send a message first.")
     return Entry(chat.id, chat.title, chat.updated, pinned=chat.pinned, archived=chat.archived)
 
 
@@ -114,9 +112,11 @@ class _Keeper:
         self._view, self._workspace = view, view.workspace
 
     async def rename(self, entry: Entry) -> None:
-        from minichat.ui.screens.prompt import Prompt
+        from minichat.ui.screens.prompt import InputDialog
 
-        title = one_line(await self._view.ask(Prompt(phrase("Title"), value=entry.title)) or "")
+        title = one_line(
+            await self._view.ask(InputDialog(phrase("Title"), value=entry.title)) or ""
+        )
         owners = self._views_of([entry])
         if title and owners:
             await owners[0].chat.record.rename(title)
@@ -153,9 +153,7 @@ class _Keeper:
 
         workspace, title, count = self._workspace, entries[0].title, len(entries)
         if not workspace.save:
-            raise UsageError(
-                phrase("The history can't be changed with --no-save. Start without it.")
-            )
+            raise UsageError("The history can't be changed with --no-save. Start without it.")
         if count == 1:
             question = phrase("Delete “{title}”?", title=title)
             done = phrase("Deleted “{title}”.", title=title)

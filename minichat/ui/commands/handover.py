@@ -22,9 +22,7 @@ def run_typed(view: ChatView) -> None:
 
     command, all_typed = view.outbox.draft.text[1:].strip(), view.composer.all_typed
     if not command:
-        raise UsageError(
-            phrase("Type a command after the !, as in !git diff. Its output is attached.")
-        )
+        raise UsageError("Type a command after the !, as in !git diff. Its output is attached.")
 
     def run() -> None:
         view.outbox.set_text("")
@@ -58,13 +56,13 @@ def _piece(view: ChatView, argument: str, usage: str) -> tuple[str, str, str]:
         raise UsageError(usage)
     answer = view.transcript.current_answer
     if any(turn.status == "streaming" for turn in answer):
-        raise UsageError(phrase("The answer is still coming. Wait for its end, or stop it."))
+        raise UsageError("The answer is still coming. Wait for its end, or stop it.")
     if number:
         text = code_block(view, number)[0] + "\n"
     else:
         text = "\n\n".join(turn.text.strip("\n") for turn in answer if turn.text.strip()) + "\n"
     if not text.strip():
-        raise UsageError(phrase("There is no answer here yet, or it is empty."))
+        raise UsageError("There is no answer here yet, or it is empty.")
     return text, number, rest
 
 
@@ -73,7 +71,7 @@ def _is_cut(view: ChatView) -> bool:
 
 
 async def _save(view: ChatView, text: str, number: str, path: str) -> None:
-    from minichat.chat.system.saving import plan_save
+    from minichat.system.save_file import plan_save
 
     is_cut = _is_cut(view)
     plan = await asyncio.to_thread(plan_save, text, path, view.workspace.cwd)
@@ -112,8 +110,9 @@ async def _save(view: ChatView, text: str, number: str, path: str) -> None:
 
 async def _pipe(view: ChatView, text: str, command: str, all_typed: bool) -> None:
     from minichat.chat.composing.command_output import remarks
-    from minichat.chat.system.shell import run_command
+    from minichat.config.credentials import redact
     from minichat.config.known_secrets import learn_keys
+    from minichat.system.shell import run_command
     from minichat.ui.screens.review import Review
 
     if _is_cut(view):
@@ -124,7 +123,7 @@ async def _pipe(view: ChatView, text: str, command: str, all_typed: bool) -> Non
         return
     learn_keys(view.workspace.settings)
     name = "$ " + one_line(command, 80)
-    running = asyncio.create_task(run_command(command, view.workspace.cwd, text))
+    running = asyncio.create_task(run_command(command, view.workspace.cwd, text, redact=redact))
     try:
         await asyncio.wait([running], timeout=_QUICK)
         if not running.done():

@@ -164,7 +164,7 @@ def apply_remedy(view: ChatView, _: str) -> None:
         return
     offered = remedy(view.chat)
     if not offered:
-        raise UsageError(phrase("Nothing is on offer. This key follows a reply that ended badly."))
+        raise UsageError("Nothing is on offer. This key follows a reply that ended badly.")
     offered.apply()
     if offered.to_reword:
         view.outbox.put(Draft.of(offered.to_reword) + view.outbox.draft)
@@ -192,12 +192,12 @@ async def _files_to_keep(view: ChatView, files: list[Attachment]) -> list[Attach
     from minichat.ui.screens.picker import BOXES, Choice, Picker, matching
 
     ticked: set[int] = set()
-    sight, stand_ins = view.chat.route.family.sight, view.chat.conversation.stand_ins
+    vision, stand_ins = view.chat.route.family.vision, view.chat.conversation.stand_ins
 
     def choices() -> list[Choice]:
         rows = [Choice(None, phrase("Compact, and keep only the ticked attachments"))]
         for n, file in enumerate(files):
-            tokens = short_count(part_tokens(file.as_sent(stand_ins), sight))
+            tokens = short_count(part_tokens(file.as_sent(stand_ins), vision))
             note = phrase("~{tokens} tokens", tokens=tokens)
             rows.append(Choice(n, file.name, note, BOXES[n in ticked]))
         return rows
@@ -243,9 +243,7 @@ def compare(view: ChatView, _: str) -> None:
     if draft.text[message_start:] or draft.chips or outbox.jobs:
         view.attaching.send(Sending(message_start, answer))
     elif not chat.branch:
-        raise UsageError(
-            phrase("Add a message to compare, as in: /compare low max Why is the sky blue?")
-        )
+        raise UsageError("Add a message to compare, as in: /compare low max Why is the sky blue?")
     else:
         chat.start(answer(chat.prompt_to_answer()))
         outbox.put(Draft(replaces=draft.replaces))
@@ -255,7 +253,7 @@ def quote(view: ChatView, _: str) -> None:
     pane = view.reasoning if view.reasoning.selection else view.transcript
     text = pane.selected_text().strip()
     if not text:
-        raise UsageError(phrase("Select some text first: drag, or press v in a pane."))
+        raise UsageError("Select some text first: drag, or press v in a pane.")
     pane.unselect()
     quoted = "".join(f"> {line}\n" for line in text.splitlines())
     view.outbox.put(view.outbox.draft + Draft(quoted + "\n"))
@@ -263,7 +261,7 @@ def quote(view: ChatView, _: str) -> None:
 
 
 async def external_editor(view: ChatView, _: str) -> None:
-    from minichat.chat.composing.editor import edit_text
+    from minichat.system.editor import edit_text
 
     outbox = view.outbox
     text, failure = outbox.draft.text, None

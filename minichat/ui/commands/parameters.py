@@ -40,11 +40,13 @@ def parameter(name: str, view: ChatView, typed: str) -> None:
         # One line of a dialog would flatten it.
         view.outbox.set_text(f"/system {chat.conversation.params.system}")
     else:
-        from minichat.ui.screens.prompt import Prompt
+        from minichat.ui.screens.prompt import InputDialog
 
         title, now = LABELS[name], getattr(chat.conversation.params, name)
         accept = partial(set_typed, chat, name)
-        view.spawn(view.ask(Prompt(title, _ADVICE[name], "" if now is None else str(now), accept)))
+        view.spawn(
+            view.ask(InputDialog(title, _ADVICE[name], "" if now is None else str(now), accept))
+        )
     spelled = name.replace("_", " ")
     if typed and name in chat.route.fixed_params:
         view.tell(
@@ -100,9 +102,7 @@ async def preset(view: ChatView, name: str) -> None:
 
 def save_defaults(view: ChatView, _: str) -> None:
     if not view.workspace.save:
-        raise UsageError(
-            phrase("Nothing is written with --no-save. Start without it to save defaults.")
-        )
+        raise UsageError("Nothing is written with --no-save. Start without it to save defaults.")
     overruled = view.workspace.settings.save_defaults(view.chat.conversation.params)
     said = [phrase("New chats will start with these parameters.")]
     if overruled:
@@ -121,7 +121,7 @@ async def theme(view: ChatView, name: str) -> None:
         chosen = load_theme(name, settings.home.themes)
         if not (many_colours or chosen.ansi):
             raise UsageError(
-                phrase("{theme} needs more colours. {why}", theme=chosen.name, why=_FEW_COLOURS)
+                "{theme} needs more colours. {why}", theme=chosen.name, why=_FEW_COLOURS
             )
     else:
         themes, problems = all_themes(settings.home.themes)

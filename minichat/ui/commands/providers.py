@@ -12,7 +12,7 @@ from minichat.ui.view import ChatView
 from minichat.wording.models import destination, model_label
 
 if TYPE_CHECKING:
-    from minichat.chat.providers.accounts import NewAccount
+    from minichat.accounts.setup import NewAccount
 
 _IN_CHINA = "minimax-cn"
 
@@ -123,15 +123,15 @@ async def setup(view: ChatView, _: str) -> None:
 
 
 async def _set_up(view: ChatView, name: str) -> bool:
-    from minichat.chat.providers.accounts import NewAccount
-    from minichat.ui.screens.prompt import Prompt
+    from minichat.accounts.setup import NewAccount
+    from minichat.ui.screens.prompt import InputDialog
 
     account = NewAccount(view.chat, name)
 
     async def answered(field: str, title: str, advice: str) -> bool:
         title = phrase("{provider}: {what}", provider=account.route.provider.label, what=title)
         now = getattr(account.route.params, field)
-        return bool(await view.ask(Prompt(title, advice, now, partial(account.set, field))))
+        return bool(await view.ask(InputDialog(title, advice, now, partial(account.set, field))))
 
     advice = phrase("With its /v1, such as http://127.0.0.1:8080/v1")
     if not (account.route.provider.base or await answered("base_url", "Base URL", advice)):
@@ -151,7 +151,9 @@ async def _set_up(view: ChatView, name: str) -> bool:
             await account.test()
 
     title = phrase("{provider}: API key", provider=provider.label)
-    typed = await view.ask(Prompt(title, _key_advice(view, account), accept=accept, secret=True))
+    typed = await view.ask(
+        InputDialog(title, _key_advice(view, account), accept=accept, secret=True)
+    )
     if typed is None:
         return False
     if not account.route.params.model and not await _choose_model(view, account):

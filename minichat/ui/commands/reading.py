@@ -10,14 +10,14 @@ from minichat.ui.view import ChatView
 
 
 def copy_text(view: ChatView, text: str, what: str) -> None:
-    from minichat.chat.system.clipboard import copy
+    from minichat.system.clipboard import copy
 
     async def run() -> None:
         outcome = await asyncio.to_thread(copy, text, app_of(view).write_terminal)
         view.tell(phrase("{what}: {outcome}", what=what, outcome=outcome))
 
     if not text:
-        raise UsageError(phrase("There is nothing to copy here."))
+        raise UsageError("There is nothing to copy here.")
     view.spawn(run())
 
 
@@ -49,16 +49,12 @@ def code_block(view: ChatView, number: str) -> tuple[str, int]:
     answer = view.transcript.current_answer
     blocks = [code for turn in answer for code in view.turn_views.answer(turn).code_blocks]
     if not blocks:
-        raise UsageError(
-            phrase("There is no code block {number}: this answer has none.", number=number)
-        )
+        raise UsageError("There is no code block {number}: this answer has none.", number=number)
     if not (number.isdecimal() and 1 <= int(number) <= len(blocks)):
         raise UsageError(
-            phrase(
-                "There is no code block {number}: this answer has {count}.",
-                number=number,
-                count=len(blocks),
-            )
+            "There is no code block {number}: this answer has {count}.",
+            number=number,
+            count=len(blocks),
         )
     return blocks[int(number) - 1], len(blocks)
 

@@ -1,7 +1,6 @@
 """Transcribing the sound of a video that is attached already."""
 
 from minichat.core.errors import UsageError
-from minichat.core.language import phrase
 from minichat.ui.view import ChatView
 
 
@@ -9,9 +8,7 @@ def transcribe(view: ChatView, _: str) -> None:
     videos = [chip for chip in view.outbox.draft.attachments if chip.can_be_transcribed]
     if not videos:
         raise UsageError(
-            phrase(
-                "No attached video has sound to transcribe. Attach one, or use /speech on first."
-            )
+            "No attached video has sound to transcribe. Attach one, or use /speech on first."
         )
     for video in videos:
         view.outbox.transcribe(video)

@@ -1,7 +1,6 @@
 """Looking at pictures and moments, and attaching a moment in full detail."""
 
 from minichat.core.errors import UsageError
-from minichat.core.language import phrase
 from minichat.core.moments import Moment, read_moment, require_video_at
 from minichat.core.parts import Attachment
 from minichat.ui.view import ChatView
@@ -19,21 +18,19 @@ async def view_at(view: ChatView, time: str) -> None:
         sent, drafted = view.transcript.files_near(), view.outbox.draft.attachments[::-1]
         is_reading = view.focus_on is view.transcript
         if not await view.open_viewer([*sent, *drafted] if is_reading else [*drafted, *sent]):
-            raise UsageError(
-                phrase("This chat has no picture, PDF or video to view. Attach one first.")
-            )
+            raise UsageError("This chat has no picture, PDF or video to view. Attach one first.")
 
 
 def closer(view: ChatView, time: str) -> None:
     if not time:
-        raise UsageError(phrase("Give a time or a range: /closer 4:32, or /closer 4:30-4:35"))
+        raise UsageError("Give a time or a range: /closer 4:32, or /closer 4:30-4:35")
     moment = read_moment(time)
     view.attach_moment(_video_at(view, moment), moment)
 
 
 def step_link(step: int, view: ChatView, _: str) -> None:
     if not view.transcript.step_link(step):
-        raise UsageError(phrase("No answer here cites a time in a video."))
+        raise UsageError("No answer here cites a time in a video.")
     view.move_focus(view.transcript)
     view.fill_status()
 

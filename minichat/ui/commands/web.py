@@ -12,6 +12,6 @@ def switch(view: ChatView, typed: str) -> None:
     wanted = read_param("web", typed, "web") if typed else not chat.conversation.params.web
     reason = why_no_web(chat.route.provider, chat.route.protocol)
     if wanted and reason:
-        raise UsageError(phrase("The web can't be turned on here: {reason}.", reason=reason))
+        raise UsageError("The web can't be turned on here: {reason}.", reason=reason)
     chat.choose(web=wanted)
     view.tell(phrase("The model may now search the web.") if wanted else phrase("The web is off."))

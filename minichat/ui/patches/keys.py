@@ -16,7 +16,7 @@ from textual.events import Key, Resize
 from textual.keys import _character_to_key
 from textual.message import Message
 
-from minichat.render.abilities import ANSWER
+from minichat.render.pictures.abilities import ANSWER
 
 _TOKEN = re.compile(
     r"""\x1b(?: \[M[^\x1b]{3}                            # a mouse report, from old terminals
@@ -58,7 +58,7 @@ _LEGACY = {
 }
 
 
-class Answer(Message):
+class TerminalReport(Message):
     """The terminal's answer to a query about pictures."""
 
     def __init__(self, text: str) -> None:
@@ -101,7 +101,7 @@ class KeyParser:
         if token in _LEGACY:
             return [Key(_LEGACY[token], None)]
         if ANSWER.fullmatch(token):
-            return [Answer(token)]
+            return [TerminalReport(token)]
         if _REPORT.fullmatch(token):
             return self._report(token)
         kitty = _KITTY_KEY.fullmatch(_XTERM_KEY.sub(r"\033[\2;\1u", token))

@@ -12,18 +12,20 @@ from minichat.core.text import one_line, visible
 from minichat.render.layout import BLANK
 from minichat.render.rows import Row, Span
 from minichat.render.sections import Prose
-from minichat.render.turns import pretty_arguments
+from minichat.render.transcript.turns import pretty_arguments
 from minichat.render.wrap import cells, wrap
 from minichat.ui.base import app_of
 from minichat.ui.screens.dialog import Dialog
-from minichat.ui.screens.prompt import Prompt
+from minichat.ui.screens.prompt import InputDialog
 from minichat.ui.widgets.pane import Pane
 
 # A key counts as an answer only when the question has been up a moment and typing has stopped.
 SHOWN_FOR, TYPING_PAUSE = 0.4, 1.5
 
 
-async def verdict_of(answer: str | None, ask: Callable[[Prompt], Awaitable[str | None]]) -> Verdict:
+async def verdict_of(
+    answer: str | None, ask: Callable[[InputDialog], Awaitable[str | None]]
+) -> Verdict:
     match answer:
         case "y":
             return Verdict("once")
@@ -32,7 +34,9 @@ async def verdict_of(answer: str | None, ask: Callable[[Prompt], Awaitable[str |
         case "f":
             return Verdict("file_tools")
         case "m":
-            note = await ask(Prompt(tr("A note to the model"), tr("Say why not, or what to do.")))
+            note = await ask(
+                InputDialog(tr("A note to the model"), tr("Say why not, or what to do."))
+            )
             return Verdict("no", note or "")
     return Verdict("no")
 

@@ -3,6 +3,7 @@
 import asyncio
 import time
 
+from msgspec.structs import replace
 from textual.events import ScreenResume
 
 from minichat.chat.chat import Chat
@@ -15,8 +16,8 @@ from minichat.core.events import Ended, Event, Grew, Notice, Progress, Started
 from minichat.core.language import tr, translated
 from minichat.core.text import one_line
 from minichat.render.layout import hints
-from minichat.render.transcript import TurnViews, messages_of
-from minichat.render.turns import depth_label, note
+from minichat.render.transcript.branch import TurnViews, messages_of
+from minichat.render.transcript.turns import depth_label, note
 from minichat.ui.base import app_of
 from minichat.ui.screens.panes import Panes
 from minichat.ui.widgets.bars import Tab, TabState
@@ -69,13 +70,13 @@ class ChatScreen(Panes):
         event.refresh_styles = False  # half of a switch's time, and a new theme restyles by itself
 
     def set_shown(self, shown: bool) -> None:
-        self.chat.record.watched = shown
+        self.chat.watched = shown
         if shown:
             self._unseen = "idle"
             self.fill()
 
     def take_event(self, event: Event) -> None:
-        shown = self.chat.record.watched
+        shown = self.chat.watched
         match event:
             case Grew() if not self.turn_views.grow(event):
                 if shown and event.text:
@@ -114,7 +115,7 @@ class ChatScreen(Panes):
         if self._refill:
             self._refill.cancel()
             self._refill = None
-        if not (self.ready.is_set() and self.chat.record.watched):
+        if not (self.ready.is_set() and self.chat.watched):
             return
         self.composer.show(self.outbox.draft.text)
         flags = [tr("scripted demo")] if self.chat.route.provider.scripted else []
@@ -146,7 +147,7 @@ class ChatScreen(Panes):
         self.fit_reasoning()
 
     def fill_tray(self) -> None:
-        if not (self.ready.is_set() and self.chat.record.watched):
+        if not (self.ready.is_set() and self.chat.watched):
             return
         outbox = self.outbox
         content = TrayContent(
@@ -176,7 +177,9 @@ class ChatScreen(Panes):
 
     def rearranged(self) -> None:
         if self.sidebar.display:
-            self.sidebar.show(self.chat.route, spending_of(self.chat, self.outbox.draft.parts()))
+            # Typing doesn't repaint the sidebar, so only the draft's chips count.
+            chips = replace(self.outbox.draft, text="").parts()
+            self.sidebar.show(self.chat.route, spending_of(self.chat, chips))
         self.fill_tray()
         self.fill_status()
 
@@ -197,7 +200,7 @@ class ChatScreen(Panes):
             self._notices = [other for other in self._notices if other is not notice]
             self.fill_tray()
 
-        if not self.chat.record.watched:
+        if not self.chat.watched:
             self._unseen = "failed" if notice.level == "error" else self._unseen
         elif notice.level == "information":
             self.set_timer(_NOTICE_SECONDS, expire)

@@ -15,7 +15,7 @@ from minichat.core.text import one_line, short_cost, short_count, short_time
 from minichat.core.turns import Turn
 from minichat.render.layout import BLANK, spread
 from minichat.render.rows import Row, Span
-from minichat.render.transcript import TurnViews
+from minichat.render.transcript.branch import TurnViews
 from minichat.render.viewport import START
 from minichat.render.wrap import fit
 from minichat.ui.screens.dialog import Dialog
@@ -71,7 +71,7 @@ class Compare(Dialog[Lane]):
         self._sync()
 
     def show(self, event: Event) -> None:
-        if self._chat.record.watched:
+        if self._chat.watched:
             self._sync(whole=not isinstance(event, Grew))
         super().show(event)
 

@@ -1,11 +1,11 @@
 """The files of a folder's chip, with a box for each, and then what was skipped."""
 
-from minichat.config.sight import Sight
+from minichat.attach.folders.listing import CAUSES
+from minichat.attach.folders.selection import FileChoice
+from minichat.config.vision import Vision
 from minichat.core.language import joined, phrase, tr
 from minichat.core.parts import Attachment
 from minichat.core.text import short_count
-from minichat.media.folders.listing import CAUSES
-from minichat.media.folders.selection import Selection
 from minichat.ui.screens.picker import BOXES, Choice, Picker, matching
 
 _SOME, _NO_BOX = "[-] ", "    "
@@ -14,8 +14,8 @@ _SOME, _NO_BOX = "[-] ", "    "
 class FolderPicker(Picker):
     """It has no outcome: when it closes, `selection` holds what the user left out."""
 
-    def __init__(self, chip: Attachment, sight: Sight | None) -> None:
-        self.selection = Selection(chip, sight)
+    def __init__(self, chip: Attachment, vision: Vision | None) -> None:
+        self.selection = FileChoice(chip, vision)
         self._chip = chip
         self._rows = self._make_rows()
         keys = [("Enter", tr("leave out, or put back"))]

@@ -9,8 +9,8 @@ from typing import Protocol
 
 from msgspec.structs import replace
 
-from minichat.chat.excerpts import search_pattern
 from minichat.chat.history import browsing
+from minichat.chat.history.excerpts import search_pattern
 from minichat.core.language import phrase, tr
 from minichat.core.text import one_line
 from minichat.core.turns import Turn

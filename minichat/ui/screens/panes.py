@@ -9,8 +9,8 @@ from minichat.ui.widgets import sidebar
 from minichat.ui.widgets.bars import Status, Tabs, Title
 from minichat.ui.widgets.composer import Composer
 from minichat.ui.widgets.pane import Pane
-from minichat.ui.widgets.reasoning import Reasoning, ReasoningHeading
-from minichat.ui.widgets.transcript import Transcript
+from minichat.ui.widgets.reasoning import ReasoningHeading, ReasoningPane
+from minichat.ui.widgets.transcript import TranscriptPane
 from minichat.ui.widgets.tray import Tray, TrayContent
 
 _ROOM_FOR_SIDEBAR, _ROOM_BESIDE = 110, 170  # columns
@@ -27,8 +27,8 @@ class Panes(Screen[None], inherit_bindings=False):
         super().__init__()
         self.tabs, self.heading, self.status, self.tray = Tabs(), Title(), Status(), Tray()
         self.tabs.on_toggle = self.heading.make_way
-        self.transcript, self.composer, self.sidebar = Transcript(), composer, parameters
-        self.reasoning, self.reasoning_heading = Reasoning(), ReasoningHeading()
+        self.transcript, self.composer, self.sidebar = TranscriptPane(), composer, parameters
+        self.reasoning, self.reasoning_heading = ReasoningPane(), ReasoningHeading()
         self.focus_on: Widget = self.composer
         self.returns_to_composer = True  # after the last dialog that was opened
         self.wants_sidebar: bool | None = None  # until the user says, the width decides

@@ -16,7 +16,7 @@ from minichat.ui.widgets.field import Field
 from minichat.wording.problems import explain
 
 
-class Prompt(Dialog[str]):
+class InputDialog(Dialog[str]):
     def __init__(
         self,
         title: str,

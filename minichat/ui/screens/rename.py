@@ -5,11 +5,11 @@ from collections.abc import Awaitable, Callable
 from minichat.core.errors import MinichatError
 from minichat.core.events import Notice
 from minichat.core.language import tr
-from minichat.ui.screens.prompt import Prompt
+from minichat.ui.screens.prompt import InputDialog
 from minichat.wording.problems import explain
 
 
-class Rename(Prompt):
+class Rename(InputDialog):
     """It is usable at once. The offer fills the field only if nothing was typed before it came."""
 
     def __init__(self, title: str, suggest: Callable[[], Awaitable[str]]) -> None:

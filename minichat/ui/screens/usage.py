@@ -18,7 +18,7 @@ from minichat.ui.widgets.pane import Pane
 _BARS = re.compile("([█▉▊▋▌▍▎▏░]+)")
 
 
-class Usage(Dialog[None]):
+class UsageDialog(Dialog[None]):
     def __init__(self, report: Report, ask: Callable[[], Awaitable[Remaining | None]]) -> None:
         super().__init__(tr("Usage"), [("↑↓", tr("scroll")), ("Esc", tr("close"))], "large")
         self._report, self._ask = report, ask

@@ -16,7 +16,7 @@ from minichat.ui.widgets.pane import Pane
 from minichat.ui.widgets.rows import RowsWidget
 
 
-class Reasoning(Pane):
+class ReasoningPane(Pane):
     has_badge = False
     has_match = False  # the transcript's find has stopped in this text
     _answer_id = ""

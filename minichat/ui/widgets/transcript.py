@@ -7,20 +7,19 @@ from textual import events
 from textual.message import Message
 
 from minichat.core.errors import UsageError
-from minichat.core.language import phrase
 from minichat.core.parts import Attachment
-from minichat.render.citations import Citations, Link
-from minichat.render.gallery import Gallery, file_at
 from minichat.render.rows import Row
 from minichat.render.sections import Section
 from minichat.render.selection import Point, marked
-from minichat.render.transcript import TurnGroup
+from minichat.render.transcript.attachments import Gallery, file_at
+from minichat.render.transcript.branch import TurnGroup
+from minichat.render.transcript.citations import Citations, Link
 from minichat.render.viewport import START, Place
 from minichat.ui.base import Perform
 from minichat.ui.widgets.pane import Pane
 
 
-class Transcript(Pane):
+class TranscriptPane(Pane):
     class Selected(Message):
         """Another message is selected."""
 
@@ -47,7 +46,7 @@ class Transcript(Pane):
     @property
     def current(self) -> TurnGroup:
         if not self.messages:
-            raise UsageError(phrase("The conversation is empty. Send a message first."))
+            raise UsageError("The conversation is empty. Send a message first.")
         return self.messages[self._index()]
 
     @property

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from textual import events
 from textual.message import Message
 
+from minichat.attach.describe import price
 from minichat.chat.composing.attaching import Offer
 from minichat.config.route import Route
 from minichat.core.draft import Draft, Paste
@@ -15,12 +16,11 @@ from minichat.core.events import Notice, Progress
 from minichat.core.language import phrase, tr, translated
 from minichat.core.parts import Attachment
 from minichat.core.text import one_line, progress_bar
-from minichat.media.describe import price
-from minichat.render.gallery import band, chip_rows, file_at
 from minichat.render.layout import BLANK, hints, indented, padded, spread
-from minichat.render.pictures import Pictures
+from minichat.render.pictures.placement import Pictures
 from minichat.render.rows import Row, Span
-from minichat.render.transcript import size_label
+from minichat.render.transcript.attachments import band, chip_rows, file_at
+from minichat.render.transcript.branch import size_label
 from minichat.render.wrap import cells, wrap
 from minichat.ui.base import Perform, app_of
 from minichat.ui.suggestions import Suggestion

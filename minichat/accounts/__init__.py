@@ -1,0 +1,1 @@
+"""Setting up a provider, and testing its key."""

@@ -1,0 +1,145 @@
+"""The ZIP file behind an office document or an EPUB, read within limits."""
+
+import io
+import posixpath
+import re
+import zipfile
+from dataclasses import dataclass, field
+from urllib.parse import unquote
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+from minichat.attach.errors import archive, locked
+from minichat.attach.reading import Reading
+from minichat.core.errors import AttachmentError
+from minichat.core.language import phrase, plural
+from minichat.core.text import short_size
+
+UNPACKED_LIMIT = 1_000_000_000
+MARKUP_LIMIT = 200_000_000  # all that isn't media, which is what gets parsed
+_MEDIA_LIMIT = 50_000_000  # of one picture
+_SIDE_PART_LIMIT = 20_000_000  # of a list of sheets, links or comments
+
+PLAYED = re.compile(r"\.(mp4|m4v|mov|avi|wmv|mp3|m4a|wav|wma)$", re.IGNORECASE)
+_PICTURE = re.compile(r"\.(png|jpe?g|gif|bmp|tiff?|webp|emf|wmf|svg|svm)$", re.IGNORECASE)
+_MARKS = ("[Content_Types].xml", "mimetype", "META-INF/container.xml")
+
+
+@dataclass
+class Amendment:
+    """What makes up for the things that the converter would pass over in silence."""
+
+    members: dict[str, bytes] = field(default_factory=dict)  # to convert in place of the originals
+    appendix: list[str] = field(default_factory=list)  # lines to follow the converted text
+    pictures: dict[str, str] = field(default_factory=dict)  # members, each with its place
+    changes: list[str] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
+    cells: int = 0  # that were kept of a spreadsheet
+
+    def leave_out_charts(self, count: int) -> None:
+        if count:
+            self.left_out.append(plural("{count:,} chart", "{count:,} charts", count))
+
+    def note_formulas(self, count: int) -> None:
+        if count:
+            self.changes.append(
+                plural(
+                    "{count:,} formula without a result",
+                    "{count:,} formulas without a result",
+                    count,
+                )
+            )
+
+
+class ZipPackage:
+    def __init__(self, reading: Reading) -> None:
+        self._reading = reading
+        self._zip = zipfile.ZipFile(reading.file)
+        self._members = {member.filename: member for member in self._zip.infolist()}
+        self.names = self._members.keys()
+        self._check()
+
+    def _check(self) -> None:
+        """The stated sizes can be trusted, since `read` stops at them."""
+        name, members = self._reading.name, self._members.values()
+        if not any(mark in self.names for mark in _MARKS):
+            raise archive(name)
+        markup = [member for member in members if not _is_media(member.filename)]
+        for some, limit in ((members, UNPACKED_LIMIT), (markup, MARKUP_LIMIT)):
+            if sum(member.file_size for member in some) > limit:
+                raise AttachmentError(
+                    "{name} unpacks to more than {size}. "
+                    "Export the part that matters as PDF or CSV.",
+                    name=name,
+                    size=short_size(limit),
+                )
+        if any(member.flag_bits & 1 for member in members):
+            raise locked(name)
+        if any(member.header_offset < 0 for member in members):  # it would fail as a disk fault
+            raise zipfile.BadZipFile
+        # No document uses the other methods, and Python unpacks those without any bound.
+        methods = {member.compress_type for member in members}
+        if methods - {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:
+            raise zipfile.BadZipFile
+
+    def read(self, name: str) -> bytes:
+        """Empty for a member that is missing, or is media over its limit."""
+        self._reading.work.report(phrase("Reading {name}", name=self._reading.name), None)
+        member = self._members.get(name)
+        if not member or (_is_media(name) and member.file_size > _MEDIA_LIMIT):
+            return b""
+        with self._zip.open(member) as file:
+            return file.read(member.file_size)
+
+    def elements(self, name: str, *tags: str) -> list[Element]:
+        """Those with one of these names in a small member, whatever their namespace."""
+        if name not in self.names:
+            return []
+        if self._members[name].file_size > _SIDE_PART_LIMIT:
+            raise MemoryError
+        return inside(ElementTree.fromstring(self.read(name)), *tags)
+
+    def related(self, name: str, *kinds: str) -> dict[str, str]:
+        """The members of these kinds that an Office member refers to, by the reference's id."""
+        folder, base = posixpath.split(name)
+        links = self.elements(posixpath.join(folder, "_rels", f"{base}.rels"), "Relationship")
+        return {
+            link.get("Id", ""): posixpath.normpath(
+                posixpath.join("/", folder, unquote(link.get("Target", "")))
+            ).lstrip("/")
+            for link in links
+            if link.get("Type", "").rpartition("/")[2] in kinds
+        }
+
+    def repacked(self, changed: dict[str, bytes]) -> bytes:
+        """For the converter. Media shrinks to its name, and is read later, one at a time."""
+        output = io.BytesIO()
+        with zipfile.ZipFile(output, "w") as copy:
+            for name in self.names:
+                stand_in = name.encode() if _is_media(name) else changed.get(name)
+                copy.writestr(name, self.read(name) if stand_in is None else stand_in)
+        return output.getvalue()
+
+
+def inside(element: Element, *tags: str) -> list[Element]:
+    return [one for one in element.iter() if one.tag.rpartition("}")[2] in tags]
+
+
+def attribute(element: Element, name: str) -> str:
+    """One that has a namespace, such as r:id."""
+    return next((value for key, value in element.items() if key.endswith("}" + name)), "")
+
+
+def words(element: Element) -> str:
+    """The text of an Office element on one line."""
+    paragraphs = inside(element, "p") or [element]
+    texts = ("".join(run.text or "" for run in inside(one, "t")) for one in paragraphs)
+    return " ".join(" ".join(texts).split())
+
+
+def comment(author: str, text: str) -> str:
+    return f"[Comment by {author}: {text}]" if author else f"[Comment: {text}]"
+
+
+def _is_media(name: str) -> bool:
+    return bool(_PICTURE.search(name) or PLAYED.search(name))

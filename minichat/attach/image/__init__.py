@@ -1,0 +1,1 @@
+"""Images: decoding, removing metadata, and encoding for the server."""

@@ -1,0 +1,108 @@
+"""Turning a file, a folder, a URL or some bytes into an attachment that the API takes."""
+
+import io
+import os
+import re
+import stat
+from pathlib import Path
+from typing import BinaryIO
+
+from msgspec.structs import replace
+
+from minichat.attach import errors
+from minichat.attach.media_types import TYPE_OF_EXTENSION
+from minichat.attach.reading import Conversion, read
+from minichat.attach.sources.source import WEB_URL, Source, display_name
+from minichat.attach.target import Target
+from minichat.core.errors import AttachmentError
+from minichat.core.language import phrase
+from minichat.core.parts import Attachment, Original
+from minichat.core.text import well_formed
+
+_PAGE_TYPES = {"text/html", "application/xhtml+xml"}
+# With no login, query or fragment, any of which may be a secret that the provider must not get.
+_PLAIN_URL = re.compile(r"https?://(\[[^]]*\]|[^:@/?#]+)(:[0-9]+)?/[^?#]*", re.IGNORECASE)
+
+
+def prepare(source: Source, conversion: Conversion) -> Attachment:
+    """One chip. This reads, walks and fetches, so call it off the event loop."""
+    location = source.location
+    if isinstance(location, str):
+        return _link(source, location, conversion.target) or _fetch(source, conversion)
+    try:
+        if location.is_dir():
+            conversion.work.require_worker()
+            from minichat.attach.folders.reader import read_folder
+
+            return read_folder(source, conversion)
+        return _read_file(source, location, conversion)
+    except FileNotFoundError as error:
+        raise AttachmentError(
+            "{name} is no longer there. Attach it again.", name=source.name
+        ) from error
+    except OSError as error:
+        raise errors.unreadable(source.name, error) from error
+
+
+def prepare_bytes(name: str, data: bytes, conversion: Conversion) -> Attachment:
+    return read(conversion.reading(display_name(name), io.BytesIO(data)))
+
+
+def _read_file(source: Source, path: Path, conversion: Conversion) -> Attachment:
+    with _open(path, source.name) as file:
+        whole = conversion.reading(source.name, file)
+        attachment = read(replace(whole, clip=source.clip, lines=source.lines, path=path))
+        facts = os.fstat(file.fileno())
+    absolute = os.path.abspath(path)
+    can_be_viewed = attachment.kind != "text" or absolute.lower().endswith(".pdf")
+    can_be_stored = absolute == well_formed(absolute)
+    if not (can_be_viewed and can_be_stored):
+        return attachment
+    original = Original(absolute, facts.st_size, facts.st_mtime_ns, source.clip)
+    return replace(attachment, original=original)
+
+
+def _open(path: Path, name: str) -> BinaryIO:
+    mode = path.stat().st_mode  # before opening, which on a pipe would wait for a writer
+    if not stat.S_ISREG(mode):
+        raise AttachmentError(
+            "{name} is a device or a pipe. Save its content to a file and attach that.", name=name
+        )
+    return path.open("rb")
+
+
+def _link(source: Source, url: str, target: Target) -> Attachment | None:
+    """For an image or a video that the API takes as it is, and that its server will fetch."""
+    name, options = source.name, target.options
+    parts = WEB_URL.fullmatch(url)
+    if not (parts and url.isprintable()):
+        raise AttachmentError(
+            "{name} isn't a valid http or https URL. Check the address.", name=name
+        )
+    if source.clip or source.lines or not _PLAIN_URL.fullmatch(url):
+        return None
+    extension = os.path.splitext(parts["path"])[1].removeprefix(".").lower()
+    media_type = TYPE_OF_EXTENSION.get(extension, "")
+    if media_type.startswith("image/"):
+        return Attachment("image", name, media_type, url=url, options=replace(options, fps=None))
+    if not media_type.startswith("video/"):
+        return None
+    link = Attachment("video", name, media_type, url=url, options=options)
+    if target.speech:
+        return link.with_changes(phrase("not transcribed, since it is a URL"))
+    return link
+
+
+def _fetch(source: Source, conversion: Conversion) -> Attachment:
+    conversion.work.require_worker()
+    from minichat.attach.sources.download import download
+
+    with conversion.blobs.scratch() as file:
+        address, media_type = download(source, file, conversion.ca_bundle, conversion.work)
+        reading = replace(conversion.reading(source.name, file), lines=source.lines)
+        if reading.format.kind not in ("page", "text"):  # there, #3 is an anchor
+            reading = replace(reading, clip=source.clip)
+        if media_type in _PAGE_TYPES:
+            reading = reading.text_as("page")
+        made = read(reading)
+    return made.with_note(f"from {address}")

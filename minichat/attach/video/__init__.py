@@ -1,0 +1,1 @@
+"""Videos as clips: decoding, sampling, and encoding or remuxing for the server."""

@@ -1,0 +1,1 @@
+"""Pixels to look at: for the viewer, for thumbnails, and for a closer look."""

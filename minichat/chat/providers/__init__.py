@@ -1,1 +1,0 @@
-"""Setting up and testing a provider."""

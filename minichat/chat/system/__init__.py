@@ -1,1 +1,0 @@
-"""The user's own system: its clipboard, shell, terminal window and files."""

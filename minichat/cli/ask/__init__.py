@@ -1,0 +1,1 @@
+"""`minichat ask`: one turn, for a shell or a script."""

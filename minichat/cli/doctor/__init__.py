@@ -1,0 +1,1 @@
+"""`minichat doctor`: checking a set-up."""

@@ -1,1 +1,0 @@
-"""Paths to attachments that fit the API."""

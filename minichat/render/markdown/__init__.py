@@ -1,0 +1,1 @@
+"""Markdown that is still growing, as blocks of rows."""

@@ -1,0 +1,1 @@
+"""Pictures in a terminal: kitty's protocol, Sixel and half blocks."""

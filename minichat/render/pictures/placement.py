@@ -1,0 +1,123 @@
+"""Pictures among text: how they are drawn on this terminal, and which of them it holds."""
+
+import math
+import random
+from collections.abc import Collection
+from typing import NamedTuple
+
+from minichat.core.parts import Attachment
+from minichat.render.pictures import kitty
+from minichat.render.pictures.abilities import Abilities, Way
+from minichat.render.pictures.half_blocks import thumbnail
+from minichat.render.rows import Row, Span
+
+STRIP_FRAMES = 4
+_BLOCK_LINES = 6  # a stored preview has no more to show
+_KEPT_PIXELS = 12_000_000  # in the terminal, counting pictures that have left the view
+
+
+class Placement(NamedTuple):
+    """A picture at one size."""
+
+    chip: Attachment
+    columns: int
+    lines: int
+    pixels: tuple[int, int]
+
+
+class Pictures:
+    """Owns the numbers that rows name pictures by, and the list of those sent to the terminal."""
+
+    def __init__(self, setting: str = "auto", abilities: Abilities | None = None) -> None:
+        self.setting, self.abilities = setting, abilities or Abilities()
+        self.screen_lines = 24
+        self._numbers: dict[object, int] = {}
+        self._placements: dict[int, Placement] = {}
+        self._sent: dict[int, int] = {}  # each with its pixels, the longest out of view first
+        # Under tmux, other windows of minichat share the terminal's numbers.
+        self._next = random.randrange(kitty.NUMBERS)
+
+    @property
+    def way(self) -> Way:
+        return self.abilities.inline_way(self.setting)
+
+    @property
+    def lines(self) -> int:
+        """How tall a picture in the transcript may be."""
+        if self.way != "kitty":
+            return _BLOCK_LINES
+        return min(max(self.screen_lines * 5 // 9, 4), 30)
+
+    @property
+    def look(self) -> object:
+        """Changes whenever rows with pictures must be laid out again."""
+        return self.way, self.lines, self.way == "kitty" and self.abilities.cell
+
+    def shows(self, chip: Attachment) -> bool:
+        if self.way == "kitty" and chip.kind != "text" and chip.sha256:
+            return chip.width > 0 and chip.height > 0
+        return self.way != "off" and chip.preview is not None
+
+    def rows(self, chip: Attachment, columns: int, lines: int, style: str = "") -> list[Row]:
+        """As large as fits, and no larger than it is. Reads no media."""
+        if not self.shows(chip) or min(columns, lines) < 1:
+            return []
+        if self.way == "kitty" and chip.kind != "text" and chip.sha256:
+            placement = self._fitted(chip, min(columns, len(kitty.MARKS)), lines)
+            key = chip.sha256, placement[1:]
+            if key not in self._numbers:
+                self._numbers[key] = self.new_number()
+                self._placements[self._numbers[key]] = placement
+            return kitty.rows(self._numbers[key], placement.columns, placement.lines, style)
+        assert chip.preview
+        return [
+            Row(tuple(Span(text, f"{own} {style}", "") for text, own, _ in row.spans), "")
+            for row in thumbnail(chip.preview, columns, min(lines, _BLOCK_LINES))
+        ]
+
+    def new_number(self) -> int:
+        self._next = (self._next + 1) % kitty.NUMBERS
+        old = self._placements.pop(self._next, None)
+        if old:
+            del self._numbers[old.chip.sha256, old[1:]]
+            self._sent.pop(self._next, None)
+        return self._next
+
+    def holds(self, number: int) -> bool:
+        return number in self._sent
+
+    def unsent(self, numbers: Collection[int]) -> dict[int, Placement]:
+        missing = (n for n in numbers if n in self._placements and n not in self._sent)
+        return {number: self._placements[number] for number in missing}
+
+    def send(self, number: int, png: bytes, columns: int, lines: int) -> str:
+        """What to write to the terminal, so that a picture's cells show it."""
+        freeing = self.free([number])  # or its old size in cells would stay
+        self._sent[number] = columns * lines * math.prod(self.abilities.cell)
+        return freeing + kitty.transmit(number, png, columns, lines, self.abilities.tmux)
+
+    def free(self, numbers: Collection[int] | None = None) -> str:
+        """What to write, so that the terminal drops some pictures, or all of them."""
+        held = [n for n in self._sent if numbers is None or n in numbers]
+        for number in held:
+            del self._sent[number]
+        return "".join(kitty.delete(number, self.abilities.tmux) for number in held)
+
+    def trim(self, in_view: Collection[int]) -> str:
+        """Free the pictures that left the view longest ago, once there are too many."""
+        for number in self._sent.keys() & in_view:
+            self._sent[number] = self._sent.pop(number)
+        excess, dropped = sum(self._sent.values()) - _KEPT_PIXELS, []
+        for number, pixels in self._sent.items():
+            if excess > 0 and number not in in_view:
+                dropped.append(number)
+                excess -= pixels
+        return self.free(dropped)
+
+    def _fitted(self, chip: Attachment, columns: int, lines: int) -> Placement:
+        cell_width, cell_height = self.abilities.cell
+        width = chip.width * (STRIP_FRAMES if chip.kind == "video" else 1)
+        scale = min(columns * cell_width / width, lines * cell_height / chip.height, 1)
+        columns = max(math.ceil(width * scale / cell_width - 0.01), 1)
+        lines = max(math.ceil(chip.height * scale / cell_height - 0.01), 1)
+        return Placement(chip, columns, lines, (columns * cell_width, lines * cell_height))

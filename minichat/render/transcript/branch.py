@@ -1,0 +1,201 @@
+"""A branch as sections. What was made for a turn is kept until that turn changes."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from minichat.core.conversation import Conversation
+from minichat.core.draft import is_long
+from minichat.core.events import Grew
+from minichat.core.language import plural, tr, translated
+from minichat.core.parts import Text
+from minichat.core.searches import Search, is_query, searches_in, sources_of
+from minichat.core.text import short_size
+from minichat.core.turns import Turn
+from minichat.render.layout import BLANK
+from minichat.render.pictures.placement import Pictures
+from minichat.render.rows import Span
+from minichat.render.sections import Drawn, Prose, Section, line
+from minichat.render.transcript import turns
+from minichat.render.transcript.attachments import galleries
+from minichat.render.transcript.searches import query_line, source_lines
+
+TurnGroup = list[Turn]  # a prompt, or all the rounds of an answer
+
+
+def messages_of(branch: Sequence[Turn]) -> list[TurnGroup]:
+    runs = groupby(branch, lambda turn: turn.role == "user" and turn.id)
+    return [list(run) for _, run in runs]
+
+
+def size_label(text: str) -> str:
+    lines = plural("{count:,} line", "{count:,} lines", text.rstrip("\n").count("\n") + 1)
+    return f"{translated(lines)} · {short_size(len(text.encode()))}"
+
+
+def gap() -> Drawn:
+    return Drawn(lambda _: [BLANK])
+
+
+class TurnViews:
+    def __init__(
+        self,
+        conversation: Conversation,
+        scripted: Sequence[str] = (),
+        pictures: Pictures | None = None,
+    ) -> None:
+        self._pictures = pictures or Pictures()
+        self._look = self._pictures.look
+        self._conversation, self._scripted = conversation, scripted
+        self.opened: set[str] = set()  # tool calls and long pastes that show in full
+        self._answers: dict[str, Prose] = {}
+        self._thoughts: dict[str, Prose] = {}
+        self._live_calls: dict[str, tuple[tuple[str, str], ...]] = {}
+        self._live_searches: dict[str, tuple[Search, ...]] = {}
+        self._made: dict[str, tuple[object, list[Section]]] = {}
+
+    def answer(self, turn: Turn) -> Prose:
+        if turn.id not in self._answers:
+            self._answers[turn.id] = Prose(turn.text)
+        return self._answers[turn.id]
+
+    def thoughts(self, turn: Turn) -> Prose:
+        if turn.id not in self._thoughts:
+            self._thoughts[turn.id] = Prose(turn.reasoning, style="reasoning")
+        return self._thoughts[turn.id]
+
+    def start(self, turn: Turn) -> None:
+        self._live_calls[turn.id] = ()
+        self.answer(turn).while_empty = (line(Span("…", "muted", "")),)
+        self.thoughts(turn)
+
+    def grow(self, news: Grew) -> bool:
+        """True if the sections are different, and not just longer."""
+        if news.retracts:
+            self._answers[news.turn_id] = Prose()
+            self._made.clear()
+        self._answers[news.turn_id].append(news.text)
+        self._thoughts[news.turn_id].append(news.reasoning)
+        changed = self._live_calls[news.turn_id] != news.calls
+        changed |= self._live_searches.get(news.turn_id, ()) != news.searches
+        self._live_calls[news.turn_id] = news.calls
+        self._live_searches[news.turn_id] = news.searches
+        return changed or news.retracts
+
+    def end(self, turn: Turn) -> None:
+        """A server may finish with other words than it streamed."""
+        self._live_calls.pop(turn.id, None)
+        self._live_searches.pop(turn.id, None)
+        self.answer(turn).while_empty = ()
+        for made, final in ((self._answers, turn.text), (self._thoughts, turn.reasoning)):
+            if turn.id in made and made[turn.id].source != final:
+                del made[turn.id]
+
+    def transcript(self, messages: Sequence[TurnGroup], busy: bool) -> list[Section]:
+        children, left_out = self._conversation.children(), self._conversation.left_out
+        marked = {key.partition("/")[0] for key in left_out | self.opened}
+        sections: list[Section] = []
+        looks_new, self._look = self._look != self._pictures.look, self._pictures.look
+        for message in messages:
+            first = message[0]
+            if looks_new and any(turn.attachments for turn in message):
+                self._made.pop(first.id, None)
+            siblings = children[first.parent]
+            place = siblings.index(first.id) + 1, len(siblings)
+            is_last = message is messages[-1]
+            live = busy and is_last
+            marks = any(turn.id in marked for turn in message) and (left_out, set(self.opened))
+            news = self._live_calls.get(message[-1].id), self._live_searches.get(message[-1].id)
+            state = (message, place, marks, live, is_last, news)
+            if first.id not in self._made or self._made[first.id][0] != state:
+                scripted = bool(first.params and first.params.provider in self._scripted)
+                head = turns.header(first, place, first.id in left_out, scripted)
+                head.target = "branch" if place[1] > 1 else ""
+                body = [head, *self.body(message, live, advises=is_last and not busy)]
+                for section in body:
+                    section.owner = first.id
+                self._made[first.id] = state, [gap(), *body]
+            sections += self._made[first.id][1]
+        return sections[1:]
+
+    def thoughts_of(self, message: TurnGroup) -> list[Prose]:
+        rounds = [self.thoughts(turn) for turn in message if turn.role == "assistant"]
+        for prose in rounds:
+            prose.owner = message[0].id
+        return rounds
+
+    def reasoning(self, message: TurnGroup) -> list[Section]:
+        rounds = self.thoughts_of(message)
+        if len(rounds) == 1:
+            return list(rounds)
+        sections: list[Section] = []
+        for number, prose in enumerate(rounds, 1):
+            sections += [line(Span(tr("Round {number}", number=number), "muted bold", "")), prose]
+        return sections
+
+    def body(self, message: TurnGroup, live: bool, advises: bool = False) -> Iterator[Section]:
+        """With `advises`, an answer that ended badly says what to do about it."""
+        if message[0].role == "user":
+            yield from self._prompt(message[0])
+            return
+        earlier: list[Prose] = []
+        searches = searches_in(part for turn in message for part in turn.parts)
+        in_order = iter(searches)
+        for turn, following in zip(message, [*message[1:], None], strict=True):
+            if turn.role == "assistant":
+                stored = [next(in_order) for part in turn.parts if is_query(part)]
+                for search in self._live_searches.get(turn.id, stored):
+                    yield query_line(search, live or turn.id in self._live_calls)
+                prose = self.answer(turn)
+                prose.after, earlier = earlier, [*earlier, prose]
+                yield prose
+                yield from self._calls(turn, following, live)
+            ours = live or turn.id in self._live_calls
+            problem = turns.problem(turn, ours, advises and following is None)
+            if problem:
+                yield problem
+        if not live:
+            key = f"{message[0].id}/sources"
+            yield from source_lines(sources_of(searches), key, key in self.opened)
+
+    def _prompt(self, turn: Turn) -> Iterator[Section]:
+        left_out = self._conversation.left_out
+        mark = " · " + tr("left out")
+        notes = (mark if turn.item(file) in left_out else "" for file in turn.attachments)
+        noted = zip(turn.attachments, (Span(note, "warning") for note in notes), strict=True)
+        yield from galleries(list(noted), self._pictures)
+        texts = [part.text for part in turn.parts if isinstance(part, Text)]
+        for n, text in enumerate(texts):
+            if is_long(text) and not turn.summary:
+                yield from self._folded(f"{turn.id}/{n}", text)
+            else:
+                yield Prose(text, plain=not turn.summary, style="user")
+
+    def _folded(self, key: str, text: str) -> Iterator[Section]:
+        is_open = key in self.opened
+        size = size_label(text)
+        head = line(Span("▾ " if is_open else "▸ ", "accent", ""), Span(size, "muted", ""))
+        head.target = key
+        yield head
+        start = "\n".join(text[:300].split("\n")[:3]) + " …"
+        yield Prose(text if is_open else start, plain=True, style="user")
+
+    def _calls(self, turn: Turn, following: Turn | None, live: bool) -> Iterator[Section]:
+        for name, arguments in self._live_calls.get(turn.id, ()):
+            yield turns.call_line(name, arguments, None, busy=True, is_open=False)
+        results = following.results if following else []
+        for n, call in enumerate(turn.calls):
+            key = f"{turn.id}/{n}"
+            # Ids may repeat, so the place decides where it can.
+            placed = results[n : n + 1] + results
+            result = next((each for each in placed if each.call_id == call.id), None)
+            head = turns.call_line(call.name, call.arguments, result, live, key in self.opened)
+            head.target = key
+            yield head
+            if key in self.opened:
+                yield line(Span(tr("Arguments"), "accent", ""))
+                yield Prose(turns.pretty_arguments(call.arguments), plain=True, style="muted")
+                if result:
+                    yield line(Span(tr("Result"), "accent", ""))
+                    yield Prose(result.text, plain=True, style="muted")
+                    yield from galleries([(i, Span("")) for i in result.images], self._pictures)
+                yield gap()

@@ -1,0 +1,57 @@
+"""The times that a transcript's answers cite, as links into the videos before them."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from minichat.core.moments import Moment, may_cite, video_at, video_parts
+from minichat.core.parts import Attachment
+from minichat.render.rows import Row
+from minichat.render.selection import Point, Selection
+from minichat.render.time_links import links_in
+from minichat.render.transcript.branch import TurnGroup
+from minichat.render.viewport import Place, Viewport, rows_of
+
+
+class Link(NamedTuple):
+    selection: Selection
+    video: Attachment
+    moment: Moment
+
+
+class Citations:
+    """For one state of the transcript. It looks for videos only once a time is in view."""
+
+    def __init__(self, viewport: Viewport, messages: Sequence[TurnGroup]) -> None:
+        self._viewport, self._messages = viewport, messages
+        self._videos: dict[str, tuple[Attachment, ...]] = {}
+
+    def videos_up_to(self, owner: str) -> tuple[Attachment, ...]:
+        """Those of a message, which is named by its first turn, and of all before it."""
+        if not self._videos:
+            videos: tuple[Attachment, ...] = ()
+            for message in self._messages:
+                videos += tuple(f for turn in message for f in turn.attachments if video_parts(f))
+                self._videos[message[0].id] = videos
+        return self._videos.get(owner, ())
+
+    def in_row(self, place: Place, row: Row) -> Iterator[Link]:
+        videos = self.videos_up_to(self._viewport.sections[place.section].owner)
+        if not (videos and any("time:" in span.style for span in row.spans)):
+            return
+        for start, stop, moment in links_in(row, videos):
+            video = video_at(videos, moment.start)
+            assert video
+            yield Link(Selection(Point(place, start), Point(place, stop)), video, moment)
+
+    def all(self) -> Iterator[Link]:
+        """In the order of the text. Only blocks that may hold a time are laid out."""
+        for n, section in enumerate(self._viewport.sections):
+            if not (self.videos_up_to(section.owner) and may_cite(section.source)):
+                continue
+            for b, block in enumerate(section.blocks):
+                rows = rows_of(block, self._viewport.width) if may_cite(block.source) else ()
+                for r, row in enumerate(rows):
+                    yield from self.in_row(Place(n, b, r), row)
+
+    def of(self, video: Attachment) -> list[Moment]:
+        return list(dict.fromkeys(link.moment for link in self.all() if link.video == video))

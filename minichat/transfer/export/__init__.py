@@ -1,0 +1,1 @@
+"""Chats to Markdown, HTML and JSON files."""

@@ -1,0 +1,132 @@
+"""Exporting a conversation to a file."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from minichat.config.home import find_home
+from minichat.config.known_secrets import learn_keys_in
+from minichat.config.values import not_one_of
+from minichat.core.conversation import Conversation
+from minichat.core.errors import StoreError, UsageError
+from minichat.core.language import phrase
+from minichat.core.text import one_line
+from minichat.store.blobs import Blobs
+from minichat.transfer.json_format import Shareable, shareable_title, without_reasoning, write_json
+
+FORMATS = ("md", "json", "html")
+_SUFFIXES = {".json": "json", ".html": "html", ".htm": "html"}
+_NAME_BYTES = 150  # with an id and an ending, well within what any file system takes
+
+
+class AlreadyThere(UsageError):
+    """An export would replace a file, and that was not asked for."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(
+            phrase("{path} exists. Give another name, or add --force to replace it.", path=path)
+        )
+        self.path = path
+
+
+def file_name(conversation: Conversation, ending: str, keys_known: bool = False) -> str:
+    """The title, as a name that is safe on every system and that no command takes for a flag."""
+    from pathvalidate import sanitize_filename
+
+    _learn_keys(keys_known)
+    title = one_line(shareable_title(conversation)).removesuffix("…")
+    title = title.encode()[:_NAME_BYTES].decode(errors="ignore")
+    title = " ".join(sanitize_filename(title, " ", "universal").split()).strip(" .-~")
+    # Stripping may have bared a name that Windows reserves, such as CON.
+    return str(sanitize_filename((title or "Untitled") + ending, platform="universal"))
+
+
+def export_text(
+    conversation: Conversation,
+    blobs: Blobs,
+    format: str,
+    reasoning: bool = True,
+    keys_known: bool = False,
+) -> Iterator[str]:
+    if format not in FORMATS:
+        raise UsageError("Unknown format: {reason}", reason=not_one_of(format, FORMATS))
+    _learn_keys(keys_known)
+    shared = Shareable(conversation if reasoning else without_reasoning(conversation), blobs)
+    if format == "json":
+        return write_json(shared)
+    if format == "md":
+        from minichat.transfer.export.markdown import write_markdown
+
+        return write_markdown(shared)
+    from minichat.transfer.export.html import write_html
+
+    return write_html(shared)
+
+
+def export_to(
+    conversation: Conversation,
+    blobs: Blobs,
+    path: Path,
+    format: str | None,
+    force: bool = False,
+    reasoning: bool = True,
+    keys_known: bool = False,
+) -> None:
+    """The file appears whole or not at all, and only the user can read it.
+
+    Raises AlreadyThere, unless `force` is set, even for a file that appears during the export.
+    """
+    format = format or _SUFFIXES.get(path.suffix.lower(), "md")
+    pieces = export_text(conversation, blobs, format, reasoning, keys_known)
+    try:
+        path = Path(os.path.expanduser(path))
+        if path.exists() and not path.is_file():
+            _write(path, pieces)  # a pipe or a device must not be replaced, and a folder fails
+        elif path.exists() and not force:
+            raise AlreadyThere(path)
+        else:
+            _write_whole(Path(os.path.realpath(path)), pieces, force)
+    except FileExistsError:
+        raise AlreadyThere(path) from None
+    except OSError as error:
+        raise UsageError(
+            "Can't write {path}: {reason}. Name a file in a folder that exists, "
+            "can be written to and has space.",
+            path=path,
+            reason=error.strerror,
+        ) from None
+    except StoreError as error:
+        raise UsageError(error.args[0]) from None
+
+
+def _learn_keys(known: bool) -> None:
+    """It reads the settings, which takes as long as writing a short chat."""
+    if not known:
+        learn_keys_in(find_home())
+
+
+def _write(path: Path, pieces: Iterator[str]) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        file.writelines(pieces)
+
+
+def _write_whole(path: Path, pieces: Iterator[str], force: bool) -> None:
+    partial = path.with_name(f".{os.urandom(6).hex()}.partial")
+    partial.touch(mode=0o600, exist_ok=False)
+    try:
+        _write(partial, pieces)
+        if force:
+            partial.replace(path)
+        else:
+            _take_free_name(partial, path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _take_free_name(partial: Path, path: Path) -> None:
+    try:
+        os.link(partial, path)  # unlike a rename, this fails if the name is taken
+    except OSError:
+        # Either it is, and this fails too, or the disk has no links, as on a FAT memory stick.
+        path.touch(mode=0o600, exist_ok=False)
+        partial.replace(path)

@@ -1,0 +1,141 @@
+"""The current branch as one HTML file that loads nothing. Its one script seeks in a video."""
+
+import base64
+import hashlib
+from collections.abc import Iterator
+from html import escape
+from importlib.resources import files
+
+from minichat.core.moments import Moment, part_at, video_at
+from minichat.core.parts import Attachment
+from minichat.core.text import printable
+from minichat.transfer.export.html_markup import Markup, link
+from minichat.transfer.export.outline import OutlineEntry, outline, subtitle_of, title_of
+from minichat.transfer.json_format import Shareable
+
+# Browsers know these by other names than the API does.
+_BROWSER_TYPES = {"video/mov": "video/mp4", "video/avi": "video/x-msvideo"}
+_HEAD = """<!doctype html>
+<html>
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; \
+media-src data:; style-src {style_hash}; script-src {script_hash}; \
+base-uri 'none'; form-action 'none'">
+<meta name="referrer" content="no-referrer">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{title}</title>
+<style>{style}</style>
+</head>
+<body>
+<header><h1 dir="auto">{title}</h1><p class="facts">{subtitle}</p></header>
+<main>
+"""
+
+
+class _Videos:
+    """The videos on the page so far, which the times in later answers lead to."""
+
+    def __init__(self) -> None:
+        self.files: list[Attachment] = []
+
+    def add(self, file: Attachment) -> str:
+        """Gives the id for its element."""
+        self.files.append(file)
+        return f"video-{len(self.files)}"
+
+    def link(self, moment: Moment) -> str:
+        chip = video_at(self.files, moment.start)
+        part, time = part_at(chip, moment.start) if chip else (None, 0)
+        if part not in self.files:
+            return ""
+        return f'<a href="#video-{self.files.index(part) + 1}" data-at="{round(time, 3)}">'
+
+
+def write_html(shared: Shareable) -> Iterator[str]:
+    conversation, markup, videos = shared.conversation, Markup(), _Videos()
+    turns = conversation.branch(conversation.tip)
+    has_video = any(part.kind == "video" for t in turns for f in t.attachments for part in f.parts)
+    style, script = _resource("page.css"), _resource("page.js") if has_video else ""
+    yield _HEAD.format(
+        style_hash=_allowed(style),
+        script_hash=_allowed(script) if script else "'none'",
+        title=escape(title_of(conversation)),
+        subtitle=escape(subtitle_of(conversation)),
+        style=style,
+    )
+    system = printable(conversation.params.system)
+    if system:
+        yield _details("thought", "System prompt", _plain(system))
+    for entry in outline(conversation):
+        yield f'<section class="{entry.role}{" more" * (not entry.speaker)}">\n'
+        yield from _entry(entry, markup, shared, videos)
+        yield "</section>\n"
+    yield '</main>\n<footer class="facts">Exported from minichat</footer>\n'
+    if script:
+        yield f"<script>{script}</script>\n"
+    yield "</body>\n</html>\n"
+
+
+def _resource(name: str) -> str:
+    return files("minichat.transfer.export").joinpath(name).read_text(encoding="utf-8")
+
+
+def _allowed(source: str) -> str:
+    """How a content security policy names just this style sheet or script."""
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
+
+
+def _entry(
+    entry: OutlineEntry, markup: Markup, shared: Shareable, videos: _Videos
+) -> Iterator[str]:
+    if entry.speaker:
+        facts = f'<span class="facts">{escape(entry.facts)}</span>'
+        yield f'<h2 class="speaker">{escape(entry.speaker)} {facts}</h2>\n'
+    if entry.reasoning.strip():
+        yield _details("thought", entry.reasoning_label, _plain(entry.reasoning))
+    for line in entry.searches:
+        yield f'<p class="facts" dir="auto">{escape(line)}</p>\n'
+    if entry.text.strip():
+        time_link = videos.link if videos.files else None
+        yield _plain(entry.text) if entry.role == "user" else markup.answer(entry.text, time_link)
+    for fold in entry.folds:
+        yield _details("exact", fold.label, markup.code(fold.text, fold.language))
+    for file, caption in entry.files:
+        yield from _attachment(file, caption, markup, shared, videos)
+    if entry.sources:
+        items = "".join(f"<li>{link(page.url, escape(page.title))}</li>" for page in entry.sources)
+        yield f'<p class="facts">Sources</p>\n<ol>{items}</ol>\n'
+    if entry.warning:
+        yield f'<p class="warning">{entry.warning}</p>\n'
+
+
+def _attachment(
+    file: Attachment, caption: str, markup: Markup, shared: Shareable, videos: _Videos
+) -> Iterator[str]:
+    if file.url:
+        yield f'<p class="facts">{link(file.url, escape(caption))}</p>\n'
+    elif not shared.has(file):
+        yield f'<p class="facts">{escape(caption)} · the stored copy is missing</p>\n'
+    elif file.kind == "text":
+        language = file.name.rpartition(".")[2]
+        yield _details("exact", caption, markup.code(printable(shared.text(file)), language))
+    else:
+        is_image, alt = file.kind == "image", escape(printable(file.name))
+        opening = f'img alt="{alt}"'
+        if not is_image:
+            opening = f'video id="{videos.add(file)}" controls preload="metadata"'
+        media_type = escape(_BROWSER_TYPES.get(file.media_type, file.media_type))
+        yield f'<figure><{opening} src="data:{media_type};base64,'
+        yield from shared.base64(file)
+        yield '">' if is_image else '"></video>'
+        yield f'<figcaption class="facts">{escape(caption)}</figcaption></figure>\n'
+
+
+def _details(kind: str, label: str, body: str) -> str:
+    return f'<details class="{kind}"><summary>{escape(label)}</summary>{body}</details>\n'
+
+
+def _plain(text: str) -> str:
+    words = escape(text.strip("\n"), quote=False)
+    return f'<div class="plain" dir="auto">{words}</div>\n'

@@ -1,0 +1,1 @@
+"""Chats from minichat's, ChatGPT's and Claude's exports, and from API histories."""

@@ -1,0 +1,1 @@
+"""The viewer of images, PDF pages and video frames."""
