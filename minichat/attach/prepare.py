@@ -55,8 +55,9 @@ def _read_file(source: Source, path: Path, conversion: Conversion) -> Attachment
         facts = os.fstat(file.fileno())
     absolute = os.path.abspath(path)
     can_be_viewed = attachment.kind != "text" or absolute.lower().endswith(".pdf")
+    hides_something = attachment.has_hidden
     can_be_stored = absolute == well_formed(absolute)
-    if not (can_be_viewed and can_be_stored):
+    if not (can_be_stored and (can_be_viewed or hides_something)):
         return attachment
     original = Original(absolute, facts.st_size, facts.st_mtime_ns, source.clip)
     return replace(attachment, original=original)

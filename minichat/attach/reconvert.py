@@ -85,6 +85,18 @@ def with_transcript(chip: Attachment, conversion: Conversion) -> Attachment:
     return replace(first, more=tuple(more))
 
 
+def with_hidden(chip: Attachment, conversion: Conversion) -> Attachment:
+    """A document's chip with what its author hid."""
+    path = original_of(chip)
+    if not (path and chip.original):
+        raise AttachmentError(
+            "{name} can't be read again from here. Turn on /with-hidden, and attach it again.",
+            name=chip.name,
+        )
+    source = Source(path, chip.original.clip)
+    return replace(prepare(source, conversion.with_target(with_hidden=True)), name=chip.name)
+
+
 def original_of(chip: Attachment) -> Path | None:
     """The user's own file, if it is as it was when it was attached."""
     if not chip.original:

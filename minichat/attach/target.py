@@ -5,7 +5,7 @@ from typing import Protocol
 from msgspec import Struct
 
 from minichat.config.vision import Vision
-from minichat.core.params import MediaOptions
+from minichat.core.params import MediaOptions, VideoMode
 from minichat.store.transcripts import Transcripts
 
 IMAGE_LIMIT = 10_000_000
@@ -37,3 +37,7 @@ class Target(Struct, frozen=True):
     video_bytes: int = INLINE_VIDEO_LIMIT  # and of one video, all its parts together
     transcriber: Transcriber | None = None
     speech: bool = False  # transcribe the sound of videos too, not only audio files
+    video: VideoMode = "auto"
+    takes_video: bool = True
+    with_hidden: bool = False  # also send what a document's author hid
+    encoding: str = ""  # of text, in place of the guess

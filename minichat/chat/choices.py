@@ -14,7 +14,7 @@ from minichat.config.route import Route
 from minichat.config.settings import Choices, overlay
 from minichat.config.values import not_one_of, read_param
 from minichat.core.errors import UsageError
-from minichat.core.params import DETAILS, EFFORTS, PROTOCOLS, Params
+from minichat.core.params import DETAILS, EFFORTS, PROTOCOLS, VIDEO_MODES, Params
 
 
 def options(route: Route, name: str) -> Sequence[Any]:
@@ -26,8 +26,10 @@ def options(route: Route, name: str) -> Sequence[Any]:
             return EFFORTS if route.family.default_effort else (None, *EFFORTS)
         case "detail":
             return DETAILS
-        case "thinking" | "stream" | "tools" | "web" | "original" | "speech":
+        case "thinking" | "stream" | "tools" | "web" | "original" | "speech" | "with_hidden":
             return (True, False)
+        case "video":
+            return VIDEO_MODES
     return ()
 
 

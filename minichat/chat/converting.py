@@ -25,7 +25,15 @@ _ASSUMED_WINDOW = 1_000_000
 def target_for(route: Route) -> Target:
     video_bytes = UPLOAD_VIDEO_LIMIT if route.provider.upload_path else INLINE_VIDEO_LIMIT
     params = route.params
-    return Target(route.family.vision, params.media, params.original, video_bytes=video_bytes)
+    return Target(
+        route.family.vision,
+        params.media,
+        params.original,
+        video_bytes=video_bytes,
+        video=params.video,
+        with_hidden=params.with_hidden,
+        encoding=params.encoding,
+    )
 
 
 def room_after(

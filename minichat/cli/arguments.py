@@ -42,6 +42,8 @@ _PARAMETERS = (
     ("detail", "low|default|high", phrase("how closely images and videos are read")),
     ("fps", "X", phrase("video frames a second, 0.2 to 5")),
     ("max_side", "PIXELS", phrase("the longest side that the model sees")),
+    ("video", "auto|clip|stills", phrase("how a video goes; auto sends a screen as stills")),
+    ("encoding", "NAME", phrase("of attached and piped text, in place of the guess")),
 )
 _SHORT_FLAGS = {"model": ["-m"], "system": ["-s"]}
 PARAMETER_FLAGS = (
@@ -51,6 +53,7 @@ PARAMETER_FLAGS = (
     "web",
     "original",
     "speech",
+    "with_hidden",
 )
 _LAYOUT: dict[str, Any] = {"formatter_class": argparse.RawDescriptionHelpFormatter}
 _FILES = {"bash": "_shtab_compgen_files", "zsh": "_files", "tcsh": "f"}
@@ -252,6 +255,11 @@ def _chat_options(parser: argparse.ArgumentParser, ending: str = "") -> None:
         "--original",
         action="store_true",
         help=tr("send media as it is wherever the server takes it"),
+    )
+    add(
+        "--with-hidden",
+        action="store_true",
+        help=tr("also send what a document's author hid"),
     )
     add("--speech", action="store_true", help=tr("transcribe the sound of attached videos"))
     add("--no-stream", dest="stream", action="store_false", help=tr("wait for the whole reply"))

@@ -60,7 +60,21 @@ def read_param(name: str, value: object, where: str) -> Any:
     value = read_value(value, Params.__annotations__[name], name, where)
     if name == "provider":
         return value.strip().lower()
+    if name == "encoding" and value:
+        return _text_encoding(value.strip(), where)
     return value.strip() if name in ("model", "endpoint", "base_url") else value
+
+
+def _text_encoding(name: str, where: str) -> str:
+    try:
+        b"a".decode(name, "replace")
+    except (LookupError, ValueError):
+        raise UsageError(
+            "{where}: {name} is not a known encoding. Give one such as utf-8, cp1252 or gb18030.",
+            where=where,
+            name=name,
+        ) from None
+    return name
 
 
 def read_params(table: object, where: str, others: Iterable[str] = ()) -> dict[str, Any]:

@@ -8,10 +8,12 @@ from msgspec.structs import replace
 Protocol = Literal["chat", "responses", "messages"]
 Effort = Literal["low", "medium", "high", "xhigh", "max"]
 Detail = Literal["low", "default", "high"]
+VideoMode = Literal["auto", "clip", "stills"]
 
 PROTOCOLS: tuple[Protocol, ...] = get_args(Protocol)
 EFFORTS: tuple[Effort, ...] = get_args(Effort)
 DETAILS: tuple[Detail, ...] = get_args(Detail)
+VIDEO_MODES: tuple[VideoMode, ...] = get_args(VideoMode)
 
 
 class MediaOptions(Struct, frozen=True, omit_defaults=True):
@@ -44,6 +46,9 @@ class Params(Struct, frozen=True, omit_defaults=True):
     original: bool = False
     speech: bool = False
     web: bool = False
+    video: VideoMode = "auto"
+    with_hidden: bool = False
+    encoding: str = ""  # of attached and piped text, in place of the guess
     preset: "Preset | None" = None  # the one in use. It is no parameter itself
 
     def without_host(self) -> "Params":

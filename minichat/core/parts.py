@@ -100,6 +100,7 @@ class Attachment(_Part, frozen=True, tag="attachment"):
     sound: Sound | None = None  # what became of it; None where a file has none, or it isn't known
     original: Original | None = None
     incomplete: bool = False  # pages, sheets or pictures of the document were left out
+    has_hidden: bool = False  # what its author hid was left out, and can be sent after all
     skipped: tuple[Skipped, ...] | None = None  # None unless this is a folder
     more: "tuple[Attachment, ...]" = ()
     phrases: tuple[Kept, ...] = ()  # how each of `changes` was made

@@ -36,11 +36,21 @@ class DocumentBuilder:
         self._room = reading.room
         self._full = False
         self._left_out: list[str] = []
+        self._hidden: list[str] = []
         self._unsent: dict[str, list[int]] = defaultdict(list)  # picture numbers, by the reason
         self.pictures: dict[int, Attachment] = {}  # by their number in the document
 
     def leave_out(self, what: str) -> None:
         self._left_out.append(what)
+
+    def hidden(self, what: str) -> bool:
+        """Note something that the author hid, such as "2 rows", and say whether to send it.
+
+        `what` reaches the model, so it must give nothing of the hidden content away.
+        """
+        if what not in self._hidden:
+            self._hidden.append(what)
+        return self._reading.target.with_hidden
 
     def fit_text(self, text: str) -> str:
         """The text, or as many of its lines as there is room for."""
@@ -102,6 +112,13 @@ class DocumentBuilder:
             with_reason(self._pictures_named(sorted(numbers)), reason)
             for reason, numbers in self._unsent.items()
         ]
+        is_incomplete = bool(left_out)
+        hidden = joined(", ", self._hidden)
+        has_hidden = bool(hidden) and not self._reading.target.with_hidden
+        if has_hidden:
+            left_out.append(with_reason(hidden, phrase("hidden by its author")))
+        elif hidden:
+            changes = [phrase("with what its author hid: {hidden}", hidden=hidden), *changes]
         missing = joined("; ", left_out)
         if not (text.strip() or self.pictures):
             if not missing:
@@ -119,7 +136,7 @@ class DocumentBuilder:
         data = well_formed(text).replace("\0", "").strip().encode() or b"[Pictures only]"
         pictures = [self.pictures[number] for number in sorted(self.pictures)]
         first = self._reading.keep_text(data, tuple(changes), note)
-        return [replace(first, incomplete=bool(missing)), *pictures]
+        return [replace(first, incomplete=is_incomplete, has_hidden=has_hidden), *pictures]
 
     def _pictures_named(self, numbers: list[int]) -> str:
         count, listed = len(numbers), runs(numbers)

@@ -67,6 +67,11 @@ class Conversions:
 
         return self.start(chip.name, partial(with_transcript, chip), beside)
 
+    def with_hidden(self, chip: Attachment, beside: Beside) -> Job:
+        from minichat.attach.reconvert import with_hidden
+
+        return self.start(chip.name, partial(with_hidden, chip), beside)
+
     def start(
         self,
         name: str,

@@ -136,6 +136,10 @@ class Outbox:
             self._require_settled(chip)
             self.expect(self.conversions.with_transcript(chip, self._besides(chip)), chip)
 
+    def send_hidden(self, chip: Attachment) -> None:
+        self._require_settled(chip)
+        self.expect(self.conversions.with_hidden(chip, self._besides(chip)), chip)
+
     def leave_out(self, folder: Attachment, names: Collection[str]) -> None:
         """Take these files out of a folder's chip."""
         from minichat.attach.folders.listing import without

@@ -85,6 +85,8 @@ async def chips(view: ChatView, number: str) -> None:
         ]
         if chip.can_be_transcribed:
             verbs.append(Choice("transcribe", phrase("Transcribe its sound")))
+        if chip.has_hidden:
+            verbs.append(Choice("with_hidden", phrase("Also send what its author hid")))
     verb = await view.ask(Picker(picked.label, verbs))
     if verb:
         await _act(view, chip, verb.value)
@@ -112,6 +114,8 @@ async def _act(view: ChatView, chip: Attachment | Paste, verb: str) -> None:
         outbox.put(Draft(printable(chip.text)) + outbox.draft)
     elif verb == "transcribe":
         outbox.transcribe(chip)
+    elif verb == "with_hidden":
+        outbox.send_hidden(chip)
     elif verb == "open":
         await _open_outside(view, chip)
     else:
