@@ -30,6 +30,9 @@ LABELS = {
     "fps": phrase("Video fps"),
     "max_side": phrase("Longest side"),
     "original": phrase("Original media"),
+    "video": phrase("Video"),
+    "with_hidden": phrase("Hidden content"),
+    "encoding": phrase("Encoding"),
     "speech": phrase("Transcribe"),
 }
 
