@@ -176,6 +176,7 @@ class Provider(Struct, frozen=True):
     takes_effort_none: bool = False  # on Chat too, thinking is turned off by that effort
     takes_image_options: bool = True  # in MiniMax's form, for MiniMax's models
     takes_gifs: bool = True
+    takes_video: bool = True  # for MiniMax's models
     fetches_images: bool = True  # from a URL
     chat_reasoning: str = "reasoning_content"  # the field that it reads an earlier turn's from
     responses_reasoning: ReasoningField = "both"
@@ -307,6 +308,7 @@ PROVIDERS: dict[str, Provider] = {
         takes_effort_none=True,
         takes_image_options=False,
         takes_gifs=False,
+        takes_video=False,
         fetches_images=False,
         chat_reasoning="reasoning",
     ),

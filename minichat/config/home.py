@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from minichat.core.errors import UsageError
 from minichat.core.language import Language
+from minichat.system.atomic import write_atomically
 
 
 class Home(Struct, frozen=True):
@@ -103,20 +104,13 @@ def write_toml(path: Path, table: dict[str, Any]) -> None:
 
 def write_private(path: Path, text: str) -> None:
     """Replace the file in one step, readable by the user alone. A symlink is written through."""
-    real = Path(os.path.realpath(path))
-    partial = real.with_name(f".{os.urandom(6).hex()}.partial")
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        partial.touch(mode=0o600, exist_ok=False)
-        try:
-            partial.write_text(text, encoding="utf-8")
-            partial.replace(real)
-        finally:
-            partial.unlink(missing_ok=True)
+        write_atomically(path, [text.replace("\n", os.linesep).encode()])
     except OSError as error:
         raise UsageError(
             "Can't write {path}: {cause}. Free some space or fix the permissions.",
-            path=real,
+            path=os.path.realpath(path),
             cause=error.strerror,
         ) from None
 

@@ -57,6 +57,11 @@ class Route(Struct, frozen=True):
         """Whether they go in MiniMax's form. Other servers know at most OpenAI's `detail`."""
         return self.family.known and self.provider.takes_image_options
 
+    @property
+    def takes_video(self) -> bool:
+        """Whether a video can go as a clip."""
+        return self.family.known and self.provider.takes_video
+
     def url(self, path: str = "") -> str:
         path = path or self.provider.paths[self.protocol]
         path = path.replace("{endpoint}", quote(self.params.endpoint, safe=""))

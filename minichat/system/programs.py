@@ -1,4 +1,4 @@
-"""Other programs' command lines, as this system writes and reads them."""
+"""Other programs: their command lines, finding them, and running the short ones."""
 
 import errno
 import os
@@ -7,15 +7,46 @@ import shlex
 import sys
 from collections.abc import Sequence
 
+from minichat.core.language import phrase
+
+
+class ProgramFailed(Exception):
+    """`status` is the exit status, or None with a `reason` if it didn't start or didn't end."""
+
+    def __init__(self, *, status: int | None = None, reason: str | None = None) -> None:
+        super().__init__(reason or status)
+        self.status = status
+        self.reason = reason
+
+
+def output_of(command: Sequence[str], *, timeout: float) -> bytes:
+    """What a short command prints, given no input and `timeout` seconds. Raises ProgramFailed."""
+    import subprocess
+
+    try:
+        done = subprocess.run(
+            located(command), stdin=subprocess.DEVNULL, capture_output=True, timeout=timeout
+        )
+    except OSError as error:
+        raise ProgramFailed(reason=error.strerror) from None
+    except ValueError as error:  # a NUL in an argument
+        raise ProgramFailed(reason=str(error)) from None
+    except subprocess.TimeoutExpired:
+        raise ProgramFailed(reason=phrase("it timed out")) from None
+    if done.returncode:
+        raise ProgramFailed(status=done.returncode)
+    return done.stdout
+
 
 def split_command(line: str) -> list[str]:
     """The words of a command that a user wrote. Raises ValueError for an unclosed quote."""
     if sys.platform != "win32":
         return shlex.split(line)
     words = shlex.shlex(line, posix=True)
-    words.whitespace_split, words.commenters = True, ""
-    # A backslash belongs to a path there, and an apostrophe to a name.
-    words.escape, words.quotes = "", '"'
+    words.whitespace_split = True
+    words.commenters = ""
+    words.escape = ""  # a backslash belongs to a path there
+    words.quotes = '"'  # and an apostrophe to a name
     return list(words)
 
 
@@ -25,8 +56,9 @@ def quoted(word: str) -> str:
         return shlex.quote(word)
     if re.fullmatch(r"[\w.:/\\-]+", word):
         return word
-    # cmd knows only double quotes, inside which PowerShell expands some characters.
-    return powershell_quoted(word) if re.search('["“”„$`%]', word) else f'"{word}"'
+    if re.search('["“”„$`%]', word):  # these have a meaning even inside double quotes
+        return powershell_quoted(word)
+    return f'"{word}"'  # the only quotes that cmd knows too
 
 
 def powershell_quoted(text: str) -> str:
@@ -54,11 +86,19 @@ def find_program(program: str, path: str | None = None) -> str | None:
         import shutil
 
         return shutil.which(program, path=path)
-    endings = os.environ.get("PATHEXT", ".COM;.EXE;.BAT;.CMD").lower().split(";")
-    names = [program + ending for ending in endings if ending]
-    if os.path.splitext(program)[1].lower() in filter(None, endings):
+    listed_endings = os.environ.get("PATHEXT", ".COM;.EXE;.BAT;.CMD").lower().split(";")
+    endings = [ending for ending in listed_endings if ending]
+    names = [program + ending for ending in endings]
+    if os.path.splitext(program)[1].lower() in endings:
         names.insert(0, program)
-    listed = (folder.strip('"') for folder in (path or os.environ.get("PATH", "")).split(";"))
-    folders = [""] if os.path.dirname(program) else filter(os.path.isabs, listed)
-    places = (os.path.join(folder, name) for folder in folders for name in names)
-    return next((os.path.abspath(place) for place in places if os.path.isfile(place)), None)
+    if os.path.dirname(program):
+        folders = [""]
+    else:
+        listed = [folder.strip('"') for folder in (path or os.environ.get("PATH", "")).split(";")]
+        folders = [folder for folder in listed if os.path.isabs(folder)]
+    for folder in folders:
+        for name in names:
+            place = os.path.join(folder, name)
+            if os.path.isfile(place):
+                return os.path.abspath(place)
+    return None

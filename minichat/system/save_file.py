@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from minichat.core.errors import UsageError
+from minichat.system.atomic import write_atomically
 
 _DIFF_LIMIT = 2_000_000  # bytes of the old file
 _DIFF_PAIRS = 25_000_000  # old lines times new lines, which the time of a diff can grow with
@@ -23,21 +24,13 @@ class Save(Struct, frozen=True):
 
     def write(self) -> None:
         """The file appears whole or not at all, and keeps its permissions."""
-        partial = self.path.with_name(f".{os.urandom(6).hex()}.partial")
         try:
             if _version(self.path) != self.found:
                 raise UsageError(
                     "{path} has changed meanwhile. Save again to see how.", path=self.path
                 )
-            mode = stat.S_IMODE(self.path.stat().st_mode) if self.found else 0o666
-            try:
-                partial.touch(mode, exist_ok=False)
-                partial.write_bytes(self.data)
-                if self.found:
-                    partial.chmod(mode)  # in spite of the umask
-                partial.replace(self.path)
-            finally:
-                partial.unlink(missing_ok=True)
+            mode = stat.S_IMODE(self.path.stat().st_mode) if self.found else None
+            write_atomically(self.path, [self.data], mode=mode)
         except OSError as error:
             raise _unwritable(self.path, error) from None
 
