@@ -50,7 +50,7 @@ class Approvals:
             if tool.id in record.conversation.tools_off:
                 return Verdict("no", f"{call.name} is switched off. Go on without it."), False
             private = await record.workspace.toolbox.private_file(tool, arguments)
-            if not private and is_approved(record, tool):
+            if not private and self.is_approved(tool):
                 return Verdict("once"), False
             self.waiting = True
             record.emit(Changed())
@@ -60,27 +60,31 @@ class Approvals:
                 self.waiting = False
                 record.emit(Changed())
             if verdict.approval == "tool":
-                record.approve({tool.id}, _folder(record))
+                record.approve({tool.id}, self._folder)
             elif verdict.approval == "file_tools":
-                record.approve(FILE_TOOLS, _folder(record))
+                record.approve(FILE_TOOLS, self._folder)
             return verdict, private is not None
 
+    def is_approved(self, tool: "Tool") -> bool:
+        """Whether a standing approval covers the tool. None covers a private file."""
+        approved_here = self._record.conversation.approvals.get(self._folder, ())
+        return tool.id in approved_here or tool.spec.name in self._record.workspace.allowed_tools
 
-def is_approved(record: Record, tool: "Tool") -> bool:
-    """Whether a standing approval covers the tool. None covers a private file."""
-    here = record.conversation.approvals.get(_folder(record), ())
-    return tool.id in here or tool.spec.name in record.workspace.allowed_tools
+    def tools_on(self) -> set[str]:
+        """The ids of the tools that the next request offers."""
+        conversation = self._record.conversation
+        toolbox = self._record.workspace.toolbox
+        offered = toolbox.offered(conversation.params.tools, conversation.tools_off)
+        return {tool.id for tool in offered}
 
+    def switch_tools(self, ids: Collection[str]) -> None:
+        """Turn them all off if any is on, and otherwise on."""
+        self._record.switch_tools(ids, on=self.tools_on().isdisjoint(ids))
 
-def tools_on(record: Record) -> set[str]:
-    """The ids of the tools that the next request offers."""
-    conversation, toolbox = record.conversation, record.workspace.toolbox
-    return {tool.id for tool in toolbox.offered(conversation.params.tools, conversation.tools_off)}
-
-
-def switch_tools(record: Record, ids: Collection[str]) -> None:
-    """Turn them all off if any is on, and otherwise on."""
-    record.switch_tools(ids, on=tools_on(record).isdisjoint(ids))
+    @property
+    def _folder(self) -> str:
+        # As a URI, even a name that is not valid UTF-8 can be stored.
+        return self._record.workspace.toolbox.root.as_uri()
 
 
 async def tool_specs(record: Record, files: bool) -> tuple[ToolSpec, ...]:
@@ -96,8 +100,3 @@ async def tool_specs(record: Record, files: bool) -> tuple[ToolSpec, ...]:
         finally:
             record.emit(Progress())
     return tuple(workspace.toolbox.specs(files, record.conversation.tools_off))
-
-
-def _folder(record: Record) -> str:
-    # As a URI, even a name that is not valid UTF-8 can be stored.
-    return record.workspace.toolbox.root.as_uri()

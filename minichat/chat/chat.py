@@ -45,7 +45,7 @@ class Chat:
         # The last is the present work. Any before it were stopped, and are still ending.
         self._tasks: list[asyncio.Task[Turn | None]] = []
         self._outcome: Turn | None = None
-        workspace.server_watchers.append(self._server_changed)
+        workspace.open_chats.append(self)
 
     @property
     def busy(self) -> bool:
@@ -185,6 +185,13 @@ class Chat:
                 return sibling
         raise UsageError("There is no other branch here. Editing or retrying makes one.")
 
+    async def rename(self, title: str) -> None:
+        await self.record.rename(title)
+
+    def mark(self, name: str, *, value: bool) -> None:
+        """Set `pinned`, `archived` or `by_ask`, by which the history files the chat."""
+        self.record.mark(name, value=value)
+
     def toggle_left_out(self, key: str) -> None:
         self.record.set_left_out(self.conversation.left_out ^ {key})
 
@@ -217,8 +224,14 @@ class Chat:
         while self.busy:
             self.stop()
             await self.idle()
-        if self._server_changed in self.workspace.server_watchers:
-            self.workspace.server_watchers.remove(self._server_changed)
+        if self in self.workspace.open_chats:
+            self.workspace.open_chats.remove(self)
+
+    def server_changed(self, server: "ServerState") -> None:
+        """Hear from the workspace that a tool server has started or failed."""
+        if server.state == "failed":
+            self.record.emit(Notice(server.message, "warning"))
+        self.record.emit(Changed())
 
     async def _send(
         self,
@@ -282,8 +295,3 @@ class Chat:
                 task.result()
         except MinichatError as error:
             self.record.emit(Failed(error))
-
-    def _server_changed(self, server: "ServerState") -> None:
-        if server.state == "failed":
-            self.record.emit(Notice(server.message, "warning"))
-        self.record.emit(Changed())

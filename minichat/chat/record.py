@@ -87,7 +87,7 @@ class Record:
         self.conversation.title = title
         self._changed()
 
-    def mark(self, name: str, value: bool) -> None:
+    def mark(self, name: str, *, value: bool) -> None:
         """Set `pinned`, `archived` or `by_ask`, by which the history files the chat."""
         if getattr(self.conversation, name) != value:
             setattr(self.conversation, name, value)

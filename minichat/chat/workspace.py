@@ -2,18 +2,19 @@
 
 import asyncio
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from minichat.config.credentials import Key
 from minichat.config.route import Route
 from minichat.config.settings import Settings
+from minichat.core.conversation import Conversation
 from minichat.core.errors import UsageError
 from minichat.core.text import well_formed
-from minichat.store import erasing
+from minichat.store import erasing, history
 from minichat.store.blobs import Blobs
 from minichat.store.database import Database
 from minichat.store.transcripts import Transcripts
@@ -28,6 +29,18 @@ T = TypeVar("T")
 _LISTING_SECONDS = 5
 
 
+class OpenChat(Protocol):
+    """What the workspace needs of a `Chat`, which it can't import."""
+
+    conversation: Conversation
+
+    async def rename(self, title: str) -> None: ...
+
+    def mark(self, name: str, *, value: bool) -> None: ...
+
+    def server_changed(self, server: "ServerState") -> None: ...
+
+
 class Workspace:
     """Owns the settings, the database, the HTTP client and the tool servers. It emits no events."""
 
@@ -39,7 +52,7 @@ class Workspace:
         self.blobs = Blobs(settings.home.attachments, save, self.database)
         self.transcripts = Transcripts(self.database)
         self.allowed_tools = set(settings.preferences.allow_tools)
-        self.server_watchers: list[Callable[[ServerState], None]] = []
+        self.open_chats: list[OpenChat] = []
         self.uploads: dict[tuple[str, str], str | None] = {}  # None where one was refused
         # One thread keeps writes in order, and keeps locks and slow disks away from the screen.
         self._writer = ThreadPoolExecutor(1, "store")
@@ -55,6 +68,30 @@ class Workspace:
         """Run a function of the database, after all earlier ones. It can't be cancelled."""
         future = self._writer.submit(job, self.database, *arguments)
         return asyncio.shield(asyncio.wrap_future(future))
+
+    async def rename_chat(self, conversation_id: str, title: str) -> None:
+        """Rename a stored chat, whether or not it is open."""
+        for chat in self.open_chats:
+            if chat.conversation.id == conversation_id:
+                await chat.rename(title)
+                return
+        await self.stored(history.rename, conversation_id, title)
+
+    async def mark_chats(self, ids: Sequence[str], name: str, *, value: bool) -> None:
+        """Set `pinned` or `archived` on stored chats. Those that are open change with them."""
+        await self.stored(history.mark, ids, {name: value})
+        for chat in self.open_chats:
+            if chat.conversation.id in ids:
+                chat.mark(name, value=value)
+
+    def require_saving(self) -> None:
+        if not self.save:
+            raise UsageError("The history can't be changed with --no-save. Start without it.")
+
+    async def delete_chats(self, ids: Sequence[str]) -> erasing.Erased:
+        """Delete stored chats for good, with their attachments. Close the open ones first."""
+        self.require_saving()
+        return await self.stored(erasing.delete, self.blobs, *ids)
 
     @cached_property
     def client(self) -> "Client":
@@ -109,5 +146,5 @@ class Workspace:
             await self.toolbox.close()
 
     def _server_changed(self, server: "ServerState") -> None:
-        for watcher in self.server_watchers:
-            watcher(server)
+        for chat in self.open_chats:
+            chat.server_changed(server)

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from minichat.chat.approvals import Verdict, switch_tools
+from minichat.chat.approvals import Verdict
 from minichat.chat.chat import Chat
 from minichat.core.conversation import FILE_TOOLS, Conversation
 from minichat.core.params import Params
@@ -51,7 +51,7 @@ async def test_chats_that_share_a_toolbox_share_no_approval_or_switch(gateway, f
     gateway.script(*[Answer(READ), DONE] * 2)
     async with chatting(folder, approve, tools=True) as chat:
         other = Chat(chat.workspace, Conversation(params=chat.conversation.params), approve)
-        switch_tools(chat.record, {"list_files"})
+        chat.approvals.switch_tools({"list_files"})
         await say(chat, "Read")
         await other.ask([Text("Read")])
         await other.close()
@@ -61,7 +61,7 @@ async def test_chats_that_share_a_toolbox_share_no_approval_or_switch(gateway, f
 
 async def test_a_tool_switched_off_during_an_answer_does_not_run(gateway, folder):
     async def approve(question):
-        switch_tools(chat.record, {"read_file"})
+        chat.approvals.switch_tools({"read_file"})
         return Verdict("once")
 
     configure(gateway, allow_tools=["read_file"])

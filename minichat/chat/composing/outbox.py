@@ -216,6 +216,15 @@ class Outbox:
         for job in jobs:
             job.cancel()
 
+    def put_down(self) -> None:
+        """After `close`: leave the draft for whoever opens the chat next."""
+        conversation = self.chat.conversation
+        if conversation.turns:
+            self._record.saver.write(drafts.put_down, conversation.id)
+        else:  # there is no chat to open again, so the draft waits among the cleared ones
+            self.clear()
+            self.save()
+
     @property
     def unsent(self) -> Draft:
         """All that is unsent as one draft, which is how it comes back after a crash."""
@@ -253,7 +262,7 @@ class Outbox:
                     return
             await self.chat.idle()  # the user may have asked again while the files converted
             draft = self._with_files(message.draft, message.jobs)
-            self._record.mark("by_ask", False)  # a run of `ask` becomes a chat here
+            self._record.mark("by_ask", value=False)  # a run of `ask` becomes a chat here
             text = draft.text[message.how.command_length :]
             if "://" in text:
                 from minichat.attach.sources.mentions import without_url_secrets

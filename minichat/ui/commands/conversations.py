@@ -128,7 +128,7 @@ class _Keeper:
         value = not all(getattr(entry, name) for entry in entries)
         await self._workspace.stored(history.mark, [entry.id for entry in entries], {name: value})
         for owner in self._views_of(entries):
-            owner.chat.record.mark(name, value)
+            owner.chat.mark(name, value=value)
         self._view.tell(_MARKED[name, value])
 
     async def pick_folder(self, folder: str | None) -> str | None:

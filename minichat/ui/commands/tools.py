@@ -1,6 +1,5 @@
 """Switching tools, and seeing their servers."""
 
-from minichat.chat.approvals import is_approved, switch_tools, tools_on
 from minichat.chat.choices import set_typed
 from minichat.core.language import joined, phrase, tr
 from minichat.core.text import one_line
@@ -18,7 +17,7 @@ async def tools(view: ChatView, switch: str) -> None:
         return
 
     def choices() -> list[Choice]:
-        on = tools_on(chat.record)
+        on = chat.approvals.tools_on()
         groups = [("", phrase("built in"), toolbox.built_in)]
         groups += [
             (s.name, joined(" ", [_STATES[s.state], s.message]), s.tools) for s in toolbox.servers
@@ -31,7 +30,7 @@ async def tools(view: ChatView, switch: str) -> None:
             )
             for tool in group:
                 note = one_line(tool.spec.description, 44)
-                if tool.id in on and is_approved(chat.record, tool):
+                if tool.id in on and chat.approvals.is_approved(tool):
                     note = phrase("approved · {about}", about=note)
                 box = "    " + BOXES[tool.id in on]
                 rows.append(Choice((server, {tool.id}), tool.spec.name, note, box))
@@ -40,7 +39,7 @@ async def tools(view: ChatView, switch: str) -> None:
     def toggle(choice: Choice) -> None:
         server, ids = choice.value
         if ids:
-            switch_tools(chat.record, ids)
+            chat.approvals.switch_tools(ids)
         else:
             toolbox.restart(server)
 
