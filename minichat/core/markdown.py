@@ -1,10 +1,10 @@
-"""Where the Markdown that models write departs from CommonMark.
+"""Code fences, and where the Markdown that models write departs from CommonMark.
 
-The screen and the exports both read it by these rules.
+The screen, the exports and whatever else looks at a text all read it by these rules.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 # A single dollar follows Pandoc, so that prices and shell variables stay text: no space inside
@@ -44,7 +44,11 @@ _PIPE_OR_OTHER = (
 )
 
 _MARKDOWN_INFO = re.compile(r"\s*(?:markdown|mdx?|gfm|rmd|qmd)\b", re.IGNORECASE)
-_INNER_FENCE = re.compile(r" {0,3}(?:(?:[-*+]|\d{1,9}[.)]) +)?(`{3,}|~{3,})([^`]*)")
+# After backticks, a further backtick on the line makes it inline code.
+FENCE_MARKER = r"`{3,}+(?!.*`)|~{3,}+"
+_LIST_MARKER = r"(?:[-*+]|\d{1,9}[.)]) +"
+_OPENING_FENCE = re.compile(rf"([ \t>]*+(?:{_LIST_MARKER})?)({FENCE_MARKER})(.*)")
+_INNER_FENCE = re.compile(rf" {{0,3}}(?:{_LIST_MARKER})?({FENCE_MARKER})(.*)")
 
 
 def replace_paths(text: str, replacement: Callable[[re.Match[str]], str]) -> str:
@@ -84,7 +88,23 @@ def row_cells(line: str, columns: int) -> list[str]:
 
 
 def _without_edges(cells: list[str]) -> list[str]:
-    return cells[not cells[0] : len(cells) - (not cells[-1])]
+    """Without the empty text before a row's first pipe and after its last."""
+    start = 0 if cells[0] else 1
+    stop = len(cells) if cells[-1] else len(cells) - 1
+    return cells[start:stop]
+
+
+def fenced(code: str, language: str = "") -> str:
+    """A code block whose fence is longer than any run of backticks in the code."""
+    longest = max(map(len, re.findall("``+", code)), default=2)
+    fence = "`" * (longest + 1)
+    body = code.rstrip("\n")
+    return f"{fence}{language}\n{body}\n{fence}"
+
+
+def closes_fence(marker: str, line: str) -> bool:
+    """Whether a line, without its indent, closes the fence that this marker opened."""
+    return line.startswith(marker) and not line.lstrip(marker[0]).strip(" \t\r\n")
 
 
 def holds_markdown(info: str) -> bool:
@@ -112,11 +132,78 @@ class NestedFences(NamedTuple):
             return self._replace(after_blank=True)
         fence = _INNER_FENCE.fullmatch(line)
         if not fence or not fence[1].startswith(self.marker):
-            colon = line.rstrip("*").endswith((":", "："))
-            return NestedFences(self.marker, self.depth, self.in_code, colon)
+            ends_in_colon = line.rstrip("*").endswith((":", "："))
+            return self._replace(after_colon=ends_in_colon, after_blank=False)
+        is_bare = line.lstrip(" ") == fence[1]
         announced = self.after_colon and self.after_blank and not self.in_code
-        if line.lstrip(" ") == fence[1] and not announced:
+        if is_bare and not announced:
             return NestedFences(self.marker, self.depth - 1) if self.depth else None
         if self.in_code:
-            return NestedFences(self.marker, self.depth, True)
-        return NestedFences(self.marker, self.depth + 1, not holds_markdown(fence[2]))
+            return NestedFences(self.marker, self.depth, in_code=True)
+        return NestedFences(self.marker, self.depth + 1, in_code=not holds_markdown(fence[2]))
+
+
+class OpeningFence(NamedTuple):
+    lead: str  # the indent, and the marks of the quote or list item that it stands in
+    marker: str
+    info: str
+
+
+class FenceScanner:
+    """Follows a text line by line, and tells which lines are fenced code."""
+
+    def __init__(self) -> None:
+        self.opening: OpeningFence | None = None  # of the block that is open
+        self._nested: NestedFences | None = None
+
+    def take(self, line: str) -> bool:
+        """Whether the next line belongs to a code block. Its two fences do."""
+        if self.opening:
+            if self._closes(self.opening, line):
+                self.opening = None
+            return True
+        found = _OPENING_FENCE.match(line)
+        if not found:
+            return False
+        self.opening = OpeningFence(*found.groups())
+        if holds_markdown(self.opening.info):
+            self._nested = NestedFences(self.opening.marker)
+        return True
+
+    def _closes(self, opening: OpeningFence, line: str) -> bool:
+        body = line.lstrip(" \t>" if ">" in opening.lead else " \t")
+        margin = len(line) - len(body)
+        if self._nested:
+            self._nested = self._nested.after(line[min(margin, len(opening.lead)) :])
+            return self._nested is None
+        # Four more columns of indent would make the line part of the code.
+        return margin < len(opening.lead) + 4 and closes_fence(opening.marker, body)
+
+
+class FencedBlock(NamedTuple):
+    """Where a code block is in a text. One that is never closed runs to the end."""
+
+    opening: OpeningFence
+    start: int  # of the opening line
+    code_start: int
+    code_end: int  # where the closing line starts
+    end: int  # of the closing line, before its newline
+
+
+def fenced_blocks(text: str) -> Iterator[FencedBlock]:
+    if "```" not in text and "~~~" not in text:
+        return
+    scanner = FenceScanner()
+    at = start = code_start = 0
+    for line in text.split("\n"):
+        opening = scanner.opening
+        scanner.take(line)
+        end = at + len(line)
+        if scanner.opening and not opening:
+            start = at
+            code_start = min(end + 1, len(text))
+        elif opening and not scanner.opening:
+            yield FencedBlock(opening, start, code_start, at, end)
+        at = end + 1
+    if scanner.opening:
+        yield FencedBlock(scanner.opening, start, code_start, len(text), len(text))

@@ -16,6 +16,8 @@ from minichat.transfer.json_format import Shareable, shareable_title, without_re
 
 FORMATS = ("md", "json", "html")
 _SUFFIXES = {".json": "json", ".html": "html", ".htm": "html"}
+_TYPED_SUFFIXES = (".md", ".markdown", ".txt", *_SUFFIXES)
+_NO_REASONING = "--no-reasoning"
 _NAME_BYTES = 150  # with an id and an ending, well within what any file system takes
 
 
@@ -97,6 +99,27 @@ def export_to(
         ) from None
     except StoreError as error:
         raise UsageError(error.args[0]) from None
+
+
+def export_as_typed(
+    conversation: Conversation, blobs: Blobs, folder: Path, typed: str, *, force: bool = False
+) -> Path:
+    """Do what `/export` was given: a name, a format alone or nothing, and perhaps --no-reasoning.
+
+    Raises AlreadyThere for a file that needs `force`.
+    """
+    if not conversation.turns:
+        raise UsageError("There is nothing to export yet. Send a message first.")
+    words = typed.split(" ")
+    name = " ".join(word for word in words if word != _NO_REASONING).strip() or "md"
+    if name.lower() in FORMATS:
+        path = folder / file_name(conversation, f".{name.lower()}")
+    else:
+        path = folder / os.path.expanduser(name.strip("'\""))
+    if path.suffix.lower() not in _TYPED_SUFFIXES:
+        raise UsageError("The name must end in .md, .html or .json, which chooses the format.")
+    export_to(conversation, blobs, path, None, force=force, reasoning=_NO_REASONING not in words)
+    return path
 
 
 def _learn_keys(known: bool) -> None:
