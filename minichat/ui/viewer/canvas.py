@@ -33,12 +33,16 @@ class Surface(NamedTuple):
 
     @property
     def cell(self) -> tuple[int, int]:
-        return self.abilities.cell if self.way in ("kitty", "sixel") else (1, 2)
+        """In pixels. A cell of half blocks shows two, one above the other."""
+        if self.way in ("kitty", "sixel"):
+            return self.abilities.cell
+        return 1, 2
 
     @property
     def room(self) -> tuple[int, int]:
         """In pixels."""
-        (across, down), most = self.cell, len(kitty.MARKS)
+        across, down = self.cell
+        most = len(kitty.MARKS)  # cells that kitty's placeholders can number
         width, height = min(self.columns, most) * across, min(self.lines, most) * down
         if self.way == "sixel":  # which draws whole bands of six rows
             most_width, most_height = self.abilities.sixel_size
@@ -52,7 +56,7 @@ class Encoded(NamedTuple):
     content: bytes | str | list[Row]  # a PNG for kitty, Sixel, or half blocks
 
 
-def encode(picture: "Image", surface: Surface, quick: bool = False) -> Encoded:
+def encode(picture: "Image", surface: Surface, *, quick: bool = False) -> Encoded:
     """Slow enough to belong in a thread."""
     from minichat.attach.viewing.thumbnails import png
 
@@ -63,8 +67,9 @@ def encode(picture: "Image", surface: Surface, quick: bool = False) -> Encoded:
         # The terminal centres one that fills a side, and it is quicker to send with no margin.
         is_full = picture.width == box[0] or picture.height == box[1]
         is_even = (box[0] - picture.width) % 2 == (box[1] - picture.height) % 2 == 0
-        box = picture.size if is_full and is_even else box
-        return Encoded(columns, lines, png(picture, box, quick))
+        if is_full and is_even:
+            box = picture.size
+        return Encoded(columns, lines, png(picture, box, quick=quick))
     if surface.way == "sixel":
         return Encoded(columns, lines, sixel(picture, surface.abilities.sixel_colours))
     rows = thumbnail(Preview(*picture.size, picture.tobytes()), columns, lines)
@@ -100,7 +105,9 @@ class Canvas(RowsWidget):
         earlier, self._shown = self._shown, shown
         graphics = app_of(self).graphics
         if isinstance(shown, Encoded) and isinstance(shown.content, bytes):
-            self._numbers = self._numbers[::-1] or [graphics.pictures.new_number() for _ in "ab"]
+            if not self._numbers:
+                self._numbers = [graphics.pictures.new_number(), graphics.pictures.new_number()]
+            self._numbers.reverse()
             graphics.show(self._numbers[0], shown.content, shown.columns, shown.lines)
         self.update()
         was_sixel = isinstance(earlier, Encoded) and isinstance(earlier.content, str)
@@ -114,11 +121,8 @@ class Canvas(RowsWidget):
         shown, surface = self._shown, self.surface
         if not (isinstance(shown, Encoded) and isinstance(shown.content, str)):
             return
-        if (
-            self.screen.is_active
-            and shown.columns <= surface.columns
-            and shown.lines <= surface.lines
-        ):
+        fits = shown.columns <= surface.columns and shown.lines <= surface.lines
+        if self.screen.is_active and fits:
             x, y = self.region.offset + self._corner(shown)
             app_of(self).write_terminal(f"\x1b7\x1b[{y + 1};{x + 1}H{shown.content}\x1b8")
 
@@ -141,8 +145,9 @@ class Canvas(RowsWidget):
 
     def on_click(self, event: events.Click) -> None:
         if isinstance(self._shown, Encoded):
-            (left, top), (columns, lines, _) = self._corner(self._shown), self._shown
-            across, down = (event.x + 0.5 - left) / columns, (event.y + 0.5 - top) / lines
+            left, top = self._corner(self._shown)
+            across = (event.x + 0.5 - left) / self._shown.columns
+            down = (event.y + 0.5 - top) / self._shown.lines
             self.post_message(self.Clicked(across - 0.5, down - 0.5))
 
     def on_unmount(self) -> None:
