@@ -8,12 +8,13 @@ encoded once and written anywhere.
 import os
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 from itertools import groupby
+from typing import Any
 
 from rich import cells
-from rich.cells import CellTable, cell_len, get_character_cell_size
+from rich.cells import cell_len, get_character_cell_size
 
 _JOINER, _AS_EMOJI = "\u200d", "\ufe0f"
 _SAVE, _RESTORE = "\x1b7", "\x1b8"
@@ -26,7 +27,6 @@ _FLAG_LETTERS = "\U0001f1e6-\U0001f1ff"
 _LONE = "\U0001f000-\U0001faff\xad\u0600-\u0605\u2028\u2029\u2630-\u2637\u268a-\u268f\u3164"
 _LONE += "\u3248-\u324f\u4dc0-\u4dff\uffa0\U00011000-\U00011fff\U0001d300-\U0001d376"
 _FIRST_PICTURE_CELL = "\U00100000"  # these carry marks from the scripts above, as coordinates
-_stock_table = vars(cells)["load_cell_table"]
 
 _TRACE = re.compile(f"[{_SCRIPTS}{_JOINER}{_MODIFIERS}{_LONE}]")
 _JOINED = f"(?:{_JOINER}.?|[{_MODIFIERS}])"
@@ -56,7 +56,7 @@ def _pin_all(text: str, room: int) -> str:
     for found in re.finditer(_CLUSTER, text):
         before = text[done : found.start()]
         room -= cell_len(before)
-        pieces += before, _pin(found[0], room)
+        pieces += [before, _pin(found[0], room)]
         room -= cell_len(found[0])
         done = found.end()
     return "".join(pieces) + text[done:]
@@ -81,11 +81,13 @@ def _pin(cluster: str, room: int) -> str:
 
 def _behind_multiplexer() -> bool:
     """tmux and screen redraw rows without our moves, so they get only an emoji's first part."""
-    names = os.environ
-    return "TMUX" in names or "STY" in names or names.get("TERM", "").startswith(("tmux", "screen"))
+    if "TMUX" in os.environ or "STY" in os.environ:
+        return True
+    return os.environ.get("TERM", "").startswith(("tmux", "screen"))
 
 
 def _most_cells(character: str) -> int:
+    """The most that any terminal gives it."""
     if character in (_AS_EMOJI, "\xad") or "\u0600" <= character <= "\u0605":
         return 1
     if unicodedata.east_asian_width(character) in "WA" and character > "\u3100":
@@ -93,16 +95,14 @@ def _most_cells(character: str) -> int:
     return get_character_cell_size(character) or int(unicodedata.category(character) == "Mc")
 
 
-@cache
-def _with_spacing_marks(version: str = "auto") -> CellTable:
+def _with_spacing_marks(table: Any) -> Any:
     """Rich gives no cell to a vowel sign such as the ि of कि, though most terminals do.
 
     Pinning Hindi to so few cells would write each word over the end of the one before.
     """
-    table: CellTable = _stock_table(version)
     widths = []
     for first, last, width in table.widths:
-        if width or not 0x900 <= first < 0xAC00:
+        if width or not 0x900 <= first < 0xAC00:  # from Devanagari up to Hangul
             widths.append((first, last, width))
             continue
         codes = range(first, last + 1)
@@ -113,7 +113,24 @@ def _with_spacing_marks(version: str = "auto") -> CellTable:
 
 
 def measure_spacing_marks() -> None:
-    """Mend Rich's own table, with which Textual measures too, so that all rows agree."""
-    vars(cells)["load_cell_table"] = _with_spacing_marks
-    cells.get_character_cell_size.cache_clear()
-    cells.cached_cell_len.cache_clear()
+    """Mend Rich's own table, with which Textual measures too, so that all rows agree.
+
+    The table is private. Where a release of Rich lacks it, Rich's own widths stand.
+    """
+    try:
+        load_stock: Callable[[str], Any] = vars(cells)["load_cell_table"]
+        clear_caches = cells.get_character_cell_size.cache_clear, cells.cached_cell_len.cache_clear
+    except (KeyError, AttributeError):
+        return
+
+    @cache
+    def load_mended(version: str = "auto") -> Any:
+        table = load_stock(version)
+        try:
+            return _with_spacing_marks(table)
+        except (AttributeError, TypeError, ValueError):  # the table has another shape
+            return table
+
+    vars(cells)["load_cell_table"] = load_mended
+    for clear in clear_caches:
+        clear()

@@ -6,11 +6,12 @@ import unicodedata
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from rich import cells as rich_cells
 from rich.cells import cell_len
 
 from minichat.render.pictures import kitty
 from minichat.render.rows import Span
-from minichat.render.widths import pinned
+from minichat.render.widths import measure_spacing_marks, pinned
 from minichat.render.wrap import cells, wrap
 
 SIGNS = "👨‍👩‍👧‍👦 ⚠️ ❤️ 👍🏽 1️⃣ 🏳️‍🌈 🇨🇳 🫠 ⌚︎ ☰ किताबें क्‍ष தமிழ்"
@@ -89,3 +90,17 @@ def test_hindi_is_laid_out_wide_enough_to_be_read():
         assert cells(row.spans) <= 20
         as_it_is = written(row.text, each_character)
         assert written(pinned([row.text], 20)[0], each_character) == as_it_is
+
+
+@pytest.mark.parametrize("name", ["load_cell_table", "cached_cell_len"])
+def test_the_patch_is_skipped_where_rich_lacks_a_name(monkeypatch, name):
+    monkeypatch.delattr(rich_cells, name)
+    before = dict(vars(rich_cells))
+    measure_spacing_marks()
+    assert vars(rich_cells) == before
+
+
+def test_a_table_of_another_shape_is_left_as_it_is(monkeypatch):
+    monkeypatch.setattr(rich_cells, "load_cell_table", lambda version: {"stock": version})
+    measure_spacing_marks()
+    assert rich_cells.load_cell_table("auto") == {"stock": "auto"}

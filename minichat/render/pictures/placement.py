@@ -24,12 +24,18 @@ class Placement(NamedTuple):
     lines: int
     pixels: tuple[int, int]
 
+    @property
+    def key(self) -> object:
+        """Chips with the same content share one picture in the terminal."""
+        return self.chip.sha256, self.columns, self.lines, self.pixels
+
 
 class Pictures:
     """Owns the numbers that rows name pictures by, and the list of those sent to the terminal."""
 
     def __init__(self, setting: str = "auto", abilities: Abilities | None = None) -> None:
-        self.setting, self.abilities = setting, abilities or Abilities()
+        self.setting = setting
+        self.abilities = abilities or Abilities()
         self.screen_lines = 24
         self._numbers: dict[object, int] = {}
         self._placements: dict[int, Placement] = {}
@@ -51,10 +57,11 @@ class Pictures:
     @property
     def look(self) -> object:
         """Changes whenever rows with pictures must be laid out again."""
-        return self.way, self.lines, self.way == "kitty" and self.abilities.cell
+        cell = self.abilities.cell if self.way == "kitty" else None
+        return self.way, self.lines, cell
 
     def shows(self, chip: Attachment) -> bool:
-        if self.way == "kitty" and chip.kind != "text" and chip.sha256:
+        if self._draws_pixels(chip):
             return chip.width > 0 and chip.height > 0
         return self.way != "off" and chip.preview is not None
 
@@ -62,13 +69,14 @@ class Pictures:
         """As large as fits, and no larger than it is. Reads no media."""
         if not self.shows(chip) or min(columns, lines) < 1:
             return []
-        if self.way == "kitty" and chip.kind != "text" and chip.sha256:
+        if self._draws_pixels(chip):
             placement = self._fitted(chip, min(columns, len(kitty.MARKS)), lines)
-            key = chip.sha256, placement[1:]
-            if key not in self._numbers:
-                self._numbers[key] = self.new_number()
-                self._placements[self._numbers[key]] = placement
-            return kitty.rows(self._numbers[key], placement.columns, placement.lines, style)
+            number = self._numbers.get(placement.key)
+            if number is None:
+                number = self.new_number()
+                self._numbers[placement.key] = number
+                self._placements[number] = placement
+            return kitty.rows(number, placement.columns, placement.lines, style)
         assert chip.preview
         return [
             Row(tuple(Span(text, f"{own} {style}", "") for text, own, _ in row.spans), "")
@@ -76,10 +84,11 @@ class Pictures:
         ]
 
     def new_number(self) -> int:
+        """Numbers go round, and the picture that last had this one is forgotten."""
         self._next = (self._next + 1) % kitty.NUMBERS
         old = self._placements.pop(self._next, None)
         if old:
-            del self._numbers[old.chip.sha256, old[1:]]
+            del self._numbers[old.key]
             self._sent.pop(self._next, None)
         return self._next
 
@@ -94,30 +103,36 @@ class Pictures:
         """What to write to the terminal, so that a picture's cells show it."""
         freeing = self.free([number])  # or its old size in cells would stay
         self._sent[number] = columns * lines * math.prod(self.abilities.cell)
-        return freeing + kitty.transmit(number, png, columns, lines, self.abilities.tmux)
+        return freeing + kitty.transmit(number, png, columns, lines, tmux=self.abilities.tmux)
 
     def free(self, numbers: Collection[int] | None = None) -> str:
         """What to write, so that the terminal drops some pictures, or all of them."""
         held = [n for n in self._sent if numbers is None or n in numbers]
         for number in held:
             del self._sent[number]
-        return "".join(kitty.delete(number, self.abilities.tmux) for number in held)
+        return "".join(kitty.delete(number, tmux=self.abilities.tmux) for number in held)
 
     def trim(self, in_view: Collection[int]) -> str:
         """Free the pictures that left the view longest ago, once there are too many."""
         for number in self._sent.keys() & in_view:
-            self._sent[number] = self._sent.pop(number)
-        excess, dropped = sum(self._sent.values()) - _KEPT_PIXELS, []
+            self._sent[number] = self._sent.pop(number)  # moves it to the end
+        excess = sum(self._sent.values()) - _KEPT_PIXELS
+        dropped = []
         for number, pixels in self._sent.items():
             if excess > 0 and number not in in_view:
                 dropped.append(number)
                 excess -= pixels
         return self.free(dropped)
 
+    def _draws_pixels(self, chip: Attachment) -> bool:
+        """From the stored file, as opposed to half blocks from its preview."""
+        return self.way == "kitty" and chip.kind != "text" and bool(chip.sha256)
+
     def _fitted(self, chip: Attachment, columns: int, lines: int) -> Placement:
         cell_width, cell_height = self.abilities.cell
         width = chip.width * (STRIP_FRAMES if chip.kind == "video" else 1)
         scale = min(columns * cell_width / width, lines * cell_height / chip.height, 1)
+        # Less a hundredth, so that a rounding error in an exact fit doesn't add a cell.
         columns = max(math.ceil(width * scale / cell_width - 0.01), 1)
         lines = max(math.ceil(chip.height * scale / cell_height - 0.01), 1)
         return Placement(chip, columns, lines, (columns * cell_width, lines * cell_height))

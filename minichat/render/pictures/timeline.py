@@ -10,17 +10,20 @@ from minichat.render.rows import Row, Span
 
 class Timeline:
     def __init__(self, start: float, end: float, width: int) -> None:
-        self._start, self._seconds = start, max(end - start, 0.001)
-        self._left, self._right = f"{clock(int(start))} ", f" {clock(round(end))}"
+        self._start = start
+        self._seconds = max(end - start, 0.001)
+        self._left = f"{clock(int(start))} "
+        self._right = f" {clock(round(end))}"
         self._steps = max(width - len(self._left) - len(self._right) - 1, 1)
 
     def row(self, now: float, cited: Iterable[Moment]) -> Row:
-        here, cited = self._cell(now), list(cited)
+        here = self._cell(now)
+        cited = list(cited)
         cells = [("━", "muted")] * here + [("─", "border")] * (self._steps + 1 - here)
         for moment in cited:
             for cell in range(self._cell(moment.start), self._cell(moment.end or 0) + 1):
                 cells[cell] = "═", "warning"
-        for moment in cited:
+        for moment in cited:  # after all ranges, so that none covers another's start
             cells[self._cell(moment.start)] = "◆", "warning"
         cells[here] = "●", "accent bold"
         bar = (Span(mark * len(list(run)), role) for (mark, role), run in groupby(cells))
@@ -33,4 +36,5 @@ class Timeline:
         return next(marked, self._start + self._seconds * cell / self._steps)
 
     def _cell(self, time: float) -> int:
-        return round(min(max((time - self._start) / self._seconds, 0), 1) * self._steps)
+        share = (time - self._start) / self._seconds
+        return round(min(max(share, 0), 1) * self._steps)

@@ -16,51 +16,62 @@ def heading_rows(
     drawer: Drawer, spot: Spot, drawing: Drawing | None, blocked_by_tmux: bool, width: int
 ) -> list[Row]:
     item = drawer.items[spot.item]
-    place = _place(item, spot, drawing)
-    name = [Span(one_line(item.file.name), "accent bold"), Span(place and f"  {place}", "bold")]
-    number = tr("{number:,} of {total:,}", number=spot.item + 1, total=len(drawer.items))
-    count = [Span(number, "muted")] * (len(drawer.items) > 1)
-    source = [_source(item, drawing, drawer.vision is not None)] if drawing else []
+    name = [Span(one_line(item.file.name), "accent bold")]
+    if place := _place(item, spot, drawing):
+        name.append(Span(f"  {place}", "bold"))
+    count = []
+    if len(drawer.items) > 1:
+        number = tr("{number:,} of {total:,}", number=spot.item + 1, total=len(drawer.items))
+        count.append(Span(number, "muted"))
+
+    source = []
+    if drawing and drawing.spot.as_model:
+        source.append(Span(_model_view(drawer, drawing), "warning"))
+    elif drawing:
+        source.append(Span(_own_view(item, drawing), "muted"))
     if spot.zoom > 1:
         source.append(Span(" · " + tr("zoom {factor}×", factor=spot.zoom), "muted"))
-    advice = [Span(translated(_PASSTHROUGH), "muted")] * blocked_by_tmux
+    advice = [Span(translated(_PASSTHROUGH), "muted")] if blocked_by_tmux else []
     return [spread(name, count, width), spread(source, advice, width)]
 
 
 def _place(item: Viewable, spot: Spot, drawing: Drawing | None) -> str:
+    """Where in its file the picture is: a document's note on it, a page, or a time."""
     if item.kind == "image":
         return one_line(translated(item.file.note), 80) if item.chip.more else ""
     if item.kind == "pdf":
-        return (
-            tr("page {page:g} of {last:g}", page=drawing.spot.at, last=drawing.last)
-            if drawing
-            else ""
-        )
+        if not drawing:
+            return ""
+        return tr("page {page:g} of {last:g}", page=drawing.spot.at, last=drawing.last)
     if not math.isfinite(spot.at):
         return ""
     seconds, hundredths = divmod(round(spot.at * 100), 100)
     return f"{clock(seconds)}.{hundredths:02}" if hundredths else clock(seconds)
 
 
-def _source(item: Viewable, drawing: Drawing, knows_sight: bool) -> Span:
-    size = "×".join(map(str, drawing.size))
-    if drawing.spot.as_model:
-        if not drawing.sent:
-            return Span(tr("As the model gets it: text only"), "warning")
-        if not knows_sight:
-            return Span(
-                tr("As it is sent: {size}. This model may scale it further", size=size), "warning"
-            )
-        if drawing.sent.kind == "video":
-            fps = drawing.sent.options.fps or DEFAULT_FPS
-            return Span(
-                tr("As the model gets it: {size}, at {fps:g} fps", size=size, fps=fps), "warning"
-            )
-        return Span(tr("As the model gets it: {size}", size=size), "warning")
+def _model_view(drawer: Drawer, drawing: Drawing) -> str:
+    if not drawing.sent:
+        return tr("As the model gets it: text only")
+    size = _size(drawing)
+    if drawer.vision is None:
+        return tr("As it is sent: {size}. This model may scale it further", size=size)
+    if drawing.sent.kind == "video":
+        fps = drawing.sent.options.fps or DEFAULT_FPS
+        return tr("As the model gets it: {size}, at {fps:g} fps", size=size, fps=fps)
+    return tr("As the model gets it: {size}", size=size)
+
+
+def _own_view(item: Viewable, drawing: Drawing) -> str:
     if item.kind == "pdf":
-        return Span(tr("Your file"), "muted")
+        return tr("Your file")
+    size = _size(drawing)
     if drawing.is_original:
-        return Span(tr("Your file: {size}", size=size), "muted")
+        return tr("Your file: {size}", size=size)
     if item.file.original:
-        return Span(tr("The stored copy: {size}. Your file is gone or changed", size=size), "muted")
-    return Span(tr("The stored copy: {size}", size=size), "muted")
+        return tr("The stored copy: {size}. Your file is gone or changed", size=size)
+    return tr("The stored copy: {size}", size=size)
+
+
+def _size(drawing: Drawing) -> str:
+    width, height = drawing.size
+    return f"{width}×{height}"

@@ -16,7 +16,9 @@ from minichat.render.time_links import role_value
 from minichat.render.wrap import cells, wrap
 
 _TOGETHER = 6  # pictures that are laid out at once. It fills whole bands of two or three.
-_MOST_ABREAST, _NARROWEST, _GAP = 3, 22, 2
+_MOST_ABREAST = 3
+_NARROWEST = 22  # cells for one picture
+_GAP = 2
 
 Noted = tuple[Attachment, Span]  # a file, and what follows its facts
 
@@ -35,8 +37,15 @@ class Gallery(Drawn):
 
 
 def galleries(files: Sequence[Noted], pictures: Pictures) -> Iterator[Gallery]:
-    for is_still, run in groupby(files, lambda f: f[0].kind == "image" and pictures.shows(f[0])):
-        noted, count = list(run), _TOGETHER if is_still else 1
+    """Pictures that follow each other share a gallery. Any other file has its own."""
+
+    def is_picture(noted: Noted) -> bool:
+        file, _ = noted
+        return file.kind == "image" and pictures.shows(file)
+
+    for are_pictures, run in groupby(files, is_picture):
+        noted = list(run)
+        count = _TOGETHER if are_pictures else 1
         for at in range(0, len(noted), count):
             yield Gallery(noted[at : at + count], pictures)
 
@@ -45,14 +54,18 @@ def chip_rows(
     file: Attachment, note: Span, picture: Sequence[Row], width: int, role: str = ""
 ) -> list[Row]:
     """A file's facts beside its picture, or beside a mark if it has none."""
-    picture = picture or [Row((Span("▤" if file.kind == "text" else "▣", "accent", ""),))]
+    if not picture:
+        mark = "▤" if file.kind == "text" else "▣"
+        picture = [Row((Span(mark, "accent", ""),))]
     words = wrap(_caption(file, note, role), width - cells(picture[0].spans) - 1)
     return beside(picture, words, gap=1)
 
 
 def file_at(row: Row, column: int) -> int | None:
     """The N of the role `file:N` at a cell of a row."""
-    for span in row.spans if column >= 0 else ():
+    if column < 0:
+        return None
+    for span in row.spans:
         column -= cells([span])
         if column < 0:
             number = role_value(span, "file")
@@ -69,16 +82,20 @@ def _rows(files: Sequence[Noted], pictures: Pictures, width: int) -> list[Row]:
     if len(files) == 1:
         return _alone(*files[0], pictures, width)
     abreast = min(max((width + _GAP) // (_NARROWEST + _GAP), 1), _MOST_ABREAST, len(files))
-    abreast = 2 if (len(files), abreast) == (4, 3) else abreast
+    if len(files) == 4 and abreast == 3:
+        abreast = 2  # two and two, not three and one
     room = (width + _GAP) // abreast - _GAP
+    lines = pictures.lines * 2 // 3
     rows: list[Row] = []
-    for at in range(0, len(files), abreast):
-        row = list(enumerate(files))[at : at + abreast]
-        tiles = [pictures.rows(f, room, pictures.lines * 2 // 3, f"file:{n}") for n, (f, _) in row]
-        captions = [wrap(_caption(*noted, f"file:{n}"), room) for n, noted in row]
-        for blocks in (tiles, captions):
-            rows += band([[padded(each, room) for each in block or [BLANK]] for block in blocks])
-        rows.append(BLANK)
+    for first in range(0, len(files), abreast):
+        tiles = []
+        captions = []
+        for n, (file, note) in enumerate(files[first : first + abreast], first):
+            role = f"file:{n}"
+            tile = pictures.rows(file, room, lines, role) or [BLANK]
+            tiles.append([padded(row, room) for row in tile])
+            captions.append([padded(row, room) for row in wrap(_caption(file, note, role), room)])
+        rows += [*band(tiles), *band(captions), BLANK]
     return rows
 
 
@@ -88,9 +105,13 @@ def _alone(file: Attachment, note: Span, pictures: Pictures, width: int) -> list
         picture = pictures.rows(file, width, lines, "file:0")
         return [*picture, *wrap(_caption(file, note, "file:0"), width), BLANK]
     picture = pictures.rows(file, width // 2, pictures.lines, "file:0")
-    return [*chip_rows(file, note, picture, width, "file:0"), *([BLANK] if picture else [])]
+    rows = chip_rows(file, note, picture, width, "file:0")
+    if picture:
+        rows.append(BLANK)
+    return rows
 
 
 def _caption(file: Attachment, note: Span, role: str) -> list[Span]:
-    name, facts = one_line(file.name, 255), one_line(translated(describe(file)), 400)
+    name = one_line(file.name, 255)
+    facts = one_line(translated(describe(file)), 400)
     return [Span(name, role), Span(facts.removeprefix(name), "muted"), note]

@@ -23,7 +23,8 @@ TurnGroup = list[Turn]  # a prompt, or all the rounds of an answer
 
 
 def messages_of(branch: Sequence[Turn]) -> list[TurnGroup]:
-    runs = groupby(branch, lambda turn: turn.role == "user" and turn.id)
+    """Each prompt stands alone, and the turns between prompts go together."""
+    runs = groupby(branch, lambda turn: turn.id if turn.role == "user" else None)
     return [list(run) for _, run in runs]
 
 
@@ -45,12 +46,14 @@ class TurnViews:
     ) -> None:
         self._pictures = pictures or Pictures()
         self._look = self._pictures.look
-        self._conversation, self._scripted = conversation, scripted
+        self._conversation = conversation
+        self._scripted = scripted
         self.opened: set[str] = set()  # tool calls and long pastes that show in full
         self._answers: dict[str, Prose] = {}
         self._thoughts: dict[str, Prose] = {}
         self._live_calls: dict[str, tuple[tuple[str, str], ...]] = {}
         self._live_searches: dict[str, tuple[Search, ...]] = {}
+        # For each message: all that its sections were made from, and those sections.
         self._made: dict[str, tuple[object, list[Section]]] = {}
 
     def answer(self, turn: Turn) -> Prose:
@@ -91,31 +94,36 @@ class TurnViews:
                 del made[turn.id]
 
     def transcript(self, messages: Sequence[TurnGroup], busy: bool) -> list[Section]:
-        children, left_out = self._conversation.children(), self._conversation.left_out
+        children = self._conversation.children()
+        left_out = self._conversation.left_out
+        # A key is a turn's id, or for a piece of the turn its id, a slash and more.
         marked = {key.partition("/")[0] for key in left_out | self.opened}
         sections: list[Section] = []
-        looks_new, self._look = self._look != self._pictures.look, self._pictures.look
+        pictures_changed = self._look != self._pictures.look
+        self._look = self._pictures.look
         for message in messages:
             first = message[0]
-            if looks_new and any(turn.attachments for turn in message):
+            if pictures_changed and any(turn.attachments for turn in message):
                 self._made.pop(first.id, None)
             siblings = children[first.parent]
             place = siblings.index(first.id) + 1, len(siblings)
             is_last = message is messages[-1]
             live = busy and is_last
-            marks = any(turn.id in marked for turn in message) and (left_out, set(self.opened))
+            marks = None
+            if any(turn.id in marked for turn in message):
+                marks = left_out, set(self.opened)
             news = self._live_calls.get(message[-1].id), self._live_searches.get(message[-1].id)
             state = (message, place, marks, live, is_last, news)
             if first.id not in self._made or self._made[first.id][0] != state:
                 scripted = bool(first.params and first.params.provider in self._scripted)
-                head = turns.header(first, place, first.id in left_out, scripted)
+                head = turns.header(first, place, left_out=first.id in left_out, scripted=scripted)
                 head.target = "branch" if place[1] > 1 else ""
-                body = [head, *self.body(message, live, advises=is_last and not busy)]
+                body = [head, *self.body(message, live=live, advises=is_last and not busy)]
                 for section in body:
                     section.owner = first.id
                 self._made[first.id] = state, [gap(), *body]
             sections += self._made[first.id][1]
-        return sections[1:]
+        return sections[1:]  # no gap above the first message
 
     def thoughts_of(self, message: TurnGroup) -> list[Prose]:
         rounds = [self.thoughts(turn) for turn in message if turn.role == "assistant"]
@@ -132,7 +140,7 @@ class TurnViews:
             sections += [line(Span(tr("Round {number}", number=number), "muted bold", "")), prose]
         return sections
 
-    def body(self, message: TurnGroup, live: bool, advises: bool = False) -> Iterator[Section]:
+    def body(self, message: TurnGroup, live: bool, *, advises: bool = False) -> Iterator[Section]:
         """With `advises`, an answer that ended badly says what to do about it."""
         if message[0].role == "user":
             yield from self._prompt(message[0])
@@ -141,28 +149,29 @@ class TurnViews:
         searches = searches_in(part for turn in message for part in turn.parts)
         in_order = iter(searches)
         for turn, following in zip(message, [*message[1:], None], strict=True):
+            ours = live or turn.id in self._live_calls
             if turn.role == "assistant":
                 stored = [next(in_order) for part in turn.parts if is_query(part)]
                 for search in self._live_searches.get(turn.id, stored):
-                    yield query_line(search, live or turn.id in self._live_calls)
+                    yield query_line(search, running=ours)
                 prose = self.answer(turn)
-                prose.after, earlier = earlier, [*earlier, prose]
+                prose.after = list(earlier)
+                earlier.append(prose)
                 yield prose
-                yield from self._calls(turn, following, live)
-            ours = live or turn.id in self._live_calls
-            problem = turns.problem(turn, ours, advises and following is None)
+                yield from self._calls(turn, following, live=live)
+            problem = turns.problem(turn, ours=ours, advises=advises and following is None)
             if problem:
                 yield problem
         if not live:
             key = f"{message[0].id}/sources"
-            yield from source_lines(sources_of(searches), key, key in self.opened)
+            yield from source_lines(sources_of(searches), key, is_open=key in self.opened)
 
     def _prompt(self, turn: Turn) -> Iterator[Section]:
-        left_out = self._conversation.left_out
-        mark = " · " + tr("left out")
-        notes = (mark if turn.item(file) in left_out else "" for file in turn.attachments)
-        noted = zip(turn.attachments, (Span(note, "warning") for note in notes), strict=True)
-        yield from galleries(list(noted), self._pictures)
+        noted = []
+        for file in turn.attachments:
+            is_left_out = turn.item(file) in self._conversation.left_out
+            noted.append((file, Span(" · " + tr("left out") if is_left_out else "", "warning")))
+        yield from galleries(noted, self._pictures)
         texts = [part.text for part in turn.parts if isinstance(part, Text)]
         for n, text in enumerate(texts):
             if is_long(text) and not turn.summary:
@@ -173,13 +182,13 @@ class TurnViews:
     def _folded(self, key: str, text: str) -> Iterator[Section]:
         is_open = key in self.opened
         size = size_label(text)
-        head = line(Span("▾ " if is_open else "▸ ", "accent", ""), Span(size, "muted", ""))
+        head = line(turns.fold_mark(is_open=is_open), Span(size, "muted", ""))
         head.target = key
         yield head
         start = "\n".join(text[:300].split("\n")[:3]) + " …"
         yield Prose(text if is_open else start, plain=True, style="user")
 
-    def _calls(self, turn: Turn, following: Turn | None, live: bool) -> Iterator[Section]:
+    def _calls(self, turn: Turn, following: Turn | None, *, live: bool) -> Iterator[Section]:
         for name, arguments in self._live_calls.get(turn.id, ()):
             yield turns.call_line(name, arguments, None, busy=True, is_open=False)
         results = following.results if following else []
@@ -188,7 +197,9 @@ class TurnViews:
             # Ids may repeat, so the place decides where it can.
             placed = results[n : n + 1] + results
             result = next((each for each in placed if each.call_id == call.id), None)
-            head = turns.call_line(call.name, call.arguments, result, live, key in self.opened)
+            head = turns.call_line(
+                call.name, call.arguments, result, busy=live, is_open=key in self.opened
+            )
             head.target = key
             yield head
             if key in self.opened:

@@ -22,7 +22,8 @@ class Citations:
     """For one state of the transcript. It looks for videos only once a time is in view."""
 
     def __init__(self, viewport: Viewport, messages: Sequence[TurnGroup]) -> None:
-        self._viewport, self._messages = viewport, messages
+        self._viewport = viewport
+        self._messages = messages
         self._videos: dict[str, tuple[Attachment, ...]] = {}
 
     def videos_up_to(self, owner: str) -> tuple[Attachment, ...]:
@@ -30,7 +31,8 @@ class Citations:
         if not self._videos:
             videos: tuple[Attachment, ...] = ()
             for message in self._messages:
-                videos += tuple(f for turn in message for f in turn.attachments if video_parts(f))
+                for turn in message:
+                    videos += tuple(file for file in turn.attachments if video_parts(file))
                 self._videos[message[0].id] = videos
         return self._videos.get(owner, ())
 
@@ -45,13 +47,14 @@ class Citations:
 
     def all(self) -> Iterator[Link]:
         """In the order of the text. Only blocks that may hold a time are laid out."""
-        for n, section in enumerate(self._viewport.sections):
+        for section_index, section in enumerate(self._viewport.sections):
             if not (self.videos_up_to(section.owner) and may_cite(section.source)):
                 continue
-            for b, block in enumerate(section.blocks):
-                rows = rows_of(block, self._viewport.width) if may_cite(block.source) else ()
-                for r, row in enumerate(rows):
-                    yield from self.in_row(Place(n, b, r), row)
+            for block_index, block in enumerate(section.blocks):
+                if not may_cite(block.source):
+                    continue
+                for row_index, row in enumerate(rows_of(block, self._viewport.width)):
+                    yield from self.in_row(Place(section_index, block_index, row_index), row)
 
     def of(self, video: Attachment) -> list[Moment]:
         return list(dict.fromkeys(link.moment for link in self.all() if link.video == video))

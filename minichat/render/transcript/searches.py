@@ -8,13 +8,16 @@ from minichat.core.text import one_line
 from minichat.render.layout import BLANK, spread
 from minichat.render.rows import Span
 from minichat.render.sections import Drawn, line
+from minichat.render.transcript.turns import fold_mark
 
 _MOST_SOURCES = 5
 
 
-def query_line(search: Search, running: bool) -> Drawn:
-    if search.state == "pending":
-        state = Span(tr("searching…"), "accent") if running else Span(tr("✗ no result"), "warning")
+def query_line(search: Search, *, running: bool) -> Drawn:
+    if search.state == "pending" and running:
+        state = Span(tr("searching…"), "accent")
+    elif search.state == "pending":
+        state = Span(tr("✗ no result"), "warning")
     elif search.state == "failed":
         state = Span(f"{tr('✗ failed')} {search.error}".strip(), "error")
     else:
@@ -23,7 +26,7 @@ def query_line(search: Search, running: bool) -> Drawn:
     return Drawn(lambda width: [spread(left, [state], width)], search.query)
 
 
-def source_lines(sources: Sequence[WebSource], key: str, is_open: bool) -> Iterator[Drawn]:
+def source_lines(sources: Sequence[WebSource], key: str, *, is_open: bool) -> Iterator[Drawn]:
     """Folded, each takes one row and names its site. Opened, all show, with their addresses."""
     if not sources:
         return
@@ -31,15 +34,14 @@ def source_lines(sources: Sequence[WebSource], key: str, is_open: bool) -> Itera
     shown = sources if is_open else sources[:_MOST_SOURCES]
     some = tr("{number:,} of {total:,}", number=len(shown), total=len(sources))
     count = f" · {some}" if len(shown) < len(sources) else ""
-    mark = Span("▾ " if is_open else "▸ ", "accent", "")
-    head = line(mark, Span(tr("Sources"), "bold"), Span(count, "muted"))
+    head = line(fold_mark(is_open=is_open), Span(tr("Sources"), "bold"), Span(count, "muted"))
     head.target = key
     yield head
     for number, source in enumerate(shown, 1):
-        yield _source_line(number, source, is_open)
+        yield _source_line(number, source, is_open=is_open)
 
 
-def _source_line(number: int, source: WebSource, is_open: bool) -> Drawn:
+def _source_line(number: int, source: WebSource, *, is_open: bool) -> Drawn:
     from minichat.render.markdown.inline import link_roles  # it loads the Markdown parser
 
     title = [Span(f"{number:>2}. ", "muted"), Span(source.title, link_roles(source.url))]

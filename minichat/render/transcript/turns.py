@@ -34,45 +34,59 @@ def depth_label(params: Params) -> str:
     return tr("thinking on") if params.thinking else tr("thinking off")
 
 
-def header(turn: Turn, place: tuple[int, int], left_out: bool, scripted: bool) -> Drawn:
+def header(turn: Turn, place: tuple[int, int], *, left_out: bool, scripted: bool) -> Drawn:
     """`place` is the turn's number among its siblings, and how many they are."""
-    facts = []
-    warning = ""
     if turn.role == "user":
-        name = Span(tr("Summary") if turn.summary else tr("You"), "accent bold")
+        left = [Span(tr("Summary") if turn.summary else tr("You"), "accent bold")]
     else:
-        name = Span(answerer(turn) or tr("Assistant"), "bold")
-        if turn.origin and rerouted(turn):
-            warning = " · " + tr(
-                "answered in place of {model}", model=model_label(turn.origin.model)
-            )
-        if scripted:
-            facts.append(tr("scripted demo"))
-        facts += [turn.origin.protocol] if turn.origin else []
-        facts += [depth_label(turn.params)] if turn.params else []
-        if turn.timing.thought >= 0.05:
-            facts.append(tr("thought {time}", time=short_time(turn.timing.thought)))
-    details = Span("".join(f" · {fact}" for fact in facts if fact), "muted")
-    left = [name, Span(warning, "warning"), details]
-    right = [Span(tr("left out") + " ", "warning", "")] if left_out else []
-    if place[1] > 1:
-        right.append(Span(f"‹ {place[0]}/{place[1]} ›", "accent", ""))
+        left = _who_answered(turn, scripted=scripted)
+    right = []
+    if left_out:
+        right.append(Span(tr("left out") + " ", "warning", ""))
+    number, siblings = place
+    if siblings > 1:
+        right.append(Span(f"‹ {number}/{siblings} ›", "accent", ""))
     return Drawn(lambda width: [spread(left, right, width)])
 
 
+def _who_answered(turn: Turn, *, scripted: bool) -> list[Span]:
+    spans = [Span(answerer(turn) or tr("Assistant"), "bold")]
+    if turn.origin and rerouted(turn):
+        warning = tr("answered in place of {model}", model=model_label(turn.origin.model))
+        spans.append(Span(f" · {warning}", "warning"))
+    facts = []
+    if scripted:
+        facts.append(tr("scripted demo"))
+    if turn.origin:
+        facts.append(turn.origin.protocol)
+    if turn.params:
+        facts.append(depth_label(turn.params))
+    if turn.timing.thought >= 0.05:
+        facts.append(tr("thought {time}", time=short_time(turn.timing.thought)))
+    spans.append(Span("".join(f" · {fact}" for fact in facts if fact), "muted"))
+    return spans
+
+
+def fold_mark(*, is_open: bool) -> Span:
+    return Span("▾ " if is_open else "▸ ", "accent", "")
+
+
 def call_line(
-    name: str, arguments: str, result: ToolResult | None, busy: bool, is_open: bool
+    name: str, arguments: str, result: ToolResult | None, *, busy: bool, is_open: bool
 ) -> Drawn:
-    state, role = _STATES[result.state if result else "pending"]
-    if role == "muted" and not busy:
-        state, role = tr("✗ no result"), "warning"
-    took = f" {short_time(result.seconds)}" if result and result.state == "done" else ""
+    state = result.state if result else "pending"
+    label, role = _STATES[state]
+    if state == "pending" and not busy:
+        right = [Span(tr("✗ no result"), "warning")]
+    else:
+        right = [Span(translated(label), role)]
+    if result and state == "done":
+        right.append(Span(f" {short_time(result.seconds)}", "muted"))
     left = [
-        Span("▾ " if is_open else "▸ ", "accent", ""),
+        fold_mark(is_open=is_open),
         Span(one_line(name, 64), "bold"),
         Span(" " + one_line(arguments, 300), "muted"),
     ]
-    right = [Span(translated(state), role), Span(took, "muted")]
     return Drawn(lambda width: [spread(left, right, width)], name)
 
 
@@ -81,13 +95,13 @@ def pretty_arguments(arguments: str) -> str:
     return arguments if parsed is None else json.dumps(parsed, indent=2, ensure_ascii=False)
 
 
-def problem(turn: Turn, ours: bool, advises: bool = True) -> Drawn | None:
+def problem(turn: Turn, *, ours: bool, advises: bool = True) -> Drawn | None:
+    """Why a turn is incomplete. `ours` tells that this window is the one writing it."""
     if turn.status == "complete" or (turn.status == "streaming" and ours):
         return None
     if turn.status == "streaming":
-        return note(
-            [Span(tr("Another minichat window is still writing this reply."), "muted")], "muted"
-        )
+        elsewhere = tr("Another minichat window is still writing this reply.")
+        return note([Span(elsewhere, "muted")], "muted")
     role = "error" if turn.status in ("failed", "filtered") else "warning"
     status = translated(_STATUSES.get(turn.status, phrase("Interrupted.")))
     label = Span(status + " ", f"{role} bold")
