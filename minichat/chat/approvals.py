@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal
 from msgspec import Struct
 
 from minichat.chat.record import Record
+from minichat.config.route import Route
 from minichat.core.conversation import FILE_TOOLS
 from minichat.core.events import Changed, Progress
 from minichat.core.language import phrase
@@ -39,7 +40,8 @@ class Approvals:
     """Puts one chat's questions to the user, one at a time, and notes the answers in the chat."""
 
     def __init__(self, record: Record, ask: Approver) -> None:
-        self._record, self._ask = record, ask
+        self._record = record
+        self._ask = ask
         self.waiting = False  # for the user's answer
         self._one_question = asyncio.Lock()
 
@@ -80,6 +82,10 @@ class Approvals:
     def switch_tools(self, ids: Collection[str]) -> None:
         """Turn them all off if any is on, and otherwise on."""
         self._record.switch_tools(ids, on=self.tools_on().isdisjoint(ids))
+
+    async def offered(self, route: Route) -> tuple[ToolSpec, ...]:
+        """What a request on this route offers, once the tool servers have started."""
+        return await tool_specs(self._record, files=route.params.tools)
 
     @property
     def _folder(self) -> str:

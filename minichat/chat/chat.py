@@ -1,12 +1,14 @@
 """One open conversation: asking, stopping, asking again and moving between branches."""
 
 import asyncio
-from collections.abc import Callable, Coroutine, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Collection, Coroutine, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from msgspec.structs import replace
 
+from minichat.chat.answering.budget import Budget
 from minichat.chat.answering.rounds import Rounds
+from minichat.chat.answering.uploader import Uploader
 from minichat.chat.approvals import Approvals, Approver
 from minichat.chat.record import Record
 from minichat.chat.workspace import Workspace
@@ -18,11 +20,14 @@ from minichat.core.errors import MinichatError, UsageError
 from minichat.core.events import Changed, Event, Failed, Notice
 from minichat.core.language import phrase
 from minichat.core.params import Params
-from minichat.core.parts import Part, Text
+from minichat.core.parts import Json, Part, Text
 from minichat.core.turns import Turn
+from minichat.wire.request import Request
 
 if TYPE_CHECKING:
     from minichat.tools.toolbox import ServerState
+
+T = TypeVar("T")
 
 CONTINUE = "Continue from where you stopped."
 ANSWER_NOW = "Stop thinking, and give your answer now from what you have."
@@ -32,20 +37,35 @@ Answering = Coroutine[Any, Any, Turn | None]
 Answerer = Callable[[Turn], Answering]  # of a prompt, in place of the usual single answer
 
 
+def least_thinking(route: Route) -> Choices:
+    """The choices with which a model answers soonest."""
+    if route.family.has_effort:
+        return {"effort": "low"}
+    return {"thinking": False}
+
+
 class Chat:
     """Owns a conversation, its events, its approvals and the answer that is running."""
 
     def __init__(self, workspace: Workspace, conversation: Conversation, approve: Approver) -> None:
-        self.workspace, self.conversation = workspace, conversation
-        self.record = Record(workspace, conversation)
-        self.listeners = self.record.listeners
-        self.approvals = Approvals(self.record, approve)
-        self.rounds = Rounds(self.record, self.approvals)
-        self.used_providers: dict[str, Params] = {}  # how the chat had each one that it has left
+        self.workspace = workspace
+        self.conversation = conversation
+        self._record = Record(workspace, conversation)
+        self.listeners = self._record.listeners
+        self.approvals = Approvals(self._record, approve)
+        self.rounds = Rounds(self._record, self.approvals)
+        self.budget = Budget(self._record)
+        self.uploader = Uploader(self._record)
+        # The parameters that the chat last had with each provider, for when it goes back to one.
+        self.used_providers: dict[str, Params] = {}
         # The last is the present work. Any before it were stopped, and are still ending.
         self._tasks: list[asyncio.Task[Turn | None]] = []
         self._outcome: Turn | None = None
         workspace.open_chats.append(self)
+
+    @property
+    def record(self) -> Record:
+        return self._record
 
     @property
     def busy(self) -> bool:
@@ -61,27 +81,41 @@ class Chat:
 
     @property
     def watched(self) -> bool:
-        """False while nobody looks, when news may come less often."""
-        return self.record.watched
+        """False while the chat is hidden, when a live reply is shown less often."""
+        return self._record.watched
 
     @watched.setter
     def watched(self, watched: bool) -> None:
-        self.record.watched = watched
+        self._record.watched = watched
+
+    @property
+    def deleted(self) -> bool:
+        """Whether the stored chat was deleted while it was open."""
+        return self._record.saver.deleted
+
+    def hand_record_to(self, part: Callable[[Record], T]) -> T:
+        """Build a part that works for this chat, but that this module can't import."""
+        return part(self._record)
 
     def emit(self, event: Event) -> None:
-        self.record.emit(event)
+        self._record.emit(event)
+
+    def save_in_background(self, job: Callable[..., None], *arguments: Any) -> None:
+        """Run a function of the database with the chat's own writes, and retry it as they are."""
+        self._record.saver.write(job, *arguments)
 
     async def flush(self) -> None:
         """Wait until all is saved. Raises StoreError if it can't be."""
-        await self.record.saver.flush()
+        await self._record.saver.flush()
 
     async def catch_up(self) -> None:
         """Take in what other processes have done to this conversation."""
-        await self.record.catch_up()
+        await self._record.catch_up()
 
     async def ask(
         self,
         parts: Sequence[Part],
+        *,
         after: str = "",
         replaces: str = "",
         on_saved: Callable[[], None] | None = None,
@@ -94,8 +128,8 @@ class Chat:
         """
 
         async def send() -> Turn | None:
-            await self.record.catch_up()
-            prompt = self.new_prompt(parts, after, replaces)
+            await self._record.catch_up()
+            prompt = self.new_prompt(parts, after=after, replaces=replaces)
             return await self._send(prompt, self.checked(), on_saved, answerer)
 
         task = self._run(send())
@@ -105,9 +139,22 @@ class Chat:
             task.cancel()
             await asyncio.wait([task])
             raise
-        return None if task.cancelled() else task.result()
+        if task.cancelled():
+            return None
+        return task.result()
 
-    def new_prompt(self, parts: Sequence[Part], after: str = "", replaces: str = "") -> Turn:
+    async def dry_run(self, parts: Sequence[Part]) -> Request:
+        """Add a prompt, and return the request for it. Nothing is uploaded or sent."""
+        prompt = self.new_prompt(parts)
+        await self._record.add_prompt(prompt)
+        key = self.workspace.settings.key(self.route, run_command=False)
+        return await self.budget.fit(prompt.id, self.route, key, send=False)
+
+    def require_schema(self, schema: Json) -> None:
+        """Ask for answers that fit a JSON Schema, for as long as this process runs."""
+        self._record.schema = schema
+
+    def new_prompt(self, parts: Sequence[Part], *, after: str = "", replaces: str = "") -> Turn:
         """The turn that `ask` would add. An edit also goes on from the same stopped thinking."""
         edited = self.conversation.turns.get(replaces)
         if edited:
@@ -116,7 +163,8 @@ class Chat:
 
     def retry(self, turn_id: str | None = None, choices: Choices | None = None) -> None:
         """Answer a prompt again, as a sibling. A live reply is stopped and kept."""
-        route, prompt = self.checked(choices), self.prompt_to_answer(turn_id)
+        route = self.checked(choices)
+        prompt = self.prompt_to_answer(turn_id)
         self.start(self.answer(Turn("assistant", parent=prompt.id), route, follow=True))
 
     def carry_on(self, choices: Choices | None = None) -> None:
@@ -127,9 +175,9 @@ class Chat:
 
     def answer_now(self) -> None:
         """Cut the thinking short, and ask for an answer from it with as little more as can be."""
-        quick: Choices = {"effort": "low"} if self.route.family.has_effort else {"thinking": False}
-        route, last = self.checked(quick), self.branch[-1:]
-        if not last or last[0].status == "complete":
+        quick = least_thinking(self.route)
+        route = self.checked(quick)
+        if not self.branch or self.branch[-1].status == "complete":
             self.retry(choices=quick)
         else:
             self.start(self._resume(ANSWER_NOW, route))
@@ -141,7 +189,8 @@ class Chat:
     def choose(self, **choices: Any) -> None:
         """Change parameters for the next turn. What the user chose is kept, even if not sent."""
         params = self.params_with(choices)
-        earlier, route = self.route, self.workspace.settings.route(params)
+        earlier = self.route
+        route = self.workspace.settings.route(params)
         for name in ("protocol", "temperature", "top_p", "max_tokens"):
             if name in route.adjusted and name not in earlier.adjusted:
                 message = phrase(
@@ -150,13 +199,13 @@ class Chat:
                     value=getattr(route.params, name),
                     reason=route.adjusted[name],
                 )
-                self.record.emit(Notice(message))
+                self._record.emit(Notice(message))
         if "web" in route.adjusted and ("web" in choices or "web" not in earlier.adjusted):
             message = phrase("The web is off for now: {reason}.", reason=route.adjusted["web"])
-            self.record.emit(Notice(message, "warning"))
+            self._record.emit(Notice(message, "warning"))
         if params.provider != earlier.params.provider:
             self.used_providers[earlier.params.provider] = self.conversation.params
-        self.record.set_params(params)
+        self._record.set_params(params)
 
     def params_with(self, choices: Choices) -> Params:
         return self.workspace.settings.with_account(overlay(self.conversation.params, choices))
@@ -172,7 +221,7 @@ class Chat:
 
     def go_to(self, turn_id: str) -> None:
         if turn_id not in (turn.id for turn in self.branch):
-            self.record.move_tip(self.conversation.newest_leaf(turn_id))
+            self._record.move_tip(self.conversation.newest_leaf(turn_id))
 
     def step_branch(self, turn_id: str, step: int) -> str:
         """Show another sibling at the nearest fork at or above a turn, and return it."""
@@ -186,14 +235,25 @@ class Chat:
         raise UsageError("There is no other branch here. Editing or retrying makes one.")
 
     async def rename(self, title: str) -> None:
-        await self.record.rename(title)
+        await self._record.rename(title)
 
     def mark(self, name: str, *, value: bool) -> None:
         """Set `pinned`, `archived` or `by_ask`, by which the history files the chat."""
-        self.record.mark(name, value=value)
+        self._record.mark(name, value=value)
 
     def toggle_left_out(self, key: str) -> None:
-        self.record.set_left_out(self.conversation.left_out ^ {key})
+        self._record.set_left_out(self.conversation.left_out ^ {key})
+
+    def leave_out(self, keys: Collection[str]) -> None:
+        """Stop sending these turns or attachments."""
+        self._record.set_left_out(self.conversation.left_out.union(keys))
+
+    def add_branch(self, turns: Sequence[Turn], left_out: Collection[str]) -> None:
+        """Add finished turns, of which some items are left out, and move the tip to the last."""
+        for turn in turns:
+            self._record.add(turn)
+        self.leave_out(left_out)
+        self._record.move_tip(turns[-1].id)
 
     def prompt_to_answer(self, turn_id: str | None = None) -> Turn:
         prompt = self.conversation.prompt_of(turn_id or self.conversation.tip)
@@ -203,10 +263,10 @@ class Chat:
             raise UsageError("That prompt is left out. Restore it with /context, or send another.")
         return prompt
 
-    async def answer(self, first: Turn, route: Route, follow: bool = False) -> Turn:
+    async def answer(self, first: Turn, route: Route, *, follow: bool = False) -> Turn:
         """All the rounds of one answer. With `follow`, the tip moves to it."""
         if follow:
-            self.record.move_tip(first.parent)
+            self._record.move_tip(first.parent)
         return await self.rounds.run(first, route)
 
     def start(self, work: Answering) -> None:
@@ -230,8 +290,8 @@ class Chat:
     def server_changed(self, server: "ServerState") -> None:
         """Hear from the workspace that a tool server has started or failed."""
         if server.state == "failed":
-            self.record.emit(Notice(server.message, "warning"))
-        self.record.emit(Changed())
+            self._record.emit(Notice(server.message, "warning"))
+        self._record.emit(Changed())
 
     async def _send(
         self,
@@ -241,8 +301,8 @@ class Chat:
         answerer: Answerer | None = None,
     ) -> Turn | None:
         if not self.conversation.params.model:  # a later change of the default must not move it
-            self.record.set_params(replace(self.conversation.params, model=route.params.model))
-        saving = asyncio.ensure_future(self.record.add_prompt(prompt))
+            self._record.set_params(replace(self.conversation.params, model=route.params.model))
+        saving = asyncio.ensure_future(self._record.add_prompt(prompt))
         stopped = False
         while not saving.done():  # once the write has begun, a stop must not undo half of it
             try:
@@ -259,6 +319,7 @@ class Chat:
         return await self.answer(Turn("assistant", parent=prompt.id), route)
 
     async def _resume(self, words: str, route: Route) -> Turn | None:
+        """Go on from the last turn. Only a reply that has said something needs a new prompt."""
         last = self.branch[-1]
         if last.role != "assistant" or last.calls or last.paused:
             return await self.answer(Turn("assistant", parent=last.id), route)
@@ -268,6 +329,7 @@ class Chat:
         return await self._send(Turn("user", (Text(words),), last.id, resumes=resumes), route)
 
     def _run(self, work: Answering) -> "asyncio.Task[Turn | None]":
+        """Stop what is running, and begin `work` once that has ended."""
         earlier = list(self._tasks)
 
         async def run() -> Turn | None:
@@ -279,9 +341,10 @@ class Chat:
             work.close()  # it never began if the task was stopped at once
             self._tasks.remove(task)
             if not self._tasks:
-                ended_well = not task.cancelled() and not task.exception()
-                self._outcome = task.result() if ended_well else None
-                self.record.emit(Changed())
+                self._outcome = None
+                if not task.cancelled() and not task.exception():
+                    self._outcome = task.result()
+                self._record.emit(Changed())
 
         self.stop()
         task = asyncio.create_task(run())
@@ -294,4 +357,4 @@ class Chat:
             if not task.cancelled():
                 task.result()
         except MinichatError as error:
-            self.record.emit(Failed(error))
+            self._record.emit(Failed(error))

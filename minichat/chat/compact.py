@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from minichat.chat.answering.reply import Reply
+from minichat.chat.answering.aside import ask_aside
 from minichat.chat.chat import Chat
 from minichat.chat.context import sent_files
 from minichat.config.catalog import answering_model
@@ -49,16 +49,12 @@ def _last_prompt(chat: Chat) -> Turn:
 
 
 async def _summarise(chat: Chat, route: Route, tip: str | None, request: str) -> Turn:
-    """Asked on the side, so that the request leaves no trace in the conversation."""
-    record, aside = chat.record, chat.record.aside()
     prompt = Turn("user", (Text(request),), tip)
-    aside.add(prompt)
-    route = replace(route, params=replace(route.params, tools=False, web=False))
-    record.emit(Progress(phrase("Summarising the earlier turns")))
+    chat.emit(Progress(phrase("Summarising the earlier turns")))
     try:
-        answer = await Reply(aside, route, Turn("assistant", parent=prompt.id)).run()
+        answer = await ask_aside(chat.workspace, chat.conversation, prompt, route)
     finally:
-        record.emit(Progress())
+        chat.emit(Progress())
     if answer.problem or not answer.text.strip():
         cause = explain(answer.problem or Problem("empty"))
         raise UsageError("Nothing was compacted. {cause}", cause=cause)
@@ -74,8 +70,7 @@ async def _compact(
     keep: Sequence[Attachment],
     dropped: Sequence[Attachment],
 ) -> Turn:
-    record, conversation = chat.record, chat.conversation
-    kept = chat.branch[len(conversation.branch(last_prompt.parent)) :]
+    kept = chat.branch[len(chat.conversation.branch(last_prompt.parent)) :]
     if kept[-1].role == "assistant" and kept[-1].status == "failed" and not kept[-1].parts:
         kept.pop()  # it tells of a request that this branch won't make
     answer = await _summarise(chat, route, last_prompt.parent, f"{_REQUEST} {focus}".strip())
@@ -83,22 +78,30 @@ async def _compact(
     names = ", ".join(one_line(file.name) for file in dropped)
     if dropped:
         summary += f"\n\nNo longer attached: {names}."
-    last = Turn("user", (*keep, Text(summary)), summary=True, usage=answer.usage, cost=answer.cost)
-    last = replace(
-        last, params=answer.params, model=answering_model(route.params.model, answer.model)
+    first = Turn(
+        "user",
+        (*keep, Text(summary)),
+        summary=True,
+        usage=answer.usage,
+        cost=answer.cost,
+        params=answer.params,
+        model=answering_model(route.params.model, answer.model),
     )
-    record.add(last)
-    marks = set(conversation.left_out)
+    branch = [first]
+    left_out = set()
     for turn in kept:
         # A copy's usage would count the old context, and its cost would be paid twice.
-        last = replace(turn, id=new_id(), parent=last.id, usage=None, cost=None, exchange=None)
-        own = [key for key in conversation.left_out if key.partition("/")[0] == turn.id]
-        marks.update(key.replace(turn.id, last.id, 1) for key in own)
-        record.add(last)
-    record.set_left_out(frozenset(marks))
-    record.move_tip(last.id)
+        copy = replace(
+            turn, id=new_id(), parent=branch[-1].id, usage=None, cost=None, exchange=None
+        )
+        branch.append(copy)
+        # What is left out of a turn is left out of its copy. A key starts with the turn's id.
+        for key in chat.conversation.left_out:
+            if key.partition("/")[0] == turn.id:
+                left_out.add(key.replace(turn.id, copy.id, 1))
+    chat.add_branch(branch, left_out)
     said = [phrase("Compacted. The full conversation is the first turn's other branch.")]
     if dropped:
         said.append(phrase("No longer sent: {names}.", names=one_line(names, 200)))
-    record.emit(Notice(joined(" ", said)))
-    return last
+    chat.emit(Notice(joined(" ", said)))
+    return branch[-1]

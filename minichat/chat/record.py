@@ -24,22 +24,21 @@ class Record:
     to it.
     """
 
-    def __init__(self, workspace: Workspace, conversation: Conversation, keep: bool = True) -> None:
-        self.workspace, self.conversation = workspace, conversation
-        self.saver = Saver(workspace, conversation, self._unsaved, keep)
+    def __init__(
+        self, workspace: Workspace, conversation: Conversation, *, keep: bool = True
+    ) -> None:
+        self.workspace = workspace
+        self.conversation = conversation
+        self.saver = Saver(workspace, conversation, self._unsaved, keep=keep)
         self.listeners: list[Emit] = []
         self.schema: Json | None = None  # that answers must fit, while this process runs
-        self.watched = True  # False while nobody looks, when news may come less often
+        self.watched = True  # False while the chat is hidden, when a reply is shown less often
         # The lanes of a comparison would otherwise each convert and upload the same file.
         self.media_lock = asyncio.Lock()
 
     def emit(self, event: Event) -> None:
         for listener in self.listeners:
             listener(event)
-
-    def aside(self) -> "Record":
-        """A copy for a request on the side. Nothing in it is saved or heard of."""
-        return Record(self.workspace, self.conversation.snapshot(), keep=False)
 
     def add(self, turn: Turn) -> None:
         """Add or update a turn. The tip follows from its parent. The caller announces it."""
@@ -55,7 +54,8 @@ class Record:
         proposed.tip = prompt.id
         await self.saver.save(proposed)
         self.conversation.add(prompt)
-        self.conversation.tip, self.conversation.updated = prompt.id, proposed.updated
+        self.conversation.tip = prompt.id
+        self.conversation.updated = proposed.updated
 
     def move_tip(self, turn_id: str | None) -> None:
         self.conversation.tip = turn_id
@@ -77,8 +77,8 @@ class Record:
         self.conversation.approve(tools, folder)
         self._changed()
 
-    def switch_tools(self, tools: Collection[str], on: bool) -> None:
-        self.conversation.switch_tools(tools, on)
+    def switch_tools(self, tools: Collection[str], *, on: bool) -> None:
+        self.conversation.switch_tools(tools, on=on)
         self._changed()
 
     async def rename(self, title: str) -> None:

@@ -31,6 +31,7 @@ class Saver:
         workspace: Workspace,
         conversation: Conversation,
         on_trouble: Callable[[StoreError], None],
+        *,
         keep: bool = True,
     ) -> None:
         self._keeps = keep and workspace.save

@@ -134,7 +134,8 @@ class Workspace:
         from minichat.tools.toolbox import Toolbox
 
         logs = self.settings.home.logs if self.save else None
-        return Toolbox(self.cwd, self.settings.preferences.mcp, logs, self._server_changed)
+        servers = self.settings.preferences.mcp
+        return Toolbox(self.cwd, servers, logs, self._server_changed, self.workers)
 
     async def close(self) -> None:
         await self.workers.close()

@@ -18,7 +18,7 @@ from minichat.core.language import phrase, tr
 from minichat.core.text import one_line, well_formed
 
 if TYPE_CHECKING:
-    from minichat.ui.view import ChatView
+    from minichat.ui.chat_screen.view import ChatView
 
 _NO_TERMINAL = phrase("The chat needs a terminal. In a pipe or a script, use `minichat ask`.")
 
@@ -32,7 +32,7 @@ def run(arguments: Namespace) -> int:
     from minichat.ui.window import RESTORE_TITLE
 
     resumed = bool(arguments.latest or arguments.resume)
-    app = ChatApp(workspace, conversation, opening, resumed, reopens=arguments.latest)
+    app = ChatApp(workspace, conversation, opening, resumed=resumed, reopens=arguments.latest)
     # A key changes threads several times, and waits this long each time beside busy file work.
     sys.setswitchinterval(0.001)
     app.run()
@@ -80,8 +80,8 @@ def _take_keys_from_terminal() -> None:
 
 
 def _say_how_to_resume(views: "Sequence[ChatView]") -> None:
-    records = (view.chat.record for view in views)
-    kept = [r.conversation for r in records if r.conversation.turns and not r.saver.deleted]
+    chats = [view.chat for view in views]
+    kept = [chat.conversation for chat in chats if chat.conversation.turns and not chat.deleted]
     lines = [f"  minichat --resume {each.id}  # {one_line(each.title, 40)}" for each in kept]
     if any(view.outbox.draft for view in views):
         lines.append(tr("  minichat -c  # the latest chat, and each one with a draft"))

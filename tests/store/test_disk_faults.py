@@ -119,7 +119,7 @@ async def test_flush_saves_an_answer_and_a_draft_once_there_is_room_or_raises(ga
     async with chatting() as chat:
         await chat.workspace.stored(limit, 40)
         await say(chat, "One")
-        chat.record.saver.write(drafts.save, "unsent", Draft(text))
+        chat._record.saver.write(drafts.save, "unsent", Draft(text))
         with pytest.raises(NoRoom):
             await chat.flush()
         await chat.workspace.stored(limit, 10_000)

@@ -78,6 +78,6 @@ async def test_orphans_and_a_missing_tip_lose_no_turn(gateway, database, tip):
         (count,) = db.execute("SELECT count(*) FROM turns").fetchone()
     async with chatting(resume=True) as opened:
         assert [turn.text for turn in opened.branch] == ["Orphan", "Answer"]
-        assert await opened.record.saver.news() is None
+        assert await opened._record.saver.news() is None
         assert (await say(opened, "More")).status == "complete"
     assert len(saved()[0].turns) == count + 2

@@ -32,16 +32,16 @@ async def test_an_idle_window_keeps_and_picks_up_what_another_process_did(gatewa
     (tmp_path / "pay.txt").write_text("salaries")
     async with chatting() as chat:
         await say(chat, "One", tmp_path / "pay.txt")
-        assert await chat.record.saver.news() is None
+        assert await chat._record.saver.news() is None
         assert run("ask", "-c", "--leave-out", "pay.txt", "Two").returncode == 0
         chat.choose(effort="low")
         await chat.flush()
         (stored,) = saved()
         assert stored.left_out and stored.params.effort == "low"
         assert stored.branch(stored.tip)[2].text == "Two"
-        if news := await chat.record.saver.news():
+        if news := await chat._record.saver.news():
             adopt(chat.conversation, news)
-        assert chat.conversation == stored and await chat.record.saver.news() is None
+        assert chat.conversation == stored and await chat._record.saver.news() is None
         await say(chat, "Three")
     assert b"salaries" not in gateway.requests[-1].raw and b"Two" in gateway.requests[-1].raw
 
@@ -54,12 +54,12 @@ async def test_news_reads_only_new_turns_and_follows_a_live_one(gateway, databas
         monkeypatch.setattr(conversations, "decode_turn", lambda b: read.append(b) or decode(b))
         send(busy, "More")
         await until(lambda: gateway.requests)
-        adopt(idle.conversation, await idle.record.saver.news())
-        assert idle.branch[-1].status == "streaming" and await busy.record.saver.news() is None
+        adopt(idle.conversation, await idle._record.saver.news())
+        assert idle.branch[-1].status == "streaming" and await busy._record.saver.news() is None
         busy.stop()
         await busy.outbox.idle()
         await busy.flush()
-        adopt(idle.conversation, await idle.record.saver.news())
+        adopt(idle.conversation, await idle._record.saver.news())
         assert idle.branch == busy.branch and not [body for body in read if b"Earlier" in body]
 
 
@@ -67,7 +67,7 @@ async def test_a_change_made_while_news_is_read_is_kept(database):
     earlier = keep(database, "Earlier")
     async with chatting(resume=True) as chat:
         history.rename(database, earlier.id, "Renamed")
-        reading = asyncio.ensure_future(chat.record.saver.news())
+        reading = asyncio.ensure_future(chat._record.saver.news())
         await asyncio.sleep(0)
         chat.choose(temperature=0.5)
         adopt(chat.conversation, await reading)
@@ -86,7 +86,7 @@ async def test_a_chat_deleted_while_it_streams_stays_deleted(gateway, database, 
         chat.stop()
         await chat.outbox.idle()
         await chat.flush()
-        assert await chat.record.saver.news() == "deleted"
+        assert await chat._record.saver.news() == "deleted"
     assert len(notices(chat)) == 1 and "deleted elsewhere" in notices(chat)[0]
     assert not saved() and b"qzxword" not in b"".join(files_in(home).values())
 
@@ -99,7 +99,7 @@ async def test_neither_of_two_windows_can_save_in_a_deleted_chat(database, blobs
             proposed = chat.conversation.snapshot()
             proposed.add(Turn("user", (Text("More"),), earlier.tip))
             with pytest.raises(Deleted):
-                await chat.record.saver.save(proposed)
+                await chat._record.saver.save(proposed)
     assert not saved()
 
 

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
-from minichat.chat.composing.outbox import PLAINLY, Outbox, Sending
+from minichat.chat.composing.outbox import Outbox
+from minichat.chat.composing.send_queue import PLAINLY, Sending
 from minichat.core.draft import TEXT_LIMIT, Draft, Paste, is_long
 from minichat.core.errors import UsageError
 from minichat.core.events import Changed
@@ -144,4 +145,4 @@ class Attaching:
     def _set_offer(self, offer: Offer | None) -> None:
         if offer != self.offer:
             self.offer = offer
-            self._outbox.chat.record.emit(Changed())
+            self._outbox.chat.emit(Changed())

@@ -5,8 +5,8 @@ import io
 
 from msgspec.structs import replace
 
+from minichat.chat.chat import Chat
 from minichat.chat.composing.outbox import Outbox
-from minichat.chat.record import Record
 from minichat.config.credentials import redact
 from minichat.config.known_secrets import learn_keys
 from minichat.core.errors import AttachmentError
@@ -20,7 +20,7 @@ from minichat.system.shell import OUTPUT_LIMIT, Output, run_command
 def attach_output(outbox: Outbox, command: str) -> None:
     learn_keys(outbox.chat.workspace.settings)
     name = "$ " + one_line(redact(command))
-    outbox.expect(asyncio.create_task(_chip(outbox.chat.record, command, name), name=name))
+    outbox.expect(asyncio.create_task(_chip(outbox.chat, command, name), name=name))
 
 
 def remarks(output: Output) -> list[str]:
@@ -37,12 +37,12 @@ def remarks(output: Output) -> list[str]:
     return found
 
 
-async def _chip(record: Record, command: str, name: str) -> Attachment:
-    record.emit(Progress(phrase("Running the command")))
+async def _chip(chat: Chat, command: str, name: str) -> Attachment:
+    chat.emit(Progress(phrase("Running the command")))
     try:
-        output = await run_command(command, record.workspace.cwd, redact=redact)
+        output = await run_command(command, chat.workspace.cwd, redact=redact)
     finally:
-        record.emit(Progress())
+        chat.emit(Progress())
     if output.is_binary:
         raise AttachmentError(
             "{name} wrote no text. Send its output to a file, and attach that.", name=name
@@ -52,7 +52,7 @@ async def _chip(record: Record, command: str, name: str) -> Attachment:
             "{name} wrote nothing, and ended with status {status}.", name=name, status=output.status
         )
     content = io.BytesIO(output.text.encode())
-    sha256, size = await asyncio.to_thread(record.workspace.blobs.put, content)
+    sha256, size = await asyncio.to_thread(chat.workspace.blobs.put, content)
     chip = Attachment("text", name, "text/plain", sha256, size=size)
     changes = remarks(output)
     return replace(chip, note="; ".join(changes)).with_changes(*changes)

@@ -1,4 +1,4 @@
-"""Messages that are not yet sent: the draft and the queue."""
+"""The draft of a chat, with its chips, until it is sent. It is saved as it is typed."""
 
 import asyncio
 import time
@@ -7,11 +7,11 @@ from functools import partial
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
-from msgspec import Struct
 from msgspec.structs import replace
 
-from minichat.chat.chat import Answerer, Chat
+from minichat.chat.chat import Chat
 from minichat.chat.composing.conversions import Conversions, Job, has_failed
+from minichat.chat.composing.send_queue import PLAINLY, Queued, Sending, SendQueue
 from minichat.core.draft import Draft, Paste
 from minichat.core.errors import MinichatError, UsageError
 from minichat.core.events import Changed, Failed, Notice
@@ -24,55 +24,45 @@ from minichat.store import drafts
 if TYPE_CHECKING:
     from minichat.attach.sources.source import Source
 
-_SAVE_AFTER = 0.3
-
-
-class Sending(Struct, frozen=True):
-    """How a command sends the draft that it stands in front of.
-
-    The command stays in the text until then, so that a message which comes back is whole.
-    """
-
-    command_length: int = 0
-    answerer: Answerer | None = None
-
-
-PLAINLY = Sending()
-
-
-class Queued(Struct):
-    """A draft that Enter was pressed on. Its files may still be converting."""
-
-    draft: Draft
-    jobs: list[Job] = []
-    how: Sending = PLAINLY
+_SAVE_AFTER = 0.3  # seconds
 
 
 class Outbox:
     """Owns one chat's draft, queue and conversions, and hands each message to the chat in turn."""
 
     def __init__(self, chat: Chat) -> None:
-        self.chat, self._record = chat, chat.record
-        self.conversions = Conversions(chat.record)
+        self.chat = chat
+        self.conversions = chat.hand_record_to(Conversions)
         self.draft = Draft()
         self.jobs: list[Job] = []  # the draft's files that are still converting
-        self.queue: list[Queued] = []
-        self.sending: Queued | None = None  # off the queue, and not yet saved as a prompt
-        self.cleared: list[tuple[float, Draft]] = []
+        self.cleared: list[tuple[float, Draft]] = []  # with the time of each
         self.picked: set[Source] = set()  # files that the user agreed to, for this text alone
-        self._remaking = WeakKeyDictionary[Job, Attachment]()  # the chip that a job will replace
+        self._replaces = WeakKeyDictionary[Job, Attachment]()  # the chip that a job will replace
         self._set_aside = Queued(Draft())  # what was being typed before an edit began
-        self._sender: asyncio.Task[None] | None = None
+        self._queue = SendQueue(
+            chat, with_files=self._with_files, on_saved=self.save, on_ended=self._queue_ended
+        )
         self._timer: asyncio.TimerHandle | None = None
 
     @property
     def busy(self) -> bool:
         """Whether a message or an answer is on its way."""
-        return self.chat.busy or self._sender is not None
+        return self.chat.busy or self._queue.task is not None
+
+    @property
+    def queue(self) -> list[Queued]:
+        """The messages that wait for their turn."""
+        return self._queue.waiting
+
+    @property
+    def sending(self) -> Queued | None:
+        """The message whose turn it is, until it is saved as a prompt."""
+        return self._queue.sending
 
     async def restore(self, conversation_id: str = "") -> None:
         """Bring back what was being typed here, or in a chat that was never sent."""
-        conversation, workspace = self.chat.conversation, self.chat.workspace
+        conversation = self.chat.conversation
+        workspace = self.chat.workspace
         left = await workspace.stored(drafts.adopt, conversation_id or conversation.id, False)
         if not left:
             return
@@ -80,14 +70,14 @@ class Outbox:
         self.put(replace(left, replaces=replaces, unfinished=()) + self.draft)
         if conversation_id:
             self.save()
-            self._record.saver.write(drafts.save, conversation_id, Draft())
+            self.chat.save_in_background(drafts.save, conversation_id, Draft())
         if left.unfinished:
             names = ", ".join(left.unfinished)
             message = phrase(
                 "Not attached, since minichat ended while converting: {names}. Attach again.",
                 names=names,
             )
-            self._record.emit(Notice(message, "warning"))
+            self.chat.emit(Notice(message, "warning"))
 
     def type(self, text: str, cursor: int) -> None:
         if text != self.draft.text:
@@ -101,7 +91,7 @@ class Outbox:
             self.picked.clear()  # it is another message
         self.draft = draft
         self._save_soon()
-        self._record.emit(Changed())
+        self.chat.emit(Changed())
 
     def set_text(self, text: str) -> None:
         """Other text beside the same chips. What was typed stays in the history."""
@@ -121,7 +111,9 @@ class Outbox:
         self.put(replace(Draft.of(prompt), replaces=prompt.id))
 
     def attach(self, sources: Sequence["Source"]) -> None:
-        for job in self.conversions.of_sources(sources, self.files) if sources else ():
+        if not sources:
+            return  # the readers are slow to import
+        for job in self.conversions.of_sources(sources, self.files):
             self.expect(job)
 
     def attach_bytes(self, name: str, data: bytes) -> None:
@@ -156,7 +148,7 @@ class Outbox:
         """Make a chip of a job's result. If the job fails, the chip that it would replace stays."""
         self.jobs.append(job)
         if in_place_of:
-            self._remaking[job] = in_place_of
+            self._replaces[job] = in_place_of
         job.add_done_callback(self._finished)
         self.put(self.draft)
 
@@ -174,45 +166,50 @@ class Outbox:
             return
         self.chat.checked()
         self.attach(mentioned)
-        self._enqueue(Queued(self.draft, self.jobs, how))
+        self._queue.add(Queued(self.draft, self.jobs, how))
         self.jobs = []
         self._start_afresh()
 
     def send_remade(self, draft: Draft, jobs: Mapping[Job, Attachment], how: Sending) -> None:
         """Send a draft that is not the composer's, once each job has replaced its chip."""
-        self._remaking.update(jobs)
+        self._replaces.update(jobs)
         for job in jobs:
             job.add_done_callback(self._finished)
-        self._enqueue(Queued(draft, list(jobs), how))
+        self._queue.add(Queued(draft, list(jobs), how))
 
     def take_back(self, messages: Sequence[Queued]) -> None:
         """Return messages to the composer, ahead of what is being typed."""
         for message in reversed(messages):
-            self.queue = [other for other in self.queue if other is not message]
+            self._queue.remove(message)
             self.jobs += message.jobs
             self.draft = message.draft + self.draft
         self._collect()
 
     def stop(self) -> bool:
         """Cancel the conversions, or else the reply. False if there was nothing to stop."""
-        jobs = [*self.jobs, *(self.sending.jobs if self.sending else ())]
-        if sum(job.cancel() for job in jobs):
-            return True
-        return self.chat.stop() or bool(self._sender and self._sender.cancel())
+        jobs = list(self.jobs)
+        if self.sending:
+            jobs += self.sending.jobs
+        cancelled = [job.cancel() for job in jobs]
+        return any(cancelled) or self.chat.stop() or self._queue.cancel()
 
     async def idle(self) -> None:
         while self.busy:
-            await (asyncio.wait([self._sender]) if self._sender else self.chat.idle())
+            if self._queue.task:
+                await asyncio.wait([self._queue.task])
+            else:
+                await self.chat.idle()
 
     async def close(self) -> None:
         """Stop everything, and save what is unsent, with the names of unfinished files."""
-        if self._sender:
-            self._sender.cancel()
+        self._queue.cancel()
         await self.chat.close()
         await self.idle()
         self.save()
-        self.draft, jobs = self.unsent, [*self.jobs, *self._set_aside.jobs]
-        self.jobs, self._set_aside = [], Queued(Draft())
+        self.draft = self.unsent
+        jobs = self.jobs + self._set_aside.jobs
+        self.jobs = []
+        self._set_aside = Queued(Draft())
         for job in jobs:
             job.cancel()
 
@@ -220,7 +217,7 @@ class Outbox:
         """After `close`: leave the draft for whoever opens the chat next."""
         conversation = self.chat.conversation
         if conversation.turns:
-            self._record.saver.write(drafts.put_down, conversation.id)
+            self.chat.save_in_background(drafts.put_down, conversation.id)
         else:  # there is no chat to open again, so the draft waits among the cleared ones
             self.clear()
             self.save()
@@ -229,61 +226,16 @@ class Outbox:
     def unsent(self) -> Draft:
         """All that is unsent as one draft, which is how it comes back after a crash."""
         present = Queued(self.draft, self.jobs)
-        messages = [*filter(None, [self.sending]), *self.queue, present, self._set_aside]
+        messages = [*self._queue.unsent, present, self._set_aside]
         return sum((self._with_files(each.draft, each.jobs) for each in messages), Draft())
 
     def save(self) -> None:
         if self._timer:
             self._timer.cancel()
             self._timer = None
-        self._record.saver.write(drafts.save, self.chat.conversation.id, self.unsent)
+        self.chat.save_in_background(drafts.save, self.chat.conversation.id, self.unsent)
 
-    def _enqueue(self, message: Queued) -> None:
-        self.queue.append(message)
-        if not self._sender:
-            self._sender = asyncio.create_task(self._send_all())
-            self._sender.add_done_callback(self._sender_ended)
-
-    async def _send_all(self) -> None:
-        after = ""  # a queued message follows the answer that it waited for, wherever the tip is
-        while self.queue:
-            if self.chat.busy:
-                last = await self.chat.idle()
-                if not last or last.status != "complete":
-                    return  # the user should look first, so the queue goes back to the composer
-                after = last.id
-            if not self.queue:
-                return
-            message = self.sending = self.queue.pop(0)
-            self._record.emit(Changed())
-            for job in message.jobs:
-                await asyncio.wait([job])
-                if has_failed(job):
-                    return
-            await self.chat.idle()  # the user may have asked again while the files converted
-            draft = self._with_files(message.draft, message.jobs)
-            self._record.mark("by_ask", value=False)  # a run of `ask` becomes a chat here
-            text = draft.text[message.how.command_length :]
-            if "://" in text:
-                from minichat.attach.sources.mentions import without_url_secrets
-
-                text = without_url_secrets(text)
-            parts = replace(draft, text=text).parts()
-            last = await self.chat.ask(
-                parts, after, draft.replaces, self._sent, message.how.answerer
-            )
-            # A reply that was asked for in its place is waited for in the next round.
-            if self.sending or not (self.chat.busy or (last and last.status == "complete")):
-                return
-            after = last.id if last else ""
-
-    def _sent(self) -> None:
-        self.sending = None
-        self.save()
-
-    def _sender_ended(self, task: "asyncio.Task[None]") -> None:
-        unsent = [*filter(None, [self.sending]), *self.queue]
-        self._sender = self.sending = None
+    def _queue_ended(self, unsent: list[Queued], task: "asyncio.Task[None]") -> None:
         self.take_back(unsent)
         self._report(task)
 
@@ -298,7 +250,7 @@ class Outbox:
             if not task.cancelled():
                 task.result()
         except MinichatError as error:
-            self._record.emit(Failed(error))
+            self.chat.emit(Failed(error))
 
     def _collect(self) -> None:
         """Make chips of the files that are ready, in the order that they were given."""
@@ -315,39 +267,42 @@ class Outbox:
         return [file for file in self.files if file is not chip]
 
     def _jobs_for(self, chip: Attachment | Paste) -> list[Job]:
-        return [job for job in self.jobs if self._remaking.get(job) is chip]
+        return [job for job in self.jobs if self._replaces.get(job) is chip]
 
     def _require_settled(self, chip: Attachment) -> None:
         """Two conversions of one chip would end as two chips."""
         if self._jobs_for(chip) or not any(chip is each for each in self.draft.attachments):
-            message = phrase(
+            raise UsageError(
                 "Another change to {name} came first. Choose it again once it is ready.",
                 name=chip.name,
             )
-            raise UsageError(message)
 
     def _with_files(self, draft: Draft, jobs: Sequence[Job]) -> Draft:
         """The draft with the results of the jobs, and the names of those that are still running."""
         if not jobs:
             return draft
         ready = [job for job in jobs if job.done() and not has_failed(job)]
-        remade = {id(self._remaking[job]): job.result() for job in ready if job in self._remaking}
+        remade = {id(self._replaces[job]): job.result() for job in ready if job in self._replaces}
         chips = tuple(remade.get(id(chip), chip) for chip in draft.attachments)
-        running = (job for job in jobs if not job.done() and job not in self._remaking)
+        running = (job for job in jobs if not job.done() and job not in self._replaces)
         draft = replace(draft, attachments=chips, unfinished=tuple(j.get_name() for j in running))
         return draft.with_files(job.result() for job in ready)
 
     def _start_afresh(self) -> None:
-        waiting, self._set_aside = self._set_aside, Queued(Draft())
-        self.draft, self.jobs = waiting.draft, self.jobs + waiting.jobs
+        """Empty the composer, or bring back what was set aside for an edit."""
+        self.draft = self._set_aside.draft
+        self.jobs = self.jobs + self._set_aside.jobs
+        self._set_aside = Queued(Draft())
         self.picked.clear()
         self._collect()
 
     def _save_soon(self) -> None:
-        self._timer = self._timer or asyncio.get_running_loop().call_later(_SAVE_AFTER, self.save)
+        if not self._timer:
+            self._timer = asyncio.get_running_loop().call_later(_SAVE_AFTER, self.save)
 
     def _remember(self, draft: Draft) -> None:
+        """Keep a draft that is being cleared, so that it can be recalled."""
         draft = replace(draft, replaces="")
         if draft:
-            self._record.saver.write(drafts.save, self.chat.conversation.id, draft, True)
+            self.chat.save_in_background(drafts.save, self.chat.conversation.id, draft, True)
             self.cleared.append((time.time(), draft))

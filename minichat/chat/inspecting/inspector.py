@@ -11,8 +11,7 @@ from msgspec.structs import replace
 from rich.cells import set_cell_size
 
 from minichat.chat.answering.output_cap import cap_for, with_cap
-from minichat.chat.answering.uploader import UPLOAD_ABOVE, Uploader
-from minichat.chat.approvals import tool_specs
+from minichat.chat.answering.uploader import UPLOAD_ABOVE
 from minichat.chat.chat import Chat
 from minichat.chat.context import context_used
 from minichat.chat.inspecting.curl import curl_command, shown_headers, shown_url
@@ -119,15 +118,20 @@ def _videos(chat: Chat, branch: Sequence[Turn]) -> list[Attachment]:
 
 
 async def _recipe(chat: Chat, branch: Sequence[Turn], route: Route) -> Recipe:
-    workspace, conversation = chat.workspace, chat.conversation
+    conversation = chat.conversation
     videos = _videos(chat, branch)
     # Uploads are filed under the key, so a video is the one reason to ask a password manager.
-    wanted = bool(videos and route.provider.upload_path)
-    key = await asyncio.to_thread(workspace.settings.key, route, wanted)
-    uploads = await Uploader(chat.record).ids(videos, route, key, send=False)
-    tools = await tool_specs(chat.record, route.params.tools)
-    fixed = conversation.cache_key, conversation.left_out, conversation.stand_ins
-    return Recipe(*fixed, uploads, tools)
+    needs_key = bool(videos and route.provider.upload_path)
+    key = await asyncio.to_thread(chat.workspace.settings.key, route, run_command=needs_key)
+    uploads = await chat.uploader.ids(videos, route, key, send=False)
+    tools = await chat.approvals.offered(route)
+    return Recipe(
+        cache_key=conversation.cache_key,
+        left_out=conversation.left_out,
+        stand_ins=conversation.stand_ins,
+        uploads=uploads,
+        tools=tools,
+    )
 
 
 def _route_of(chat: Chat, turn: Turn) -> Route:

@@ -176,7 +176,7 @@ async def test_what_cannot_fit_is_named_and_can_be_left_out(gateway, limit, tmp_
         turn = await say(chat, "Look", big, samples.png(tmp_path / "tiny.png"))
         assert (turn.status, turn.problem.cause, gateway.requests) == ("failed", "size", [])
         assert f"largest items are {name}" in explain(turn.problem)
-        chat.record.set_left_out(named_items(chat.conversation, name))
+        chat.leave_out(named_items(chat.conversation, name))
         assert (await say(chat, "Again")).status == "complete"
     assert inline(gateway.requests[0]) == [(tmp_path / "tiny.png").read_bytes()]
 
@@ -186,5 +186,5 @@ async def test_a_stored_file_that_went_missing_can_be_left_out(home, tmp_path):
         await say(chat, "Look", samples.png(tmp_path / "a.png"))
         next((home / "attachments").iterdir()).unlink()
         assert "missing" in explain((await say(chat, "Again")).problem)
-        chat.record.set_left_out(named_items(chat.conversation, "a.png"))
+        chat.leave_out(named_items(chat.conversation, "a.png"))
         assert (await say(chat, "Again")).status == "complete"

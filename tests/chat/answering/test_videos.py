@@ -98,7 +98,7 @@ async def test_an_old_clip_of_one_frame_a_second_is_mended_once(gateway, tmp_pat
         facts = {"duration": 4, "options": options, "changes": ("1:10–1:14 only",)}
         clips = stored_by_the_first_release(chat, slow, **facts)
         clips = clips, stored_by_the_first_release(chat, good, duration=2)
-        await chat.record.add_prompt(Turn("user", (*clips, Text("Look"))))
+        await chat._record.add_prompt(Turn("user", (*clips, Text("Look"))))
         assert (await say(chat, "Well?")).status == "complete"
     assert notices(chat) == ["slow.mp4 was converted for this model: re-encoded."]
     async with chatting(resume=True) as chat:
