@@ -17,17 +17,15 @@ from minichat.core.conversation import Conversation
 from minichat.core.errors import StoreError
 from minichat.core.events import Event, Grew, Progress
 from minichat.core.language import joined
-from minichat.store import drafts
 from minichat.ui import lifecycle
 from minichat.ui.actions import ACTIONS
-from minichat.ui.base import BaseApp, Perform, reporting
+from minichat.ui.base_app import BaseApp, Perform, reporting
+from minichat.ui.chat_screen.view import ChatView
+from minichat.ui.dialogs.dialog import Dialog
 from minichat.ui.graphics import Graphics
 from minichat.ui.keymap import Keymap
 from minichat.ui.painter import Painter, textual_theme
-from minichat.ui.patches.keys import TerminalReport
-from minichat.ui.patches.pastes import BunchedKey
-from minichat.ui.screens.dialog import Dialog
-from minichat.ui.view import ChatView
+from minichat.ui.patches.messages import BunchedKey, TerminalReport
 from minichat.ui.widgets.rows import RowsWidget
 from minichat.ui.window import Window
 
@@ -47,32 +45,30 @@ class ChatApp(BaseApp, inherit_bindings=False):
         workspace: Workspace,
         conversation: Conversation,
         opening: FirstMessage | None = None,
+        *,
         resumed: bool = False,
         reopens: bool = False,
     ) -> None:
         """`resumed` brings back the chat's draft, and `reopens` the other chats left unfinished."""
         colour = not os.environ.get("NO_COLOR")
         super().__init__(ansi_color=None if colour else True)
-        theme, theme_problems = lifecycle.first_theme(workspace.settings, self.has_many_colours)
+        settings = workspace.settings
+        theme, theme_problems = lifecycle.first_theme(settings, many_colours=self.has_many_colours)
         self.animation_level = "none"
-        self.workspace, self.window = workspace, Window(self, workspace.settings.preferences.notify)
-        self.keymap = Keymap(ACTIONS, workspace.settings)
-        self.painter = Painter(theme, colour)
-        setting = workspace.settings.preferences.pictures
-        self.graphics = Graphics(
-            self, setting, workspace.blobs, workspace.workers, self._pictures_changed
-        )
+        self.workspace = workspace
+        self.window = Window(self, rings=settings.preferences.notify)
+        self.keymap = Keymap(ACTIONS, settings)
+        self.painter = Painter(theme, colour=colour)
+        self.graphics = Graphics(self, workspace, self._pictures_changed)
         self.start_in(textual_theme(theme))
         self.views: list[ChatView] = []
         self.unsaved: StoreError | None = None  # why something was lost at the end
-        self._beginning = (
-            opening or FirstMessage(),
-            resumed,
-            reopens,
-            theme_problems + self.keymap.problems,
-        )
+        self._opening = opening or FirstMessage()
+        self._resumed = resumed
+        self._reopens = reopens
+        self._setting_problems = theme_problems + self.keymap.problems
         self._modes_made = count(1)
-        self._changing = asyncio.Lock()  # the list of views
+        self._changing = asyncio.Lock()  # held while a view is added or removed
         self._ticker: Timer | None = None
         self._last_key = time.monotonic()
         self._finished = False
@@ -85,7 +81,7 @@ class ChatApp(BaseApp, inherit_bindings=False):
 
     def on_ready(self) -> None:
         self.graphics.ask()
-        self.view.spawn(self._begin(*self._beginning))
+        self.view.spawn(self._begin())
 
     async def on_unmount(self) -> None:
         await self.finish()
@@ -134,7 +130,7 @@ class ChatApp(BaseApp, inherit_bindings=False):
         async with self._changing:  # the key is for the chat that is about to be shown
             view, screen = self.view, self.screen
         assert isinstance(screen, ChatView | Dialog)
-        await (screen.shown if isinstance(screen, Dialog) else view.ready).wait()
+        await screen.mounted.wait()
         if time.monotonic() - self._last_key > _PAUSE:
             self._catch_up()
         self._last_key = time.monotonic()
@@ -174,9 +170,9 @@ class ChatApp(BaseApp, inherit_bindings=False):
     def show_chat(self, view: ChatView) -> None:
         if view not in self.views or view is self.view:
             return
-        self.view.set_shown(False)
+        self.view.presenter.hide()
         self.switch_mode(view.mode)
-        view.set_shown(True)
+        view.presenter.show()
         self._show_tabs()
         self._catch_up()
 
@@ -188,14 +184,14 @@ class ChatApp(BaseApp, inherit_bindings=False):
             if len(self.views) == 1:
                 await self._add(await self._conversation(None))
             elif view is self.view:
-                self.show_chat(
-                    self.views[self.views.index(view) - 1 if view != self.views[0] else 1]
-                )
+                place = self.views.index(view)
+                neighbour = place - 1 if place else 1
+                self.show_chat(self.views[neighbour])
             await self._remove(view)
 
-    def heard(self, view: ChatView, event: Event) -> None:
+    def chat_changed(self, view: ChatView, event: Event) -> None:
         if not isinstance(event, Grew | Progress):
-            self.window.hear(event, view.chat.approvals.waiting, view.mode)
+            self.window.hear(event, view.mode, needs_approval=view.chat.approvals.waiting)
             self._show_tabs()
 
     def use_theme(self, theme: Theme) -> None:
@@ -208,10 +204,9 @@ class ChatApp(BaseApp, inherit_bindings=False):
                 for widget in screen.query(RowsWidget):
                     widget.update()
 
-    async def _begin(
-        self, opening: FirstMessage, resumed: bool, reopens: bool, problems: list[str]
-    ) -> None:
-        first = self.view
+    async def _begin(self) -> None:
+        first, opening = self.view, self._opening
+        problems = self._setting_problems
         lifecycle.settle(self, self.finish)
         self._show_tabs()
         if problems or opening.notes:
@@ -223,26 +218,28 @@ class ChatApp(BaseApp, inherit_bindings=False):
         if opening.sends and self.workspace.settings.ready(first.chat.conversation.params):
             with reporting(first.notify_user):
                 first.outbox.send()
-        if resumed:
+        if self._resumed:
             await first.outbox.restore()
-        if reopens and self.workspace.save:
+        if self._reopens and self.workspace.save:
             await self._reopen(first, stay=bool(opening.draft or opening.sources))
         if not self.workspace.settings.ready(self.view.chat.conversation.params):
             self.view.perform("setup")
         await lifecycle.warm_up(self.workspace, first.chat.route)
 
-    async def _reopen(self, first: ChatView, stay: bool) -> None:
+    async def _reopen(self, first: ChatView, *, stay: bool) -> None:
         """Bring back the chats in which a process that has ended had a draft or a live reply."""
         left_open, about_the_rest = await self.workspace.stored(to_reopen)
         async with self._changing:
             shown, newest = first, first.chat.conversation.updated
             for left in left_open:
-                view = first
-                if first.chat.conversation.turns or first.outbox.draft or left.stored:
-                    view = await self._add(
-                        await self._conversation(left.id if left.stored else None)
-                    )
-                await view.outbox.restore("" if left.stored else left.id)
+                if left.stored:
+                    view = await self._add(await self._conversation(left.id))
+                    await view.outbox.restore()
+                else:  # only a draft, which may take the place of an empty first chat
+                    view = first
+                    if first.chat.conversation.turns or first.outbox.draft:
+                        view = await self._add(await self._conversation(None))
+                    await view.outbox.restore(left.id)
                 if left.updated > newest and not stay:
                     shown, newest = view, left.updated
             self.show_chat(shown)
@@ -265,22 +262,17 @@ class ChatApp(BaseApp, inherit_bindings=False):
 
     async def _add(self, conversation: Conversation) -> ChatView:
         mode = f"chat-{next(self._modes_made)}"
-        self.view.set_shown(False)
+        self.view.presenter.hide()
         self.add_mode(mode, lambda: self._new_view(mode, conversation))
         self.switch_mode(mode)
         self._show_tabs()
-        await self.view.ready.wait()
+        await self.view.mounted.wait()
         return self.view
 
     async def _remove(self, view: ChatView) -> None:
         view.chat.listeners.clear()
         await view.outbox.close()
-        saver, conversation = view.chat.record.saver, view.chat.conversation
-        if conversation.turns:
-            saver.write(drafts.put_down, conversation.id)
-        else:  # there is no chat to open again, so the draft waits among the cleared ones
-            view.outbox.clear()
-            view.outbox.save()
+        view.outbox.put_down()
         self.views.remove(view)
         for dialog in view.dialogs:
             dialog.close()
@@ -289,9 +281,9 @@ class ChatApp(BaseApp, inherit_bindings=False):
 
     def _pictures_changed(self) -> None:
         for view in self.views:
-            view.fill_soon()
+            view.presenter.fill_soon()
             for dialog in view.dialogs:
-                if dialog.shown.is_set():
+                if dialog.mounted.is_set():
                     dialog.pictures_changed()
 
     def _catch_up(self) -> None:
@@ -300,8 +292,9 @@ class ChatApp(BaseApp, inherit_bindings=False):
 
     def _show_tabs(self) -> None:
         """The clock runs only while a chat is working, so that an idle program uses no CPU."""
-        shown, tabs = self.view, [view.tab for view in self.views]
-        shown.tabs.show(tabs, self.views.index(shown))
+        shown = self.view
+        tabs = [view.presenter.tab for view in self.views]
+        shown.panes.show_tabs(tabs, self.views.index(shown))
         self.window.set_title(shown.chat.conversation.title)
         working = any(tab.state == "working" for tab in tabs)
         if working and not self._ticker:
@@ -311,5 +304,5 @@ class ChatApp(BaseApp, inherit_bindings=False):
             self._ticker = None
 
     def _tick(self) -> None:
-        self.view.tick()
+        self.view.presenter.tick()
         self._show_tabs()

@@ -3,7 +3,6 @@
 import asyncio
 import os
 import struct
-import subprocess
 import sys
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
@@ -12,11 +11,12 @@ from importlib import import_module
 
 from msgspec.structs import replace
 
+from minichat.chat.workspace import Workspace
 from minichat.render.pictures import kitty
 from minichat.render.pictures.abilities import QUERIES, SIXEL_QUERIES, TMUX_FORMAT, Abilities
 from minichat.render.pictures.placement import STRIP_FRAMES, Pictures, Placement
-from minichat.store.blobs import Blobs
-from minichat.system.workers import WorkerCrash, Workers
+from minichat.system.programs import ProgramFailed, output_of
+from minichat.system.workers import WorkerCrash
 from minichat.ui.painter import TracksChanges
 from minichat.ui.patches.app import PatchedApp
 
@@ -28,20 +28,19 @@ _TMUX_WAIT = 2
 class Graphics:
     """Owns what the terminal holds. Nothing waits for it: pictures appear when they are ready."""
 
-    def __init__(
-        self,
-        app: PatchedApp,
-        setting: str,
-        blobs: Blobs,
-        workers: Workers,
-        changed: Callable[[], None],
-    ) -> None:
+    def __init__(self, app: PatchedApp, workspace: Workspace, changed: Callable[[], None]) -> None:
         """`changed` is called when pictures have to be laid out or drawn again."""
-        self._app, self._blobs, self._changed = app, blobs, changed
+        self._app = app
+        self._blobs = workspace.blobs
+        self._workers = workspace.workers
+        self._changed = changed
+        setting = workspace.settings.preferences.pictures
+        if setting != "off" and not app.can_send_pictures:
+            setting = "blocks"
         self.pictures = Pictures(setting, Abilities(tmux="TMUX" in os.environ))
         self._drawn: dict[int, tuple[bytes, int, int]] = {}  # by the viewer, with their cells
-        self._on_screen = self._has_used_kitty = False
-        self._workers = workers
+        self._on_screen = False
+        self._has_used_kitty = False
         self._sending: asyncio.Task[None] | None = None
         self._asking: asyncio.Task[None] | None = None
         app.rewrite_output = self._rewrite
@@ -66,8 +65,9 @@ class Graphics:
 
     def resized(self, lines: int) -> None:
         """The size of a cell may have changed with the font, and under tmux the terminal itself."""
-        look, self.pictures.screen_lines = self.pictures.look, lines
-        if look != self.pictures.look:
+        earlier = self.pictures.look
+        self.pictures.screen_lines = lines
+        if self.pictures.look != earlier:
             self._changed()
         if self._asking and (self.pictures.abilities.tmux or self._is_sharp):
             self.ask(_SETTLE)
@@ -170,7 +170,9 @@ class Graphics:
 
     def _started(self, work: Coroutine[None, None, None]) -> "asyncio.Task[None]":
         def report(task: "asyncio.Task[None]") -> None:
-            error = None if task.cancelled() else task.exception()
+            if task.cancelled():
+                return
+            error = task.exception()
             if isinstance(error, Exception):
                 self._app.fail(error)
 
@@ -180,7 +182,7 @@ class Graphics:
 
 
 def _takes_queries() -> bool:
-    """These show no pictures, and may print part of a query or take it for another."""
+    """False for terminals with no pictures that may print part of a query, or misread it."""
     is_plain = os.environ.get("TERM", "") in ("linux", "dumb") or "STY" in os.environ
     return not is_plain and os.environ.get("TERM_PROGRAM") != "Apple_Terminal"
 
@@ -200,11 +202,7 @@ def _cell_of_window() -> tuple[int, int]:
 
 def _ask_tmux() -> str:
     try:
-        return subprocess.run(
-            ["tmux", "display-message", "-p", TMUX_FORMAT],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=_TMUX_WAIT,
-        ).stdout.decode(errors="replace")
-    except (OSError, subprocess.TimeoutExpired):
+        printed = output_of(["tmux", "display-message", "-p", TMUX_FORMAT], timeout=_TMUX_WAIT)
+    except ProgramFailed:
         return ""
+    return printed.decode(errors="replace")

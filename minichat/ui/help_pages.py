@@ -25,9 +25,12 @@ MOUSE = phrase(
 def key_rows(keymap: Keymap, scopes: Sequence[str]) -> Iterator[tuple[str, Action]]:
     for action in keymap.actions.values():
         labels = [key_label(key) for key in keymap.keys[action.id]]
-        if action.scope in scopes and labels:
-            run = phrase("{first} to {last}", first=labels[0], last=labels[-1])
-            yield run if len(labels) > 4 else ", ".join(labels), action
+        if action.scope not in scopes or not labels:
+            continue
+        if len(labels) > 4:
+            yield phrase("{first} to {last}", first=labels[0], last=labels[-1]), action
+        else:
+            yield ", ".join(labels), action
 
 
 def command_rows(keymap: Keymap) -> Iterator[tuple[str, Action]]:

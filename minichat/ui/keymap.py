@@ -24,6 +24,7 @@ _SPELLINGS = {
     "pgup": "pageup",
     "pgdn": "pagedown",
 }
+_MODIFIERS = ("ctrl", "alt", "shift")
 _SAME_AS = {"ctrl+h": "Backspace", "ctrl+i": "Tab", "ctrl+m": "Enter"}
 _LABELS = {"escape": "Esc", "pageup": "PgUp", "pagedown": "PgDn", "up": "↑", "down": "↓"}
 
@@ -55,20 +56,26 @@ class Keymap:
         self.problems: list[str] = []
         if settings:
             self._customise(settings)
-        self._by_key = {
+        self._by_key: dict[tuple[str, str], Action] = {
             (self.actions[name].scope, key): self.actions[name]
             for name, keys in self.keys.items()
             for key in keys
         }
 
     def action(self, key: str, text: str, scopes: Sequence[str]) -> Action | None:
+        """The key's action in the first of these scopes that has one."""
         name = text if text.strip() else key
-        return next(filter(None, (self._by_key.get((scope, name)) for scope in scopes)), None)  # type: ignore[arg-type]
+        for scope in scopes:
+            if (scope, name) in self._by_key:
+                return self._by_key[scope, name]
+        return None
 
     def long_label(self, action_id: str) -> str:
         """Its first key, or else its command."""
-        keys, command = self.keys[action_id], self.actions[action_id].command
-        return key_label(keys[0]) if keys else (f"/{command}" if command else "")
+        if self.keys[action_id]:
+            return key_label(self.keys[action_id][0])
+        command = self.actions[action_id].command
+        return f"/{command}" if command else ""
 
     def label(self, action_id: str) -> str:
         if action_id not in self.keys:
@@ -80,7 +87,8 @@ class Keymap:
             self.keys["send"], self.keys["newline"] = self.keys["newline"], self.keys["send"]
         chosen: dict[str, list[str]] = {}
         for name, keys in settings.preferences.keys.items():
-            action_id, where = tidy_name(name), f"{settings.home.config_file}: keys.{name}"
+            action_id = tidy_name(name)
+            where = f"{settings.home.config_file}: keys.{name}"
             try:
                 if action_id not in self.actions:
                     raise ValueError(
@@ -93,7 +101,7 @@ class Keymap:
         self.keys |= chosen
         for action_id, wanted in chosen.items():
             for key in list(wanted):
-                for other in self._rivals(action_id, key):
+                for other in self._clashes(action_id, key):
                     self.keys[other].remove(key)
                     self.problems.append(
                         phrase(
@@ -106,7 +114,9 @@ class Keymap:
                         )
                     )
 
-    def _rivals(self, action_id: str, key: str) -> list[str]:
+    def _clashes(self, action_id: str, key: str) -> list[str]:
+        """The other actions that have this key where this action needs it."""
+
         def overlap(one: Scope, other: Scope) -> bool:
             return "anywhere" in (one, other) or (one == "composer") == (other == "composer")
 
@@ -131,8 +141,9 @@ def _read_key(typed: str, scope: Scope) -> str:
             raise ValueError(phrase("{key!r} is needed for typing. Add ctrl+ or alt+.", key=typed))
         return typed
     *modifiers, name = (_SPELLINGS.get(p, p) for p in re.split(r"\s*[+-]\s*", typed.lower()))
-    for modifier in set(modifiers) - {"ctrl", "alt", "shift"}:
-        raise ValueError(not_one_of(modifier, ("ctrl", "alt", "shift")))
+    for modifier in modifiers:
+        if modifier not in _MODIFIERS:
+            raise ValueError(not_one_of(modifier, _MODIFIERS))
     if name not in _NAMES and not (re.fullmatch("[a-z0-9]", name) and modifiers != ["shift"]):
         raise ValueError(not_one_of(name, _NAMES))
     key = "+".join([*sorted(set(modifiers)), name])

@@ -16,7 +16,7 @@ from minichat.config.themes import DEFAULT_THEME, Theme, load_theme
 from minichat.core.errors import UsageError
 from minichat.store import history
 from minichat.system.hang_up import on_hang_up
-from minichat.ui.base import BaseApp
+from minichat.ui.base_app import BaseApp
 
 _WARM_UP_AFTER = 0.15  # the first keys come before anything that can wait
 _NEEDED_SOON = (
@@ -25,11 +25,11 @@ _NEEDED_SOON = (
     "anyio._backends._asyncio",  # httpx loads it in the first request
     "minichat.attach.sources.paths",
     "minichat.chat.composing.consent",
-    "minichat.ui.screens.history",
+    "minichat.ui.dialogs.history",
 )
 
 
-def first_theme(settings: Settings, many_colours: bool) -> tuple[Theme, list[str]]:
+def first_theme(settings: Settings, *, many_colours: bool) -> tuple[Theme, list[str]]:
     """Rounded to 16 colours a theme is unreadable, so there the terminal's palette is used."""
     problems = []
     try:
@@ -38,7 +38,7 @@ def first_theme(settings: Settings, many_colours: bool) -> tuple[Theme, list[str
             return theme, []
     except UsageError as error:
         problems.append(error.args[0])
-    # No user's file can hide the built-in theme here.
+    # A file is given as the folder of themes, so that no theme of the user's hides the built-in.
     name = DEFAULT_THEME if many_colours else "terminal"
     return load_theme(name, settings.home.config_file), problems
 

@@ -16,7 +16,7 @@ from minichat.config.themes import Theme
 from minichat.render.rows import Row
 from minichat.render.styles import Styles
 from minichat.render.wrap import cells, fit
-from minichat.ui.patches.app import paint_now
+from minichat.ui.patches.painting import paint_now
 from minichat.ui.patches.strips import pin_disputed_text
 
 
@@ -28,7 +28,7 @@ class TracksChanges(Widget):
 
 
 class Painter:
-    def __init__(self, theme: Theme, colour: bool) -> None:
+    def __init__(self, theme: Theme, *, colour: bool) -> None:
         pin_disputed_text()
         self._colour = colour
         self._dirty: set[Widget] = set()
@@ -38,7 +38,8 @@ class Painter:
         self.use(theme)
 
     def use(self, theme: Theme) -> None:
-        self.theme, self._styles = theme, Styles(theme)
+        self.theme = theme
+        self._styles = Styles(theme)
         self.strip.cache_clear()
         self._style.cache_clear()
 

@@ -14,6 +14,7 @@ from minichat.core.language import tr
 from minichat.ui.keymap import Keymap
 
 _MENTION = re.compile(r"(?<![A-Za-z0-9_.+-])[@＠]((?:\\.|[^\s@＠])*)\Z")
+_LONGEST_MENTION = 1100  # characters; no more of a long draft is searched at each key
 _WHILE_WALKING = 0.1  # seconds between two searches
 # One at a time, so that a search which the next key has overtaken never starts.
 _SEARCHER = ThreadPoolExecutor(1, "completion")
@@ -36,14 +37,17 @@ class PathSearch(NamedTuple):
 
     async def results(self) -> AsyncIterator[list[Suggestion]]:
         """The list, and again as it fills while the tree is being walked."""
-        loop, is_last = asyncio.get_running_loop(), False
-        while not is_last:
+        loop = asyncio.get_running_loop()
+        while True:
             paths, is_last = await loop.run_in_executor(_SEARCHER, self._search)
-            yield [
-                Suggestion("path", len(self.start), path + " " * (not path.endswith("/")), path)
-                for path in paths
-            ]
-            await asyncio.sleep(0 if is_last else _WHILE_WALKING)
+            yield [self._suggestion(path) for path in paths]
+            if is_last:
+                return
+            await asyncio.sleep(_WHILE_WALKING)
+
+    def _suggestion(self, path: str) -> Suggestion:
+        is_folder = path.endswith("/")  # the user will go on typing its path
+        return Suggestion("path", len(self.start), path if is_folder else f"{path} ", path)
 
     def _search(self) -> tuple[list[str], bool]:
         from minichat.attach.sources.completion import complete_anywhere
@@ -60,42 +64,47 @@ def suggest(before: str, keymap: Keymap, chat: Chat) -> list[Suggestion] | PathS
         before = "/" + before[1:]
     command = re.fullmatch(r"/([\w-]*)(?: +(.*))?", before)
     if not command:
-        mention = _MENTION.search(before[-1100:])
-        return PathSearch(mention[1], chat.workspace) if mention else []
+        return _mention_search(before, chat) or []
     name, argument = command[1].lower(), command[2]
     if argument is None:
         return _commands(keymap, name, chat)
     if name == "attach":
         return PathSearch(re.split(r"(?<!\\) ", argument)[-1], chat.workspace)
-    action, start = keymap.typed_commands.get(name), argument.rpartition(" ")[2]
-    if action and action.argument.keeps_draft and len(argument.split(" ")) > 2:
-        mention = _MENTION.search(before[-1100:])  # the message may have begun
-        if mention or len(argument.split(" ")) > 3:
-            return PathSearch(mention[1], chat.workspace) if mention else []
+    action = keymap.typed_commands.get(name)
+    typed_words = argument.split(" ")
+    start = typed_words[-1]
+    # In /compare, the message begins at the third word or at the fourth.
+    if action and action.argument.keeps_draft and len(typed_words) > 2:
+        search = _mention_search(before, chat)
+        if search or len(typed_words) > 3:
+            return search or []
     words = action.words(chat) if action and action.words else ()
     matching = (word for word in words if word.startswith(start.lower()))
     return [Suggestion("argument", len(start), word + " ", word) for word in matching]
 
 
+def _mention_search(before: str, chat: Chat) -> PathSearch | None:
+    mention = _MENTION.search(before[-_LONGEST_MENTION:])
+    return PathSearch(mention[1], chat.workspace) if mention else None
+
+
 def _commands(keymap: Keymap, start: str, chat: Chat) -> list[Suggestion]:
     commands = keymap.typed_commands
-    listed = commands if start else keymap.commands
-    names = sorted((name for name in listed if name.startswith(start)), key=start.__ne__)
+    listed = commands if start else keymap.commands  # aliases only once something is typed
     found = [
         Suggestion(
-            "command",
-            len(start) + 1,
-            f"/{name} ",
-            f"/{name} {commands[name].argument}".strip(),
-            commands[name].summary,
-            whole=not commands[name].argument.required,
+            kind="command",
+            replaces=len(start) + 1,
+            text=f"/{name} ",
+            label=f"/{name} {action.argument}".strip(),
+            note=action.summary,
+            whole=not action.argument.required,
         )
-        for name in names
+        for name, action in listed.items()
+        if name.startswith(start)
     ]
     for name in saved_prompts(chat.workspace.settings.home):
         if name.startswith(start) and name not in commands:
-            saved = Suggestion(
-                "command", len(start) + 1, f"/{name} ", f"/{name}", tr("Your saved prompt")
-            )
-            found.insert(0 if name == start else len(found), saved)
-    return found
+            note = tr("Your saved prompt")
+            found.append(Suggestion("command", len(start) + 1, f"/{name} ", f"/{name}", note))
+    return sorted(found, key=lambda each: each.text != f"/{start} ")  # an exact match first

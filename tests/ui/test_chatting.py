@@ -102,7 +102,7 @@ async def test_messages_queue_during_a_reply_and_can_be_taken_back(start, gatewa
         await user.enter("third")
         await user.sees("Queued second", "Queued third")
         await user.press("up")
-        assert user.view.composer.text == "third"
+        assert user.view.panes.composer.text == "third"
         await user.press("ctrl+b")
         await user.idle()
         assert [turn.text for turn in user.chat.branch if turn.role == "user"] == [
@@ -120,7 +120,7 @@ async def test_a_stop_returns_the_queue_to_the_composer(start, gateway):
         await user.sees("slow")
         await user.enter("second")
         await user.press("escape")
-        await user.until(lambda: user.view.composer.text == "second")
+        await user.until(lambda: user.view.panes.composer.text == "second")
     assert len(sent(gateway)) == 1
 
 
@@ -149,7 +149,7 @@ async def test_a_blocked_prompt_can_be_left_out_and_reworded(start, gateway):
         await user.say("forbidden")
         await user.sees("Moderation", "leave this prompt out")
         await user.press("ctrl+y")
-        assert user.view.composer.text == "forbidden"
+        assert user.view.panes.composer.text == "forbidden"
         await user.press("ctrl+u")
         await user.say("allowed")
     assert b"forbidden" not in sent(gateway)[1].raw
@@ -160,18 +160,18 @@ async def test_fast_typing_keeps_its_order_and_all_ways_make_a_new_line(start):
         await user.press(
             *"abc", "backspace", "d", "ctrl+j", "e", "\\", "enter", "shift+enter", "中"
         )
-        assert user.view.composer.text == "abd\ne\n\n中"
+        assert user.view.panes.composer.text == "abd\ne\n\n中"
 
 
 async def test_ctrl_c_clears_then_quits_and_up_recalls(start):
     async with start() as user:
         await user.say("sent")
         await user.press(*"unsent", "ctrl+c")
-        assert user.view.composer.text == ""
+        assert user.view.panes.composer.text == ""
         await user.press("up")
-        assert user.view.composer.text == "unsent"
+        assert user.view.panes.composer.text == "unsent"
         await user.press("up")
-        assert user.view.composer.text == "sent"
+        assert user.view.panes.composer.text == "sent"
         await user.press("down", "down", "ctrl+c")
         await user.sees("again to quit")
 
@@ -209,7 +209,7 @@ async def test_a_history_that_cannot_be_written_keeps_the_message_unsent(start, 
     async with start() as user:
         await user.say("precious")
         await user.sees("is damaged")
-        assert user.view.composer.text == "precious"
+        assert user.view.panes.composer.text == "precious"
     assert not sent(gateway)
 
 

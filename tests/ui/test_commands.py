@@ -14,7 +14,7 @@ async def test_a_message_that_starts_like_a_command_is_kept(start):
         await user.press("ctrl+u")
         await user.enter("/system calls are slow")
         await user.press("up")
-        assert user.view.composer.text == "/system calls are slow"
+        assert user.view.panes.composer.text == "/system calls are slow"
 
 
 async def test_a_long_system_prompt_can_be_pasted(start):
@@ -28,7 +28,7 @@ async def test_a_long_system_prompt_can_be_pasted(start):
 async def test_another_key_disarms_the_quit(start):
     async with start() as user:
         await user.press("ctrl+c", "a", "backspace", "ctrl+c", "b")
-        assert user.view.composer.text == "b"
+        assert user.view.panes.composer.text == "b"
 
 
 async def test_remapped_keys_work_and_show_and_faults_are_reported(start, home):

@@ -30,7 +30,7 @@ async def test_stopping_during_a_slow_write_neither_loses_nor_doubles_the_prompt
                 await user.press("escape")
                 await asyncio.sleep(0.02)
         await user.idle()
-        assert (texts(user)[-1], user.view.composer.text) == ("two", "")
+        assert (texts(user)[-1], user.view.panes.composer.text) == ("two", "")
 
 
 async def test_typing_beside_a_huge_paste_does_not_write_it_again(start, home):
@@ -49,18 +49,18 @@ async def test_the_draft_returns_after_an_edit_is_cancelled_or_sent(start):
     async with start() as user:
         await user.say("first")
         await user.press(*"unsent", "tab", "e", "escape")
-        assert user.view.composer.text == "unsent"
+        assert user.view.panes.composer.text == "unsent"
         await user.press("tab", "e", "!", "enter")
         await user.idle()
-        assert (texts(user)[0], user.view.composer.text) == ("first!", "unsent")
+        assert (texts(user)[0], user.view.panes.composer.text) == ("first!", "unsent")
 
 
 async def test_undoing_a_paste_that_needed_a_scroll_bar(start):
     async with start(size=(80, 24)) as user:
         await user.paste("line\n" * 30)
-        await user.until(lambda: user.view.composer.show_vertical_scrollbar)
+        await user.until(lambda: user.view.panes.composer.show_vertical_scrollbar)
         await user.press("ctrl+z", "a")
-        assert user.view.composer.text == "a"
+        assert user.view.panes.composer.text == "a"
 
 
 async def test_continuing_names_the_drafts_that_it_does_not_open(start, home):

@@ -41,7 +41,7 @@ async def test_typing_goes_on_while_the_tree_is_walked(start, gateway, tmp_path,
         go_on.set()
         await user.sees("› src/retry_policy.py")
         await user.press("tab")
-        assert user.view.composer.text == "See @src/retry_policy.py "
+        assert user.view.panes.composer.text == "See @src/retry_policy.py "
         await user.say("")
     assert b"RETRIES" in sent(gateway)[0].raw
 
@@ -50,7 +50,7 @@ async def test_a_tab_that_comes_before_the_list_completes_all_the_same(start, tm
     write(tmp_path, TREE)
     async with start() as user:
         await user.press("@", "s", "r", "tab", "r", "e", "tab")
-        assert user.view.composer.text == "@src/retry_policy.py "
+        assert user.view.panes.composer.text == "@src/retry_policy.py "
 
 
 async def test_a_wide_at_sign_attaches_and_a_mistyped_path_stops_the_send(start, gateway, tmp_path):

@@ -43,7 +43,7 @@ async def test_choosing_a_private_file_sends_it(start, gateway, keys):
     async with start() as user:
         for key in keys:
             if key == "tab":
-                await user.until(lambda: user.view.composer.suggestions)
+                await user.until(lambda: user.view.panes.composer.suggestions)
             await user.press(key)
         await user.say("")
         await user.until(lambda: sent(gateway))
@@ -56,7 +56,7 @@ async def test_a_dropped_private_file_is_offered(start, gateway, folder):
         await user.sees("Attach it all the same?")
         await user.press("ctrl+y")
         await user.sees(".env · 9 B")
-        assert user.view.composer.text == ""
+        assert user.view.panes.composer.text == ""
 
 
 def test_a_pasted_key_path_stays_in_its_sentence(gateway, folder, flags):

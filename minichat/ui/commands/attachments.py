@@ -1,6 +1,7 @@
 """Attaching files, and looking after the chips."""
 
 import asyncio
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -11,8 +12,11 @@ from minichat.core.errors import UsageError
 from minichat.core.language import phrase, tr
 from minichat.core.parts import Attachment
 from minichat.core.text import printable
-from minichat.ui.view import ChatView
+from minichat.ui.chat_screen.view import ChatView
 from minichat.ui.widgets.tray import paste_label
+
+if TYPE_CHECKING:
+    from minichat.ui.dialogs.picker import Choice
 
 _OPTIONS = {
     "detail": (phrase("Detail"), phrase("low, default or high; empty for the default")),
@@ -40,22 +44,22 @@ async def paste(view: ChatView, _: str) -> None:
 
 
 async def open_file(view: ChatView, _: str) -> None:
-    from minichat.ui.screens.picker import Choice, Picker
+    from minichat.ui.dialogs.picker import Choice
 
-    message = view.transcript.current
+    message = view.panes.transcript.current
     prompt = view.chat.conversation.prompt_of(message[0].id)
     files = [file for turn in message for file in turn.attachments]
     files = files or (prompt.attachments if prompt else [])
     if not files:
         raise UsageError("This message has no attachment to open.")
     choices = [Choice(file, describe(file)) for file in files]
-    picked = choices[0] if len(files) == 1 else await view.ask(Picker(phrase("Open"), choices))
+    picked = await _pick_unless_one(view, phrase("Open"), choices)
     if picked:
         await _open_outside(view, picked.value)
 
 
 async def chips(view: ChatView, number: str) -> None:
-    from minichat.ui.screens.picker import Choice, Picker
+    from minichat.ui.dialogs.picker import Choice, Picker
 
     draft = view.outbox.draft
     choices = [Choice(file, describe(file)) for file in draft.attachments]
@@ -64,9 +68,7 @@ async def chips(view: ChatView, number: str) -> None:
         raise UsageError("Nothing is attached. Type @ and a path, or drop a file here.")
     if number.isdecimal():
         choices = choices[int(number) - 1 :][:1] or choices
-    picked = (
-        choices[0] if len(choices) == 1 else await view.ask(Picker(phrase("Attached"), choices))
-    )
+    picked = await _pick_unless_one(view, phrase("Attached"), choices)
     if not picked:
         return
     chip: Attachment | Paste = picked.value
@@ -92,8 +94,16 @@ async def chips(view: ChatView, number: str) -> None:
         await _act(view, chip, verb.value)
 
 
+async def _pick_unless_one(view: ChatView, title: str, choices: "list[Choice]") -> "Choice | None":
+    from minichat.ui.dialogs.picker import Picker
+
+    if len(choices) == 1:
+        return choices[0]
+    return await view.ask(Picker(title, choices))
+
+
 async def _choose_files(view: ChatView, folder: Attachment) -> None:
-    from minichat.ui.screens.folder_picker import FolderPicker
+    from minichat.ui.dialogs.folder_picker import FolderPicker
 
     picker = FolderPicker(folder, view.chat.route.family.vision)
     await view.ask(picker)
@@ -104,7 +114,7 @@ async def _choose_files(view: ChatView, folder: Attachment) -> None:
 
 
 async def _act(view: ChatView, chip: Attachment | Paste, verb: str) -> None:
-    from minichat.ui.screens.prompt import InputDialog
+    from minichat.ui.dialogs.input_dialog import InputDialog
 
     outbox = view.outbox
     if verb == "remove":

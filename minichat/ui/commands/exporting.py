@@ -1,34 +1,33 @@
-"""Exporting the open conversation."""
+"""/export: writing the open chat to a file."""
 
 import asyncio
-import os
 from pathlib import Path
 
-from minichat.chat.chat import Chat
-from minichat.core.errors import UsageError
-
-_NO_REASONING = "--no-reasoning"
+from minichat.core.language import phrase
+from minichat.ui.chat_screen.view import ChatView
 
 
-async def export_chat(chat: Chat, name: str, force: bool = False) -> Path:
-    """`name` may be a format alone, and may have --no-reasoning beside it.
+async def export(view: ChatView, typed: str) -> None:
+    from minichat.transfer.export.files import AlreadyThere, export_as_typed
+    from minichat.ui.dialogs.picker import Choice, Picker
 
-    Raises AlreadyThere for a file that needs `force`.
-    """
-    from minichat.transfer.export.files import export_to, file_name
+    async def write(*, force: bool) -> Path:
+        conversation = view.chat.conversation.snapshot()  # a reply may be coming
+        blobs, cwd = view.workspace.blobs, view.workspace.cwd
+        return await asyncio.to_thread(
+            export_as_typed, conversation, blobs, cwd, typed, force=force
+        )
 
-    conversation = chat.conversation.snapshot()  # a reply may be coming
-    words = name.split(" ")
-    name = " ".join(word for word in words if word != _NO_REASONING).strip()
-    if not conversation.turns:
-        raise UsageError("There is nothing to export yet. Send a message first.")
-    if name.lower() in ("", "md", "json", "html"):
-        name = await asyncio.to_thread(file_name, conversation, f".{name.lower() or 'md'}")
-    else:
-        name = os.path.expanduser(name.strip("'\""))
-    path = chat.workspace.cwd / name
-    if path.suffix.lower() not in (".md", ".markdown", ".txt", ".html", ".htm", ".json"):
-        raise UsageError("The name must end in .md, .html or .json, which chooses the format.")
-    blobs, reasoning = chat.workspace.blobs, _NO_REASONING not in words
-    await asyncio.to_thread(export_to, conversation, blobs, path, None, force, reasoning)
-    return path
+    try:
+        path = await write(force=False)
+    except AlreadyThere as taken:
+        question = phrase("{name} exists. Replace it?", name=taken.path.name)
+        choices = [
+            Choice(False, phrase("Keep it, and export nothing")),
+            Choice(True, phrase("Replace it")),
+        ]
+        picked = await view.ask(Picker(question, choices))
+        if not (picked and picked.value):
+            return
+        path = await write(force=True)
+    view.tell(phrase("Exported to {path}.", path=path))

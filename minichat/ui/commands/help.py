@@ -1,11 +1,11 @@
 """Help, and the palette of commands."""
 
 from minichat.core.language import phrase, tr
-from minichat.ui.view import ChatView
+from minichat.ui.chat_screen.view import ChatView
 
 
 async def palette(view: ChatView, _: str) -> None:
-    from minichat.ui.screens.picker import Choice, Picker
+    from minichat.ui.dialogs.picker import Choice, Picker
 
     keymap = view.keymap
     choices = [
@@ -26,7 +26,7 @@ async def palette(view: ChatView, _: str) -> None:
 
 
 async def show_help(view: ChatView, _: str) -> None:
+    from minichat.ui.dialogs.reader import Reader
     from minichat.ui.help_pages import help_pages
-    from minichat.ui.screens.reader import Reader
 
     await view.ask(Reader(phrase("Help"), help_pages(view.keymap)))

@@ -7,13 +7,13 @@ from minichat.chat.context import context_used, items, shares
 from minichat.core.language import phrase, tr, translated
 from minichat.core.text import short_count, short_size
 from minichat.render.sections import Prose
+from minichat.ui.chat_screen.view import ChatView
 from minichat.ui.commands.reading import copy_text
-from minichat.ui.view import ChatView
 
 
 async def context(view: ChatView, _: str) -> None:
     from minichat.chat.inspecting.counting import count_on_server
-    from minichat.ui.screens.picker import BOXES, Choice, Picker, matching
+    from minichat.ui.dialogs.picker import BOXES, Choice, Picker, matching
 
     chat = view.chat
     counting: asyncio.Task[None] | None = None
@@ -87,9 +87,9 @@ async def context(view: ChatView, _: str) -> None:
 
 async def inspect(view: ChatView, which: str) -> None:
     from minichat.chat.inspecting.inspector import inspect
-    from minichat.ui.screens.reader import Reader
+    from minichat.ui.dialogs.reader import Reader
 
-    transcript = view.transcript
+    transcript = view.panes.transcript
     rounds = [turn.id for turn in transcript.current_answer if turn.role == "assistant"]
     if which.isdecimal():
         rounds = rounds[: int(which)]

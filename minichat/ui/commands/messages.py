@@ -5,8 +5,8 @@ import time
 
 from minichat.chat.choices import from_word
 from minichat.chat.composing.commands import submit
-from minichat.chat.composing.outbox import Sending
 from minichat.chat.composing.resending import Outdated, outdated, send_again
+from minichat.chat.composing.send_queue import Sending
 from minichat.chat.remedies import remedy
 from minichat.config.settings import Choices
 from minichat.core.draft import Draft
@@ -15,21 +15,21 @@ from minichat.core.language import phrase, tr
 from minichat.core.parts import Attachment
 from minichat.core.text import short_count
 from minichat.core.turns import Turn
-from minichat.ui.commands.handover import run_typed
+from minichat.ui.chat_screen.view import ChatView
 from minichat.ui.commands.reading import copy_text
-from minichat.ui.view import ChatView
+from minichat.ui.commands.shell_and_files import run_typed
 from minichat.wording.models import destination
 
 _SECOND_PRESS = 2.0
 
 
 def send(view: ChatView, _: str) -> None:
-    composer, outbox = view.composer, view.outbox
+    composer, outbox = view.panes.composer, view.outbox
     if composer.before_cursor.endswith("\\"):
         composer.action_delete_left()
         composer.type("\n")
         return
-    view.clear_notices()
+    view.presenter.clear_notices()
     view.mend_slash()
     composer.offer([])
     if composer.holds_command:
@@ -40,7 +40,7 @@ def send(view: ChatView, _: str) -> None:
     arguments = {name: each.argument for name, each in commands.items()}
     command = submit(outbox, view.attaching, arguments)
     if not command:
-        view.transcript.go(None)
+        view.panes.transcript.go(None)
         return
     name, argument = command
     try:
@@ -52,24 +52,25 @@ def send(view: ChatView, _: str) -> None:
 
 
 def newline(view: ChatView, _: str) -> None:
-    view.composer.type("\n")
+    view.panes.composer.type("\n")
 
 
 def stop(view: ChatView, _: str) -> None:
     """Esc undoes the innermost thing first."""
     outbox = view.outbox
-    if any([view.transcript.dismiss(), view.reasoning.dismiss()]):
-        view.fill_status()
-    elif view.reasoning_is_full:
+    had_marks = [pane.dismiss() for pane in (view.panes.transcript, view.panes.reasoning)]
+    if any(had_marks):
+        view.presenter.fill_status()
+    elif view.panes.reasoning_is_full:
         view.perform("zoom")
-    elif view.focus_on is not view.composer:
-        view.move_focus(view.composer)
+    elif view.panes.focus_on is not view.panes.composer:
+        view.panes.move_focus(view.panes.composer)
     elif view.attaching.decline() or outbox.stop():
         pass
     elif outbox.draft.replaces:
         outbox.clear()
     else:
-        view.clear_notices()
+        view.presenter.clear_notices()
 
 
 def stop_reply(view: ChatView, _: str) -> None:
@@ -78,9 +79,9 @@ def stop_reply(view: ChatView, _: str) -> None:
 
 
 def interrupt(view: ChatView, _: str) -> None:
-    panes = (view.reading_pane, view.transcript, view.reasoning)
+    panes = (view.reading_pane, view.panes.transcript, view.panes.reasoning)
     selected = next(filter(None, (pane.selected_text() for pane in panes)), "")
-    text = selected or view.composer.selected_text
+    text = selected or view.panes.composer.selected_text
     if text:
         for pane in panes:
             pane.unselect()
@@ -89,7 +90,7 @@ def interrupt(view: ChatView, _: str) -> None:
         pass
     elif view.outbox.draft:
         view.outbox.clear()
-        view.clear_notices()
+        view.presenter.clear_notices()
         view.tell(
             phrase("Cleared. {key} brings it back.", key=view.keymap.long_label("recall_older"))
         )
@@ -101,7 +102,7 @@ def interrupt(view: ChatView, _: str) -> None:
 
 
 def recall(step: int, view: ChatView, _: str) -> None:
-    composer = view.composer
+    composer = view.panes.composer
     if view.recall.browsing or not view.outbox.draft:
         view.recall.step(step)
     elif step > 0:
@@ -113,7 +114,8 @@ def recall(step: int, view: ChatView, _: str) -> None:
 def retry(view: ChatView, how: str) -> None:
     chat = view.chat
     choices = from_word(chat, "+".join(how.split())) if how else {}
-    route, prompt = chat.checked(choices), chat.prompt_to_answer(view.transcript.current[0].id)
+    route = chat.checked(choices)
+    prompt = chat.prompt_to_answer(view.panes.transcript.current[0].id)
     if route.params.provider != chat.route.params.provider:
         view.tell(destination(route))
     stale = outdated(chat, prompt.id)
@@ -121,13 +123,13 @@ def retry(view: ChatView, how: str) -> None:
         view.spawn(_offer_to_send_again(view, prompt, stale, choices))
     else:
         chat.retry(prompt.id, choices)
-        view.transcript.go(None)
+        view.panes.transcript.go(None)
 
 
 async def _offer_to_send_again(
     view: ChatView, prompt: Turn, stale: Outdated, choices: Choices
 ) -> None:
-    from minichat.ui.screens.picker import Choice, Picker
+    from minichat.ui.dialogs.picker import Choice, Picker
 
     changes = ", ".join(_spelled(name, value) for name, value in stale.changes.items())
     again = phrase("Send {names} again with {changes}", names=stale.names, changes=changes)
@@ -139,7 +141,7 @@ async def _offer_to_send_again(
         await send_again(view.outbox, prompt, stale, view.chat.checked(choices))
     else:
         view.chat.retry(prompt.id, choices)
-    view.transcript.go(None)
+    view.panes.transcript.go(None)
 
 
 def _spelled(name: str, value: object) -> str:
@@ -152,10 +154,10 @@ def _spelled(name: str, value: object) -> str:
 
 
 def edit(view: ChatView, _: str) -> None:
-    prompt = view.chat.conversation.prompt_of(view.transcript.current[0].id)
+    prompt = view.chat.conversation.prompt_of(view.panes.transcript.current[0].id)
     if prompt:
         view.outbox.edit(prompt)
-        view.move_focus(view.composer)
+        view.panes.move_focus(view.panes.composer)
 
 
 def apply_remedy(view: ChatView, _: str) -> None:
@@ -168,7 +170,7 @@ def apply_remedy(view: ChatView, _: str) -> None:
     offered.apply()
     if offered.to_reword:
         view.outbox.put(Draft.of(offered.to_reword) + view.outbox.draft)
-    view.transcript.go(None)
+    view.panes.transcript.go(None)
 
 
 def compact(view: ChatView, focus: str) -> None:
@@ -184,12 +186,12 @@ def compact(view: ChatView, focus: str) -> None:
         view.spawn(ask_first())
     else:
         compact(view.chat, focus)
-    view.transcript.go(None)
+    view.panes.transcript.go(None)
 
 
 async def _files_to_keep(view: ChatView, files: list[Attachment]) -> list[Attachment] | None:
     from minichat.chat.context import part_tokens
-    from minichat.ui.screens.picker import BOXES, Choice, Picker, matching
+    from minichat.ui.dialogs.picker import BOXES, Choice, Picker, matching
 
     ticked: set[int] = set()
     vision, stand_ins = view.chat.route.family.vision, view.chat.conversation.stand_ins
@@ -222,19 +224,21 @@ async def _files_to_keep(view: ChatView, files: list[Attachment]) -> list[Attach
 def compare(view: ChatView, _: str) -> None:
     """Of the message and the chips that come with the command, or else of the last prompt."""
     from minichat.chat.compare import Comparison, read_command
-    from minichat.ui.screens.compare import Compare
+    from minichat.ui.dialogs.compare import Compare
 
     chat, outbox, draft = view.chat, view.outbox, view.outbox.draft
     ways, message_start = read_command(chat, draft.text)
     comparison = Comparison(chat, ways)
 
     async def pick(prompt: Turn) -> None:
-        lane = await view.ask(Compare(chat, view.turn_views, comparison, prompt, view.tabs.twin()))
+        lane = await view.ask(
+            Compare(chat, view.presenter.turn_views, comparison, prompt, view.panes.tabs.twin())
+        )
         if lane:
             comparison.pick(lane)
         else:
             comparison.abandon()
-        view.transcript.go(None)
+        view.panes.transcript.go(None)
 
     async def answer(prompt: Turn) -> Turn | None:
         view.spawn(pick(prompt))
@@ -250,21 +254,22 @@ def compare(view: ChatView, _: str) -> None:
 
 
 def quote(view: ChatView, _: str) -> None:
-    pane = view.reasoning if view.reasoning.selection else view.transcript
+    pane = view.panes.reasoning if view.panes.reasoning.selection else view.panes.transcript
     text = pane.selected_text().strip()
     if not text:
         raise UsageError("Select some text first: drag, or press v in a pane.")
     pane.unselect()
     quoted = "".join(f"> {line}\n" for line in text.splitlines())
     view.outbox.put(view.outbox.draft + Draft(quoted + "\n"))
-    view.move_focus(view.composer)
+    view.panes.move_focus(view.panes.composer)
 
 
 async def external_editor(view: ChatView, _: str) -> None:
     from minichat.system.editor import edit_text
 
     outbox = view.outbox
-    text, failure = outbox.draft.text, None
+    text = outbox.draft.text
+    failure = None
     with view.app.suspend():
         try:
             text = await asyncio.to_thread(edit_text, text)  # replies go on meanwhile

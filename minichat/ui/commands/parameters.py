@@ -7,8 +7,8 @@ from minichat.chat.choices import cycle, depth_name, options, set_typed, use_pre
 from minichat.chat.composing.resending import MEDIA_PARAMS, outdated
 from minichat.core.errors import UsageError
 from minichat.core.language import joined, phrase
-from minichat.ui.base import app_of
-from minichat.ui.view import ChatView
+from minichat.ui.base_app import app_of
+from minichat.ui.chat_screen.view import ChatView
 from minichat.ui.widgets.sidebar import LABELS
 from minichat.wording.models import destination
 
@@ -40,13 +40,18 @@ def parameter(name: str, view: ChatView, typed: str) -> None:
         # One line of a dialog would flatten it.
         view.outbox.set_text(f"/system {chat.conversation.params.system}")
     else:
-        from minichat.ui.screens.prompt import InputDialog
+        from minichat.ui.dialogs.input_dialog import InputDialog
 
-        title, now = LABELS[name], getattr(chat.conversation.params, name)
+        now = getattr(chat.conversation.params, name)
+        value = "" if now is None else str(now)
         accept = partial(set_typed, chat, name)
-        view.spawn(
-            view.ask(InputDialog(title, _ADVICE[name], "" if now is None else str(now), accept))
-        )
+        view.spawn(view.ask(InputDialog(LABELS[name], _ADVICE.get(name, ""), value, accept)))
+    _tell_effect(view, name, typed)
+
+
+def _tell_effect(view: ChatView, name: str, typed: str) -> None:
+    """Say what the new value does, where the screen doesn't show that."""
+    chat = view.chat
     spelled = name.replace("_", " ")
     if typed and name in chat.route.fixed_params:
         view.tell(
@@ -63,9 +68,11 @@ def parameter(name: str, view: ChatView, typed: str) -> None:
             names=stale.names,
         )
         view.tell(message)
-    elif typed and name in (*MEDIA_PARAMS, "speech") and not view.sidebar.display:
+    elif typed and name in (*MEDIA_PARAMS, "speech") and not view.panes.sidebar.display:
         view.tell(phrase("Set {name} for media attached from now on.", name=spelled))
-    elif typed and not view.sidebar.display and name not in ("protocol", "effort", "thinking"):
+    elif (
+        typed and not view.panes.sidebar.display and name not in ("protocol", "effort", "thinking")
+    ):
         view.tell(phrase("Set {name} for the next turn.", name=spelled))
 
 
@@ -75,7 +82,7 @@ def words(name: str, chat: Chat) -> list[str]:
 
 
 async def preset(view: ChatView, name: str) -> None:
-    from minichat.ui.screens.picker import Choice, Picker
+    from minichat.ui.dialogs.picker import Choice, Picker
 
     chat, presets = view.chat, view.workspace.settings.presets
     in_use, base = chat.conversation.params.preset, chat.route.base
@@ -113,9 +120,10 @@ def save_defaults(view: ChatView, _: str) -> None:
 async def theme(view: ChatView, name: str) -> None:
     from minichat.config.themes import all_themes, load_theme
     from minichat.core.events import Notice
-    from minichat.ui.screens.picker import Choice, Picker
+    from minichat.ui.dialogs.picker import Choice, Picker
 
-    settings, before = view.workspace.settings, app_of(view).painter.theme
+    settings = view.workspace.settings
+    before = app_of(view).painter.theme
     many_colours = app_of(view).has_many_colours
     if name:
         chosen = load_theme(name, settings.home.themes)
@@ -135,7 +143,7 @@ async def theme(view: ChatView, name: str) -> None:
             phrase("Theme"),
             choices,
             start_at=before,
-            on_move=lambda c: view.desk.use_theme(c.value),
+            on_move=lambda c: view.open_chats.use_theme(c.value),
         )
         picker.add_class("clear")
         if problems:
@@ -144,7 +152,7 @@ async def theme(view: ChatView, name: str) -> None:
             picker.notice = Notice(_FEW_COLOURS)
         picked = await view.ask(picker)
         chosen = picked.value if picked else before
-    view.desk.use_theme(chosen)
+    view.open_chats.use_theme(chosen)
     if chosen != before and view.workspace.save and settings.save({"theme": chosen.name}):
         view.tell(phrase("The theme in config.toml will be back at the next start."))
 

@@ -8,7 +8,7 @@ from minichat.chat.choices import model_named
 from minichat.config.catalog import FIRST_PROVIDER
 from minichat.config.model_names import way_to
 from minichat.core.language import joined, locale_is_chinese, phrase, tr
-from minichat.ui.view import ChatView
+from minichat.ui.chat_screen.view import ChatView
 from minichat.wording.models import destination, model_label
 
 if TYPE_CHECKING:
@@ -18,11 +18,12 @@ _IN_CHINA = "minimax-cn"
 
 
 async def model(view: ChatView, name: str) -> None:
-    from minichat.ui.screens.picker import Choice, Picker, matching
+    from minichat.ui.dialogs.picker import Choice, Picker, matching
 
     chat, settings = view.chat, view.workspace.settings
     if name:
-        return _use_named(view, name)
+        _use_named(view, name)
+        return
     now = chat.route.params.provider, chat.route.params.model
     served: list[str] = []
 
@@ -49,11 +50,9 @@ async def model(view: ChatView, name: str) -> None:
             return phrase("needs set-up")
         route = settings.route(params)
         withheld = settings.key(route, run_command=False).withheld
-        return (
-            phrase("sends {variable} to {host}", variable=withheld, host=route.host)
-            if withheld
-            else ""
-        )
+        if withheld:
+            return phrase("sends {variable} to {host}", variable=withheld, host=route.host)
+        return ""
 
     async def list_served() -> None:
         served.extend(await view.workspace.served_models(chat.route))
@@ -64,9 +63,11 @@ async def model(view: ChatView, name: str) -> None:
     view.spawn(list_served())
     picked = await view.ask(picker)
     if not picked:
-        return None
+        return
     provider, chosen = picked.value
-    choice = way(provider) | ({"model": chosen} if chosen else {})
+    choice = way(provider)
+    if chosen:
+        choice["model"] = chosen
     params = chat.params_with(choice)
     if settings.ready(params):
         route = settings.route(params)
@@ -75,7 +76,6 @@ async def model(view: ChatView, name: str) -> None:
         chat.choose(**choice)
     elif await _set_up(view, provider) and chat.route.params.provider == provider:
         chat.choose(model=chosen or chat.conversation.params.model)
-    return None
 
 
 def _use_named(view: ChatView, name: str) -> None:
@@ -96,7 +96,7 @@ def _model_name(model: str, listed: Iterable[str]) -> str:
 
 
 async def setup(view: ChatView, _: str) -> None:
-    from minichat.ui.screens.picker import Choice, Picker
+    from minichat.ui.dialogs.picker import Choice, Picker
 
     settings, providers = view.workspace.settings, view.workspace.settings.providers
 
@@ -116,15 +116,15 @@ async def setup(view: ChatView, _: str) -> None:
     while picked := await view.ask(Picker(title, choices, start_at=start_at)):
         start_at = picked.value
         if providers[picked.value].scripted:
-            return view.chat.choose(provider=picked.value)
+            view.chat.choose(provider=picked.value)
+            return
         if await _set_up(view, picked.value):
-            break
-    return None
+            return
 
 
 async def _set_up(view: ChatView, name: str) -> bool:
     from minichat.accounts.setup import NewAccount
-    from minichat.ui.screens.prompt import InputDialog
+    from minichat.ui.dialogs.input_dialog import InputDialog
 
     account = NewAccount(view.chat, name)
 
@@ -184,16 +184,16 @@ def _key_advice(view: ChatView, account: "NewAccount") -> str:
 
 
 async def _choose_model(view: ChatView, account: "NewAccount") -> bool:
-    from minichat.ui.screens.picker import Choice, Picker
+    from minichat.ui.dialogs.picker import Choice, Picker
 
     served = await view.workspace.served_models(account.route, account.key)
 
     async def source(query: str) -> Sequence[Choice]:
         listed = [Choice(name, name) for name in served if query.lower() in name.lower()]
         typed = query.strip()
-        return listed + (
-            [Choice(typed, typed, phrase("as typed"))] if typed and typed not in served else []
-        )
+        if typed and typed not in served:
+            listed.append(Choice(typed, typed, phrase("as typed")))
+        return listed
 
     if_empty = phrase("The server lists none: type its id.")
     picked = await view.ask(Picker(phrase("Model"), source, if_empty=if_empty))

@@ -1,7 +1,7 @@
 """Transcribing the sound of a video that is attached already."""
 
 from minichat.core.errors import UsageError
-from minichat.ui.view import ChatView
+from minichat.ui.chat_screen.view import ChatView
 
 
 def transcribe(view: ChatView, _: str) -> None:

@@ -3,13 +3,13 @@
 from minichat.chat.choices import set_typed
 from minichat.core.language import joined, phrase, tr
 from minichat.core.text import one_line
-from minichat.ui.view import ChatView
+from minichat.ui.chat_screen.view import ChatView
 
 _STATES = {"starting": phrase("starting"), "ready": phrase("ready"), "failed": phrase("failed")}
 
 
 async def tools(view: ChatView, switch: str) -> None:
-    from minichat.ui.screens.picker import BOXES, Choice, Picker, matching
+    from minichat.ui.dialogs.picker import BOXES, Choice, Picker, matching
 
     chat, toolbox = view.chat, view.workspace.toolbox
     if switch:

@@ -3,20 +3,21 @@
 from minichat.core.errors import UsageError
 from minichat.core.moments import Moment, read_moment, require_video_at
 from minichat.core.parts import Attachment
-from minichat.ui.view import ChatView
+from minichat.ui.chat_screen.view import ChatView
 
 
 async def view_at(view: ChatView, time: str) -> None:
     """With no time: the selected link, else the draft's last file, else the nearest message's."""
-    link = view.transcript.selected_link
+    link = view.panes.transcript.selected_link
     if time:
         moment = read_moment(time)
         await view.open_viewer([_video_at(view, moment)], moment.start)
     elif link:
         await view.open_viewer([link.video], link.moment.start)
     else:
-        sent, drafted = view.transcript.files_near(), view.outbox.draft.attachments[::-1]
-        is_reading = view.focus_on is view.transcript
+        sent = view.panes.transcript.files_near()
+        drafted = view.outbox.draft.attachments[::-1]
+        is_reading = view.panes.focus_on is view.panes.transcript
         if not await view.open_viewer([*sent, *drafted] if is_reading else [*drafted, *sent]):
             raise UsageError("This chat has no picture, PDF or video to view. Attach one first.")
 
@@ -29,13 +30,13 @@ def closer(view: ChatView, time: str) -> None:
 
 
 def step_link(step: int, view: ChatView, _: str) -> None:
-    if not view.transcript.step_link(step):
+    if not view.panes.transcript.step_link(step):
         raise UsageError("No answer here cites a time in a video.")
-    view.move_focus(view.transcript)
-    view.fill_status()
+    view.panes.move_focus(view.panes.transcript)
+    view.presenter.fill_status()
 
 
 def _video_at(view: ChatView, moment: Moment) -> Attachment:
     """A video in the draft is preferred, and then the nearest to the selected message."""
-    near = view.transcript.files_near()[::-1]
+    near = view.panes.transcript.files_near()[::-1]
     return require_video_at([*near, *view.outbox.draft.attachments], moment.start)

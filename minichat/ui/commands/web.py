@@ -4,7 +4,7 @@ from minichat.config.route import why_no_web
 from minichat.config.values import read_param
 from minichat.core.errors import UsageError
 from minichat.core.language import phrase
-from minichat.ui.view import ChatView
+from minichat.ui.chat_screen.view import ChatView
 
 
 def switch(view: ChatView, typed: str) -> None:
@@ -14,4 +14,7 @@ def switch(view: ChatView, typed: str) -> None:
     if wanted and reason:
         raise UsageError("The web can't be turned on here: {reason}.", reason=reason)
     chat.choose(web=wanted)
-    view.tell(phrase("The model may now search the web.") if wanted else phrase("The web is off."))
+    if wanted:
+        view.tell(phrase("The model may now search the web."))
+    else:
+        view.tell(phrase("The web is off."))

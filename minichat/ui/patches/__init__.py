@@ -1,1 +1,1 @@
-"""Every use of Textual's private names, each with the fault that it mends."""
+"""Every use of Textual's private names, with the fault that it mends. See `private_names`."""

@@ -1,20 +1,21 @@
-"""The input driver, crash reports, the first theme and painting."""
+"""The choice of driver, what is written to the terminal, crash reports and the first theme."""
 
 import asyncio
 import os
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from typing import Any
 
 from rich.console import RenderableType
 from textual import on
-from textual._ansi_sequences import SYNC_END, SYNC_START
 from textual.app import App
 from textual.driver import Driver
 from textual.screen import Screen
-from textual.strip import Strip
 from textual.theme import Theme
-from textual.widget import Widget
+
+from minichat.ui.patches.private_names import can_patch
+
+DRIVER_PATCH = "windows_driver" if sys.platform == "win32" else "unix_driver"
 
 _CATCH_UP_EVERY = 0.1  # seconds
 
@@ -31,17 +32,26 @@ class PatchedApp(App[None]):
     rewrite_output: Callable[[str], str] = str
     _catching_up: asyncio.TimerHandle | None = None
 
-    def __init__(self, ansi_color: bool | None) -> None:
+    def __init__(self, *, ansi_color: bool | None) -> None:
         super().__init__(ansi_color=ansi_color)
         # We use neither, and Textual would mount a widget for each of them on every screen.
         self._disable_tooltips = self._disable_notifications = True
+        # Textual's crash report has every local variable, including the API key. We print our own.
+        self.error_console.quiet = True
+
+    @property
+    def can_send_pictures(self) -> bool:
+        """Sharp pictures need our hook on the output, and our parser for the terminal's answers."""
+        return can_patch("output") and can_patch(DRIVER_PATCH)
 
     def get_driver_class(self) -> type[Driver]:
+        if not can_patch(DRIVER_PATCH):
+            return super().get_driver_class()
         if sys.platform == "win32":
             from minichat.ui.patches.windows_driver import WindowsDriver
 
             return WindowsDriver
-        from minichat.ui.patches.driver import UnixDriver
+        from minichat.ui.patches.unix_driver import UnixDriver
 
         return UnixDriver
 
@@ -56,13 +66,17 @@ class PatchedApp(App[None]):
         if renderable is not None and self.drops_frame():
             renderable = None
         super()._display(screen, renderable)
-        if renderable is not None and not self._batch_count and isinstance(screen, PaintsOver):
+        if renderable is None or not isinstance(screen, PaintsOver):
+            return
+        if can_patch("output") and not self._batch_count:
             screen.repainted()
 
     @property
     def terminal_is_behind(self) -> bool:
         """Whether it has stopped reading, as on a dropped SSH link."""
-        return getattr(self._driver, "is_behind", False)  # Textual's headless driver doesn't say
+        if not can_patch("output"):
+            return False
+        return getattr(self._driver, "is_behind", False)  # Textual's own drivers don't say
 
     def drops_frame(self) -> bool:
         """Frames don't pile up for a terminal that is behind. It gets the whole screen later."""
@@ -104,58 +118,32 @@ class PatchedApp(App[None]):
         raise NotImplementedError
 
     def _fatal_error(self) -> None:
-        """Textual would print every local variable, including the API key."""
-        self._close_messages_no_wait()
-
-    def _print_error_renderables(self) -> None:
-        self._exit_renderables.clear()
+        """Textual would spend time on a report that is never printed."""
+        self.error = self.error or sys.exception()
+        self.panic()
 
     def fail(self, error: Exception) -> None:
-        self._handle_exception(error)
+        """End the app with a crash report."""
+        if can_patch("crash"):
+            self._handle_exception(error)
+        else:
+            self.error = self.error or error
+            self.exit(return_code=1)
 
     def start_in(self, theme: Theme) -> None:
         """Assigning the first theme would have every style parsed and applied twice."""
         self.register_theme(theme)
+        if not can_patch("first_theme"):
+            self.theme = theme.name
+            return
         self.set_reactive(App.theme, theme.name)
         self.stylesheet.set_variables(self.get_css_variables())
         self._refresh_truecolor_filter(self.ansi_theme)
 
     def write_terminal(self, sequence: str) -> None:
-        if self._driver and not self.is_headless:
+        if self.is_headless:
+            return
+        if not can_patch("output"):
+            print(sequence, end="", file=sys.__stdout__, flush=True)
+        elif self._driver:
             self._driver.write(sequence)
-
-
-def paint_now(
-    screen: Screen[Any], changes: Mapping[Widget, Sequence[tuple[int, Strip]] | None]
-) -> None:
-    """Write changed rows straight to the terminal.
-
-    A plain refresh goes through three message queues, a timer and the compositor. Skipping them is
-    safe on the top screen, since our widgets never overlap. None in the place of a widget's rows
-    means that it is one of Textual's, which tracks its own changes.
-    """
-    app, compositor = screen.app, screen._compositor
-    assert isinstance(app, PatchedApp)
-    if app.drops_frame():
-        return
-    if not screen.is_active or screen._layout_required or app._batch_count:
-        for widget in changes:
-            widget.refresh()
-        return
-    # A widget that is about to appear must wait for the layout, or its neighbours won't move.
-    shown = compositor.visible_widgets
-    written = []
-    for widget in changes.keys() & shown.keys():
-        region, clip = shown[widget]
-        if (rows := changes[widget]) and not clip.contains_region(region):
-            widget.refresh()
-        elif rows is None:
-            compositor.update_widgets({widget})
-            screen._compositor_refresh()
-        else:
-            x, top = region.x + 1, region.y + 1
-            written += [f"\x1b[{top + y};{x}H{strip.render(app.console)}" for y, strip in rows]
-    if written and app._driver and not app.is_headless:
-        x, y = screen.outer_size.clamp_offset(app.cursor_position)  # an IME's window goes there
-        frame = f"{''.join(written)}\x1b[{y + 1};{x + 1}H"
-        app._driver.write(SYNC_START + frame + SYNC_END if app._sync_available else frame)

@@ -17,6 +17,7 @@ from textual.keys import _character_to_key
 from textual.message import Message
 
 from minichat.render.pictures.abilities import ANSWER
+from minichat.ui.patches.messages import TerminalReport
 
 _TOKEN = re.compile(
     r"""\x1b(?: \[M[^\x1b]{3}                            # a mouse report, from old terminals
@@ -56,14 +57,6 @@ _LEGACY = {
     "\x1b[8u": "backspace",
     "\x1b[10u": "ctrl+j",
 }
-
-
-class TerminalReport(Message):
-    """The terminal's answer to a query about pictures."""
-
-    def __init__(self, text: str) -> None:
-        super().__init__()
-        self.text = text
 
 
 class KeyParser:
@@ -129,8 +122,9 @@ class KeyParser:
 def _kitty_keys(found: re.Match[str]) -> list[Key]:
     if found["event"] == _RELEASE:
         return []
-    code, bits = int(found["code"] or 1), max(int(found["modifiers"] or 1) - 1, 0)
-    held = {name for bit, name in enumerate(_MODIFIERS) if bits >> bit & 1}
+    code = int(found["code"] or 1)
+    bits = max(int(found["modifiers"] or 1) - 1, 0)  # the protocol sends the bit mask plus one
+    held = {name for bit, name in enumerate(_MODIFIERS) if bits & (1 << bit)}
     text = "".join(_character(int(each)) for each in re.findall(r"\d+", found["text"] or ""))
     name = FUNCTIONAL_KEYS.get(f"{code}{found['final']}", "")
     character = _character(code) if found["final"] == "u" else ""
@@ -148,9 +142,9 @@ def _kitty_keys(found: re.Match[str]) -> list[Key]:
         return [_chord(held, base or character)]
     if not name or name in MODIFIER_FUNCTIONAL_KEYS or name.endswith("_lock"):
         return []
-    return [
-        Key("+".join([*sorted(held), name]), None if held else SPECIAL_KEY_TO_CHARACTER.get(name))
-    ]
+    if held:
+        return [Key("+".join([*sorted(held), name]), None)]
+    return [Key(name, SPECIAL_KEY_TO_CHARACTER.get(name))]
 
 
 def _chord(modifiers: set[str], character: str) -> Key:

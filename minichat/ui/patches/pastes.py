@@ -9,6 +9,7 @@ from textual import events
 from textual.message import Message
 
 from minichat.ui.patches.keys import KeyParser
+from minichat.ui.patches.messages import BunchedKey
 
 _START, _END = "\x1b[200~", "\x1b[201~"
 _LINES = re.compile(r"[^\r\n][\r\n]+[^\r\n]")
@@ -31,10 +32,6 @@ _SHORTEST_LINE = 12  # fewer characters at once may be typing that a slow link h
 
 BRACKETS_QUERY = "\x1b[?2004$p"
 _BRACKETS_ARE_ON = re.compile(r"\x1b\[\?2004;[13]\$y")
-
-
-class BunchedKey(events.Key):
-    """It came in one read with others, so it may be part of a paste that looks like typing."""
 
 
 class PasteParser:
@@ -98,7 +95,8 @@ class PasteParser:
                 marked = not self._marked
                 yield from self._end_paste()
                 yield from self._keys.flush()
-                self._marked, self._marks_pastes = marked, True
+                self._marked = marked
+                self._marks_pastes = True
 
     def _is_unmarked_paste(self, text: str) -> bool:
         if not text or _KEYS.search(text) or self._keys.is_waiting:
@@ -122,4 +120,5 @@ class PasteParser:
         if self._paste is not None:
             text = "".join(self._paste)
             yield events.Paste(_ENCODED.sub(lambda found: _ENCODED_SPACE[found[0]], text))
-        self._paste, self._marked = None, False
+        self._paste = None
+        self._marked = False

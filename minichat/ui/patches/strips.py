@@ -5,13 +5,15 @@ from rich.segment import Segment
 from textual.strip import Strip
 
 from minichat.render.widths import is_disputed, pinned
+from minichat.ui.patches.private_names import can_patch
 
 _stock_render = Strip.render
 
 
 def pin_disputed_text() -> None:
     """Textual writes a row whole, and trusts the terminal to measure it as Rich does."""
-    Strip.render = _render  # type: ignore[method-assign]
+    if can_patch("strips"):
+        Strip.render = _render  # type: ignore[method-assign]
 
 
 def _render(self: Strip, console: Console) -> str:

@@ -4,6 +4,8 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widgets import TextArea
 
+from minichat.ui.patches.private_names import can_patch
+
 
 class PatchedTextArea(TextArea):
     """The stock one works its colours out from the CSS for each paint: a third of a key's echo."""
@@ -15,6 +17,8 @@ class PatchedTextArea(TextArea):
         super().notify_style_update()
 
     def render_lines(self, crop: Region) -> list[Strip]:
+        if not can_patch("text_area"):
+            return super().render_lines(crop)
         if self._coloured is self._theme:
             return super(TextArea, self).render_lines(crop)
         self._coloured = self._theme

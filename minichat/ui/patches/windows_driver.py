@@ -5,7 +5,9 @@ import os
 import sys
 from collections.abc import Callable
 from threading import Event, Thread
+from typing import Any
 
+from minichat.ui.patches.app import PatchedApp
 from minichat.ui.patches.pastes import PasteParser
 
 assert sys.platform == "win32"
@@ -19,6 +21,10 @@ class WindowsDriver(windows_driver.WindowsDriver):
 
     _stderr: int | None = None
     has_terminal = False
+
+    def __init__(self, app: PatchedApp, **options: Any) -> None:
+        super().__init__(app, **options)
+        self._fail = app.fail
 
     @property
     def is_behind(self) -> bool:
@@ -44,7 +50,7 @@ class WindowsDriver(windows_driver.WindowsDriver):
         error = RuntimeError("The thread that reads the console has stopped.")
 
         def report() -> None:
-            loop.call_soon_threadsafe(self._app._handle_exception, error)
+            loop.call_soon_threadsafe(self._fail, error)
 
         watched = self._event_thread, self._stopping, report
         Thread(target=_watch, args=watched, daemon=True).start()

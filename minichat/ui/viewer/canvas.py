@@ -16,7 +16,7 @@ from minichat.render.pictures.half_blocks import thumbnail
 from minichat.render.pictures.sixel import sixel
 from minichat.render.rows import Row, Span
 from minichat.render.wrap import cells, wrap
-from minichat.ui.base import app_of
+from minichat.ui.base_app import app_of
 from minichat.ui.widgets.rows import RowsWidget
 
 if TYPE_CHECKING:

@@ -17,8 +17,8 @@ from minichat.core.parts import Attachment
 from minichat.render.pictures.timeline import Timeline
 from minichat.render.pictures.viewer_heading import heading_rows
 from minichat.render.rows import Row
+from minichat.ui.dialogs.dialog import Dialog
 from minichat.ui.patches.app import PaintsOver
-from minichat.ui.screens.dialog import Dialog
 from minichat.ui.viewer import keys, moves
 from minichat.ui.viewer.canvas import Canvas, Encoded, Surface, encode
 from minichat.ui.widgets.rows import Label

@@ -1,6 +1,6 @@
 """The title line with the row of tabs, and the status line."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from textual import events
@@ -11,7 +11,7 @@ from minichat.core.text import clock, one_line, short_time
 from minichat.render.layout import hints, spread
 from minichat.render.rows import Row, Span
 from minichat.render.wrap import cells, fit
-from minichat.ui.base import Perform, app_of
+from minichat.ui.base_app import Perform, app_of
 from minichat.ui.widgets.rows import RowsWidget
 
 TabState = Literal["idle", "working", "unread", "failed", "approval"]
@@ -34,14 +34,16 @@ class Tab(NamedTuple):
 
 class Title(RowsWidget):
     margin = "  "
-    _title, _flags = "", ""
+    _title = ""
+    _flags = ""
     _under_tabs = False
 
     def show(self, title: str, flags: Sequence[str]) -> None:
-        self._title, self._flags = one_line(title), " · ".join(flags)
+        self._title = one_line(title)
+        self._flags = " · ".join(flags)
         self.update()
 
-    def make_way(self, for_tabs: bool) -> None:
+    def make_way(self, *, for_tabs: bool) -> None:
         """The tabs name the chat already. Only the flags stay, in the gap below them."""
         self._under_tabs = for_tabs
         self.set_height(1 if for_tabs else 2)
@@ -58,7 +60,6 @@ class Tabs(RowsWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.on_toggle: Callable[[bool], None] = lambda _: None  # the row has appeared, or gone
         self._twin: Tabs | None = None
         self._tabs: Sequence[Tab] = ()
         self._shown = 0
@@ -66,10 +67,9 @@ class Tabs(RowsWidget):
         self.display = False
 
     def show(self, tabs: Sequence[Tab], shown: int) -> None:
-        self._tabs, self._shown = tabs, shown
-        if self.display != (len(tabs) > 1):
-            self.set_height(int(len(tabs) > 1))
-            self.on_toggle(self.display)
+        self._tabs = tabs
+        self._shown = shown
+        self.set_height(1 if len(tabs) > 1 else 0)
         self.update()
         if self._twin:
             self._twin.show(tabs, shown)
@@ -96,10 +96,14 @@ class Tabs(RowsWidget):
             self.post_message(Perform("close" if event.button == 2 else "chat", str(number)))
 
     def _tab(self, index: int, width: int) -> list[Span]:
-        tab, here = self._tabs[index], index == self._shown
+        tab = self._tabs[index]
+        here = index == self._shown
         mark = _MARKS[tab.state]
-        time = clock(int(tab.seconds)) if tab.state == "working" else ""
-        state = [mark._replace(text=f" {mark.text}{time}")] if mark.text else []
+        state = []
+        if tab.state == "working":
+            state.append(mark._replace(text=f" {mark.text}{clock(int(tab.seconds))}"))
+        elif mark.text:
+            state.append(mark._replace(text=f" {mark.text}"))
         name = f"{index + 1} {one_line(tab.title) or tr('New chat')}"
         room = width - 2 - cells(state)
         words = fit([Span(name, "accent bold" if here else "muted")], max(room, 1)).spans
@@ -116,7 +120,9 @@ class Status(RowsWidget):
         self, facts: Sequence[str], pace: Pace | None, keys: Sequence[tuple[str, str]]
     ) -> None:
         """`keys` are pairs of an action, or a key's own name, and a verb."""
-        self._facts, self._pace, self._keys = facts, pace, keys
+        self._facts = facts
+        self._pace = pace
+        self._keys = keys
         self.update()
 
     def rows(self, width: int, height: int) -> Sequence[Row]:

@@ -22,6 +22,7 @@ class Composer(PatchedTextArea):
     def __init__(
         self,
         cwd: Path,
+        *,
         on_edit: Callable[[str, int], list[Suggestion] | PathSearch],
         on_suggestions: Callable[[], None],
         on_pick: Callable[[Suggestion], None],
@@ -40,7 +41,9 @@ class Composer(PatchedTextArea):
         self._caught_up = asyncio.Event()  # the search has found something, or has ended
         self._first_key = ""  # the one that was typed when the composer was empty
         self.all_typed = True  # none of the text was pasted, recalled or put there otherwise
-        self._report_edit, self._report_list, self._report_pick = on_edit, on_suggestions, on_pick
+        self._report_edit = on_edit
+        self._report_list = on_suggestions
+        self._report_pick = on_pick
 
     @property
     def before_cursor(self) -> str:
@@ -57,26 +60,28 @@ class Composer(PatchedTextArea):
             return False
         return self._first_key == "!" or reads_as_command(self.text[1:], self._cwd)
 
-    def type(self, text: str, pasted: bool = False) -> None:
+    def type(self, text: str, *, pasted: bool = False) -> None:
         if self.document.end == (0, 0):
-            self._first_key, self.all_typed = "" if pasted else text, True
+            self._first_key = "" if pasted else text
+            self.all_typed = True
         self.all_typed &= not pasted
         self.replace(text, *self.selection, maintain_selection_offset=False)
 
     def undo(self) -> None:
-        self._disown()
+        self._forget_typing()
         super().undo()
 
     def redo(self) -> None:
-        self._disown()
+        self._forget_typing()
         super().redo()
 
     def action_paste(self) -> None:
         self.type(self.app.clipboard, pasted=True)
 
-    def _disown(self) -> None:
+    def _forget_typing(self) -> None:
         """The text may no longer be what was typed."""
-        self._first_key, self.all_typed = "", False
+        self._first_key = ""
+        self.all_typed = False
         self._say_what_enter_does()
 
     def _say_what_enter_does(self) -> None:
@@ -87,7 +92,7 @@ class Composer(PatchedTextArea):
     def show(self, text: str) -> None:
         text = printable(text)
         if self.is_mounted and text != self.text:
-            self._disown()
+            self._forget_typing()
             self._loading = True
             self.load_text(text)
             self._loading = False
@@ -151,12 +156,15 @@ class Composer(PatchedTextArea):
 
     def _show_list(self, suggestions: list[Suggestion]) -> None:
         looks_same = not self.chosen and _looks(suggestions) == _looks(self.suggestions)
-        self.suggestions, self.chosen, self._moved = suggestions, 0, False
+        self.suggestions = suggestions
+        self.chosen = 0
+        self._moved = False
         if not looks_same:
             self._report_list()
 
     def accept(self, index: int) -> None:
-        suggestion, (row, column) = self.suggestions[index], self.cursor_location
+        suggestion = self.suggestions[index]
+        row, column = self.cursor_location
         self._report_pick(suggestion)
         start = row, max(column - suggestion.replaces, 0)
         self.replace(suggestion.text, start, (row, column), maintain_selection_offset=False)

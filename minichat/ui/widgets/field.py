@@ -3,7 +3,7 @@
 from textual.widgets import Input
 
 from minichat.core.text import printable, well_formed
-from minichat.ui.editing import edit_by_binding
+from minichat.ui.text_input import edit_by_binding
 
 
 class Field(Input):
@@ -16,7 +16,7 @@ class Field(Input):
     }
     """
 
-    def __init__(self, value: str = "", placeholder: str = "", secret: bool = False) -> None:
+    def __init__(self, value: str = "", placeholder: str = "", *, secret: bool = False) -> None:
         super().__init__(printable(value), placeholder, password=secret, select_on_focus=False)
         self.cursor_blink = False
 

@@ -17,7 +17,7 @@ from minichat.render.rows import Row, Span
 from minichat.render.sections import Section
 from minichat.render.selection import Point, Selection, line_at, marked, offset_at, word_at
 from minichat.render.viewport import START, Line, Place, Viewport
-from minichat.ui.base import app_of
+from minichat.ui.base_app import app_of
 from minichat.ui.widgets.rows import RowsWidget
 
 _WHEEL_ROWS = 3
@@ -51,7 +51,7 @@ class Pane(RowsWidget):
         self._match: Selection | None = None  # as last drawn
         self._seeks_match = False  # at the next drawing, when the size is known
 
-    def show(self, sections: Sequence[Section], from_top: bool = False) -> None:
+    def show(self, sections: Sequence[Section], *, from_top: bool = False) -> None:
         last = self.selection.end.place.section if self.selection else 0
         if sections[last : last + 1] != self.viewport.sections[last : last + 1]:
             self.selection = None
@@ -99,20 +99,19 @@ class Pane(RowsWidget):
 
     def step_row(self, step: int) -> None:
         """Move a selection to the next line that has text. With none, scroll."""
-        viewport = self.viewport
         if not self.selection:
-            return self.scroll_rows(step)
+            self.scroll_rows(step)
+            return
         start, end = (point.place for point in self.selection)
-        rows = (
-            viewport.backward(start)
-            if step < 0
-            else viewport.forward(end._replace(row=end.row + 1))
-        )
+        if step < 0:
+            rows = self.viewport.backward(start)
+        else:
+            rows = self.viewport.forward(end._replace(row=end.row + 1))
         place = next((place for place, row in rows if row.text.strip()), None)
         if place:
-            self.selection = line_at(viewport, place)
+            self.selection = line_at(self.viewport, place)
             self._bring_into_view(place)
-        return self.update()
+        self.update()
 
     def _bring_into_view(self, place: Place) -> None:
         if place not in [shown for shown, _ in self.viewport.visible()]:
@@ -160,13 +159,15 @@ class Pane(RowsWidget):
         self.update()
 
     def _count(self, counting: Iterator[None]) -> None:
+        """Count the matches in slices, so that a long chat doesn't hold up the keys."""
         if self._counting:
             self._counting.cancel()
-        deadline = time.monotonic() + _COUNTING_SLICE
-        for _ in counting if self.finder else ():
-            if time.monotonic() > deadline:
-                self._counting = asyncio.get_running_loop().call_later(0, self._count, counting)
-                return
+        if self.finder:
+            deadline = time.monotonic() + _COUNTING_SLICE
+            for _ in counting:
+                if time.monotonic() > deadline:
+                    self._counting = asyncio.get_running_loop().call_later(0, self._count, counting)
+                    return
         self.update()
 
     def type_query(self, key: str, text: str) -> None:
@@ -178,15 +179,18 @@ class Pane(RowsWidget):
             self.update()
         elif key in ("up", "down"):
             self.find_next(1 if key == "down" else -1)
-        elif text or key == "backspace":
-            self.find(query + text if text else query[:-1])
+        elif text:
+            self.find(query + text)
+        elif key == "backspace":
+            self.find(query[:-1])
 
     def strips(self, width: int, height: int) -> list[Strip]:
         viewport, strip = self.viewport, app_of(self).painter.strip
         inner = max(width - 2 * len(self.margin), 4)
         if inner != viewport.width:
             self.selection = None
-        viewport.width, viewport.height = inner, max(height - bool(self.finder), 1)
+        viewport.width = inner
+        viewport.height = max(height - 1 if self.finder else height, 1)  # a find takes the last row
         finder = self.finder or self.highlights
         self._match = finder.current if finder else None
         if self._match and self._seeks_match:
@@ -208,8 +212,9 @@ class Pane(RowsWidget):
         return strips[:height]
 
     def _margin(self, place: Place) -> str:
-        chosen = self.marked_owner and self.viewport.sections[place.section].owner
-        return "▎" + self.margin[1:] if chosen and chosen == self.marked_owner else self.margin
+        if self.marked_owner and self.viewport.sections[place.section].owner == self.marked_owner:
+            return "▎" + self.margin[1:]
+        return self.margin
 
     def _has_marks(self) -> bool:
         return bool(self.finder or self.highlights or self.selection)
@@ -238,7 +243,8 @@ class Pane(RowsWidget):
         return rows
 
     def _find_box(self, finder: Finder, width: int) -> Row:
-        left = [Span(tr("Find") + " ", "accent bold"), Span(one_line(finder.query + "|")[:-1])]
+        query = one_line(finder.query + "|")[:-1]  # the bar keeps a space at the end from being cut
+        left = [Span(tr("Find") + " ", "accent bold"), Span(query)]
         if self.typing:
             left.append(Span(" ", "reverse"))
         if finder.query.strip() and not finder.found:
@@ -269,7 +275,8 @@ class Pane(RowsWidget):
         if event.button == 1 and self.lines:
             for pane in self.screen.query(Pane):
                 pane.unselect()
-            self._on_bar, self._dragged = event.x == self.outer_size.width - 1, False
+            self._on_bar = event.x == self.outer_size.width - 1
+            self._dragged = False
             self._anchor = self._point(event)[0]
             self.capture_mouse()
 
@@ -300,10 +307,10 @@ class Pane(RowsWidget):
         section = self.viewport.sections[point.place.section]
         if event.chain == 1 or section.target:
             self.clicked(section, event)
+        elif event.chain == 2:
+            self._select(word_at(row, point))
         else:
-            self._select(
-                word_at(row, point) if event.chain == 2 else line_at(self.viewport, point.place)
-            )
+            self._select(line_at(self.viewport, point.place))
         self.update()
 
     def _point(self, event: events.MouseEvent) -> tuple[Point, Row]:

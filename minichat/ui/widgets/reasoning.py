@@ -11,7 +11,7 @@ from minichat.render.layout import hints, spread
 from minichat.render.rows import Row, Span
 from minichat.render.sections import Prose, Section
 from minichat.render.viewport import START
-from minichat.ui.base import Perform, app_of
+from minichat.ui.base_app import Perform, app_of
 from minichat.ui.widgets.pane import Pane
 from minichat.ui.widgets.rows import RowsWidget
 
@@ -30,8 +30,9 @@ class ReasoningPane(Pane):
     def has_text(self) -> bool:
         return bool(self._thoughts())
 
-    def show_answer(self, answer_id: str, sections: Sequence[Section], live: bool) -> None:
-        another, self._answer_id = answer_id != self._answer_id, answer_id
+    def show_answer(self, answer_id: str, sections: Sequence[Section], *, live: bool) -> None:
+        another = answer_id != self._answer_id
+        self._answer_id = answer_id
         if another:
             self.dismiss()
             self.viewport.follow()
@@ -61,14 +62,16 @@ class ReasoningPane(Pane):
 class ReasoningHeading(RowsWidget):
     margin = "  "
     _figures = Figures()
-    _is_open, _has_focus = True, False
+    _is_open = True
+    _has_focus = False
 
     def show(self, figures: Figures) -> None:
         self._figures = figures
         self.update()
 
-    def show_state(self, is_open: bool, has_focus: bool) -> None:
-        self._is_open, self._has_focus = is_open, has_focus
+    def show_state(self, *, is_open: bool, has_focus: bool) -> None:
+        self._is_open = is_open
+        self._has_focus = has_focus
         self.update()
 
     def rows(self, width: int, height: int) -> Sequence[Row]:
@@ -81,8 +84,12 @@ class ReasoningHeading(RowsWidget):
             facts.append(short_time(figures.thought))
         if figures.signed:
             facts.append(tr("signed"))
-        role = "accent bold" if self._has_focus else "accent" if thinking else "muted"
-        name = ("▾ " if self._is_open else "▸ ") + (tr("Thinking") if thinking else tr("Reasoning"))
+        name, role = tr("Reasoning"), "muted"
+        if thinking:
+            name, role = tr("Thinking"), "accent"
+        if self._has_focus:
+            role = "accent bold"
+        name = ("▾ " if self._is_open else "▸ ") + name
         left = [Span(name, role), Span("".join(f" · {fact}" for fact in facts), "muted")]
         right = [Span(label("reasoning"), "muted")]
         if thinking:

@@ -7,7 +7,7 @@ from textual.strip import Strip
 
 from minichat.render.layout import BLANK
 from minichat.render.rows import Row
-from minichat.ui.base import app_of
+from minichat.ui.base_app import app_of
 from minichat.ui.painter import TracksChanges
 
 
@@ -54,7 +54,8 @@ class RowsWidget(TracksChanges):
             return
         # At a new size, Textual paints all of it.
         old = self._strips if size == self._drawn_at else []
-        self._stale, self._drawn_at = False, size
+        self._stale = False
+        self._drawn_at = size
         new = self.strips(*size)
         blank = app_of(self).painter.strip(BLANK, size.width)
         self._strips = new + [blank] * (size.height - len(new))

@@ -13,7 +13,7 @@ from minichat.core.text import one_line, short_cost, short_count
 from minichat.render.layout import BLANK, indented, spread
 from minichat.render.rows import Row, Span
 from minichat.render.wrap import cells, wrap
-from minichat.ui.base import Perform, app_of
+from minichat.ui.base_app import Perform, app_of
 from minichat.ui.widgets.rows import RowsWidget
 from minichat.wording.models import model_label
 
@@ -56,10 +56,12 @@ class Sidebar(RowsWidget):
         return ["model", "protocol", depth_name(self._route), *LABELS]
 
     def show(self, route: Route, spending: Spending) -> None:
-        self._route, self._spending, self._is_filled = route, spending, True
+        self._route = route
+        self._spending = spending
+        self._is_filled = True
         self.update()
 
-    def show_focus(self, has_keys: bool) -> None:
+    def show_focus(self, *, has_keys: bool) -> None:
         self._has_keys = has_keys
         self.update()
 
@@ -78,7 +80,9 @@ class Sidebar(RowsWidget):
         return True
 
     def on_click(self, event: events.Click) -> None:
-        name, ends = self._hits[event.y] if event.y < len(self._hits) else ("", [])
+        if event.y >= len(self._hits):
+            return
+        name, ends = self._hits[event.y]
         if name and name in self._names:
             self._cursor = self._names.index(name)
         clicked = [value for end, value in ends if event.x - 2 < end]
@@ -97,21 +101,17 @@ class Sidebar(RowsWidget):
         self._hits = []
         if not self._is_filled:
             return []
-        focused = self._has_keys
+        border = Span("│", "accent" if self._has_keys else "border")
         rows: list[Row] = []
         cursor_row = 0
         for name, row, ends in self._lines(width - 3):
-            here = focused and name == self._names[self._cursor] and not ends
-            cursor_row = len(rows) if here else cursor_row
-            edge = (
-                Span("│", "accent" if focused else "border"),
-                Span("›" if here else " ", "accent"),
-            )
-            rows += indented([row], *edge)
+            cursor = " "
+            if self._has_keys and name == self._names[self._cursor] and not ends:
+                cursor = "›"
+                cursor_row = len(rows)
+            rows += indented([row], border, Span(cursor, "accent"))
             self._hits.append((name, ends))
-        rows += indented(
-            [BLANK] * (height - len(rows)), Span("│", "accent" if focused else "border")
-        )
+        rows += indented([BLANK] * (height - len(rows)), border)
         skip = max(cursor_row + 2 - height, 0)
         self._hits = self._hits[skip:]
         return rows[skip:]
@@ -138,11 +138,16 @@ class Sidebar(RowsWidget):
         yield from (("", row, []) for row in self._usage(width))
 
     def _value(self, name: str) -> list[Span]:
-        route, value = self._route, shown(self._route, name)
-        is_unset = value in (None, "")
-        unset = tr("none") if name == "system" else tr("default")
-        text = unset if is_unset else _word(value)
-        span = Span(text, "muted" if is_unset or value is False or value == "default" else "")
+        route = self._route
+        value = shown(route, name)
+        if value not in (None, ""):
+            text = _word(value)
+        elif name == "system":
+            text = tr("none")
+        else:
+            text = tr("default")
+        is_quiet = value in (None, "", "default") or value is False
+        span = Span(text, "muted" if is_quiet else "")
         if name == "web" and why_no_web(route.provider, route.protocol):
             return [Span(tr("not available"), "warning" if name in route.adjusted else "muted")]
         if name in route.adjusted:

@@ -15,7 +15,7 @@ from minichat.render.transcript.attachments import Gallery, file_at
 from minichat.render.transcript.branch import TurnGroup
 from minichat.render.transcript.citations import Citations, Link
 from minichat.render.viewport import START, Place
-from minichat.ui.base import Perform
+from minichat.ui.base_app import Perform
 from minichat.ui.widgets.pane import Pane
 
 
@@ -33,13 +33,15 @@ class TranscriptPane(Pane):
 
         def __init__(self, file: Attachment, time: float = 0) -> None:
             super().__init__()
-            self.file, self.time = file, time
+            self.file = file
+            self.time = time
 
     def __init__(self) -> None:
         super().__init__()
         self.citations = Citations(self.viewport, [])
         self.messages: list[TurnGroup] = []
         self.selected = ""  # a message's first turn; none means the latest
+        # Asked for only by a find, so that no reasoning is laid out before it is needed.
         self.thoughts_of: Callable[[TurnGroup], Sequence[Section]] = lambda _: ()
         self._has_keys = False
 
@@ -57,9 +59,12 @@ class TranscriptPane(Pane):
 
     @property
     def selected_link(self) -> Link | None:
-        place = self.selection.start.place if self.selection else None
-        line = next(self.viewport.forward(place), None) if place else None
-        links = self.citations.in_row(*line) if line else ()
+        if not self.selection:
+            return None
+        line = next(self.viewport.forward(self.selection.start.place), None)
+        if not line:
+            return None
+        links = self.citations.in_row(*line)
         return next((link for link in links if link.selection == self.selection), None)
 
     def files_near(self) -> list[Attachment]:
@@ -73,8 +78,10 @@ class TranscriptPane(Pane):
         links = list(self.citations.all())[::step]
         if not links:
             return False
-        here = Point(self.start_of(self.current) or START, -1)
-        here = self.selection.start if self.selection else here
+        if self.selection:
+            here = self.selection.start
+        else:
+            here = Point(self.start_of(self.current) or START, -1)
         starts = ((link, link.selection.start) for link in links)
         beyond = (link for link, start in starts if start != here and (start > here) == (step > 0))
         self.selection = next(beyond, links[0]).selection
@@ -84,11 +91,12 @@ class TranscriptPane(Pane):
         return True
 
     def show_messages(self, messages: list[TurnGroup], sections: Sequence[Section]) -> None:
-        self.messages, self.citations = messages, Citations(self.viewport, messages)
+        self.messages = messages
+        self.citations = Citations(self.viewport, messages)
         self.show(sections)
         self._mark()
 
-    def show_focus(self, has_keys: bool) -> None:
+    def show_focus(self, *, has_keys: bool) -> None:
         self._has_keys = has_keys
         self._mark()
 
@@ -96,7 +104,7 @@ class TranscriptPane(Pane):
         self.marked_owner = self.current[0].id if self._has_keys and self.messages else ""
         self.update()
 
-    def select(self, turn_id: str, reveal: bool = True) -> None:
+    def select(self, turn_id: str, *, reveal: bool = True) -> None:
         message = next((m for m in self.messages if any(turn.id == turn_id for turn in m)), None)
         self.selected = message[0].id if message and message is not self.messages[-1] else ""
         start = self.start_of(message) if message and reveal else None
@@ -126,8 +134,10 @@ class TranscriptPane(Pane):
 
     def stay(self) -> None:
         """Stop following the end, so that what is in view stays there."""
-        for place, _ in self.viewport.visible()[:1]:
-            self.viewport.go(place)
+        visible = self.viewport.visible()
+        if visible:
+            top, _ = visible[0]
+            self.viewport.go(top)
 
     def find_next(self, step: int) -> None:
         super().find_next(step)
@@ -141,15 +151,19 @@ class TranscriptPane(Pane):
         sections: list[Section] = []
         for owner, shown in groupby(self.viewport.sections, lambda section: section.owner):
             sections += shown
-            sections += self.thoughts_of(messages[owner]) if owner in messages else ()
+            if owner in messages:
+                sections += self.thoughts_of(messages[owner])
         return sections
 
     def clicked(self, section: Section, event: events.Click) -> None:
         self.select(section.owner, reveal=False)
         from_right = self.outer_size.width - len(self.margin) - event.x
         if section.target == "branch":
-            if from_right <= 9:
-                self.post_message(Perform("next_branch" if from_right <= 4 else "previous_branch"))
+            # The row ends in ‹ 2/3 ›, and each half of that is a button.
+            if from_right <= 4:
+                self.post_message(Perform("next_branch"))
+            elif from_right <= 9:
+                self.post_message(Perform("previous_branch"))
         elif section.target:
             self.post_message(self.FoldClicked(section.target))
         else:
@@ -174,5 +188,8 @@ class TranscriptPane(Pane):
         return super()._decorated(place, row)
 
     def _index(self) -> int:
-        places = (n for n, message in enumerate(self.messages) if message[0].id == self.selected)
-        return next(places, len(self.messages) - 1) if self.selected else len(self.messages) - 1
+        if self.selected:
+            for index, message in enumerate(self.messages):
+                if message[0].id == self.selected:
+                    return index
+        return len(self.messages) - 1

@@ -22,7 +22,7 @@ from minichat.render.rows import Row, Span
 from minichat.render.transcript.attachments import band, chip_rows, file_at
 from minichat.render.transcript.branch import size_label
 from minichat.render.wrap import cells, wrap
-from minichat.ui.base import Perform, app_of
+from minichat.ui.base_app import Perform, app_of
 from minichat.ui.suggestions import Suggestion
 from minichat.ui.widgets.rows import RowsWidget
 
@@ -61,9 +61,10 @@ class Tray(RowsWidget):
     margin = "  "
 
     class ChipClicked(Message):
-        def __init__(self, chip: Attachment | Paste, on_cross: bool) -> None:
+        def __init__(self, chip: Attachment | Paste, *, on_cross: bool) -> None:
             super().__init__()
-            self.chip, self.on_cross = chip, on_cross
+            self.chip = chip
+            self.on_cross = on_cross
 
     class PictureClicked(Message):
         def __init__(self, file: Attachment) -> None:
@@ -85,7 +86,7 @@ class Tray(RowsWidget):
     def height(self) -> int:
         return len(self._lines)
 
-    def show(self, content: TrayContent, width: int, picture_height: int, gap: bool) -> None:
+    def show(self, content: TrayContent, width: int, picture_height: int, *, gap: bool) -> None:
         """It becomes as tall as its content. With `gap`, an empty row comes first."""
         width = max(width - 2 * len(self.margin), 10)
         self._files = content.draft.attachments
@@ -107,7 +108,9 @@ class Tray(RowsWidget):
 
     def on_click(self, event: events.Click) -> None:
         shown = self._lines[-self.outer_size.height :]
-        row, meaning = shown[event.y] if event.y < len(shown) else (BLANK, None)
+        if event.y >= len(shown):
+            return
+        row, meaning = shown[event.y]
         number = file_at(row, event.x - len(self.margin))
         if number is not None:
             self.post_message(self.PictureClicked(self._files[number]))
@@ -119,7 +122,7 @@ class Tray(RowsWidget):
                 self.post_message(self.SuggestionClicked(index))
             case Attachment() | Paste() as chip:
                 on_cross = event.x >= self.outer_size.width - _CROSS_WIDTH
-                self.post_message(self.ChipClicked(chip, on_cross))
+                self.post_message(self.ChipClicked(chip, on_cross=on_cross))
 
     def _waiting(self, content: TrayContent, width: int) -> Iterator[Row]:
         label, progress = app_of(self).keymap.label, content.progress

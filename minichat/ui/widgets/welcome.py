@@ -8,7 +8,7 @@ from minichat.render.wrap import wrap
 from minichat.ui.keymap import Keymap
 
 
-def welcome(keymap: Keymap, scripted: bool) -> list[Section]:
+def welcome(keymap: Keymap, *, scripted: bool) -> list[Section]:
     key = keymap.long_label
     sending = tr(
         "sends. {newline} starts a new line, and {back} stops a reply.",
@@ -29,11 +29,9 @@ def welcome(keymap: Keymap, scripted: bool) -> list[Section]:
         ),
         ("/", finding),
     )
-    lead = (
-        tr("This is the demo: its replies are scripted.")
-        if scripted
-        else tr("What's on your mind?")
-    )
+    lead = tr("What's on your mind?")
+    if scripted:
+        lead = tr("This is the demo: its replies are scripted.")
 
     def draw(width: int) -> list[Row]:
         return [BLANK, *wrap([Span(lead, "bold")], width), BLANK, *glossary(tips, width, "muted")]

@@ -1,0 +1,186 @@
+"""The panes of one chat: where they stand, how tall they are, and which has the keys."""
+
+from collections.abc import Callable, Sequence
+
+from textual.app import ComposeResult
+from textual.containers import Container, Vertical
+from textual.geometry import Size
+from textual.screen import Screen
+from textual.widget import Widget
+
+from minichat.ui.widgets import sidebar
+from minichat.ui.widgets.bars import Status, Tab, Tabs, Title
+from minichat.ui.widgets.composer import Composer
+from minichat.ui.widgets.pane import Pane
+from minichat.ui.widgets.reasoning import ReasoningHeading, ReasoningPane
+from minichat.ui.widgets.transcript import TranscriptPane
+from minichat.ui.widgets.tray import Tray, TrayContent
+
+_ROOM_FOR_SIDEBAR, _ROOM_BESIDE = 110, 170  # columns
+_ROOM_FOR_REASONING, _ROOM_FOR_GAP, _ROOM_FOR_BOTH = 15, 20, 40  # rows
+
+
+class Panes:
+    """Owns the layout and the focus. It knows nothing of the chat that fills the panes."""
+
+    def __init__(
+        self,
+        screen: Screen[None],
+        composer: Composer,
+        parameters: sidebar.Sidebar,
+        on_rearrange: Callable[[], None],
+    ) -> None:
+        """`on_rearrange` is called when the sizes or the focus have changed.
+
+        A message would come too late: the very next key may be for a sidebar that it has to fill.
+        """
+        self.screen = screen
+        self._rearranged = on_rearrange
+        self.tabs = Tabs()
+        self.heading = Title()
+        self.transcript = TranscriptPane()
+        self.reasoning_heading = ReasoningHeading()
+        self.reasoning = ReasoningPane()
+        self.tray = Tray()
+        self.composer = composer
+        self.sidebar = parameters
+        self.status = Status()
+        self.focus_on: Widget = self.composer
+        self.wants_sidebar: bool | None = None  # until the user says, the width decides
+        self.wants_reasoning: bool | None = None  # until the user says, the room decides
+        self.reasoning_is_full = False
+        self.answer_has_begun = False  # the one whose reasoning is shown
+        self._reasoning_may_grow = True
+        self._has_shown_reasoning = False
+        thoughts = Vertical(self.reasoning_heading, self.reasoning, id="thoughts")
+        self._reading = Container(self.transcript, thoughts, id="reading")
+
+    @property
+    def reasoning_is_open(self) -> bool:
+        if self.reasoning_is_full or self.reasoning.has_match:
+            return True
+        if self.wants_reasoning is not None:
+            return self.wants_reasoning
+        is_being_read = self.focus_on is self.reasoning or bool(self.reasoning.selection)
+        return is_being_read or not self._answer_needs_the_room
+
+    @property
+    def _size(self) -> Size:
+        return self.screen.app.size
+
+    @property
+    def _answer_needs_the_room(self) -> bool:
+        width, height = self._size
+        return self.answer_has_begun and height < _ROOM_FOR_BOTH and width < _ROOM_BESIDE
+
+    @property
+    def column_width(self) -> int:
+        return self._size.width - (sidebar.WIDTH if self.sidebar.display else 0)
+
+    @property
+    def pane(self) -> Pane:
+        """The one that reading keys act on."""
+        reading = self.focus_on is self.reasoning or self.reasoning_is_full
+        return self.reasoning if reading else self.transcript
+
+    def compose(self) -> ComposeResult:
+        self.sidebar.styles.width = sidebar.WIDTH
+        self.sidebar.display = self._size.width >= _ROOM_FOR_SIDEBAR
+        self.reasoning.display = self.reasoning_heading.display = False
+        yield self.tabs
+        yield Vertical(self.heading, self._reading, self.tray, self.composer)
+        yield self.sidebar
+        yield self.status
+
+    def show_tabs(self, tabs: Sequence[Tab], shown: int) -> None:
+        had_tabs = self.tabs.display
+        self.tabs.show(tabs, shown)
+        if self.tabs.display != had_tabs:
+            self.heading.make_way(for_tabs=self.tabs.display)
+
+    def arrange(self) -> None:
+        roomy = self._size.width >= _ROOM_FOR_SIDEBAR
+        self.sidebar.display = roomy if self.wants_sidebar is None else self.wants_sidebar
+        self.transcript.display = not self.reasoning_is_full
+        self._reading.set_class(self.reasoning_is_full, "full")
+        self.fit_reasoning()
+        if not self.focus_on.display:
+            self.move_focus(self.composer)
+        self._rearranged()
+
+    def move_focus(self, widget: Widget) -> None:
+        if widget is self.focus_on:
+            return
+        self.focus_on = widget
+        self.screen.set_focus(widget if widget is self.composer else None)
+        self.transcript.show_focus(has_keys=widget is self.transcript)
+        self.sidebar.show_focus(has_keys=widget is self.sidebar)
+        self.fit_reasoning()
+        self._rearranged()
+
+    def focus_next_pane(self) -> None:
+        panes = self.composer, self.transcript, self.reasoning, self.sidebar
+        order: list[Widget] = [pane for pane in panes if pane.display]
+        self.move_focus(order[(order.index(self.focus_on) + 1) % len(order)])
+
+    def show_tray(self, content: TrayContent) -> None:
+        height = self._size.height
+        earlier = self.tray.height
+        picture_height = max(min(height // 7, 5), 1)
+        gap = self.reasoning.display and height >= _ROOM_FOR_GAP
+        self.tray.show(content, self.column_width, picture_height, gap=gap)
+        if self.tray.height != earlier:
+            self.fit_reasoning()
+
+    def show_sidebar(self, *, shown: bool) -> None:
+        self.wants_sidebar = shown
+        self.arrange()
+        if shown:
+            self.move_focus(self.sidebar)
+
+    def toggle_reasoning(self) -> None:
+        """Once opened it stays open. Closed where it would fold anyway, it is left to do so."""
+        opens = not self.reasoning_is_open
+        self.wants_reasoning = opens
+        if not opens and self._answer_needs_the_room:
+            self.wants_reasoning = None
+        self.reasoning_is_full = self.reasoning.has_match = False
+        if not opens:
+            self.reasoning.unselect()
+            if self.focus_on is self.reasoning:
+                self.move_focus(self.composer)
+        self.arrange()
+
+    def reasoning_grew(self) -> None:
+        self.reasoning.grew()
+        if self._reasoning_may_grow:
+            self.fit_reasoning()
+
+    def fit_reasoning(self) -> None:
+        """Beside the transcript, or below it and as tall as its text, up to a fifth of the room."""
+        pane = self.reasoning
+        has_focus = self.focus_on is pane
+        self.reasoning_heading.display = pane.has_text or self.reasoning_is_full
+        was_shown = pane.display
+        self.reasoning_heading.show_state(is_open=self.reasoning_is_open, has_focus=has_focus)
+        # The column stays once it has been used, or the transcript would rewrap at every reply.
+        self._has_shown_reasoning |= pane.has_text
+        is_wide = self._size.width >= _ROOM_BESIDE and not self.reasoning_is_full
+        beside = is_wide and self.reasoning_is_open and self._has_shown_reasoning
+        self._reading.set_class(beside, "beside")
+        if self.reasoning_is_full or (beside and pane.has_text):
+            pane.display = True
+            pane.styles.height = "1fr"
+            self._reasoning_may_grow = False
+            return
+        room = self._size.height - self.tray.height
+        most = room // 5 if room >= _ROOM_FOR_REASONING else 0
+        shown = self.reasoning_is_open and pane.has_text and most > 0
+        height = pane.rows_needed(self.column_width, most) if shown else 0
+        self._reasoning_may_grow = not pane.has_text or (shown and height < most)
+        pane.display = shown
+        pane.styles.height = most if has_focus else height
+        if shown != was_shown:
+            self._rearranged()  # the tray keeps a gap below it
+        if has_focus and not shown:
+            self.move_focus(self.transcript if self.reasoning_is_open else self.composer)

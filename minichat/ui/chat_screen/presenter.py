@@ -1,0 +1,264 @@
+"""Fills the panes from one chat, and keeps them up with its events."""
+
+import asyncio
+import time
+
+from msgspec.structs import replace
+
+from minichat.chat.composing.attaching import Attaching
+from minichat.chat.composing.outbox import Outbox
+from minichat.chat.figures import figures_of, pace_of, spending_of
+from minichat.chat.remedies import remedy
+from minichat.config.catalog import FIRST_PROVIDER
+from minichat.core.events import Ended, Event, Grew, Notice, Progress, Started
+from minichat.core.language import tr, translated
+from minichat.core.text import one_line
+from minichat.render.layout import hints
+from minichat.render.transcript.branch import TurnViews, messages_of
+from minichat.render.transcript.turns import depth_label, note
+from minichat.ui.base_app import BaseApp
+from minichat.ui.chat_screen.panes import Panes
+from minichat.ui.widgets.bars import Tab, TabState
+from minichat.ui.widgets.tray import TrayContent
+from minichat.ui.widgets.welcome import welcome
+from minichat.wording.models import model_label
+
+_NOTICE_SECONDS, _MOST_NOTICES = 6, 3
+
+
+class Presenter:
+    """Owns what is made from a chat's turns for the screen, its notices, and whether it is unread.
+
+    While it is hidden it only gathers the text that arrives, and is filled again when it is shown.
+    """
+
+    def __init__(self, app: BaseApp, panes: Panes, outbox: Outbox, attaching: Attaching) -> None:
+        self.chat = outbox.chat
+        self.outbox = outbox
+        self._keymap = app.keymap
+        self._panes = panes
+        self._attaching = attaching
+        providers = self.chat.workspace.settings.providers
+        scripted = [name for name, provider in providers.items() if provider.scripted]
+        self.turn_views = TurnViews(self.chat.conversation, scripted, app.graphics.pictures)
+        panes.transcript.thoughts_of = self.turn_views.thoughts_of
+        self._has_started = False
+        self._notices: list[Notice] = []
+        self._progress = Progress()
+        self._unseen: TabState = "idle"  # what happened while it was hidden
+        self._working_since: float | None = None
+        self._refill: asyncio.Handle | None = None
+
+    @property
+    def tab(self) -> Tab:
+        state, seconds = self._unseen, 0.0
+        if self.outbox.busy or self.outbox.jobs:
+            self._working_since = self._working_since or time.monotonic()
+            state, seconds = "working", time.monotonic() - self._working_since
+        else:
+            self._working_since = None
+        if self.chat.approvals.waiting:
+            state = "approval"
+        title = self.chat.conversation.title
+        if not title and not self.outbox.draft.text.startswith("/"):
+            title = self.outbox.draft.text
+        return Tab(title, state, seconds)
+
+    @property
+    def _is_on_screen(self) -> bool:
+        return self._has_started and self.chat.watched
+
+    def start(self) -> None:
+        """Once the widgets are mounted."""
+        self._has_started = True
+        self.fill()
+
+    def show(self) -> None:
+        self.chat.watched = True
+        self._unseen = "idle"
+        self.fill()
+
+    def hide(self) -> None:
+        self.chat.watched = False
+
+    def take_event(self, event: Event) -> None:
+        match event:
+            case Grew():
+                needs_refill = self.turn_views.grow(event)
+                if not needs_refill:
+                    self._show_growth(event)
+                    return
+            case Notice():
+                self.add_notice(event)
+                return
+            case Progress():
+                self._progress = event
+                self.fill_tray()
+                return
+            case Started(turn):
+                self.turn_views.start(turn)
+                self._panes.transcript.selected = ""
+            case Ended(turn):
+                self.turn_views.end(turn)
+                if not self.chat.watched:
+                    self._unseen = "unread" if turn.status == "complete" else "failed"
+        self._panes.composer.show(self.outbox.draft.text)  # at once, since the next key edits it
+        self.fill_soon()
+
+    def _show_growth(self, event: Grew) -> None:
+        if not self.chat.watched:
+            return
+        if event.text:
+            self._panes.transcript.grew()
+            if not self._panes.answer_has_begun:
+                self.fill_reasoning()
+        if event.reasoning:
+            self._panes.reasoning_grew()
+
+    def fill_soon(self) -> None:
+        """Several events in a row cost one filling."""
+        self._refill = self._refill or asyncio.get_running_loop().call_soon(self.fill)
+
+    def fill_if_due(self) -> None:
+        if self._refill:
+            self.fill()
+
+    def fill(self) -> None:
+        if self._refill:
+            self._refill.cancel()
+            self._refill = None
+        if not self._is_on_screen:
+            return
+        self._panes.composer.show(self.outbox.draft.text)
+        flags = []
+        if self.chat.route.provider.scripted:
+            flags.append(tr("scripted demo"))
+        if not self.chat.workspace.save:
+            flags.append(tr("not saved"))
+        preset = self.chat.conversation.params.preset
+        if preset:
+            flags.append(tr("preset {preset}", preset=one_line(preset.name, 20)))
+        self._panes.heading.show(self.chat.conversation.title, flags)
+        self.fill_transcript()
+        self.fill_surroundings()
+
+    def fill_transcript(self) -> None:
+        keymap = self._keymap
+        messages = messages_of(self.chat.branch)
+        sections = self.turn_views.transcript(messages, self.chat.busy)
+        offered = remedy(self.chat)
+        if offered:
+            sections.append(note(hints([(keymap.label("remedy"), offered.label)]), "accent"))
+        scripted = self.chat.route.provider.scripted
+        self._panes.transcript.show_messages(
+            messages, sections or welcome(keymap, scripted=scripted)
+        )
+        self.fill_reasoning()
+
+    def fill_reasoning(self) -> None:
+        answer = self._panes.transcript.current_answer
+        live = any(turn.id in self.chat.rounds.replies for turn in answer)
+        sections = self.turn_views.reasoning(answer)
+        self._panes.reasoning.show_answer(answer[0].id if answer else "", sections, live=live)
+        self._panes.reasoning.show_find(self._panes.transcript.finder)
+        self._panes.reasoning_heading.show(figures_of(self.chat, answer))
+        self._panes.answer_has_begun = any(self.turn_views.answer(turn).size for turn in answer)
+        self._panes.fit_reasoning()
+
+    def fill_tray(self) -> None:
+        if not self._is_on_screen:
+            return
+        outbox = self.outbox
+        content = TrayContent(
+            route=self.chat.route,
+            draft=outbox.draft,
+            notices=self._notices,
+            progress=self._progress,
+            offer=self._attaching.offer,
+            converting=[job.get_name() for job in outbox.jobs],
+            sending=outbox.sending.draft if outbox.sending and outbox.sending.jobs else None,
+            queue=[message.draft for message in outbox.queue],
+            suggestions=self._panes.composer.suggestions,
+            chosen=self._panes.composer.chosen,
+        )
+        self._panes.show_tray(content)
+
+    def fill_status(self) -> None:
+        route = self.chat.route
+        facts = []
+        if not self._panes.sidebar.display:
+            facts.append(model_label(route.params.model))
+            if route.params.provider != FIRST_PROVIDER and not route.provider.scripted:
+                facts.append(one_line(translated(route.provider.label), 20))
+        facts += [route.protocol, depth_label(route.params) or tr("auto effort")]
+        if route.params.web:
+            facts.append(tr("web"))
+        pace = pace_of(self.chat)
+        if pace and pace.state == "done" and self._panes.focus_on is not self._panes.composer:
+            pace = None  # the room goes to that pane's keys
+        self._panes.status.show(facts, pace, self._key_hints())
+
+    def fill_surroundings(self) -> None:
+        """The sidebar, the tray and the status line, which depend on the layout and the focus."""
+        if self._panes.sidebar.display:
+            # Typing doesn't repaint the sidebar, so only the draft's chips count.
+            chips = replace(self.outbox.draft, text="").parts()
+            self._panes.sidebar.show(self.chat.route, spending_of(self.chat, chips))
+        self.fill_tray()
+        self.fill_status()
+
+    def tick(self) -> None:
+        """Move on the clocks of a reply."""
+        if self.chat.busy:
+            self.fill_status()
+            self._panes.reasoning_heading.show(
+                figures_of(self.chat, self._panes.transcript.current_answer)
+            )
+        if self._progress.until:
+            self.fill_tray()
+
+    def add_notice(self, notice: Notice) -> None:
+        kept = [old for old in self._notices if old != notice and old.level != "information"]
+        self._notices = [*kept, notice][-_MOST_NOTICES:]
+        self.fill_tray()
+
+        def expire() -> None:
+            self._notices = [other for other in self._notices if other is not notice]
+            self.fill_tray()
+
+        if not self.chat.watched:
+            if notice.level == "error":
+                self._unseen = "failed"
+        elif notice.level == "information":
+            self._panes.screen.set_timer(_NOTICE_SECONDS, expire)
+
+    def clear_notices(self) -> None:
+        if self._notices:
+            self._notices = []
+            self.fill_tray()
+
+    def _key_hints(self) -> list[tuple[str, str]]:
+        if self._panes.transcript.selected_link:
+            return [("expand", tr("view")), ("next_time", tr("next")), ("back", tr("back"))]
+        if self._panes.transcript.selection or self._panes.reasoning.selection:
+            return [("interrupt", tr("copy")), ("quote", tr("quote"))]
+        if self._panes.focus_on is self._panes.sidebar:
+            return [("←→ Enter", tr("change")), ("↑↓", tr("move")), ("back", tr("back"))]
+        if self._panes.focus_on is self._panes.reasoning:
+            return [
+                ("back", tr("back")),
+                ("find", tr("find")),
+                ("zoom", tr("zoom")),
+                ("yank", tr("copy")),
+            ]
+        if self._panes.focus_on is self._panes.transcript:
+            reading = [
+                ("yank", tr("copy")),
+                ("edit", tr("edit")),
+                ("again", tr("again")),
+                ("find", tr("find")),
+            ]
+            return [("back", tr("back")), ("previous_message", tr("up")), *reading]
+        if self.outbox.busy:
+            return [("back", tr("stop")), ("new", tr("another chat"))]
+        return [("help", tr("help")), ("history", tr("history")), ("sidebar", tr("parameters"))]

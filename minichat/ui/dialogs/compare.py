@@ -1,0 +1,145 @@
+"""Two or three answers to one prompt, side by side as they stream."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+
+from minichat.chat.chat import Chat
+from minichat.chat.compare import Comparison, Lane
+from minichat.chat.figures import figures_of
+from minichat.core.events import Event, Grew
+from minichat.core.language import phrase, tr, translated
+from minichat.core.text import one_line, short_cost, short_count, short_time
+from minichat.core.turns import Turn
+from minichat.render.layout import BLANK, spread
+from minichat.render.rows import Row, Span
+from minichat.render.transcript.branch import TurnViews
+from minichat.render.viewport import START
+from minichat.render.wrap import fit
+from minichat.ui.dialogs.dialog import Dialog
+from minichat.ui.widgets.bars import Tabs
+from minichat.ui.widgets.pane import Pane
+from minichat.ui.widgets.rows import Label
+
+_STATES = {
+    "waiting": phrase("waiting"),
+    "thinking": phrase("thinking"),
+    "streaming": phrase("writing"),
+    "complete": phrase("complete"),
+    "interrupted": phrase("interrupted"),
+    "truncated": phrase("truncated"),
+    "filtered": phrase("filtered"),
+    "failed": phrase("failed"),
+}
+
+
+class Compare(Dialog[Lane]):
+    DEFAULT_CSS = "Compare Horizontal { height: 1fr; }"
+
+    def __init__(
+        self, chat: Chat, views: TurnViews, comparison: Comparison, prompt: Turn, tabs: Tabs
+    ) -> None:
+        picking = tr("1-{last} or Enter", last=len(comparison.lanes))
+        keys = [(picking, tr("go on with it")), ("←→", tr("move")), ("t", tr("reasoning"))]
+        title = prompt.text or ", ".join(file.name for file in prompt.attachments)
+        super().__init__(title, [*keys, ("Esc", tr("close"))], "full")
+        self._chat = chat
+        self._views = views
+        self._tabs = tabs
+        self._comparison = comparison
+        self._lanes = comparison.lanes
+        self._panes = [Pane() for _ in self._lanes]
+        self._heads = [Label(partial(self._figures, lane)) for lane in self._lanes]
+        self.pane = self._panes[0]
+        self._reasoning = False
+        self._rewound: set[Pane] = set()  # finished, and put at its beginning
+
+    def body(self) -> ComposeResult:
+        for pane in self._panes:
+            pane.margin = " "
+        yield self._tabs
+        yield Horizontal(*map(Vertical, self._heads, self._panes))
+
+    def head_rows(self, width: int) -> Sequence[Row]:
+        title = [Span(tr("Compare"), "accent bold"), Span(f" · {one_line(self.heading)}", "muted")]
+        return [fit(title, width), BLANK]
+
+    def on_mount(self) -> None:
+        self._sync()
+        self._ticker = self.set_interval(0.25, self._tick)
+
+    def on_screen_resume(self) -> None:
+        self._sync()
+
+    def show(self, event: Event) -> None:
+        if self._chat.watched:
+            self._sync(with_figures=not isinstance(event, Grew))
+        super().show(event)
+
+    async def own_key(self, key: str, text: str) -> bool:
+        here = self._panes.index(self.pane or self._panes[0])
+        step = {"left": -1, "right": 1, "tab": 1}.get(key)
+        if step:
+            self.pane = self._panes[(here + step) % len(self._panes)]
+        elif key == "enter":
+            self.close(self._lanes[here])
+        elif text in ("1", "2", "3")[: len(self._lanes)]:
+            self.close(self._lanes[int(text) - 1])
+        elif text == "t":
+            self._reasoning = not self._reasoning
+            self._rewound.clear()
+            for pane in self._panes:
+                pane.go(None)
+        else:
+            return False
+        self._sync()
+        return True
+
+    def _tick(self) -> None:
+        self._sync()
+        if not self._chat.busy:
+            self._ticker.stop()
+
+    def _sync(self, *, with_figures: bool = True) -> None:
+        for lane, pane, head in zip(self._lanes, self._panes, self._heads, strict=True):
+            turns = self._comparison.turns(lane)
+            if not turns:
+                continue
+            live = turns[-1].status == "streaming"
+            thinking = live and len(turns) == 1 and not self._views.answer(turns[0]).size
+            if self._reasoning or thinking:
+                pane.show(self._views.reasoning(turns))
+            else:
+                pane.show(list(self._views.body(turns, live)))
+            if lane.task and lane.task.done() and pane not in self._rewound:
+                self._rewound.add(pane)
+                if pane.viewport.following:  # otherwise the user is reading it
+                    pane.go(START)
+            if with_figures:
+                head.update()
+
+    def _figures(self, lane: Lane, width: int) -> Sequence[Row]:
+        n = self._lanes.index(lane)
+        figures = figures_of(self._chat, self._comparison.turns(lane))
+        chosen = self.pane is self._panes[n]
+        name = f"{n + 1} {one_line(translated(lane.label))}"
+        title = Span(f"▐{name}▌", "accent bold") if chosen else Span(f" {name} ", "bold")
+        about = "" if figures.exact else "~"
+        facts = (
+            (tr("First token"), short_time(figures.first_token) if figures.first_token else "…"),
+            (tr("Total"), short_time(figures.total)),
+            (tr("Reasoning"), tr("{tokens} tokens", tokens=about + short_count(figures.reasoning))),
+            (tr("Cost"), "–" if figures.cost is None else short_cost(figures.cost)),
+        )
+        width = min(width, 30)
+        return [
+            spread(
+                [title],
+                [Span(translated(_STATES.get(figures.state, figures.state)), "muted")],
+                width,
+            ),
+            *(spread([Span(label, "muted")], [Span(value)], width) for label, value in facts),
+            Row((Span("─" * width, "accent" if chosen else "border"),)),
+        ]
