@@ -1,6 +1,6 @@
 """Setting up a provider: its key is tested before it is saved."""
 
-from minichat.accounts.probe import test_account
+from minichat.accounts.key_test import test_account
 from minichat.chat.chat import Chat
 from minichat.config.credentials import Account, Key, check_key
 from minichat.config.route import Route
@@ -11,11 +11,12 @@ from minichat.wording.problems import explain
 
 class NewAccount:
     def __init__(self, chat: Chat, name: str) -> None:
-        self._chat, self._settings = chat, chat.workspace.settings
+        self._chat = chat
+        self._settings = chat.workspace.settings
         self.params = chat.params_with({"provider": name})
         self.key = Key()
         self.pasted: Choices = {}  # what a URL from a provider's page stood for
-        self._failed: str | None = None
+        self._failed: str | None = None  # the key that failed its test
 
     @property
     def route(self) -> Route:
@@ -32,7 +33,8 @@ class NewAccount:
         params = overlay(self.params, choices)
         self._settings.route(params)
         self.params = params
-        self.pasted = choices if "provider" in choices else self.pasted
+        if "provider" in choices:
+            self.pasted = choices
 
     def take_key(self, typed: str) -> None:
         route = self.route
@@ -54,9 +56,9 @@ class NewAccount:
             ) from None
 
     def save(self) -> None:
-        route, name = self.route, self.params.provider
+        route = self.route
         model = self.params.model if route.provider.open_ended else ""
         account = Account(route.base, self.key.value, route.params.endpoint, model)
-        self._settings.add_account(name, account, self._chat.workspace.save)
+        self._settings.add_account(self.params.provider, account, self._chat.workspace.save)
         chosen = ("provider", "base_url", "endpoint", "model", *self.pasted)
         self._chat.choose(**{field: getattr(self.params, field) for field in chosen})

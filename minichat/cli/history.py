@@ -7,6 +7,8 @@ from argparse import Namespace
 from collections.abc import Callable
 from datetime import UTC, datetime
 
+from msgspec.structs import replace
+
 from minichat.chat.history.excerpts import excerpt
 from minichat.cli import transfer
 from minichat.cli.console import is_terminal
@@ -21,7 +23,7 @@ from minichat.store.blobs import Blobs
 from minichat.store.database import Database
 
 SEARCH_LIMIT = 200
-_NONE = phrase("Nothing matches.")
+_Row = tuple[history.Entry, str]  # with the words around a match
 
 
 def run(arguments: Namespace) -> int:
@@ -38,33 +40,45 @@ def run(arguments: Namespace) -> int:
 
 
 def _only(arguments: Namespace) -> history.Only:
-    folder = arguments.folder
-    return history.Only(
-        None if folder is None else well_formed(os.path.realpath(os.path.expanduser(folder))),
-        pinned=arguments.pinned or None,
-        archived=arguments.archived or (False if arguments.chats else None),
-        by_ask=False if arguments.chats else None,
-    )
+    """The filter that the options ask for. A field that stays None lets every chat through."""
+    only = history.Only()
+    if arguments.folder is not None:
+        folder = os.path.realpath(os.path.expanduser(arguments.folder))
+        only = replace(only, folder=well_formed(folder))
+    if arguments.pinned:
+        only = replace(only, pinned=True)
+    if arguments.archived:
+        only = replace(only, archived=True)
+    if arguments.chats:
+        only = replace(only, archived=False, by_ask=False)
+    return only
 
 
 def _list(arguments: Namespace, database: Database, blobs: Blobs) -> None:
     only = _only(arguments)
     rows = [(entry, "") for entry in history.newest(database, only=only)]
-    _print(
-        rows, arguments.json, phrase("No conversations yet.") if only == history.EVERY else _NONE
-    )
+    if arguments.json:
+        _print_json(rows)
+    elif not rows and only == history.EVERY:
+        complain(phrase("No conversations yet."))
+    else:
+        _print_lines(rows)
 
 
 def _search(arguments: Namespace, database: Database, blobs: Blobs) -> None:
     typed = " ".join(arguments.words)
     entries = history.search(database, typed, SEARCH_LIMIT + 1, _only(arguments))
-    on_screen = is_terminal(sys.stdout) and not arguments.json
-    length = max(shutil.get_terminal_size().columns - 6, 20) if on_screen else 120
+    length = 120
+    if is_terminal(sys.stdout) and not arguments.json:
+        length = max(shutil.get_terminal_size().columns - 6, 20)
     rows = [
         (entry, excerpt(history.glimpse(database, entry), typed, length))
         for entry in entries[:SEARCH_LIMIT]
     ]
-    _print(rows, arguments.json, _NONE)
+    if arguments.json:
+        _print_json(rows)
+    else:
+        _print_lines(rows)
     if len(entries) > SEARCH_LIMIT:
         complain(
             phrase(
@@ -74,26 +88,38 @@ def _search(arguments: Namespace, database: Database, blobs: Blobs) -> None:
         )
 
 
-def _print(rows: list[tuple[history.Entry, str]], as_json: bool, if_none: str) -> None:
-    found = [(e, datetime.fromtimestamp(e.updated, UTC).astimezone(), match) for e, match in rows]
-    if as_json:
-        print_json(
-            [
-                {"id": e.id, "title": e.title, "updated": when, "folder": e.folder or None}
-                | {"pinned": e.pinned, "archived": e.archived, "ask": e.by_ask}
-                | ({"match": match} if match else {})
-                for e, when, match in found
-            ]
-        )
-    elif found:
-        lines = (
-            f"{e.id}  {when:%Y-%m-%d %H:%M}  {one_line(e.title)}\n"
-            + (f"    {match}\n" if match else "")
-            for e, when, match in found
-        )
-        write_out("".join(lines))
-    else:
-        complain(if_none)
+def _print_json(rows: list[_Row]) -> None:
+    objects = []
+    for entry, match in rows:
+        fields = {
+            "id": entry.id,
+            "title": entry.title,
+            "updated": _local_time(entry.updated),
+            "folder": entry.folder or None,
+            "pinned": entry.pinned,
+            "archived": entry.archived,
+            "ask": entry.by_ask,
+        }
+        if match:
+            fields["match"] = match
+        objects.append(fields)
+    print_json(objects)
+
+
+def _print_lines(rows: list[_Row]) -> None:
+    if not rows:
+        complain(phrase("Nothing matches."))
+    lines = []
+    for entry, match in rows:
+        updated = _local_time(entry.updated)
+        lines.append(f"{entry.id}  {updated:%Y-%m-%d %H:%M}  {one_line(entry.title)}\n")
+        if match:
+            lines.append(f"    {match}\n")
+    write_out("".join(lines))
+
+
+def _local_time(timestamp: float) -> datetime:
+    return datetime.fromtimestamp(timestamp, UTC).astimezone()
 
 
 def _delete(arguments: Namespace, database: Database, blobs: Blobs) -> None:

@@ -27,13 +27,14 @@ def run(arguments: Namespace) -> int:
     workspace, conversation = start(arguments)
     if not (sys.stdin and is_terminal(sys.stdout)):
         raise UsageError(_NO_TERMINAL)
-    opening = _opening(arguments, workspace.cwd)
+    first_message = _first_message(arguments, workspace.cwd)
     from minichat.ui.app import ChatApp
     from minichat.ui.window import RESTORE_TITLE
 
     resumed = bool(arguments.latest or arguments.resume)
-    app = ChatApp(workspace, conversation, opening, resumed=resumed, reopens=arguments.latest)
-    # A key changes threads several times, and waits this long each time beside busy file work.
+    app = ChatApp(workspace, conversation, first_message, resumed=resumed, reopens=arguments.latest)
+    # A key press passes through several threads. While another thread is busy, each hand-over
+    # waits for this interval, which is 5 ms by default.
     sys.setswitchinterval(0.001)
     app.run()
     if app.terminal_is_behind:  # it has stopped reading, so a last word would wait for ever
@@ -49,7 +50,7 @@ def run(arguments: Namespace) -> int:
     return app.return_code or 0
 
 
-def _opening(arguments: Namespace, cwd: Path) -> FirstMessage:
+def _first_message(arguments: Namespace, cwd: Path) -> FirstMessage:
     notes: list[str] = []  # stderr is about to be covered by the chat
     words = [well_formed(word) for word in arguments.prompt]
     sources = sources_of(arguments.attach, words, cwd, notes.append)
@@ -63,7 +64,7 @@ def _opening(arguments: Namespace, cwd: Path) -> FirstMessage:
         else:  # the question was about something that didn't come
             notes.append(phrase("Nothing came through the pipe, so nothing was sent."))
             sends = False
-    return FirstMessage(draft, tuple(dict.fromkeys(sources)), sends, tuple(notes))
+    return FirstMessage(draft, tuple(dict.fromkeys(sources)), sends=sends, notes=tuple(notes))
 
 
 def _take_keys_from_terminal() -> None:

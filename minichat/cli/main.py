@@ -4,7 +4,8 @@ import gc
 from argparse import Namespace
 
 from minichat.cli import console
-from minichat.cli.arguments import build_parser, parse_arguments
+from minichat.cli.arguments import parse_arguments
+from minichat.cli.options import build_parser
 from minichat.config.home import chosen_language
 from minichat.core.language import use_language
 

@@ -1,6 +1,9 @@
-"""Telling a command that was mistyped, or guessed, from the first word of a prompt."""
+"""`minichat lsit` is a slip, and must not go to a paid model as a prompt."""
 
+from argparse import ArgumentParser
 from collections.abc import Sequence
+
+from minichat.core.language import tr
 
 # What other programs call things, and what does the job here.
 _GUESSES = {
@@ -22,12 +25,25 @@ _GUESSES = {
 }
 
 
-def meant_command(words: Sequence[str], commands: Sequence[str]) -> str | None:
-    """What to type after `minichat` instead. A quoted sentence is never taken for a command."""
+def refuse_mistyped_command(
+    parser: ArgumentParser, words: Sequence[str], commands: Sequence[str]
+) -> None:
+    """Exits if the first word is close to a command. A quoted sentence never is."""
     from difflib import get_close_matches
 
-    word = words[0].strip().lower() if words else ""
+    word = words[0].strip().lower()
+    about_as_long = [command for command in commands if abs(len(command) - len(word)) <= 1]
+    close = get_close_matches(word, about_as_long, n=1, cutoff=0.66)
     if word in _GUESSES and len(words) <= 2:  # more, as in `help me with this`, is a sentence
-        return _GUESSES[word]
-    as_long = [command for command in commands if abs(len(command) - len(word)) <= 1]
-    return next(iter(get_close_matches(word, as_long, 1, 0.66)), None)
+        meant = _GUESSES[word]
+    elif close:
+        meant = close[0]
+    else:
+        return
+    message = tr(
+        "{word!r} is not a command. Did you mean `{line}`? To send it as a prompt, put -- "
+        "before it.",
+        word=words[0],
+        line=f"minichat {meant}".strip(),
+    )
+    parser.exit(2, f"minichat: {message}\n")

@@ -5,7 +5,7 @@ from argparse import Namespace
 
 from minichat.chat.opening import latest_id, open_conversation
 from minichat.chat.workspace import Workspace
-from minichat.cli.arguments import PARAMETER_FLAGS
+from minichat.cli.options import PARAMETER_FLAGS
 from minichat.cli.output import complain
 from minichat.config.home import find_home
 from minichat.config.settings import Choices, Settings
@@ -16,7 +16,7 @@ from minichat.core.params import Params
 from minichat.wording.models import destination
 
 
-def start(arguments: Namespace, save: bool = True) -> tuple[Workspace, Conversation]:
+def start(arguments: Namespace, *, save: bool = True) -> tuple[Workspace, Conversation]:
     flags = {
         name: read_param(name, value, f"--{name.replace('_', '-')}")
         for name, value in vars(arguments).items()
@@ -26,10 +26,12 @@ def start(arguments: Namespace, save: bool = True) -> tuple[Workspace, Conversat
         raise UsageError("Give either -c or --resume, not both.")
     if arguments.resume == "":
         raise UsageError("--resume needs an id. `minichat list` shows them.")
-    workspace = Workspace(Settings(find_home()), save and arguments.save)
+    workspace = Workspace(Settings(find_home()), save=save and arguments.save)
     workspace.allowed_tools.update(name.strip() for name in arguments.allow_tool)
     by_ask = arguments.command == "ask"
-    wanted = latest_id(workspace, prefer_chats=not by_ask) if arguments.latest else arguments.resume
+    wanted = arguments.resume
+    if arguments.latest:
+        wanted = latest_id(workspace, prefer_chats=not by_ask)
     conversation = open_conversation(workspace, wanted, flags, arguments.preset)
     if not wanted:
         conversation.by_ask = by_ask
@@ -40,12 +42,15 @@ def start(arguments: Namespace, save: bool = True) -> tuple[Workspace, Conversat
 
 def _model_chose_provider(settings: Settings, flags: Choices, params: Params) -> bool:
     """Whether a model's name alone led away from the usual provider."""
-    given = {*flags, *(settings.presets.get(params.preset.name, ()) if params.preset else ())}
+    given = set(flags)
+    if params.preset:
+        given.update(settings.presets.get(params.preset.name, ()))
     if "model" not in given or given & {"provider", "base_url"}:
         return False
     return params.provider != settings.params({}).provider
 
 
 def resume_collection() -> None:
+    """Turn on the garbage collector, which `main` turned off for the imports."""
     gc.freeze()
     gc.enable()

@@ -24,7 +24,7 @@ class _Progress:
     """On a terminal, one line that is written over. In a log, a line for every thousand chats."""
 
     def __init__(self) -> None:
-        self._live = is_terminal(sys.stderr)
+        self._on_terminal = is_terminal(sys.stderr)
         self._shown = False
         self._next = time.monotonic() + 0.2
 
@@ -32,7 +32,7 @@ class _Progress:
         line = f"{progress_bar(done, 20)} {done:4.0%}  " + tr(
             "chats so far: {count:,}", count=count
         )
-        if not self._live:
+        if not self._on_terminal:
             if count % 1000 == 0:
                 complain(line)
         elif time.monotonic() >= self._next:
@@ -45,7 +45,7 @@ class _Progress:
             self._next = 0
             self._write("\r\x1b[K", shown=False)
 
-    def _write(self, text: str, shown: bool) -> None:
+    def _write(self, text: str, *, shown: bool) -> None:
         self._shown = shown
         with suppress(OutputError):
             write(sys.stderr, text)
@@ -147,4 +147,6 @@ def import_(arguments: Namespace, database: Database, blobs: Blobs) -> int:
                 lacking=lacking,
             )
         )
-    return 2 if states["skipped"] == states.total() else 0
+    if states["skipped"] == states.total():
+        return 2
+    return 0

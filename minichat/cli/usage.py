@@ -22,11 +22,11 @@ def run(arguments: Namespace) -> int:
     workspace, conversation = start(arguments, save=find_home().database.exists())
     resume_collection()
     route = workspace.settings.route(conversation.params)
-    asyncio.run(_show(workspace, route, days, arguments.json))
+    asyncio.run(_show(workspace, route, days, as_json=arguments.json))
     return 0
 
 
-async def _show(workspace: Workspace, route: Route, days: int, as_json: bool) -> None:
+async def _show(workspace: Workspace, route: Route, days: int, *, as_json: bool) -> None:
     try:
         report = usage.report(workspace.database, workspace.settings.providers, days)
         if not as_json:

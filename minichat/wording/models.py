@@ -22,7 +22,9 @@ def destination(route: Route) -> str:
 
 def answerer(turn: Turn) -> str:
     """The label of the model that wrote a turn, or "" if nothing says which."""
-    return model_label(turn.model if rerouted(turn) or not turn.origin else turn.origin.model)
+    if turn.origin and not rerouted(turn):
+        return model_label(turn.origin.model)
+    return model_label(turn.model)
 
 
 def rerouted(turn: Turn) -> bool:

@@ -15,7 +15,9 @@ from minichat.wording.sentences import SENTENCES
 Place = Literal["chat", "shell"]  # advice names commands in the one, and flags in the other
 
 
-def explain(trouble: Problem | MinichatError, place: Place = "chat", advises: bool = True) -> str:
+def explain(
+    trouble: Problem | MinichatError, place: Place = "chat", *, advises: bool = True
+) -> str:
     """What happened, and with `advises` the next step."""
     if isinstance(trouble, ProblemError):
         trouble = trouble.problem
@@ -27,12 +29,16 @@ def explain(trouble: Problem | MinichatError, place: Place = "chat", advises: bo
     words = SENTENCES[trouble.reason or trouble.cause]
     if trouble.cause == "request" and trouble.items and not trouble.reason:
         words = sentences.MAYBE_MEDIA
-    advice = words.shell_advice if place == "shell" and words.shell_advice else words.advice
-    blanks = [_what(trouble), *_details(trouble), advice if advises else None]
+    advice = words.advice
+    if place == "shell" and words.shell_advice:
+        advice = words.shell_advice
+    blanks = [_what(trouble), *_details(trouble)]
+    if advises and advice:
+        blanks.append(advice)
     facts = _facts(trouble)
-    said: list[str] = [sentence(**facts) for sentence in blanks if sentence]
+    said: list[str] = [sentence(**facts) for sentence in blanks]
     if trouble.earlier:
-        said.append(explain(trouble.earlier, place, advises))
+        said.append(explain(trouble.earlier, place, advises=advises))
     return joined(" ", said)
 
 
@@ -61,9 +67,13 @@ def _what(problem: Problem) -> Blank:
 def _details(problem: Problem) -> list[Blank]:
     if problem.cause in ("size", "context") and problem.items:
         return [sentences.LARGEST_ITEMS]
-    if problem.source is not None:
-        return [sentences.KEY_SOURCE if problem.source else sentences.NO_KEY]
-    return [sentences.LONG_WAIT] if problem.cause == "server" and problem.seconds else []
+    if problem.source:
+        return [sentences.KEY_SOURCE]
+    if problem.source == "":  # None is for problems that have nothing to do with a key
+        return [sentences.NO_KEY]
+    if problem.cause == "server" and problem.seconds:
+        return [sentences.LONG_WAIT]
+    return []
 
 
 def _facts(problem: Problem) -> dict[str, object]:
@@ -88,8 +98,11 @@ def _facts(problem: Problem) -> dict[str, object]:
 
 
 def _said(problem: Problem) -> str:
+    """The server's own words, with its status and code."""
     marks = [f"HTTP {problem.status}"] if problem.status else []
     if problem.code:
         marks.append(phrase("code {code}", code=problem.code))
     said = phrase(": {said}", said=one_line(problem.said, 400)) if problem.said else ""
-    return phrase("{said} ({marks})", said=said, marks=joined(", ", marks)) if marks else said
+    if not marks:
+        return said
+    return phrase("{said} ({marks})", said=said, marks=joined(", ", marks))

@@ -17,6 +17,7 @@ class Sentences(NamedTuple):
 _REFUSED = blank("The request was refused{said}.")
 _KEY_REFUSED = blank("The key was refused{said}.")
 _UNREACHABLE = blank("Can't connect to {host}{said}.")
+# Pairs of advice: for the chat, and for a shell.
 _RETRY = blank("Use /retry."), blank("Ask again.")
 _CONTINUE_OR_RETRY = (
     blank("Use /continue or /retry."),

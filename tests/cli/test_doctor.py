@@ -2,9 +2,9 @@ import re
 
 import pytest
 
-from minichat.accounts import probe
-from minichat.cli.arguments import build_parser
+from minichat.accounts import key_test
 from minichat.cli.doctor import report as command
+from minichat.cli.options import build_parser
 from minichat.config.credentials import Key
 from minichat.core.errors import MinichatError
 from minichat.demo.script import Answer, Raw, Refuse, Say, Think
@@ -115,12 +115,12 @@ async def test_an_account_is_tested_with_one_small_request(gateway, home):
     configure(gateway, retries=3)
     async with chatting(save=False) as chat:
         workspace, params = chat.workspace, chat.conversation.params
-        await probe.test_account(workspace, params, Key(KEY))
+        await key_test.test_account(workspace, params, Key(KEY))
         assert gateway.requests[0].body["max_tokens"] == 16
         with pytest.raises(MinichatError) as refusal:
-            await probe.test_account(workspace, params, Key("sk-wrong-key"))
+            await key_test.test_account(workspace, params, Key("sk-wrong-key"))
         assert refusal.value.problem.cause == "key"
         gateway.script(Refuse(503))
         with pytest.raises(MinichatError, match="503"):
-            await probe.test_account(workspace, params, Key(KEY))
+            await key_test.test_account(workspace, params, Key(KEY))
     assert len(gateway.requests) == 3

@@ -20,7 +20,11 @@ CORRECTIONS = 2
 
 def print_code(answer: Sequence[Turn]) -> bool:
     """False if there is none. Of several rounds, the last that has code counts."""
-    blocks = next(filter(None, (_code_blocks(turn.text) for turn in reversed(answer))), [])
+    blocks = []
+    for turn in reversed(answer):
+        blocks = _code_blocks(turn.text)
+        if blocks:
+            break
     if not "".join(blocks).strip():
         said = answer[-1].text.strip()
         complain(phrase("The answer holds no code block. It says:\n{said}", said=said))
@@ -37,7 +41,9 @@ def print_code(answer: Sequence[Turn]) -> bool:
 
 async def ask_until_it_fits(chat: Chat, last: Turn | None, schema: "Schema") -> None:
     for number in range(1, CORRECTIONS + 1):
-        faults = _json_in(last, schema)[1] if last and last.status == "complete" else []
+        if not last or last.status != "complete":
+            return
+        _, faults = _json_in(last, schema)
         if not faults:
             return
         news = phrase(
@@ -62,7 +68,11 @@ def _json_in(turn: Turn, schema: "Schema") -> tuple[str, list[str]]:
     """The JSON and its faults. Models put it in a fence, or after a word about searching."""
     texts = [part.text for part in turn.parts if isinstance(part, Text)]
     blocks = _code_blocks(turn.text)
-    candidates = [turn.text, *texts[1:][-1:], *(blocks if len(blocks) == 1 else [])]
+    candidates = [turn.text]
+    if len(texts) > 1:
+        candidates.append(texts[-1])
+    if len(blocks) == 1:
+        candidates.append(blocks[0])
     text = next((each for each in candidates if schema.is_json(each)), candidates[-1]).strip()
     return text, schema.faults(text)
 

@@ -18,7 +18,8 @@ _WIDEST = 120
 class LiveMarkdown:
     def __init__(self, settings: Settings) -> None:
         console = Console()
-        self._width, self._height = min(console.width - 1, _WIDEST), console.height
+        self._width = min(console.width - 1, _WIDEST)
+        self._height = console.height
         colours = None if console.no_color else console.color_system
         # The background isn't ours here, so only the terminal's own palette is sure to suit it.
         styles = Styles(load_theme("terminal", settings.home.themes))
@@ -33,7 +34,9 @@ class LiveMarkdown:
 
     def append(self, text: str) -> None:
         self._document.append(text)
-        blocks, shown = self._document.blocks, self._blocks
+        blocks = self._document.blocks
+        shown = self._blocks
+        # Go back to the first block that the new text has changed, and lay out from there.
         start = len(self._rows)
         while shown and (len(shown) > len(blocks) or shown[-1][0] is not blocks[len(shown) - 1]):
             start = shown.pop()[1]
@@ -41,15 +44,18 @@ class LiveMarkdown:
         for block in blocks[len(shown) :]:
             shown.append((block, start + len(rows)))
             rows += map(self._encode, block.rows(self._width))
-        old, same = self._rows[start:], 0
+        old = self._rows[start:]
+        same = 0
         while same < min(len(old), len(rows)) and old[same] == rows[same]:
             same += 1
         # Rows that have scrolled away can't be redrawn: their new form follows them instead.
         up = min(len(old) - same, self._height - 1)
-        erase = f"\x1b[{up}A\x1b[J" if up else ""
+        erase = f"\x1b[{up}A\x1b[J" if up else ""  # cursor up, then clear all below
         write(sys.stdout, erase + "".join(row + "\n" for row in rows[same:]))
         self._rows[start:] = rows
 
     def end(self) -> None:
         """Leave what is on screen alone from now on."""
-        self._document, self._blocks, self._rows = Document(), [], []
+        self._document = Document()
+        self._blocks = []
+        self._rows = []

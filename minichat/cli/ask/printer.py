@@ -24,21 +24,26 @@ if TYPE_CHECKING:
 
 class Printer:
     def __init__(self, settings: Settings, *, answer: bool, reasoning: bool) -> None:
-        self._answer, self._reasoning = answer, reasoning
+        """`answer` and `reasoning` say which of the two are printed as they come."""
+        self._answer = answer
+        self._reasoning = reasoning
         self._markdown: LiveMarkdown | None = None
         if answer and is_terminal(sys.stdout) and os.environ.get("TERM") != "dumb":
             from minichat.cli.ask import live_markdown
 
             self._markdown = live_markdown.LiveMarkdown(settings)
         self._text: list[str] = []  # of the present turn
-        self._held: str | None = ""  # None once the turn has said something
+        self._has_spoken = False  # whether the present turn has said more than white space
+        self._leading_space = ""  # held back until it has
         self._settings = settings
         self._waits = False  # whether text is kept back while it may turn out to be reasoning
-        self._doubtful: list[str] = []
-        self._logged: set[str] = set()
+        self._doubtful: list[str] = []  # that text
+        self._logged: set[str] = set()  # notices that are given only once
         self._searches_named: set[int] = set()  # by their place in the present turn
-        self._wrote = self._status = self._mid_thought = False
-        self._thought = 0
+        self._wrote = False  # some of the answer is on stdout
+        self._status = False  # stderr's last line is a status, to be erased
+        self._mid_thought = False  # stderr's last line is reasoning, to be ended
+        self._thought = 0  # tokens
 
     def end(self) -> None:
         with suppress(OutputError):
@@ -49,7 +54,8 @@ class Printer:
     def show(self, event: Event) -> None:
         match worded(event, "shell"):
             case Started(turn):
-                self._text, self._held, self._searches_named = [], "", set()
+                self._forget_text()
+                self._searches_named = set()
                 self._waits = self._must_wait(turn)
                 self._set_status(phrase("Waiting"))
             case Grew() as news:
@@ -64,15 +70,18 @@ class Printer:
 
     def _must_wait(self, turn: Turn) -> bool:
         """A pipe can't take text back, and a self-hosted server may tag only reasoning's end."""
-        provider = self._settings.providers.get(turn.params.provider) if turn.params else None
-        thinks = turn.params and family_of(turn.params.model).known  # others stream as they come
-        return bool(provider and provider.open_ended and thinks) and not is_terminal(sys.stdout)
+        if not turn.params or is_terminal(sys.stdout):
+            return False
+        provider = self._settings.providers.get(turn.params.provider)
+        thinks = family_of(turn.params.model).known  # other models stream as they come
+        return bool(provider and provider.open_ended and thinks)
 
     def _grew(self, news: Grew) -> None:
         if news.retracts:
-            if self._answer and self._held is None:
+            if self._answer and self._has_spoken:
                 self._note(phrase("The text so far was the model's reasoning. Its answer follows."))
-            self._doubtful, self._text, self._held = [], [], ""
+            self._doubtful = []
+            self._forget_text()
         self._think(news.reasoning)
         for n, search in enumerate(news.searches):
             if search.query and n not in self._searches_named:
@@ -84,8 +93,14 @@ class Printer:
         else:
             self._release()
 
+    def _forget_text(self) -> None:
+        self._text = []
+        self._has_spoken = False
+        self._leading_space = ""
+
     def _release(self) -> None:
-        text, self._doubtful = "".join(self._doubtful), []
+        text = "".join(self._doubtful)
+        self._doubtful = []
         self._say(text)
 
     def _think(self, text: str) -> None:
@@ -102,17 +117,22 @@ class Printer:
 
     def _say(self, text: str) -> None:
         self._text.append(text)
-        if self._held is not None:
+        if not self._has_spoken:
             # A round that says nothing but white space adds nothing to the answer.
-            text = self._held + text
+            text = self._leading_space + text
             if not text.strip():
-                self._held = text
+                self._leading_space = text
                 return
-            text, self._held = ("\n\n" if self._wrote else "") + text, None
+            self._has_spoken = True
+            if self._wrote:
+                text = "\n\n" + text
         if text and self._answer:
             self._clear()
             self._wrote = True
-            (self._markdown.append if self._markdown else write_out)(text)
+            if self._markdown:
+                self._markdown.append(text)
+            else:
+                write_out(text)
 
     def _ended(self, turn: Turn) -> None:
         self._clear()

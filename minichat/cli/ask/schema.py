@@ -29,8 +29,9 @@ class Schema:
                 raise UsageError(
                     '{path} must hold an object, such as {{"type": "array"}}.', path=path
                 )
-            known = isinstance(self.document.get("$schema", ""), str)
-            kind = validator_for(self.document if known else {}, Draft202012Validator)
+            # A `$schema` that is no string would crash the look-up. The check reports it instead.
+            can_look_up = isinstance(self.document.get("$schema", ""), str)
+            kind = validator_for(self.document if can_look_up else {}, Draft202012Validator)
             kind.check_schema(self.document)
             root = Resource.from_contents(self.document, DRAFT202012)
             _follow_references(root, Registry().resolver_with_root(root))
@@ -112,4 +113,6 @@ def _parse(text: str) -> Any:
 
 def _words(message: str) -> str:
     """A message quotes the whole value first and gives the fault last, so its middle is cut."""
-    return one_line(message if len(message) <= 400 else f"{message[:150]} … {message[-240:]}", 400)
+    if len(message) > 400:
+        message = f"{message[:150]} … {message[-240:]}"
+    return one_line(message, 400)

@@ -45,7 +45,7 @@ _RESULTS = {
 
 
 def run(arguments: Namespace) -> int:
-    """Returns 1 if anything is broken. A part that is doesn't keep the others from being shown."""
+    """Returns 1 if anything is broken. The other parts are shown all the same."""
     resume_collection()
     home = find_home()
     learn_keys_in(home)
@@ -65,7 +65,8 @@ def run(arguments: Namespace) -> int:
     _say(f"minichat {__version__} · {python} · {platform.system()} {platform.machine()}")
     section(phrase("Paths"), _paths(home))
     section(phrase("History"), _history(home))
-    workspace, params = None, Params()
+    workspace = None
+    params = Params()
     try:
         workspace, conversation = start(arguments, save=False)
     except MinichatError as error:
@@ -80,14 +81,14 @@ def run(arguments: Namespace) -> int:
     section(phrase("Terminal"), _terminal())
     problems += all_themes(home.themes)[1]
     if workspace:
-        problems += asyncio.run(_finish(workspace, params, arguments.live))
+        problems += asyncio.run(_check_network(workspace, params, live=arguments.live))
     _say()
     _say(phrase("Problems") if problems else phrase("No problems found."))
     for problem in dict.fromkeys(problems):
         _say("  - ", problem)
     if not arguments.live:
         _say(phrase("`minichat doctor --live` also sends a few tiny requests to the provider."))
-    return int(bool(problems))
+    return 1 if problems else 0
 
 
 def _say(*texts: str) -> None:
@@ -106,7 +107,10 @@ def _paths(home: Home) -> Iterator[Row]:
         phrase("logs"): home.logs,
     }
     for label, path in places.items():
-        yield label, str(path) if os.path.exists(path) else phrase("{path} (none yet)", path=path)
+        if os.path.exists(path):
+            yield label, str(path)
+        else:
+            yield label, phrase("{path} (none yet)", path=path)
     if os.environ.get("MINICHAT_HOME", "").strip():
         yield phrase("chosen by"), "MINICHAT_HOME"
     keys = home.keys_file
@@ -140,12 +144,14 @@ def _history(home: Home) -> Iterator[Row]:
 
 
 def _nearest(path: Path) -> Path:
+    """The path, or else the closest folder above it that exists."""
     return next(place for place in (path, *path.parents) if os.path.exists(place))
 
 
 def _tools(workspace: Workspace, problems: list[str]) -> Iterator[Row]:
     """Servers are not started, and their arguments are not shown: those can hold secrets."""
-    servers, has_sdk = workspace.settings.preferences.mcp, bool(find_spec("mcp"))
+    servers = workspace.settings.preferences.mcp
+    has_sdk = bool(find_spec("mcp"))
     yield (
         phrase("approved"),
         ", ".join(sorted(workspace.allowed_tools)) or phrase("none in advance"),
@@ -154,50 +160,55 @@ def _tools(workspace: Workspace, problems: list[str]) -> Iterator[Row]:
     if servers and not has_sdk:
         problems.append(MISSING_SDK)
     for name, server in servers.items():
-        yield (
-            f"mcp.{name}",
-            phrase("runs {command}", command=server.command)
-            if server.command
-            else phrase("over HTTP"),
-        )
+        if server.command:
+            yield f"mcp.{name}", phrase("runs {command}", command=server.command)
+        else:
+            yield f"mcp.{name}", phrase("over HTTP")
 
 
 def _terminal() -> Iterator[Row]:
     variables = ("TERM", "TERM_PROGRAM", "COLORTERM", "NO_COLOR")
     found = [f"{name}={os.environ[name]}" for name in variables if os.environ.get(name)]
     yield phrase("environment"), " ".join(found) or phrase("TERM is not set")
-    columns, lines = shutil.get_terminal_size()
-    yield (
-        phrase("size"),
-        f"{columns}×{lines}" if is_terminal(sys.stdout) else phrase("stdout is not a terminal"),
-    )
-    console = Console(force_terminal=True)
-    depths = {"truecolor": phrase("24-bit"), "256": "256", "standard": "16", "windows": "16"}
-    yield (
-        phrase("colours"),
-        phrase("none")
-        if console.no_color
-        else depths.get(console.color_system or "", phrase("none")),
-    )
+    yield phrase("size"), _terminal_size()
+    yield phrase("colours"), _colours()
     yield phrase("copies to"), joined(", ", clipboard.routes())
+    yield phrase("pastes images"), _image_pasting()
+
+
+def _terminal_size() -> str:
+    if not is_terminal(sys.stdout):
+        return phrase("stdout is not a terminal")
+    columns, lines = shutil.get_terminal_size()
+    return f"{columns}×{lines}"
+
+
+def _colours() -> str:
+    console = Console(force_terminal=True)
+    if console.no_color:
+        return phrase("none")
+    depths = {"truecolor": phrase("24-bit"), "256": "256", "standard": "16", "windows": "16"}
+    return depths.get(console.color_system or "", phrase("none"))
+
+
+def _image_pasting() -> str:
     if sys.platform in ("darwin", "win32"):
-        yield phrase("pastes images"), phrase("yes")
-    else:
-        readers = {"wl-paste": "WAYLAND_DISPLAY", "xclip": "DISPLAY"}
-        usable = (name for name in readers if os.environ.get(readers[name]) and shutil.which(name))
-        lacking = phrase("no: that needs a desktop, and wl-clipboard or xclip")
-        yield (
-            phrase("pastes images"),
-            next((phrase("with {name}", name=name) for name in usable), lacking),
-        )
+        return phrase("yes")
+    for program, display in (("wl-paste", "WAYLAND_DISPLAY"), ("xclip", "DISPLAY")):
+        if os.environ.get(display) and shutil.which(program):
+            return phrase("with {name}", name=program)
+    return phrase("no: that needs a desktop, and wl-clipboard or xclip")
 
 
-async def _finish(workspace: Workspace, params: Params, live: bool) -> list[str]:
+async def _check_network(workspace: Workspace, params: Params, *, live: bool) -> list[str]:
+    """The problems with the network. It closes the workspace."""
     try:
         route = workspace.settings.route(params)
         if route.base:
             workspace.client.pool(route)  # finds a bad proxy or CA bundle, and connects to nothing
-        return await _live(workspace, params) if live else []
+        if not live:
+            return []
+        return await _live(workspace, params)
     except MinichatError as error:
         return [explain(error, "shell")]
     finally:
@@ -209,7 +220,7 @@ def _cells(protocol: str, check: str, result: str) -> str:
 
 
 async def _live(workspace: Workspace, params: Params) -> list[str]:
-    from minichat.accounts.probe import survey
+    from minichat.cli.doctor.probes import survey
 
     route = workspace.settings.route(params)
     route.require_complete()
@@ -219,15 +230,16 @@ async def _live(workspace: Workspace, params: Params) -> list[str]:
     _say(phrase("Live: {model} at {host}", model=route.params.model, host=route.host))
     _say(_cells(phrase("protocol"), phrase("check"), phrase("result")), phrase("detail"))
     failed = 0
-    width = max(shutil.get_terminal_size().columns, 80) if is_terminal(sys.stdout) else 10_000
+    width = 10_000  # in a file or a pipe, a row stays on one line
+    if is_terminal(sys.stdout):
+        width = max(shutil.get_terminal_size().columns, 80)
     async for found in survey(workspace, params, key):
         cells = _cells(found.protocol, found.check, _RESULTS[found.result])
         indent = cell_len(cells)
         detail = Text(redact(translated(found.detail))).wrap(Console(), width - indent)
         _say(cells, ("\n" + " " * indent).join(line.plain.rstrip() for line in detail))
-        failed += found.result == "FAILED"
-    return (
-        [phrase("{failed} of the live checks failed. The table says why.", failed=failed)]
-        if failed
-        else []
-    )
+        if found.result == "FAILED":
+            failed += 1
+    if not failed:
+        return []
+    return [phrase("{failed} of the live checks failed. The table says why.", failed=failed)]

@@ -50,12 +50,11 @@ def setting_rows(
         if value != "":
             path = settings.sources.get(name)
             yield name, _sourced(value, path.name if path else phrase("default"))
-    proxy = proxy_for(route.base) if route.base and not route.provider.scripted else None
-    if proxy:
-        yield (
-            "proxy",
-            _sourced(proxy.rpartition("@")[2], phrase("the environment")),
-        )  # without its login
+    if route.base and not route.provider.scripted:
+        proxy = proxy_for(route.base)
+        if proxy:
+            without_login = proxy.rpartition("@")[2]
+            yield "proxy", _sourced(without_login, phrase("the environment"))
     route.require_complete()
 
 
@@ -98,9 +97,10 @@ def key_rows(settings: Settings | None, params: Params) -> Iterator[Row]:
 
 
 def _source(name: str, settings: Settings, conversation: Conversation, arguments: Namespace) -> str:
-    """The first that applies, in the order in which they overrule each other."""
+    """Where a parameter's value came from. Sources are tried in their order of precedence."""
     params = conversation.params
-    provider, account = settings.providers[params.provider], settings.accounts.get(params.provider)
+    provider = settings.providers[params.provider]
+    account = settings.accounts.get(params.provider)
     value = getattr(params, name)
     if name in vars(arguments):
         return _FLAGS.get(name, f"--{name.replace('_', '-')}")
@@ -110,11 +110,8 @@ def _source(name: str, settings: Settings, conversation: Conversation, arguments
             return "--base-url"
         if arguments.preset and name in settings.preset(arguments.preset):
             return phrase("preset {preset}", preset=arguments.preset)
-        if (
-            name == "provider"
-            and "model" in vars(arguments)
-            and value != settings.params({}).provider
-        ):
+        model_may_have_chosen = name == "provider" and "model" in vars(arguments)
+        if model_may_have_chosen and value != settings.params({}).provider:
             return "--model"
         if conversation.turns:
             return phrase("the conversation")

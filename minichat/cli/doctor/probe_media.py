@@ -16,10 +16,11 @@ from minichat.core.parts import Attachment
 from minichat.core.work import Work
 from minichat.store.blobs import Blobs
 
-SECONDS, TURNS_BLUE_AT = 12, 9
+SECONDS = 12
+TURNS_BLUE_AT = 9
 _SIZE = (336, 196)
 # With videos this short allowed, the clip goes as two parts, and the change is in the second.
-_SPLIT_AT = {"most_seconds": 17}
+_SPLIT_SECONDS = 17
 
 
 def red_square(vision: Vision | None, blobs: Blobs) -> Attachment:
@@ -30,7 +31,7 @@ def red_square(vision: Vision | None, blobs: Blobs) -> Attachment:
     )
 
 
-def red_then_blue(vision: Vision, blobs: Blobs, split: bool) -> Attachment:
+def red_then_blue(vision: Vision, blobs: Blobs, *, split: bool) -> Attachment:
     """One frame a second, which is too few for the server, so it is always converted."""
     file = io.BytesIO()
     with av.open(file, "w", "mp4") as container:
@@ -41,5 +42,7 @@ def red_then_blue(vision: Vision, blobs: Blobs, split: bool) -> Attachment:
             frame.pts, frame.time_base = second, Fraction(1)
             container.mux(stream.encode(frame))
         container.mux(stream.encode(None))
-    target = Target(replace(vision, **_SPLIT_AT) if split else vision)
+    if split:
+        vision = replace(vision, most_seconds=_SPLIT_SECONDS)
+    target = Target(vision)
     return prepare_bytes("colours.mp4", file.getvalue(), Conversion(target, Room(), blobs, Work()))

@@ -1,36 +1,30 @@
-"""Tiny requests that show what a provider really does. None is retried, and nothing is saved."""
+"""`doctor --live`: tiny requests that show what a provider really does."""
 
-import asyncio
 import re
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable
 from functools import partial
 from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from minichat.accounts.key_test import SMALLEST_CAP, Trial
 from minichat.attach import describe
 from minichat.chat.workspace import Workspace
 from minichat.config.catalog import ReasoningField
 from minichat.config.credentials import Key
-from minichat.config.route import Route
 from minichat.core.language import joined, phrase
 from minichat.core.params import Params, Protocol
 from minichat.core.parts import Part, Reasoning, Text
-from minichat.core.problems import Problem
 from minichat.core.text import one_line, short_time
 from minichat.core.tokens import estimate_tokens
-from minichat.core.turns import Recipe, Timing, Turn
-from minichat.store.blobs import Blobs
+from minichat.core.turns import Turn
 from minichat.wire.errors import WireError
-from minichat.wire.request import Request
-from minichat.wire.stream import ReplyReader
 from minichat.wording.problems import explain
 
-PATIENCE = 90.0
-_SMALLEST_CAP, _CAP = 16, 1024
 _VIDEO_TOLERANCE = 0.25  # labels and timestamps add to so short a clip
-_QUESTION, _FOLLOW_UP = "What is 17 + 25? Give only the number.", "Add 1. Give only the number."
+_QUESTION = "What is 17 + 25? Give only the number."
+_FOLLOW_UP = "Add 1. Give only the number."
 _THOUGHT = "Seventeen and twenty-five: the tens give thirty, and the ones give twelve. " * 8
 
 
@@ -42,11 +36,6 @@ class Finding(Struct, frozen=True):
 
 
 _Verdict = tuple[bool, str]  # whether it was confirmed, and in what words
-
-
-async def test_account(workspace: Workspace, params: Params, key: Key) -> None:
-    """Raises unless the key, the address and the model work together."""
-    await _Probe(workspace, params, key).ask([_user(Text("Say OK."))], max_tokens=_SMALLEST_CAP)
 
 
 async def survey(workspace: Workspace, params: Params, key: Key) -> AsyncIterator[Finding]:
@@ -69,83 +58,48 @@ async def survey(workspace: Workspace, params: Params, key: Key) -> AsyncIterato
             if number >= 2 and not probe.answer:
                 yield Finding(protocol, name, "skipped", phrase("It needs a first reply."))
                 continue
-            finding, hopeless = await _attempt(protocol, name, check())
-            yield finding
-            if hopeless:
-                return
-
-
-async def _attempt(
-    protocol: Protocol, name: str, check: Awaitable[_Verdict]
-) -> tuple[Finding, bool]:
-    try:
-        confirmed, detail = await check
-    except WireError as error:
-        hopeless = error.cause in ("key", "balance")
-        return Finding(protocol, name, "FAILED", explain(error, "shell")), hopeless
-    return Finding(protocol, name, "ok" if confirmed else "unclear", detail), False
+            try:
+                confirmed, detail = await check()
+            except WireError as error:
+                yield Finding(protocol, name, "FAILED", explain(error, "shell"))
+                if error.cause in ("key", "balance"):
+                    return
+            else:
+                yield Finding(protocol, name, "ok" if confirmed else "unclear", detail)
 
 
 class _Probe:
+    """The checks of one protocol."""
+
     def __init__(self, workspace: Workspace, params: Params, key: Key) -> None:
-        self._client, self._key = workspace.client, key
-        self._blobs = Blobs(workspace.settings.home.attachments, save=False)
-        if workspace.settings.route(params).family.known:
-            params = replace(params, effort="low", thinking=True)
-        self._route = workspace.settings.route(
-            replace(params, system="", web=False, max_tokens=_CAP)
-        )
-        self._route.require_complete()
-        self._events = 0
+        self._trial = Trial(workspace, params, key)
+        self._route = self._trial.route
         self.answer: Turn | None = None  # to the first question
 
-    async def ask(
-        self, branch: Sequence[Turn], route: Route | None = None, **changes: object
-    ) -> Turn:
-        route = route or self._route
-        route = replace(route, params=replace(route.params, **changes))
-        request = Request(branch, route, Recipe(), self._blobs)
-        reader, clock = ReplyReader(request.codec), asyncio.get_running_loop().time
-        began = clock()
-        try:
-            async with asyncio.timeout(PATIENCE):
-                await self._client.reply(request, self._key, reader, lambda size, throttle: None)
-        except TimeoutError:
-            silence = Problem("network", reason="no_answer", host=route.host, seconds=PATIENCE)
-            raise WireError(silence) from None
-        reader.close()
-        if reader.turn.finish == "filtered":
-            raise WireError(Problem("output_filter"))
-        self._events = len(reader.events)
-        return Turn(
-            "assistant",
-            reader.turn.parts(),
-            status=reader.turn.finish or "interrupted",
-            origin=route.origin,
-            params=route.params,
-            usage=reader.turn.usage,
-            timing=Timing(total=clock() - began),
-        )
-
     async def plain(self) -> _Verdict:
-        self.answer = await self.ask([_user(Text(_QUESTION))], stream=False)
+        self.answer = await self._trial.ask([_user(Text(_QUESTION))], stream=False)
         return _answered(self.answer, short_time(self.answer.timing.total))
 
     async def streaming(self) -> _Verdict:
-        self.answer = await self.ask([_user(Text(_QUESTION))], stream=True)
-        if self._events < 2:
+        self.answer = await self._trial.ask([_user(Text(_QUESTION))], stream=True)
+        if self._trial.event_count < 2:
             return False, phrase("The reply came in one piece.")
         usage = phrase("with usage") if self.answer.usage else phrase("no usage")
         took = short_time(self.answer.timing.total)
         return _answered(
             self.answer,
-            phrase("{count} events in {took}, {usage}", count=self._events, took=took, usage=usage),
+            phrase(
+                "{count} events in {took}, {usage}",
+                count=self._trial.event_count,
+                took=took,
+                usage=usage,
+            ),
         )
 
     async def replay(self) -> _Verdict:
         assert self.answer and self.answer.params
         history = [_user(Text(_QUESTION)), self.answer, _user(Text(_FOLLOW_UP))]
-        second = await self.ask(history, stream=self.answer.params.stream)
+        second = await self._trial.ask(history, stream=self.answer.params.stream)
         if not (self.answer.reasoning and self.answer.text.strip()):
             return False, phrase(
                 "The second turn was accepted, but the first had no reasoning to replay."
@@ -154,33 +108,34 @@ class _Probe:
         return _answered(second, phrase("accepted, {signed}", signed=signed))
 
     async def image(self) -> _Verdict:
-        from minichat.accounts.probe_media import red_square
+        from minichat.cli.doctor.probe_media import red_square
 
-        square = red_square(self._route.family.vision, self._blobs)
+        square = red_square(self._route.family.vision, self._trial.blobs)
         question = Text("What colour is this image? Give one English word.")
-        answer = await self.ask([_user(square, question)])
+        answer = await self._trial.ask([_user(square, question)])
         if re.search(r"\bred\b", answer.text, re.IGNORECASE):
             return True, phrase("The model saw a red square.")
         return False, phrase(
             "Accepted, but the answer is not red: “{answer}”", answer=one_line(answer.text, 24)
         )
 
-    async def video(self, split: bool) -> _Verdict:
+    async def video(self, *, split: bool) -> _Verdict:
         """The count is what the same question costs with the video, less what it costs without."""
-        from minichat.accounts.probe_media import TURNS_BLUE_AT, red_then_blue
+        from minichat.cli.doctor.probe_media import TURNS_BLUE_AT, red_then_blue
 
         vision = self._route.family.vision
         assert vision
-        clip = red_then_blue(vision, self._blobs, split)
+        clip = red_then_blue(vision, self._trial.blobs, split=split)
         question = Text("At which second of the file does it turn blue? Give only the number.")
-        answer = await self.ask([_user(clip, question)])
-        bare = await self.ask([_user(question)], max_tokens=_SMALLEST_CAP)
+        answer = await self._trial.ask([_user(clip, question)])
+        bare = await self._trial.ask([_user(question)], max_tokens=SMALLEST_CAP)
         seconds = re.findall(r"\d+", answer.text)
         saw = any(abs(int(second) - TURNS_BLUE_AT) <= 1 for second in seconds[:2])
         said = one_line(answer.text, 24)
-        words = (
-            phrase("it kept the file's time") if saw else phrase("it answered “{said}”", said=said)
-        )
+        if saw:
+            words = phrase("it kept the file's time")
+        else:
+            words = phrase("it answered “{said}”", said=said)
         if not (answer.usage and bare.usage):
             return False, phrase("Accepted, and {words}. The server reports no usage.", words=words)
         counted = answer.usage.input - bare.usage.input
@@ -199,7 +154,8 @@ class _Probe:
         if not without:
             return False, phrase("The server reports no usage, so it can't be told.")
         fields: tuple[ReasoningField, ...] = ("content", "summary")
-        counted, words = [], []
+        counted = []
+        words = []
         for field in fields:
             try:
                 more = await self._input_tokens(field, _THOUGHT) - without
@@ -224,7 +180,7 @@ class _Probe:
         )
         earlier = Turn("assistant", (Reasoning(thought), Text("42")), origin=route.origin)
         history = [_user(Text(_QUESTION)), earlier, _user(Text(_FOLLOW_UP))]
-        usage = (await self.ask(history, route, max_tokens=_SMALLEST_CAP)).usage
+        usage = (await self._trial.ask(history, route, max_tokens=SMALLEST_CAP)).usage
         return usage.input if usage else 0
 
 

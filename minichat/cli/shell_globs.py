@@ -7,6 +7,8 @@ from pathlib import Path
 
 from minichat.core.errors import UsageError
 
+_LOOKS_LIKE_A_PATH = re.compile(r"\w[./\\]|[/\\]\w")  # it has an extension or a slash
+
 
 def with_each_attached(given: list[str]) -> list[str]:
     """The arguments, with --attach for each path that directly follows the value of an -a."""
@@ -16,7 +18,7 @@ def with_each_attached(given: list[str]) -> list[str]:
         if given[at] not in ("-a", "--attach"):
             continue
         paths = list(takewhile(_is_path, given[at + 2 : end]))
-        if len(paths) == 1 and not re.search(r"\w[./\\]|[/\\]\w", paths[0]):
+        if len(paths) == 1 and not _LOOKS_LIKE_A_PATH.search(paths[0]):
             continue  # in `-a net.py test this`, a folder named test is a coincidence
         for place, path in enumerate(paths, at + 2):
             _refuse_if_private(path)
