@@ -5,21 +5,25 @@ from collections import deque
 
 from msgspec.structs import replace
 
+from minichat.core.markdown import FenceScanner
 from minichat.core.parts import Reasoning, Text
 from minichat.core.turns import Turn
 
 # MiniMax's own client stops a reply whose last 256 sentences hold at most 16 different ones.
-_REPEATS, _MOST_DIFFERENT = 256, 16
+_REPEATS = 256
+_MOST_DIFFERENT = 16
 # A run is one word or emoji over and over, with no end of sentence needed.
-_LONGEST_UNIT, _SHORTEST_RUN = 32, 2000
+_LONGEST_UNIT = 32
+_SHORTEST_RUN = 2000
 # Short lines may be labels that were asked for, one for each input, so they get far longer.
 # With blank lines between them they must be shorter still, or they are paragraphs.
-_LONGEST_ITEM, _LONGEST_SPACED_ITEM, _REPEATS_IN_A_LIST = 80, 20, 2000
+_LONGEST_ITEM = 80
+_LONGEST_SPACED_ITEM = 20
+_REPEATS_IN_A_LIST = 2000
 _BATCH = 512  # characters gathered between looks, so that most frames cost one comparison
 _STOPS = ".!?…。！？"
 _SENTENCE = re.compile(r".*?(?:[.!?](?=\s)|[…。！？\n])|.+")
 _WORD = re.compile(r"[A-Za-z']+|[^\W\d_]")
-_FENCE = re.compile(r"[ \t>]*(`{3,}(?!.*`)|~{3,})")
 _NOT_PROSE = re.compile(
     r"""^(\ {4}|\s*([\[{<|]|\d+[-/:]\d|[A-Z][a-z]{2}\ +\d+\ \d\d:))  # code, data, a time stamp
     | ^\W*(TRACE|DEBUG|INFO|WARN(ING)?|ERROR|FATAL)\b
@@ -35,7 +39,7 @@ class LoopWatch:
 
     def __init__(self) -> None:
         self._unread = ""
-        self._fence = ""
+        self._fences = FenceScanner()
         self._prose: bool | None = None  # of the present line; None at its start
         self._sentences: deque[str] = deque(maxlen=_REPEATS)
         self._unfinished = ""  # the start of the next sentence
@@ -66,7 +70,8 @@ class LoopWatch:
         return self._items >= _REPEATS // 2
 
     def _count_items(self, line: str) -> None:
-        before, self._line_length = self._line_length, len(line.strip())
+        before = self._line_length
+        self._line_length = len(line.strip())
         if self._line_length:
             ends_list = self._line_length > _LONGEST_ITEM
             self._items += 1
@@ -94,10 +99,7 @@ class LoopWatch:
         self._sentences.extend(filter(None, map(str.strip, sentences)))
 
     def _starts_prose(self, line: str) -> bool:
-        fence = _FENCE.match(line)
-        if fence and fence[1].startswith(self._fence):
-            self._fence = "" if self._fence else fence[1]
-        return not (fence or self._fence or _NOT_PROSE.search(line))
+        return not (self._fences.take(line) or _NOT_PROSE.search(line))
 
     def _few_sentences(self) -> bool:
         different = set(self._sentences)
@@ -122,7 +124,7 @@ def without_loop(turn: Turn) -> Turn:
 
 
 def _up_to_loop(text: str) -> str:
-    """With the first time round."""
+    """The text before its loop, with the first time round."""
     unit = _repeated_unit(text)
     if unit:
         end = len(text)

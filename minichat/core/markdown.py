@@ -16,9 +16,11 @@ FORMULA = r"""\$\$(?P<dollars>(?:\\.|[^\\$`])+)\$\$
         (?![\s$])(?:\\.|[^\\$`\n])+(?<![\s(\[{"])
         | [ ](?=[^$]*[\\^_=])(?:\\.|[^\\$`\n])+(?<=[ ])
     )\$(?![A-Za-z0-9{(])"""
+FORMULA_CLOSERS = {"$$": "$$", "\\[": "\\]"}  # of those that may span lines
 DELIMITER_ROW = r"(?!- )\|? *:?-+:? *(?:\| *:?-+:? *)*\|? *$"
 CODE_SPAN = r"(?<!`)(?P<ticks>`++).{1,2000}?(?<!`)(?P=ticks)(?!`)"
 
+# One character of a file's name, or a pair of brackets in it.
 _NAME = r"""(?:(?!<br)[^\s\\`|*:"(),;\[\]\u2018-\u201f\u3000-\u303f\uff00-\uffef]
     | \([^\s()\\]*\) | \[[^\s\[\]\\]*\])"""
 # A doubled backslash shows that the writer escapes them, so that is left to CommonMark.

@@ -7,12 +7,13 @@ as plain text that a lone closing tag ends. Any spelling of the tag closes any o
 import re
 from typing import Literal, NamedTuple
 
+from minichat.core.markdown import FenceScanner
+
 # Prompts ask for <thinking>…</thinking> as a form of answer, so only its closer alone is a leak.
-_OPENERS, _CLOSERS = ("<think>", "<mm:think>"), ("</think>", "</mm:think>", "</thinking>")
+_OPENERS = ("<think>", "<mm:think>")
+_CLOSERS = ("</think>", "</mm:think>", "</thinking>")
 _CLOSER = re.compile("|".join(_CLOSERS))
-_MARKS = re.compile(
-    r"\n[ \t>]*(?P<fence>`{3,}(?!.*`)|~{3,})|(?P<ticks>`+)|\n|(?P<opener><(mm:)?think(ing)?>)"
-)
+_TICKS_OR_OPENER = re.compile(r"(?P<ticks>`+)|<(mm:)?think(ing)?>")
 _SENTENCE_END = re.compile(r"(?<!\.)[.!?。！？]\Z")
 _LINE_START = re.compile(r"[^\s:：]\s*\n\Z")  # after a colon comes an example
 
@@ -42,17 +43,18 @@ class LeakSplitter:
         """Whether the answer so far may still be retracted."""
         return self.untagged and self._state == "unsure"
 
-    def feed(self, text: str, last: bool = False) -> Split:
-        text, self._held = self._held + text, ""
+    def feed(self, text: str, *, last: bool = False) -> Split:
+        text = self._held + text
+        self._held = ""
         if self._state == "start":
-            text = self._begin(text, last)
+            text = self._begin(text, last=last)
         if self._state == "thinking":
-            return self._think(text, last)
+            return self._think(text, last=last)
         if self.unsure:
-            return self._seek_lone_closer(text, last)
+            return self._seek_lone_closer(text, last=last)
         return Split(answer=self._answer(text))
 
-    def _begin(self, text: str, last: bool) -> str:
+    def _begin(self, text: str, *, last: bool) -> str:
         start = text.lstrip()
         for tag in _OPENERS + _CLOSERS:
             if start.startswith(tag):
@@ -64,19 +66,21 @@ class LeakSplitter:
         self._state = "unsure"
         return text
 
-    def _think(self, text: str, last: bool) -> Split:
+    def _think(self, text: str, *, last: bool) -> Split:
         for closer in _CLOSER.finditer(text):
             before = text[: closer.start()]
-            if closer[0] != "</thinking>" or "<thinking>" not in "".join([*self._thought, before]):
-                self._state = "closed"
-                return Split(before, self._answer(text[closer.end() :]))
+            if closer[0] == "</thinking>" and "<thinking>" in "".join([*self._thought, before]):
+                continue  # it closes a tag inside the reasoning
+            self._state = "closed"
+            return Split(before, self._answer(text[closer.end() :]))
         if not last:
             text = self._hold_tag(text)
         self._thought.append(text)
         return Split(text)
 
-    def _seek_lone_closer(self, text: str, last: bool) -> Split:
-        text = text if last else self._hold_tag(text)
+    def _seek_lone_closer(self, text: str, *, last: bool) -> Split:
+        if not last:
+            text = self._hold_tag(text)
         read = 0
         for closer in _CLOSER.finditer(text):
             self._mentions.add(text[read : closer.start()])
@@ -85,7 +89,8 @@ class LeakSplitter:
             if not self._mentions.only_mentions_closer(following):
                 self._state = "closed"
                 reasoning = "".join([*self._given, text[: closer.start()]]).strip()
-                rest, self._held = text[read:] + self._held, ""
+                rest = text[read:] + self._held
+                self._held = ""
                 return Split(reasoning, self._answer(rest), retracts=any(self._given))
         self._mentions.add(text[read:])
         self._given.append(text)
@@ -95,13 +100,15 @@ class LeakSplitter:
         """Keep back a closing tag at the end, or its start: what follows decides what it is."""
         cut = text.rfind("<")
         if cut >= 0 and any(closer.startswith(text[cut:]) for closer in _CLOSERS):
-            text, self._held = text[:cut], text[cut:]
+            self._held = text[cut:]
+            return text[:cut]
         return text
 
     def _answer(self, text: str) -> str:
         if self._state == "closed":
             text = text.lstrip()
-            self._state = "answering" if text else "closed"
+            if text:
+                self._state = "answering"
         return text
 
 
@@ -110,18 +117,25 @@ class _Mentions:
 
     def __init__(self) -> None:
         self._unread = ["\n"]  # most texts hold no tag, so they are only read when one comes
-        self._fence = self._ticks = ""
-        self._opened = False
+        self._fences = FenceScanner()
+        self._ticks = ""  # those that began the inline code that is open
+        self._opened = False  # the text has an opening tag that no closing tag has matched
 
     def add(self, text: str) -> None:
         self._unread.append(text)
 
     def only_mentions_closer(self, following: str) -> bool:
         """For a tag right after the text so far. `following` is the next character, if any."""
-        before, self._unread = "".join(self._unread), [">"]
-        for mark in _MARKS.finditer(before):
-            self._take(mark)
-        if self._fence or self._ticks:
+        before = "".join(self._unread)
+        self._unread = [">"]  # stands for this tag, so that the next isn't taken to start a line
+        rest_of_line, *lines = before.split("\n")
+        if not self._fences.opening:
+            self._read_prose(rest_of_line)
+        for line in lines:
+            self._ticks = ""
+            if not self._fences.take(line):
+                self._read_prose(line)
+        if self._fences.opening or self._ticks:
             return True
         if self._opened:
             self._opened = False
@@ -131,21 +145,20 @@ class _Mentions:
             return following == " "
         return not (_LINE_START.search(before) and following in ("", "\r", "\n"))
 
-    def _take(self, mark: re.Match[str]) -> None:
-        fence, ticks = mark["fence"], mark["ticks"]
-        if self._fence:
-            if fence and fence.startswith(self._fence):
-                self._fence = ""
-        elif ticks:
-            self._ticks = "" if ticks == self._ticks else self._ticks or ticks
-        elif mark["opener"]:
-            self._opened = self._opened or not self._ticks
-        else:  # a new line, which ends inline code
-            self._fence, self._ticks = fence or "", ""
+    def _read_prose(self, text: str) -> None:
+        for mark in _TICKS_OR_OPENER.finditer(text):
+            if self._ticks:
+                if mark["ticks"] == self._ticks:
+                    self._ticks = ""
+            elif mark["ticks"]:
+                self._ticks = mark["ticks"]
+            else:
+                self._opened = True
 
 
 def split_leak(text: str, untagged: bool = True) -> tuple[str, str]:
     """The reasoning and the answer in a whole text."""
     if "think>" not in text and "</thinking>" not in text:
         return "", text
-    return LeakSplitter(untagged).feed(text, last=True)[:2]
+    split = LeakSplitter(untagged=untagged).feed(text, last=True)
+    return split.reasoning, split.answer

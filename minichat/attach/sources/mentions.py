@@ -18,6 +18,7 @@ from minichat.attach.sources.source import (
     unescaped,
 )
 from minichat.core.errors import AttachmentError
+from minichat.core.markdown import fenced_blocks
 from minichat.files.patterns import WILDCARD
 
 _MAX_ENDINGS = 24
@@ -25,13 +26,10 @@ _CODE_EXTENSIONS = {"c", "h", "cc", "cpp", "hpp", "cs", "go", "rs", "java", "kt"
 _CODE_EXTENSIONS |= {"php", "ts", "tsx", "jsx", "vue", "css", "sh", "sql", "lua", "tex", "ini"}
 _CODE_EXTENSIONS |= {"html", "htm", "json", "xml", "yaml", "yml", "toml", "log", "py", "js", "doc"}
 
-_FENCE = (
-    r"^[ \t>]*+(?P<fence>`{3,}+(?=[^`\n]*$)|~{3,}+).*?(?:\n[ \t>]*+(?P=fence)[`~]*[ \t\r]*$|\Z)"
-)
 _CODE_SPAN = r"(?<![`\\])(?P<ticks>`++)(?:[^`\n]++|\n(?![ \t\r]*\n)|`++)*?(?P=ticks)(?!`)"
 # Chinese puts no space before an @, so only what may end an address or a URL rules one out.
 _AT = r"(?<![A-Za-z0-9À-ɏ_.+%=/\\@-])(?P<at>[@＠])"
-_CODE_OR_AT = re.compile(f"{_FENCE}|{_CODE_SPAN}|{_AT}", re.MULTILINE | re.DOTALL)
+_CODE_OR_AT = re.compile(f"{_CODE_SPAN}|{_AT}")
 
 _QUOTED = re.compile(
     rf"""(?P<quoted>"[^"\n]{{1,1024}}"|'[^'\n]{{1,1024}}'|“[^”\n]{{1,1024}}”)"""
@@ -73,7 +71,8 @@ def mentions(
     """
     found: list[Mention] = []
     position = 0
-    while match := _CODE_OR_AT.search(text, position):
+    prose = _without_fenced_code(text)
+    while match := _CODE_OR_AT.search(prose, position):
         position = match.end()
         if match["at"] and (mention := _mention(text, match.start(), cwd, on_missing)):
             found.append(mention)
@@ -84,11 +83,13 @@ def mentions(
 
 def without_url_secrets(text: str) -> str:
     """The message as it is sent: each @URL without its login and query. A range stays."""
-    kept, done, position = [], 0, 0
-    while match := _CODE_OR_AT.search(text, position):
+    kept = []
+    done = position = 0
+    prose = _without_fenced_code(text)
+    while match := _CODE_OR_AT.search(prose, position):
         position = match.end()
         quoted = match["at"] and _QUOTED.match(text, position)
-        start = position + bool(quoted)
+        start = position + 1 if quoted else position
         if not (match["at"] and _URL.match(text, start)):
             continue
         if quoted:
@@ -98,6 +99,16 @@ def without_url_secrets(text: str) -> str:
         kept += [text[done:start], _bare_url(url)]
         done = position = start + len(url)
     return "".join([*kept, text[done:]])
+
+
+def _without_fenced_code(text: str) -> str:
+    """With blank lines of the same length in its place, so that positions stay."""
+    pieces = []
+    at = 0
+    for block in fenced_blocks(text):
+        pieces += [text[at : block.start], "\n" * (block.end - block.start)]
+        at = block.end
+    return "".join([*pieces, text[at:]])
 
 
 def _bare_url(url: str) -> str:
