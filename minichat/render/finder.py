@@ -30,7 +30,8 @@ class Finder:
         self, viewport: Viewport, query: str, pattern: re.Pattern[str] | None = None
     ) -> None:
         """Finds the pattern if there is one, and otherwise the query as a phrase."""
-        self._viewport, self.query = viewport, query
+        self._viewport = viewport
+        self.query = query
         words = [list(map(re.escape, re.findall(r"[^\W_]+|\S", word))) for word in query.split()]
         self._shown = pattern or _compiled(r"\s+".join(map("".join, words)))
         # In the source, markup may stand between the pieces. The first pattern rules text out,
@@ -47,7 +48,8 @@ class Finder:
     @property
     def current(self) -> Selection | None:
         """The match that was found, if it is in this viewport."""
-        found, sections = self.found, self._viewport.sections
+        found = self.found
+        sections = self._viewport.sections
         if not found or found.section not in sections or found.block >= len(found.section.blocks):
             return None
         matches = self.matches(Place(sections.index(found.section), found.block, 0))
@@ -72,8 +74,9 @@ class Finder:
         `sections` are the viewport's, with any others to look in between them.
         """
         sections = sections or self._viewport.sections
-        here = self.found if self.found and self.found.section in sections else None
-        here = here or self._before(origin)
+        here = self.found
+        if not here or here.section not in sections:
+            here = self._before(origin)
         start = (sections.index(here.section), here.block, here.nth) if here else (0, 0, -1)
         edge = (0, 0, -1) if step > 0 else (len(sections), 0, 0)
         self.found = self._beyond(sections, start, step) or self._beyond(sections, edge, step)
@@ -84,13 +87,17 @@ class Finder:
 
         It counts in the source: to lay out a whole chat would take seconds.
         """
-        found, number, total = self.found, 0, 0
-        for section in sections if found else ():
+        found = self.found
+        if not found:
+            self.tally = None
+            return
+        number = total = 0
+        for section in sections:
             key = section, section.size
             if key not in self._counts:
                 self._counts[key] = 0 if key in self._lacking else self._count(section.source)
             count = self._counts[key]
-            if found and section is found.section:
+            if section is found.section:
                 earlier = sum(self._count(block.source) for block in section.blocks[: found.block])
                 number = total + earlier + found.nth + 1
                 count = max(count, number - total)
@@ -112,7 +119,8 @@ class Finder:
 
     def _before(self, origin: Point) -> Found | None:
         """The last match before a point in its block. With none there, `nth` is -1."""
-        place, sections = origin.place, self._viewport.sections
+        place = origin.place
+        sections = self._viewport.sections
         if place.section >= len(sections):
             return None
         section = sections[place.section]
@@ -122,6 +130,7 @@ class Finder:
     def _beyond(
         self, sections: Sequence[Section], start: tuple[int, int, int], step: int
     ) -> Found | None:
+        """The nearest match past `start`, which is a section, a block and a match by number."""
         for n in steps(start[0], len(sections), step):
             section = sections[n]
             key = section, section.size
@@ -129,14 +138,16 @@ class Finder:
                 self._lacking.add(key)
                 continue
             blocks = section.blocks
-            first = start[1] if n == start[0] else 0 if step > 0 else len(blocks)
+            first = 0 if step > 0 else len(blocks)
+            if n == start[0]:
+                first = start[1]
             for block in steps(first, len(blocks), step):
                 if not self._source.search(blocks[block].source):
                     continue
                 stretches = _stretches(blocks[block], self._viewport.width, self._shown)
                 for nth in range(len(stretches))[::step]:
                     at = n, block, nth
-                    if at > start if step > 0 else at < start:
+                    if (step > 0 and at > start) or (step < 0 and at < start):
                         return Found(section, block, nth)
         return None
 

@@ -13,7 +13,7 @@ def spread(left: Sequence[Span], right: Sequence[Span], width: int, fill: str = 
     """One row with something at each end. If they don't fit, the left is cut first."""
     right = fit(right, width // 2 + width // 8).spans
     room = width - cells(right)
-    left = fit(left, room - bool(right)).spans
+    left = fit(left, room - 1 if right else room).spans  # at least a cell between them
     gap = room - cells(left)
     between = f" {fill * (gap - 2)} " if gap > 2 else " " * gap
     return Row((*left, Span(between, "border", ""), *right))
@@ -35,7 +35,8 @@ def beside(left: Sequence[Row], right: Sequence[Row], gap: int = 2) -> list[Row]
     width = max((cells(row.spans) for row in left), default=-gap) + gap
     rows = []
     for n in range(max(len(left), len(right))):
-        first, second = (side[n] if n < len(side) else BLANK for side in (left, right))
+        first = left[n] if n < len(left) else BLANK
+        second = right[n] if n < len(right) else BLANK
         rows.append(Row(padded(first, width).spans + second.spans, second.end))
     return rows
 
@@ -54,23 +55,24 @@ def glossary(
 
 def page_tabs(names: Iterable[str], shown: str) -> list[Span]:
     """The names of a dialog's pages, with the open one in brackets."""
-    return [
-        Span(f"[{translated(name)}]", "accent bold")
-        if name == shown
-        else Span(f" {translated(name)} ", "muted")
-        for name in names
-    ]
+    spans = []
+    for name in names:
+        if name == shown:
+            spans.append(Span(f"[{translated(name)}]", "accent bold"))
+        else:
+            spans.append(Span(f" {translated(name)} ", "muted"))
+    return spans
 
 
 def hints(pairs: Sequence[tuple[str, str]]) -> list[Span]:
     """Keys and what they do, on one line. A pair without a key is left out."""
     spans: list[Span] = []
     for key, verb in pairs:
-        if key:
-            spans += ([Span(" · ", "muted")] if spans else []) + [
-                Span(key),
-                Span(f" {translated(verb)}", "muted"),
-            ]
+        if not key:
+            continue
+        if spans:
+            spans.append(Span(" · ", "muted"))
+        spans += [Span(key), Span(f" {translated(verb)}", "muted")]
     return spans
 
 

@@ -32,7 +32,8 @@ class Drawn(Section):
     """A few rows from a function of the width. It serves as both a section and its one block."""
 
     def __init__(self, draw: Callable[[int], Sequence[Row]], source: str = "") -> None:
-        self._draw, self._source = draw, source
+        self._draw = draw
+        self._source = source
 
     def rows(self, width: int) -> Sequence[Row]:
         return self._draw(width)
@@ -57,11 +58,13 @@ def line(*spans: Span) -> Drawn:
 class Prose(Section):
     """Markdown or plain text that may grow. It is parsed only once its blocks are asked for."""
 
-    def __init__(self, text: str = "", plain: bool = False, style: str = "") -> None:
-        self._pieces, self._size = [text], len(text)
-        self._plain, self._style = plain, style
+    def __init__(self, text: str = "", *, plain: bool = False, style: str = "") -> None:
+        self._pieces = [text]
+        self._size = len(text)
+        self._plain = plain
+        self._style = style
         self._document: Document | None = None
-        self._read = 0
+        self._read = 0  # how many of the pieces the document has
         self.after: Sequence[Prose] = ()  # its code blocks are numbered on from those in these
         self.while_empty: Sequence[Block] = ()  # shown until there is text
 
@@ -91,7 +94,9 @@ class Prose(Section):
             from minichat.render.markdown.document import Document
 
             first_number = 1 + sum(len(prose.code_blocks) for prose in self.after)
-            self._document = Document(self._plain, self._style, first_number)
+            self._document = Document(
+                plain=self._plain, style=self._style, numbered_from=first_number
+            )
         if self._read < len(self._pieces):
             self._document.append("".join(self._pieces[self._read :]))
             self._read = len(self._pieces)

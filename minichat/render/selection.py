@@ -8,6 +8,7 @@ from rich.cells import cell_len
 
 from minichat.render.rows import Row, Span
 from minichat.render.viewport import Place, Viewport
+from minichat.render.wrap import copied
 
 ROW_END = 1_000_000
 
@@ -26,7 +27,8 @@ class Selection(NamedTuple):
         if not self.start.place <= place <= self.end.place:
             return None
         first = self.start.offset if place == self.start.place else 0
-        return first, self.end.offset if place == self.end.place else ROW_END
+        last = self.end.offset if place == self.end.place else ROW_END
+        return first, last
 
     def text(self, viewport: Viewport) -> str:
         """Without borders, labels or soft breaks, and with formulas as their source."""
@@ -35,9 +37,9 @@ class Selection(NamedTuple):
             stretch = self.within(place)
             if not stretch:
                 break
-            chosen = (span for span, inside in cut(row, *stretch) if inside)
-            pieces += [span.text if span.source is None else span.source for span in chosen]
-            pieces.append(row.end if place != self.end.place else "")
+            pieces.append(copied(span for span, inside in cut(row, *stretch) if inside))
+            if place != self.end.place:
+                pieces.append(row.end)
         return "".join(pieces)
 
 
@@ -60,7 +62,7 @@ def line_at(viewport: Viewport, place: Place) -> Selection:
     """All the rows that one line was wrapped into."""
     first = last = place
     for earlier, row in viewport.backward(place):
-        if row.end == "\n" or earlier[:2] != place[:2]:
+        if row.end == "\n" or (earlier.section, earlier.block) != (place.section, place.block):
             break
         first = earlier
     for last, row in viewport.forward(place):

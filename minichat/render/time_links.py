@@ -11,7 +11,8 @@ def with_times(text: str, style: str) -> list[Span]:
     """Prose as spans, with a span of its own for each time."""
     if not may_cite(text):
         return [Span(text, style)] if text else []
-    spans, at = [], 0
+    spans = []
+    at = 0
     for start, stop, moment in cited(text):
         role = f"time:{moment.start}-{moment.end or ''}"
         spans += [Span(text[at:start], style), Span(text[start:stop], f"{style} {role}".strip())]
@@ -29,7 +30,9 @@ def moment_of(span: Span) -> Moment | None:
     if "time:" not in span.style:
         return None
     start, _, end = role_value(span, "time").partition("-")
-    return Moment(float(start), float(end) if end else None) if start else None
+    if not start:
+        return None
+    return Moment(float(start), float(end) if end else None)
 
 
 def links_in(row: Row, videos: Sequence[Attachment]) -> Iterator[tuple[int, int, Moment]]:

@@ -27,7 +27,8 @@ def rows_of(block: Block, width: int) -> Sequence[Row]:
 class Viewport:
     def __init__(self) -> None:
         self.sections: Sequence[Section] = ()
-        self.width, self.height = 80, 24
+        self.width = 80
+        self.height = 24
         # The top row, and the width at which that row was counted. None while following the end.
         self._top: tuple[Place, int] | None = None
 
@@ -52,7 +53,9 @@ class Viewport:
     def go(self, place: Place, above: int = 0) -> None:
         """Put a place at the top, or `above` rows below it."""
         before = list(islice(self.backward(place), above))
-        self._top = (before[-1][0] if before else place), self.width
+        if before:
+            place, _ = before[-1]
+        self._top = place, self.width
 
     def scroll(self, rows: int) -> None:
         lines = self.visible()
@@ -63,7 +66,10 @@ class Viewport:
                 self.go(lines[0][0], -rows)
         elif not self.following:
             ahead = list(islice(self.forward(lines[0][0]), rows + self.height + 1))
-            self._top = (ahead[rows][0], self.width) if len(ahead) > rows + self.height else None
+            if len(ahead) > rows + self.height:
+                self._top = ahead[rows][0], self.width
+            else:
+                self.follow()
 
     def visible(self) -> list[Line]:
         top = self._top_now()
@@ -92,10 +98,10 @@ class Viewport:
     def blocks_from(self, start: Place, step: int = 1) -> Iterator[tuple[int, int, Block]]:
         for section in steps(start.section, len(self.sections), step):
             blocks = self.sections[section].blocks
-            edge = 0 if step > 0 else len(blocks)
-            for block in steps(
-                start.block if section == start.section else edge, len(blocks), step
-            ):
+            first = 0 if step > 0 else len(blocks)
+            if section == start.section:
+                first = start.block
+            for block in steps(first, len(blocks), step):
                 yield section, block, blocks[block]
 
     def fraction(self, place: Place) -> float:
@@ -110,9 +116,10 @@ class Viewport:
         left = max(fraction, 0) * sum(section.size for section in self.sections)
         for n, section in enumerate(self.sections):
             if left < section.size:
-                return self.go(Place(n, int(left / section.size * len(section.blocks)), 0))
+                self.go(Place(n, int(left / section.size * len(section.blocks)), 0))
+                return
             left -= section.size
-        return self.follow()
+        self.follow()
 
     def _laid_out(
         self, blocks: Iterator[tuple[int, int, Block]]
@@ -124,12 +131,17 @@ class Viewport:
         if not self._top:
             return None
         place, width = self._top
-        found = next(self.blocks_from(place), None) if width != self.width else None
-        if not found or found[:2] != place[:2]:
+        if width == self.width:
             return place
-        then, now = (len(rows_of(found[2], each)) for each in (width, self.width))
+        found = next(self.blocks_from(place), None)
+        if not found or found[:2] != (place.section, place.block):  # that block is gone
+            return place
+        block = found[2]
+        then = len(rows_of(block, width))
+        now = len(rows_of(block, self.width))
         return place._replace(row=place.row * now // max(then, 1))
 
 
 def steps(start: int, length: int, step: int) -> range:
+    """The indexes from `start` to the end, or with a negative step back to the beginning."""
     return range(start, length) if step > 0 else range(min(start, length - 1), -1, -1)

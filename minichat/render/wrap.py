@@ -41,13 +41,16 @@ def wrap(spans: Sequence[Span], width: int) -> list[Row]:
             else:
                 part = words[max(start - position, 0) : stop - position]
                 if source is not None:
-                    source = source if position >= start else ""
-                    end = "" if after > stop else end  # the span's source already holds this space
+                    if position < start:  # an earlier row has the source
+                        source = ""
+                    if after > stop:  # the source already holds the space at this break
+                        end = ""
                 if part or source:
                     pieces.append(Span(part, style, source))
             if after > following:
                 break
-            index, position = index + 1, after
+            index += 1
+            position = after
         if offsets[stop] - offsets[start] > width:  # a wide character, at a width of one cell
             pieces = [Span("…", pieces[0].style, copied(pieces))]
         if following == len(text) and end != "\n":  # a final space is copied, but not shown
@@ -106,7 +109,9 @@ def _offsets(spans: Sequence[Span], text: str) -> Sequence[int]:
         for span in spans:  # each span is measured alone when it is painted
             # The space keeps split_graphemes and cell_len in agreement on a leading joiner.
             for start, stop, size in split_graphemes(f" {span.text}")[0]:
-                sizes += ([size] if start > 0 else []) + [0] * (stop - start - 1)
+                if start > 0:
+                    sizes.append(size)
+                sizes += [0] * (stop - start - 1)
     else:
         sizes = list(map(get_character_cell_size, text))
     for flag in _FLAG.finditer(text):
@@ -116,11 +121,11 @@ def _offsets(spans: Sequence[Span], text: str) -> Sequence[int]:
 
 def _breaks(text: str, offsets: Sequence[int], width: int) -> Iterator[tuple[int, int, int]]:
     """For each row: where it starts, where it stops, and where the next one starts."""
-    narrow = isinstance(offsets, range)
+    narrow = isinstance(offsets, range)  # ASCII, with one cell for each character
     start = 0
     while offsets[-1] - offsets[start] > width:
         limit = start + width if narrow else bisect_right(offsets, offsets[start] + width) - 1
-        if offsets[limit] == offsets[start]:
+        if offsets[limit] == offsets[start]:  # not even one character fits, so take one anyway
             limit = bisect_right(offsets, offsets[limit + 1]) - 1
             if limit == len(text):
                 break

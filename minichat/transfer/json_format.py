@@ -22,7 +22,8 @@ from minichat.core.think_tags import split_leak
 from minichat.core.turns import Turn
 from minichat.store.blobs import Blobs
 
-FORMAT, VERSION = "minichat", 2
+FORMAT = "minichat"
+VERSION = 2
 DEEPEST = 200
 _CHUNK = 3 * 2**18  # a multiple of three, so that chunks of base64 join without padding
 _HIDDEN_REASONING = ("redacted_thinking", "reasoning")
@@ -51,8 +52,9 @@ class Shareable:
         hidden = map_strings(plain, cache(self._redact))  # most strings are names of fields
         self.conversation = msgspec.convert(hidden, Conversation)
         self.conversation.title = shareable_title(conversation)
-        for turn in self.conversation.turns.values() if self._rewritten else ():
-            self.conversation.turns[turn.id] = _with_files(turn, self._resized)
+        if self._rewritten:
+            for turn in self.conversation.turns.values():
+                self.conversation.turns[turn.id] = _with_files(turn, self._resized)
 
     def open(self, file: Attachment) -> BinaryIO:
         if file.sha256 in self._rewritten:
@@ -84,7 +86,8 @@ class Shareable:
         hidden = redact(text)
         if hidden != text:
             data = hidden.encode()
-            new = self._new_hashes[sha256] = hashlib.sha256(data).hexdigest()
+            new = hashlib.sha256(data).hexdigest()
+            self._new_hashes[sha256] = new
             self._rewritten[new] = data
 
     def _redact(self, text: str) -> str:
@@ -112,10 +115,12 @@ def write_json(shared: Shareable) -> Iterator[str]:
     yield f'{{"format":"{FORMAT}","version":{VERSION},\n'
     yield f'"conversation":{_json(replace(conversation, turns={}))},\n"turns":['
     for n, turn in enumerate(conversation.turns.values()):
-        yield f"{',' * bool(n)}\n{_json(turn)}"
+        yield ",\n" if n else "\n"
+        yield _json(turn)
     yield '\n],\n"attachments":{'
     for n, file in enumerate(files.values()):
-        yield f'{"," * bool(n)}\n"{file.sha256}":"'
+        yield ",\n" if n else "\n"
+        yield f'"{file.sha256}":"'
         yield from shared.base64(file)
         yield '"'
     yield "\n}}\n"
@@ -141,7 +146,8 @@ def without_reasoning(conversation: Conversation) -> Conversation:
     for turn in conversation.turns.values():
         parts = [part for part in turn.parts if not is_reasoning(part)]
         written = "".join(part.text for part in parts if isinstance(part, Text))
-        if turn.role == "assistant" and written != split_leak(written, turn.may_hold_reasoning)[1]:
+        _, answer = split_leak(written, untagged=turn.may_hold_reasoning)
+        if turn.role == "assistant" and written != answer:
             parts = [Text(turn.text), *(part for part in parts if not isinstance(part, Text))]
         turns[turn.id] = replace(turn, parts=tuple(parts))
     return replace(conversation, turns=turns)
@@ -182,7 +188,8 @@ def files_of(conversation: Conversation) -> Iterator[Attachment]:
     files = list(conversation.stand_ins.values())
     for turn in conversation.turns.values():
         files += turn.attachments
-        files += turn.exchange.recipe.stand_ins.values() if turn.exchange else ()
+        if turn.exchange:
+            files += turn.exchange.recipe.stand_ins.values()
     return (part for file in files for part in file.parts)
 
 
@@ -192,6 +199,7 @@ def _with_files(turn: Turn, change: Callable[[Attachment], Attachment]) -> Turn:
 
 
 def map_strings(value: Any, change: Callable[[str], str], depth: int = 0) -> Any:
+    """JSON data with each of its strings changed, keys included."""
     if isinstance(value, str):
         return change(value)
     if depth > DEEPEST:

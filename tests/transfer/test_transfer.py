@@ -110,7 +110,9 @@ async def test_no_export_holds_a_key_or_an_address(gateway, home, tmp_path, monk
         monkeypatch.setenv("MODELSITE_API_KEY", keys[0])
         (home / "keys.toml").write_text(f'[minimax]\nbase = "x"\nkey = "{keys[1]}"')
         configure(gateway, mcp={"a": {"command": "a", "env": {"A_TOKEN": keys[2]}}})
-        export_to(chat.conversation, chat.workspace.blobs, file := tmp_path / "out", format, True)
+        export_to(
+            chat.conversation, chat.workspace.blobs, file := tmp_path / "out", format, force=True
+        )
         written = file.read_text()
         if format == "json":
             database, blobs = chat.workspace.database, chat.workspace.blobs

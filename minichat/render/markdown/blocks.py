@@ -30,10 +30,16 @@ class Placed(Struct, frozen=True, eq=False, gc=False):
     def rows(self, width: int) -> Sequence[Row]:
         rows = self._contained(width) if self.containers else self.content.rows(width)
         if self.gap:
-            margin = self._margins()[1][: self.kept]
-            fits = _BAR in margin and sum(len(span.text) for span in margin) <= width
-            rows = [Row(tuple(margin) if fits else ()), *rows]
+            rows = [self._blank_row(width), *rows]
         return [_under(self.style, row) for row in rows] if self.style else rows
+
+    def _blank_row(self, width: int) -> Row:
+        """Inside a quote, the bar runs on through it."""
+        _, later = self._margins()
+        margin = later[: self.kept]
+        if _BAR in margin and sum(len(span.text) for span in margin) <= width:
+            return Row(tuple(margin))
+        return Row()
 
     def _contained(self, width: int) -> list[Row]:
         first, later = self._margins()
@@ -48,9 +54,13 @@ class Placed(Struct, frozen=True, eq=False, gc=False):
     def _unindented(self, margin: list[Span], width: int) -> list[Row]:
         """With no room for a margin, the new markers go above the content."""
         markers = [span._replace(text=span.text.strip()) for span in margin[self.kept :]]
-        above = [Row(row.spans, "") for row in wrap(markers, width)] if markers else []
         rows = self.content.rows(width)
-        return ended(above, "\n") if above and rows == [Row()] else [*above, *rows]
+        if not markers:
+            return list(rows)
+        above = [Row(row.spans, "") for row in wrap(markers, width)]
+        if rows == [Row()]:  # an empty item
+            return ended(above, "\n")
+        return [*above, *rows]
 
     def _margins(self) -> tuple[list[Span], list[Span]]:
         """What stands left of the first row, and left of the others: a span per container."""
@@ -63,7 +73,8 @@ class Placed(Struct, frozen=True, eq=False, gc=False):
                 later.append(_BAR)
                 continue
             text, style, source = _marker(container, bullets)
-            bullets += container.number is None
+            if container.number is None:
+                bullets += 1
             later.append(Span(" " * len(text), "", ""))
             if depth < self.kept:
                 first.append(later[-1])

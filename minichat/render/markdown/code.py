@@ -99,10 +99,14 @@ def _rows(language: str, opener: str, text: str, width: int) -> list[Row]:
 def _highlighted(language: str, opener: str, text: str) -> list[list[Span]]:
     from minichat.render.markdown.highlight import highlight
 
-    before = f"{opener}\n" if opener else ""
-    closer = _left_open(before + text)[1]
-    lines = highlight(language, f"{before}{text}\n{closer}\n" if closer else f"{before}{text}\n")
-    lines = lines[bool(opener) :][: text.count("\n") + 1]
+    # The lexer gets the line that opened a string or comment, and whatever would close one.
+    source = f"{opener}\n{text}" if opener else text
+    _, closer = _left_open(source)
+    if closer:
+        source += f"\n{closer}"
+    lines = highlight(language, source + "\n")
+    first = 1 if opener else 0
+    lines = lines[first : first + text.count("\n") + 1]
     return [expand_tabs(line) for line in lines] if "\t" in text else lines
 
 
@@ -117,7 +121,9 @@ def _padded(line: Sequence[Span], width: int) -> list[Row]:
     framed = width >= _NARROWEST
     rows: list[Row] = []
     for row in wrap(line, width - 3 if framed else width):
-        spans = ((_CONTINUED if rows else _MARGIN) if framed else ()) + row.spans
+        spans = row.spans
+        if framed:
+            spans = (_CONTINUED if rows else _MARGIN) + spans
         spare = width - cells(spans)
         if spare > 0:
             spans += (Span(" " * spare, "surface", ""),)

@@ -42,8 +42,11 @@ def continued(containers: tuple[Container, ...], line: str) -> tuple[int, int]:
 def list_item(match: re.Match[str], offset: int, previous: Container | None) -> Container:
     """A repeated number counts on. Any other is shown as written, since it may be a fact."""
     bullet, digits, delimiter, task = match.groups("")
-    marked = match.start(4) if task else max(match.end(), len(bullet + digits + delimiter) + 1)
-    indent = " " * (offset + marked)
+    if task:
+        marker_width = match.start(4)
+    else:  # an empty item has no space after its marker, yet its text would start past one
+        marker_width = max(match.end(), len(bullet + digits + delimiter) + 1)
+    indent = " " * (offset + marker_width)
     if bullet:
         return Container(bullet, indent, task)
     number = written = int(digits)

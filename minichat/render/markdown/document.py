@@ -15,7 +15,7 @@ from minichat.render.rows import Block
 class Document:
     """Markdown, or with `plain` verbatim text. Its rows depend only on the text so far."""
 
-    def __init__(self, plain: bool = False, style: str = "", numbered_from: int = 1) -> None:
+    def __init__(self, plain: bool = False, *, style: str = "", numbered_from: int = 1) -> None:
         self._lines = Lines()
         self._splitter = PlainSplitter(style) if plain else MarkdownSplitter(style, numbered_from)
         self._blocks: list[Placed] = []
@@ -45,8 +45,10 @@ class Document:
 
     def _current(self) -> list[Placed]:
         if self._stale:
-            settled, self._splitter.blocks = self._splitter.blocks, []
+            settled = self._splitter.blocks
+            self._splitter.blocks = []
             fresh = settled + self._splitter.tail(self._lines.open)
+            # A block that hasn't changed stays the same object, so that its rows stay cached.
             for index, old in enumerate(self._blocks[self._settled :][: len(fresh)]):
                 if astuple(old) == astuple(fresh[index]):
                     fresh[index] = old

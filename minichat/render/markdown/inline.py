@@ -8,12 +8,11 @@ from markdown_it.token import Token
 
 from minichat.core.language import tr
 from minichat.core.text import printable
-from minichat.render.markdown.parser import parse
+from minichat.render.markdown.parser import MARKUP, parse
 from minichat.render.rows import Definitions, Span
 from minichat.render.time_links import with_times
 from minichat.render.wrap import expand_tabs
 
-_MARKUP = re.compile(r"[*_`\[\\$&<~\t\n]|://")
 _BREAK_TAG = re.compile("<br ?/?>", re.IGNORECASE)
 _WEB_ADDRESS = re.compile(r"https?://\S", re.IGNORECASE)
 _EMPHASIS = {"strong_open": "bold", "em_open": "italic", "s_open": "strike"}
@@ -23,20 +22,20 @@ _SUPERSCRIPT = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def inline(
-    text: str, style: str = "", definitions: Definitions = (), cell: bool = False
+    text: str, style: str = "", definitions: Definitions = (), *, cell: bool = False
 ) -> list[list[Span]]:
     """At least one line of spans. `<br>` is a line break only in a table cell."""
     text = text.strip(" \t")
-    if not _MARKUP.search(text):
+    if not MARKUP.search(text):
         return [with_times(text, style)]
-    writer = _Writer(cell)
+    writer = _Writer(cell=cell)
     writer.write(parse(text, definitions), style)
     lines = writer.lines
-    if not (_shows(lines[0]) and _shows(lines[-1])) and not cell:
+    if not cell:
         # A first or last line that shows nothing, such as "&nbsp;", is shown as it was written.
-        sources = text.split("\n")
         for edge in (0, -1):
-            lines[edge] = lines[edge] if _shows(lines[edge]) else [Span(sources[edge], style)]
+            if not _shows(lines[edge]):
+                lines[edge] = [Span(text.split("\n")[edge], style)]
     return [expand_tabs(line) for line in lines] if "\t" in text else lines
 
 
@@ -44,13 +43,13 @@ def cell_with_notes(
     text: str, style: str, definitions: Definitions, first_note: int
 ) -> tuple[list[list[Span]], list[list[Span]]]:
     """A table cell with a footnote mark in the place of each link's address, and the footnotes."""
-    writer = _Writer(True, first_note)
+    writer = _Writer(cell=True, first_note=first_note)
     writer.write(parse(text.strip(" \t"), definitions), style)
     return [expand_tabs(line) for line in writer.lines], writer.notes
 
 
 class _Writer:
-    def __init__(self, cell: bool, first_note: int = 0) -> None:
+    def __init__(self, *, cell: bool, first_note: int = 0) -> None:
         self.lines: list[list[Span]] = [[]]
         self.notes: list[list[Span]] = []
         self._cell = cell
@@ -58,7 +57,7 @@ class _Writer:
 
     def write(self, tokens: Sequence[Token], base: str) -> None:
         styles = [base]
-        links: list[int] = []
+        links: list[int] = []  # where the open ones start among the tokens
         for index, token in enumerate(tokens):
             style = styles[-1]
             match token.type:
@@ -94,10 +93,10 @@ class _Writer:
                         self._add_destination(tokens[link], "href", styles[-1], label)
                 case kind if kind in _EMPHASIS:
                     styles.append(_with(style, _EMPHASIS[kind]))
-                case _:
+                case _:  # the end of some emphasis
                     styles.pop()
 
-    def _add(self, text: str, style: str, is_prose: bool = False) -> None:
+    def _add(self, text: str, style: str, *, is_prose: bool = False) -> None:
         for index, part in enumerate(text.split("\n")):
             if index:
                 self.lines.append([])
@@ -116,13 +115,14 @@ class _Writer:
         mark = str(self._first_note + len(self.notes)).translate(_SUPERSCRIPT)
         self._add(mark, "muted")
         note = [Span(f"{mark} ", "muted"), Span(address, _with("muted", _url_role(address)))]
-        self.notes.append([*note, Span(f" “{title}”", "muted")] if title else note)
+        if title:
+            note.append(Span(f" “{title}”", "muted"))
+        self.notes.append(note)
 
     def _add_destination(self, token: Token, key: str, style: str, label: str = "") -> None:
         """Show the address too: a label can mislead, and some terminals can't open links."""
-        destination, title = (
-            " ".join(printable(str(token.attrs.get(name, ""))).split()) for name in (key, "title")
-        )
+        destination = _attribute(token, key)
+        title = _attribute(token, "title")
         style = _with(style, "muted")
         if destination and destination != label:
             if self._first_note:
@@ -139,13 +139,17 @@ class _Writer:
 
         alone = not self.lines[-1] and all(after.type.endswith("break") for after in following)
         display = token.type == "display_math" and alone and not self._cell
-        lines = to_unicode(token.content, display) or (" ".join(token.markup.split()),)
+        lines = to_unicode(token.content, display=display) or (" ".join(token.markup.split()),)
         for index, line in enumerate(lines):
             if index:
                 self.lines.append([])
             if display:
                 self.lines[-1].append(_DISPLAY_INDENT)
             self.lines[-1].append(Span(line, _with(style, "math"), "" if index else token.markup))
+
+
+def _attribute(token: Token, name: str) -> str:
+    return " ".join(printable(str(token.attrs.get(name, ""))).split())
 
 
 def _shows(line: Sequence[Span]) -> bool:

@@ -63,25 +63,28 @@ _SYMBOLS = {
     "dots": "…", "cdots": "⋯", "prime": "′", "circ": "∘", "bmod": " mod ", "colon": ":",
     "quad": "\u00a0 ", "qquad": "\u00a0\u00a0 ", ",": " ", ";": " ", ":": " ", " ": " ", "\n": " ",
 }  # fmt: skip
+# A numerator that is one term, or a denominator that is one factor, needs no brackets.
 _TERM = re.compile(r"(?:[\w.√∂∞′!\u0300-\u036f]|\([^()]*\))*")
 _BINDS = re.compile(r"[\w^(]|\\(?:pi|sqrt|left|[dt]?frac)")
 _FACTOR = re.compile(r"(?:[\d.]+|[d∂√]?\w|\([^()]*\))[⁰¹²³⁴-⁹ⁿ₀-₉ᵢₙ!]*")
 
 
 @lru_cache(maxsize=512)
-def to_unicode(latex: str, display: bool = False) -> tuple[str, ...]:
+def to_unicode(latex: str, *, display: bool = False) -> tuple[str, ...]:
     """The formula's lines: one unless it is displayed, and none if it cannot be shown."""
     try:
         text = _Reader(latex).until("")
     except RecursionError:
         return ()
     lines = [re.sub("[ \t]+", " ", line).strip(" ") for line in text.split("\n") if line.strip()]
-    return tuple(lines) if display or not lines else ("; ".join(lines),)
+    if lines and not display:
+        return ("; ".join(lines),)
+    return tuple(lines)
 
 
 class _Reader:
     def __init__(self, latex: str) -> None:
-        self._tokens: list[str] = _TOKEN.findall(latex)[::-1]
+        self._tokens: list[str] = _TOKEN.findall(latex)[::-1]  # the next one is last
         self._depth = 0
         self._in_text = False
 
@@ -91,7 +94,7 @@ class _Reader:
             if parts and parts[-1][-1:].isalnum() and _FUNCTION.fullmatch(self._tokens[-1][1:]):
                 parts.append(" ")
             parts.append(self._next())
-        del self._tokens[-1:]
+        del self._tokens[-1:]  # the closer, if it came
         return "".join(parts)
 
     def _peek(self) -> str:
@@ -122,7 +125,9 @@ class _Reader:
             return "\n"
         if token.startswith("\\begin") and token.endswith("}"):
             return self._environment(token[:-1].partition("{")[2])
-        return self._macro(token[1:]) if token[0] == "\\" and token[1:] else token
+        if token.startswith("\\") and len(token) > 1:
+            return self._macro(token[1:])
+        return token
 
     def _environment(self, name: str) -> str:
         if name == "array":
@@ -157,8 +162,10 @@ class _Reader:
         if name in _ALPHABETS:
             return str(fmt_math_text_style(self._argument(), _ALPHABETS[name]))
         if _TEXT.fullmatch(name):
-            outer, self._in_text = self._in_text, True
-            text, self._in_text = self._argument(), outer
+            was_in_text = self._in_text
+            self._in_text = True
+            text = self._argument()
+            self._in_text = was_in_text
             return text
         if _FONT.fullmatch(name):
             return self._argument()

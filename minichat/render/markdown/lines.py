@@ -46,9 +46,10 @@ class Lines:
 
     def _clean(self, text: str) -> str:
         if text:
-            split_pair = self._after_return and text[0] == "\n"
+            ends_crlf = self._after_return and text[0] == "\n"  # whose CR came in the last piece
             self._after_return = text[-1] == "\r"
-            text = text[split_pair:]
+            if ends_crlf:
+                text = text[1:]
         if "\r" in text:
             text = text.replace("\r\n", "\n").replace("\r", "\n")
         return printable(text)

@@ -6,9 +6,13 @@ from markdown_it import MarkdownIt
 from markdown_it.common.utils import normalizeReference
 from markdown_it.rules_inline.state_inline import Scanned, StateInline
 from markdown_it.token import Token
+from markdown_it.utils import EnvType
 
 from minichat.core.markdown import FORMULA, escaped_path, replace_paths
 from minichat.render.rows import Definitions
+
+# Text with none of these needs no parsing.
+MARKUP = re.compile(r"[*_`\[\\$&<~\t\n]|://")
 
 _CJK = re.compile(
     "[\u1100-\u11ff\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\ufe30-\ufe4f\uff00-\uffef"
@@ -23,7 +27,7 @@ _ADDRESS = re.compile(
 )
 
 
-class _Parser(MarkdownIt):
+class ModelMarkdown(MarkdownIt):
     """Destinations stay as written, because they are shown. Only http(s) ones become links."""
 
     def validateLink(self, url: str) -> bool:
@@ -52,7 +56,10 @@ def _math(state: StateInline, silent: bool) -> bool:
     if state.src[state.pos] not in "$\\":
         return False
     match = _MATH.match(state.src, state.pos, state.posMax)
-    if not match or not (latex := match[match.lastgroup or 0]).strip():
+    if not match:
+        return False
+    latex = match[match.lastgroup or 0]
+    if not latex.strip():
         return False
     if match.lastgroup == "brackets" and _BRACKETED_WORDS.fullmatch(latex):
         return False
@@ -69,8 +76,10 @@ def _bare_address(state: StateInline, silent: bool) -> bool:
     if silent or state.linkLevel or state.src[state.pos] != ":":
         return False
     scheme = _SCHEME.search(state.pending[-6:])
-    rest = scheme and _ADDRESS.match(state.src, state.pos, state.posMax)
-    if not scheme or not rest:
+    if not scheme:
+        return False
+    rest = _ADDRESS.match(state.src, state.pos, state.posMax)
+    if not rest:
         return False
     address = rest[0].rstrip(".,:;!?*_~'")
     state.pending = state.pending[: -len(scheme[0])]
@@ -88,7 +97,7 @@ def _plain_brackets(state: StateInline, silent: bool) -> bool:
     return True
 
 
-_PARSER = _Parser("commonmark", {"html": False, "maxNesting": 6}).enable("strikethrough")
+_PARSER = ModelMarkdown("commonmark", {"html": False, "maxNesting": 6}).enable("strikethrough")
 _PARSER.inline.ruler.before("escape", "math", _math)
 _PARSER.inline.ruler.before("escape", "bare_address", _bare_address)
 _PARSER.inline.ruler.before("escape", "plain_brackets", _plain_brackets)
@@ -99,16 +108,19 @@ _PAIRING_RULES = _PARSER.inline.ruler2.getRules("")
 
 def parse(text: str, definitions: Definitions) -> list[Token]:
     """The inline tokens of one paragraph or cell."""
-    references = {
-        normalizeReference(label): {"href": destination, "title": ""}
-        for label, destination in (reversed(definitions) if "[" in text else ())
-    }
-    state = _State(
-        replace_paths(text, escaped_path),
-        _PARSER,
-        {"references": references} if references else {},
-        [],
-    )
+    env: EnvType = {}
+    if definitions and "[" in text:
+        # In reverse, so that the first definition of a label counts.
+        env["references"] = {
+            normalizeReference(label): {"href": destination, "title": ""}
+            for label, destination in reversed(definitions)
+        }
+    return inline_tokens(text, env)
+
+
+def inline_tokens(text: str, env: EnvType) -> list[Token]:
+    """`env` has the link definitions, as markdown-it keeps them."""
+    state = _State(replace_paths(text, escaped_path), _PARSER, env, [])
     _PARSER.inline.tokenize(state)
     for rule in _PAIRING_RULES:
         rule(state)

@@ -27,6 +27,7 @@ class PlainSplitter:
 
     def tail(self, line: str) -> list[Placed]:
         """The blocks that would follow if the text stopped after this line."""
+        # As copy.copy does, at a fraction of its cost: this runs for every frame.
         fork = object.__new__(type(self))
         fork.__dict__ = self.__dict__ | {"blocks": [], "_lines": self._lines[:], "_last": True}
         fork.add(line, "\n")
@@ -42,11 +43,12 @@ class PlainSplitter:
         self._size += len(line)
         self._end = end
 
-    def _flush(self, more: bool = False) -> None:
+    def _flush(self, *, more: bool = False) -> None:
+        """Make a block of the lines so far. With `more`, the next block goes on from it."""
         if self._lines:
-            self._emit("\n".join(self._lines), more)
+            self._emit("\n".join(self._lines), more=more)
             self._lines = []
             self._size = 0
 
-    def _emit(self, text: str, more: bool) -> None:
+    def _emit(self, text: str, *, more: bool) -> None:
         self.blocks.append(Placed(Verbatim(text, self._end), self._style))

@@ -2,12 +2,23 @@
 
 markdown-it can only parse a whole text, and cannot resume inside a list, fence or table. This
 reads each line once and never looks back, and leaves all inline syntax to markdown-it.
+
+Fences follow the rules in core/markdown.py, but not its scanner, which only guesses at the quotes
+and lists around a fence. Here they are known, and a fence ends with its container.
 """
 
 import re
 from enum import Enum, auto
 
-from minichat.core.markdown import DELIMITER_ROW, NestedFences, holds_markdown, split_row
+from minichat.core.markdown import (
+    DELIMITER_ROW,
+    FENCE_MARKER,
+    FORMULA_CLOSERS,
+    NestedFences,
+    closes_fence,
+    holds_markdown,
+    split_row,
+)
 from minichat.render.markdown.blocks import Placed
 from minichat.render.markdown.code import LEXED_LIMIT, Code, Fence, opener_after
 from minichat.render.markdown.containers import (
@@ -32,11 +43,10 @@ _MOST_CELLS = 160
 _RULE = re.compile(r"([-*_])(?: *\1){2,} *$")
 _UNDERLINE = re.compile("(?:=+|-+) *$")
 _HEADING = re.compile("(#{1,6})(?: |$)")
-_FENCE = re.compile("(`{3,})(?!.*`)|~{3,}")
+_FENCE = re.compile(FENCE_MARKER)
 _DELIMITERS = re.compile(DELIMITER_ROW)
 _DEFINITION = re.compile(r"""\[(?!\^)([^\[\]]+)\]: *(<[^<>]*>|\S+)(?: +["'(].*["')])? *$""")
-_MATH_CLOSERS = {"$$": "$$", "\\[": "\\]"}
-_STARTERS = frozenset("-+*0123456789>#`~_=|:[")
+_STARTERS = frozenset("-+*0123456789>#`~_=|:[")  # any other line can only be text
 
 
 class _Kind(Enum):
@@ -47,6 +57,7 @@ class _Kind(Enum):
     TABLE = auto()
 
 
+# Short names, which are also quicker to look up for each line.
 _NONE, _TEXT, _FENCE_BODY, _INDENTED, _TABLE = _Kind
 
 
@@ -116,8 +127,7 @@ class MarkdownSplitter(PlainSplitter):
         if self._nested:
             self._nested = self._nested.after(" " * max(indent - fence.indent, 0) + body)
             return self._nested is None
-        marker = fence.marker
-        return indent < 4 and body.startswith(marker) and not body.rstrip(" ").strip(marker[0])
+        return indent < 4 and closes_fence(fence.marker, body)
 
     def _add_blank(self, depth: int) -> None:
         if self._kind is _INDENTED and depth == len(self._containers):
@@ -126,7 +136,8 @@ class MarkdownSplitter(PlainSplitter):
         if self._empty_item and self._kind is _NONE:  # a blank line ends an empty list item
             depth = min(depth, len(self._containers) - 1)
         self._close(depth)
-        self._gap, self._empty_item = True, False
+        self._gap = True
+        self._empty_item = False
 
     def _add_rest(self, line: str, end: str) -> None:
         """More of a line that was too long for one block."""
@@ -152,12 +163,13 @@ class MarkdownSplitter(PlainSplitter):
             if depth >= NESTING_LIMIT:
                 break
             if body[0] == ">":
-                container, at = QUOTE, start + 1 + body.startswith("> ")
+                container = QUOTE
+                at = start + (2 if body.startswith("> ") else 1)
             elif item := ITEM.match(body):
-                bare = not body[item.end() :].strip(" ")
-                if in_text and inside and (int(item[2] or 1) != 1 or (bare and not self._last)):
+                if in_text and inside and not self._interrupts_paragraph(item):
                     break
-                container = list_item(item, start - at, None if inside else self._containers[depth])
+                previous = None if inside else self._containers[depth]
+                container = list_item(item, start - at, previous)
                 at = start + item.end()
                 if container.task:
                     self._open(container, depth)
@@ -167,11 +179,18 @@ class MarkdownSplitter(PlainSplitter):
                 break
             self._open(container, depth)
             depth += 1
-        else:
+        else:  # the line has only marks
             self._place(Paragraph(""))
             self._empty_item = self._containers[-1] is not QUOTE
             return
         self._add_unmarked(text, depth, end)
+
+    def _interrupts_paragraph(self, item: re.Match[str]) -> bool:
+        """By CommonMark, only a bullet or the number 1 does, and only with text after it."""
+        if int(item[2] or 1) != 1:
+            return False
+        has_text = bool(item.string[item.end() :].strip(" "))
+        return has_text or self._last  # its text may be on its way
 
     def _add_whole(self, body: str, text: str, indent: int, depth: int) -> bool:
         """Take the line if it is a heading, rule or definition, or starts a fence or table."""
@@ -181,7 +200,9 @@ class MarkdownSplitter(PlainSplitter):
                 return True
             # A last line of one dash is nearly always a list item on its way.
             if _UNDERLINE.match(body) and not (self._last and body == "-"):
-                title, self._lines, self._size = "\n".join(self._lines), [], 0
+                title = "\n".join(self._lines)
+                self._lines = []
+                self._size = 0
                 self._add_heading(title, 1 if first == "=" else 2, depth)
                 return True
         if first in "-*_" and _RULE.match(body):
@@ -191,13 +212,15 @@ class MarkdownSplitter(PlainSplitter):
             self._gap = True
         elif first == "#" and (heading := _HEADING.match(body)):
             title = text[len(heading[1]) :].strip(" \t")
-            if (bare := title.rstrip("#"))[-1:] in " \t":
+            bare = title.rstrip("#")
+            if not bare or bare.endswith((" ", "\t")):  # closing marks stand apart, unlike C#
                 title = bare.rstrip(" \t")
             self._add_heading(title or text, len(heading[1]), depth)
         elif first in "`~" and (fence := _FENCE.match(body)):
             self._close(depth)
             self._set_apart()
-            self._kind, self._first = _FENCE_BODY, True
+            self._kind = _FENCE_BODY
+            self._first = True
             self._fence = Fence(fence[0], indent, body[fence.end() :].strip(), self._number)
             self._nested = NestedFences(fence[0]) if holds_markdown(self._fence.info) else None
             self._number += 1
@@ -221,7 +244,9 @@ class MarkdownSplitter(PlainSplitter):
         self._close()
         self._set_apart()
         # The header is left out of the size, so that the first block has a row to size columns by.
-        self._kind, self._lines, self._size = _TABLE, [header, delimiters], 0
+        self._size = 0
+        self._kind = _TABLE
+        self._lines = [header, delimiters]
         self._table_rows = max(3, min(_MOST_CELLS // columns, 2 * MOST_LINES))
         return True
 
@@ -252,8 +277,9 @@ class MarkdownSplitter(PlainSplitter):
         # A formula's lines may look like list items or underlines, and must share a block.
         if self._math:
             self._gather(text, end, LIMIT // 8)
-            self._math = "" if self._math in text else self._math
-        elif (closer := _MATH_CLOSERS.get(text[:2])) and closer not in text[2:]:
+            if self._math in text:
+                self._math = ""
+        elif (closer := FORMULA_CLOSERS.get(text[:2])) and closer not in text[2:]:
             self._flush()
             self._gather(text, end)
             self._math = closer
@@ -270,8 +296,11 @@ class MarkdownSplitter(PlainSplitter):
             self._flush()
             if self._kind is not _TEXT:
                 self._gap = True
-                self._fence, self._opener, self._table_start, self._blanks = None, "", "", 0
-            self._kind, self._math = _NONE, ""
+                self._fence = None
+                self._opener = self._table_start = ""
+                self._blanks = 0
+            self._kind = _NONE
+            self._math = ""
         if depth < len(self._containers):
             self._containers = self._containers[:depth]
             self._kept = min(self._kept, depth)
@@ -280,25 +309,33 @@ class MarkdownSplitter(PlainSplitter):
         """Ask for a blank row, unless the block is the first in a quote or item."""
         self._gap |= self._kept == len(self._containers)
 
-    def _flush(self, more: bool = False) -> None:
+    def _flush(self, *, more: bool = False) -> None:
         if self._fence and self._first and not self._lines:
             self._place(Code("", fence=self._fence, empty=True))
-        super()._flush(more)
+        super()._flush(more=more)
 
-    def _emit(self, text: str, more: bool) -> None:
+    def _emit(self, text: str, *, more: bool) -> None:
         if self._kind is _TEXT:
             self._place(Paragraph(text, self._end, "", self._definitions))
         elif self._kind is _TABLE:
-            self._place(Table(text, self._table_start, more, self._definitions))
+            self._place(Table(text, self._table_start, more=more, definitions=self._definitions))
             self._table_start = self._table_start or text
         else:
-            code = Code(text, self._end, self._fence, self._first, self._opener, self._growing)
+            code = Code(
+                text,
+                self._end,
+                self._fence,
+                first=self._first,
+                opener=self._opener,
+                growing=self._growing,
+            )
             self._place(code)
             self._opener = opener_after(self._opener, text) if more else ""
             self._first = False
 
     def _place(self, content: Block) -> None:
         gap = self._gap and self._started
-        self.blocks.append(Placed(content, self._style, self._containers, self._kept, gap))
-        self._kept, self._started = len(self._containers), True
+        self.blocks.append(Placed(content, self._style, self._containers, self._kept, gap=gap))
+        self._kept = len(self._containers)
+        self._started = True
         self._gap = self._empty_item = False

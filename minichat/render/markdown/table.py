@@ -12,11 +12,11 @@ from minichat.render.wrap import cells, wrap
 _BORDER = Span(" │", "border", "")
 _NEXT_CELL = Span(" ", "", "\t")
 _GAP = Span(" ", "", "")
-_BETWEEN = 3
+_BETWEEN = 3  # cells from one column to the next
 
 _NARROWEST = 10  # a column that must wrap is no use below this
 _LONGEST_WORD = 20  # longer words are broken rather than given room
-_SLACK = 5
+_SLACK = 5  # the least width of a column whose later rows are not measured
 
 Cell = Sequence[Sequence[Span]]
 
@@ -41,8 +41,10 @@ class Table(Struct, frozen=True, gc=False):
 
     def rows(self, width: int) -> list[Row]:
         long = self.more or bool(self.start)
-        columns = _columns(self.start or self.source, long, width, self.definitions)
-        lines = self.source.split("\n")[0 if self.start else 2 :]
+        columns = _columns(self.start or self.source, width, self.definitions, long=long)
+        lines = self.source.split("\n")
+        if not self.start:
+            del lines[:2]  # the header and the delimiter row
         if not columns.widths:
             return self._stacked(columns, lines, width)
         rule = Row((Span("─┼─".join("─" * size for size in columns.widths), "border", ""),), "")
@@ -61,12 +63,16 @@ class Table(Struct, frozen=True, gc=False):
             if columns.ruled and (index or self.start):
                 rows.append(rule)
             add(line, "")
-        return [*rows, Row((), ""), *_wrapped(notes, width)] if notes else rows
+        if notes:
+            rows += [Row((), ""), *_wrapped(notes, width)]
+        return rows
 
     def _stacked(self, columns: _Columns, lines: list[str], width: int) -> list[Row]:
         count = len(columns.shares)
         labels = _cells(columns.header, "bold", count, self.definitions)
-        rows = [] if lines else [row for label in labels for row in _wrapped(label, width)]
+        rows = []
+        if not lines:  # only the header has come
+            rows = [row for label in labels for row in _wrapped(label, width)]
         for index, line in enumerate(lines):
             if index or self.start:
                 rows.append(Row((Span("─" * width, "border", ""),), ""))
@@ -99,7 +105,9 @@ def _fitted_cells(
 
 
 @lru_cache(maxsize=256)
-def _needs(line: str, count: int, definitions: Definitions, noted: bool) -> list[tuple[int, int]]:
+def _needs(
+    line: str, count: int, definitions: Definitions, *, noted: bool
+) -> list[tuple[int, int]]:
     """For each cell, the width that it needs with wrapping and without."""
     contents = _cells(line, "", count, definitions)
     if noted:  # measured with marks of two digits
@@ -114,32 +122,42 @@ def _needs(line: str, count: int, definitions: Definitions, noted: bool) -> list
 
 
 def _measured(
-    lines: list[str], count: int, definitions: Definitions, noted: bool
+    lines: list[str], count: int, definitions: Definitions, *, noted: bool
 ) -> tuple[list[int], list[int]]:
     """The widths that the columns need with wrapping, and without."""
-    needs = list(zip(*(_needs(line, count, definitions, noted) for line in lines), strict=True))
-    least = [max(need[0] for need in column) for column in needs]
-    return least, [max(need[1] for need in column) for column in needs]
+    by_row = [_needs(line, count, definitions, noted=noted) for line in lines]
+    by_column = list(zip(*by_row, strict=True))
+    least = [max(wrapped for wrapped, _ in column) for column in by_column]
+    whole = [max(unwrapped for _, unwrapped in column) for column in by_column]
+    return least, whole
+
+
+def _left_share(delimiter: str) -> float:
+    """How much of a cell's padding goes on its left: `:-:` centres, and `-:` aligns right."""
+    if not delimiter.endswith(":"):
+        return 0
+    return 0.5 if delimiter.startswith(":") else 1
 
 
 @lru_cache(maxsize=16)
-def _columns(start: str, long: bool, width: int, definitions: Definitions) -> _Columns:
+def _columns(start: str, width: int, definitions: Definitions, *, long: bool) -> _Columns:
     header, delimiters, *body = start.split("\n")
     marks = [mark.strip() for mark in split_row(delimiters)]
-    shares = tuple((0.5 if mark[0] == ":" else 1) if mark[-1] == ":" else 0 for mark in marks)
+    shares = tuple(map(_left_share, marks))
     room = width - _BETWEEN * (len(marks) - 1)
     least, whole = _measured([header, *body], len(marks), definitions, noted=False)
     if sum(whole) > room:
         least, whole = _measured([header, *body], len(marks), definitions, noted=True)
     if long:  # later rows are not measured, so leave room for a number to stay in one piece
-        least, whole = ([max(size, _SLACK) for size in sizes] for sizes in (least, whole))
+        least = [max(size, _SLACK) for size in least]
+        whole = [max(size, _SLACK) for size in whole]
     if sum(whole) <= room:
         slack = min((room - sum(whole)) // len(marks), 2 * _SLACK) if long else 0
-        return _Columns(header, shares, tuple(size + slack for size in whole), False)
+        return _Columns(header, shares, tuple(size + slack for size in whole), ruled=False)
     if sum(least) > room:
         least = [min(size, _NARROWEST) for size in least]
     widths = _shared(least, whole, room) if sum(least) <= room else ()
-    return _Columns(header, shares, widths, True)
+    return _Columns(header, shares, widths, ruled=True)
 
 
 def _shared(least: list[int], whole: list[int], room: int) -> tuple[int, ...]:
@@ -165,23 +183,29 @@ def _row(
         spans: list[Span] = []
         for index, stack in enumerate(stacks):
             if index:
-                spans += _BORDER, _GAP if joined and level else _NEXT_CELL
+                spans.append(_BORDER)
+                spans.append(_GAP if joined and level else _NEXT_CELL)
             content = stack[level].spans if level < len(stack) else ()
             spare = columns.widths[index] - cells(content)
             left = int(spare * columns.shares[index])
-            spans += *_padding(left), *content, *_padding(spare - left)
+            spans += [*_padding(left), *content, *_padding(spare - left)]
         rows.append(Row(tuple(spans), stacks[-1][level].end if joined else "\n"))
     return rows, notes
 
 
 @lru_cache(maxsize=64)
 def _record(line: str, columns: _Columns, width: int, definitions: Definitions) -> list[Row]:
+    """A row of a stacked table: each cell on its own line, after its column's name."""
     count = len(columns.shares)
     labels = _cells(columns.header, "bold", count, definitions)
     rows = []
     for label, cell in zip(labels, _cells(line, "", count, definitions), strict=True):
-        colon = [Span(": " if cell[0] else ":", "muted")] if label[-1] else []
-        rows += _wrapped([*label[:-1], [*label[-1], *colon, *cell[0]], *cell[1:]], width)
+        # The value starts on the label's last line.
+        shared = list(label[-1])
+        if shared:
+            shared.append(Span(": " if cell[0] else ":", "muted"))
+        shared += cell[0]
+        rows += _wrapped([*label[:-1], shared, *cell[1:]], width)
     return rows
 
 

@@ -78,10 +78,11 @@ class Abilities(Struct, frozen=True):
             return self
         width, height, passthrough, sixel, features, name = answer.strip().split("|", 5)
         blocked = passthrough in ("0", "off")  # before 3.3 there is no such option
+        sized = self
+        if width.isdecimal() and height.isdecimal():
+            sized = self.with_cell(int(width), int(height))
         return replace(
-            self.with_cell(int(width), int(height))
-            if width.isdecimal() and height.isdecimal()
-            else self,
+            sized,
             placeholders=_has_placeholders(name) and not blocked,
             blocked_by_tmux=_has_placeholders(name) and blocked,
             sixel=sixel == "1" and "sixel" in features.split(","),

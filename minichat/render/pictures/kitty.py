@@ -37,7 +37,8 @@ _COLOURS = 240  # of the 256, less the first 16, which tmux may write in another
 
 def rows(number: int, columns: int, lines: int, style: str = "") -> list[Row]:
     """The cells that a picture covers."""
-    cell, high = chr(_FIRST + number), MARKS[_id(number) >> 24]
+    cell = chr(_FIRST + number)
+    high = MARKS[_id(number) >> 24]  # the third mark gives the high byte of the picture's id
     texts = ("".join(cell + y + x + high for x in MARKS[:columns]) for y in MARKS[:lines])
     return [Row((Span(text, style, ""),), "") for text in texts]
 
@@ -55,22 +56,22 @@ def with_placeholders(output: str) -> str:
     return _runs().sub(placed, output)
 
 
-def transmit(number: int, png: bytes, columns: int, lines: int, tmux: bool) -> str:
+def transmit(number: int, png: bytes, columns: int, lines: int, *, tmux: bool) -> str:
     """Hand the terminal a picture, which it fits into its cells wherever they are."""
     data = base64.b64encode(png).decode()
     keys = f"a=t,f=100,i={_id(number)},"
     commands = []
     for at in range(0, len(data), _CHUNK):
         more = int(at + _CHUNK < len(data))
-        commands.append(_command(f"{keys}q=2,m={more};{data[at : at + _CHUNK]}", tmux))
+        commands.append(_command(f"{keys}q=2,m={more};{data[at : at + _CHUNK]}", tmux=tmux))
         keys = ""
     # As a command of its own, or kitty wouldn't repaint the cells that are on screen already.
-    commands.append(_command(f"a=p,U=1,i={_id(number)},c={columns},r={lines},q=2", tmux))
+    commands.append(_command(f"a=p,U=1,i={_id(number)},c={columns},r={lines},q=2", tmux=tmux))
     return "".join(commands)
 
 
-def delete(number: int, tmux: bool) -> str:
-    return _command(f"a=d,d=I,i={_id(number)},q=2", tmux)
+def delete(number: int, *, tmux: bool) -> str:
+    return _command(f"a=d,d=I,i={_id(number)},q=2", tmux=tmux)
 
 
 @lru_cache(1)
@@ -82,9 +83,12 @@ def _runs() -> re.Pattern[str]:
 def _id(number: int) -> int:
     """Its low byte is one of 256 colours and its high byte a mark, so true colour isn't needed."""
     high, low = divmod(number, _COLOURS)
-    return (high + 1) << 24 | low + 256 - _COLOURS
+    colour = low + 256 - _COLOURS
+    return ((high + 1) << 24) | colour
 
 
-def _command(body: str, tmux: bool) -> str:
+def _command(body: str, *, tmux: bool) -> str:
     command = f"\x1b_G{body}\x1b\\"
-    return "\x1bPtmux;" + command.replace("\x1b", "\x1b\x1b") + "\x1b\\" if tmux else command
+    if tmux:  # its passthrough wants each escape doubled
+        return "\x1bPtmux;" + command.replace("\x1b", "\x1b\x1b") + "\x1b\\"
+    return command

@@ -18,12 +18,14 @@ def sixel(picture: "Image", colours: int = 256) -> str:
     from PIL.Image import Quantize
 
     indexed = picture.quantize(min(colours, 256), Quantize.FASTOCTREE)
-    (width, height), pixels = indexed.size, indexed.tobytes()
+    width, height = indexed.size
+    pixels = indexed.tobytes()
     percents = [round(value * 100 / 255) for value in indexed.getpalette() or ()]
     used = sorted(set(pixels))
     palette = "".join("#{};2;{};{};{}".format(n, *percents[3 * n : 3 * n + 3]) for n in used)
     step = width * _BAND
     bands = b"-".join(_band(pixels[at : at + step], width) for at in range(0, len(pixels), step))
+    # Runs of empty or full columns are written as a count and one character.
     pieces = _RUNS.split(bands)
     short = {run: b"!%d%c" % (len(run), run[0]) for run in set(pieces[1::2])}
     pieces[1::2] = map(short.__getitem__, pieces[1::2])

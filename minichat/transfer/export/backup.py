@@ -12,7 +12,7 @@ from minichat.core.errors import MinichatError, UsageError
 from minichat.store import conversations, history
 from minichat.store.blobs import Blobs
 from minichat.store.database import Database
-from minichat.transfer.export.files import AlreadyThere, export_to, file_name
+from minichat.transfer.export.files import AlreadyThere, export_text, file_name, write_export
 from minichat.wording.problems import explain
 
 
@@ -45,10 +45,10 @@ def export_all(
         try:
             conversation = conversations.read(database, entry.id)
             # A chat that was renamed keeps its file, so that the folder holds it once.
-            path = earlier.get(entry.id) or folder / file_name(
-                conversation, f" {entry.id}.{format}", keys_known=True
-            )
-            export_to(conversation, blobs, path, format, force, reasoning, keys_known=True)
+            name = file_name(conversation, f" {entry.id}.{format}", keys_known=True)
+            path = earlier.get(entry.id, folder / name)
+            pieces = export_text(conversation, blobs, format, reasoning=reasoning, keys_known=True)
+            write_export(path, pieces, force=force)
         except MinichatError as error:
             yield Written(entry, number / len(entries), explain(error))
         else:

@@ -12,6 +12,7 @@ from minichat.core.errors import StoreError, UsageError
 from minichat.core.language import phrase
 from minichat.core.text import one_line
 from minichat.store.blobs import Blobs
+from minichat.system.atomic import write_atomically
 from minichat.transfer.json_format import Shareable, shareable_title, without_reasoning, write_json
 
 FORMATS = ("md", "json", "html")
@@ -31,11 +32,12 @@ class AlreadyThere(UsageError):
         self.path = path
 
 
-def file_name(conversation: Conversation, ending: str, keys_known: bool = False) -> str:
+def file_name(conversation: Conversation, ending: str, *, keys_known: bool = False) -> str:
     """The title, as a name that is safe on every system and that no command takes for a flag."""
     from pathvalidate import sanitize_filename
 
-    _learn_keys(keys_known)
+    if not keys_known:
+        learn_keys_in(find_home())
     title = one_line(shareable_title(conversation)).removesuffix("…")
     title = title.encode()[:_NAME_BYTES].decode(errors="ignore")
     title = " ".join(sanitize_filename(title, " ", "universal").split()).strip(" .-~")
@@ -48,12 +50,17 @@ def export_text(
     blobs: Blobs,
     format: str,
     reasoning: bool = True,
+    *,
     keys_known: bool = False,
 ) -> Iterator[str]:
+    """`keys_known` spares reading the settings for the keys to hide, which is slow for a backup."""
     if format not in FORMATS:
         raise UsageError("Unknown format: {reason}", reason=not_one_of(format, FORMATS))
-    _learn_keys(keys_known)
-    shared = Shareable(conversation if reasoning else without_reasoning(conversation), blobs)
+    if not keys_known:
+        learn_keys_in(find_home())
+    if not reasoning:
+        conversation = without_reasoning(conversation)
+    shared = Shareable(conversation, blobs)
     if format == "json":
         return write_json(shared)
     if format == "md":
@@ -72,22 +79,28 @@ def export_to(
     format: str | None,
     force: bool = False,
     reasoning: bool = True,
-    keys_known: bool = False,
 ) -> None:
+    """Without a format, the path's suffix chooses one."""
+    format = format or _SUFFIXES.get(path.suffix.lower(), "md")
+    write_export(path, export_text(conversation, blobs, format, reasoning), force=force)
+
+
+def write_export(path: Path, pieces: Iterator[str], *, force: bool) -> None:
     """The file appears whole or not at all, and only the user can read it.
 
     Raises AlreadyThere, unless `force` is set, even for a file that appears during the export.
     """
-    format = format or _SUFFIXES.get(path.suffix.lower(), "md")
-    pieces = export_text(conversation, blobs, format, reasoning, keys_known)
+    chunks = (piece.encode() for piece in pieces)
     try:
         path = Path(os.path.expanduser(path))
         if path.exists() and not path.is_file():
-            _write(path, pieces)  # a pipe or a device must not be replaced, and a folder fails
+            # A pipe or a device must not be replaced, and a folder fails here.
+            with path.open("wb") as file:
+                file.writelines(chunks)
         elif path.exists() and not force:
             raise AlreadyThere(path)
         else:
-            _write_whole(Path(os.path.realpath(path)), pieces, force)
+            write_atomically(path, chunks, overwrite=force)
     except FileExistsError:
         raise AlreadyThere(path) from None
     except OSError as error:
@@ -120,36 +133,3 @@ def export_as_typed(
         raise UsageError("The name must end in .md, .html or .json, which chooses the format.")
     export_to(conversation, blobs, path, None, force=force, reasoning=_NO_REASONING not in words)
     return path
-
-
-def _learn_keys(known: bool) -> None:
-    """It reads the settings, which takes as long as writing a short chat."""
-    if not known:
-        learn_keys_in(find_home())
-
-
-def _write(path: Path, pieces: Iterator[str]) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        file.writelines(pieces)
-
-
-def _write_whole(path: Path, pieces: Iterator[str], force: bool) -> None:
-    partial = path.with_name(f".{os.urandom(6).hex()}.partial")
-    partial.touch(mode=0o600, exist_ok=False)
-    try:
-        _write(partial, pieces)
-        if force:
-            partial.replace(path)
-        else:
-            _take_free_name(partial, path)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
-def _take_free_name(partial: Path, path: Path) -> None:
-    try:
-        os.link(partial, path)  # unlike a rename, this fails if the name is taken
-    except OSError:
-        # Either it is, and this fails too, or the disk has no links, as on a FAT memory stick.
-        path.touch(mode=0o600, exist_ok=False)
-        partial.replace(path)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from html import escape
 from importlib.resources import files
 
+from minichat.core.conversation import Conversation
 from minichat.core.moments import Moment, part_at, video_at
 from minichat.core.parts import Attachment
 from minichat.core.text import printable
@@ -46,17 +47,20 @@ class _Videos:
 
     def link(self, moment: Moment) -> str:
         chip = video_at(self.files, moment.start)
-        part, time = part_at(chip, moment.start) if chip else (None, 0)
+        if not chip:
+            return ""
+        part, time = part_at(chip, moment.start)
         if part not in self.files:
             return ""
         return f'<a href="#video-{self.files.index(part) + 1}" data-at="{round(time, 3)}">'
 
 
 def write_html(shared: Shareable) -> Iterator[str]:
-    conversation, markup, videos = shared.conversation, Markup(), _Videos()
-    turns = conversation.branch(conversation.tip)
-    has_video = any(part.kind == "video" for t in turns for f in t.attachments for part in f.parts)
-    style, script = _resource("page.css"), _resource("page.js") if has_video else ""
+    conversation = shared.conversation
+    markup = Markup()
+    videos = _Videos()
+    style = _resource("page.css")
+    script = _resource("page.js") if _has_video(conversation) else ""
     yield _HEAD.format(
         style_hash=_allowed(style),
         script_hash=_allowed(script) if script else "'none'",
@@ -68,13 +72,19 @@ def write_html(shared: Shareable) -> Iterator[str]:
     if system:
         yield _details("thought", "System prompt", _plain(system))
     for entry in outline(conversation):
-        yield f'<section class="{entry.role}{" more" * (not entry.speaker)}">\n'
+        classes = entry.role if entry.speaker else f"{entry.role} more"
+        yield f'<section class="{classes}">\n'
         yield from _entry(entry, markup, shared, videos)
         yield "</section>\n"
     yield '</main>\n<footer class="facts">Exported from minichat</footer>\n'
     if script:
         yield f"<script>{script}</script>\n"
     yield "</body>\n</html>\n"
+
+
+def _has_video(conversation: Conversation) -> bool:
+    chips = (chip for turn in conversation.branch(conversation.tip) for chip in turn.attachments)
+    return any(part.kind == "video" for chip in chips for part in chip.parts)
 
 
 def _resource(name: str) -> str:
@@ -97,8 +107,10 @@ def _entry(
     for line in entry.searches:
         yield f'<p class="facts" dir="auto">{escape(line)}</p>\n'
     if entry.text.strip():
-        time_link = videos.link if videos.files else None
-        yield _plain(entry.text) if entry.role == "user" else markup.answer(entry.text, time_link)
+        if entry.role == "user":
+            yield _plain(entry.text)
+        else:
+            yield markup.answer(entry.text, videos.link if videos.files else None)
     for fold in entry.folds:
         yield _details("exact", fold.label, markup.code(fold.text, fold.language))
     for file, caption in entry.files:
@@ -121,14 +133,16 @@ def _attachment(
         language = file.name.rpartition(".")[2]
         yield _details("exact", caption, markup.code(printable(shared.text(file)), language))
     else:
-        is_image, alt = file.kind == "image", escape(printable(file.name))
-        opening = f'img alt="{alt}"'
-        if not is_image:
+        if file.kind == "image":
+            opening = f'img alt="{escape(printable(file.name))}"'
+            closing = ""
+        else:
             opening = f'video id="{videos.add(file)}" controls preload="metadata"'
+            closing = "</video>"
         media_type = escape(_BROWSER_TYPES.get(file.media_type, file.media_type))
         yield f'<figure><{opening} src="data:{media_type};base64,'
         yield from shared.base64(file)
-        yield '">' if is_image else '"></video>'
+        yield f'">{closing}'
         yield f'<figcaption class="facts">{escape(caption)}</figcaption></figure>\n'
 
 

@@ -1,12 +1,11 @@
 """Answers and code as HTML. Tags in the text stay text, and images become links."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from html import escape
-from typing import Any
 
-import pyromark
+from markdown_it.token import Token
 from pygments import highlight
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexer import Lexer
@@ -14,24 +13,17 @@ from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
 from minichat.core.moments import Moment, cited
-from minichat.transfer.export.html_masks import Masked
+from minichat.render.markdown.whole_text import parse_whole
+from minichat.transfer.export.portable_markdown import portable_stretches
 
 # Pygments gets as many characters as it can do in about half a second. Later code has no colours.
 HIGHLIGHTED_LIMIT = 60_000
 _LEXER_COST = 4000  # loading a language takes as long as highlighting this much
 
 _LINKABLE = re.compile(r"https?://|mailto:", re.IGNORECASE)
-_OPTIONS = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_STRIKETHROUGH
-_TAGS = {
-    "Paragraph": "p",
-    "HtmlBlock": "p",
-    "BlockQuote": "blockquote",
-    "Item": "li",
-    "Emphasis": "em",
-    "Strong": "strong",
-    "Strikethrough": "s",
-}
-_BREAKS = {"SoftBreak": "\n", "HardBreak": "<br>\n", "Rule": "<hr>\n"}
+_BREAKS = {"softbreak": "\n", "hardbreak": "<br>\n", "hr": "<hr>\n"}
+# As classes, since the page's policy forbids a style attribute.
+_ALIGNMENTS = {"text-align:center": ' class="center"', "text-align:right": ' class="right"'}
 
 TimeLink = Callable[[Moment], str]  # the opening tag of a link to that moment, or ""
 
@@ -45,11 +37,14 @@ class Markup:
         self._formatter = HtmlFormatter(nowrap=True)
 
     def answer(self, text: str, time_link: TimeLink | None = None) -> str:
-        body = "".join(_Answer(text, self.code, time_link).html())
+        portable = "".join(stretch.source for stretch in portable_stretches(text))
+        body = "".join(_Writer(self.code, time_link).html(parse_whole(portable)))
         return f'<div class="answer" dir="auto">{body}</div>\n'
 
     def code(self, text: str, language: str) -> str:
-        cost = len(text) + _LEXER_COST * (language not in self._languages)
+        cost = len(text)
+        if language not in self._languages:
+            cost += _LEXER_COST
         if language and cost <= self._to_highlight:
             self._to_highlight -= cost
             self._languages.add(language)
@@ -59,101 +54,87 @@ class Markup:
         return f"<pre><code>{escape(text, quote=False)}</code></pre>\n"
 
 
-class _Answer:
-    """Writes the parser's events itself, so that no tag in the text can reach the page."""
+class _Writer:
+    """Writes the parser's tokens itself, so that no tag in the text can reach the page."""
 
-    def __init__(
-        self, text: str, code: Callable[[str, str], str], time_link: TimeLink | None
-    ) -> None:
-        self._masked, self._code, self._time_link = Masked(text), code, time_link
-        self._events: Iterator[Any] = iter(pyromark.events(self._masked.text, options=_OPTIONS))
-        self._closers: list[str] = []
-        self._link_depth = 0  # how many elements are open up to the link that is; 0 for none
-        self._sides: tuple[str, ...] = ()
-        self._cell_tag, self._column = "th", 0
+    def __init__(self, code: Callable[[str, str], str], time_link: TimeLink | None) -> None:
+        self._code = code
+        self._time_link = time_link
+        self._link_closers: list[str] = []  # for the links and images that are open
 
-    def html(self) -> Iterator[str]:
-        for event in self._events:
-            if isinstance(event, str):
-                yield _BREAKS[event]
-                continue
-            kind, value = event.popitem()
-            if kind == "End":
-                if len(self._closers) == self._link_depth:
-                    self._link_depth = 0
-                yield self._closers.pop()
-            elif kind == "Code":
-                yield f"<code>{escape(self._masked.restored(value), quote=False)}</code>"
-            elif kind != "Start":
-                yield from self._text(value)
-            elif isinstance(value, dict) and "CodeBlock" in value:
-                yield self._code_block(value["CodeBlock"])
-            else:
-                opener, closer = self._element(*_named(value))
-                self._closers.append(closer)
-                yield opener
+    def html(self, tokens: Sequence[Token]) -> Iterator[str]:
+        for token in tokens:
+            match token.type:
+                case "text":
+                    yield self._text(token.content)
+                case "text_special" | "address":
+                    yield escape(token.content, quote=False)
+                case "code_inline":
+                    yield f"<code>{escape(token.content, quote=False)}</code>"
+                case "math" | "display_math":  # as its source, since no script typesets it
+                    yield f'<code class="formula">{escape(token.markup, quote=False)}</code>'
+                case "fence":
+                    language = next(iter(token.info.split()), "")
+                    yield self._code(token.content, language)
+                case "code_block":
+                    yield self._code(token.content.removesuffix("\n"), "")
+                case "link_open":
+                    yield self._open_link(token, str(token.attrs["href"]))
+                case "link_close":
+                    yield self._link_closers.pop()
+                case "image":
+                    yield self._open_link(token, str(token.attrs["src"])) + "Image: "
+                    yield from self.html(token.children or ())
+                    yield self._link_closers.pop()
+                case "softbreak" | "hardbreak" | "hr":
+                    yield _BREAKS[token.type]
+                case _:
+                    yield _tag(token)
 
-    def _text(self, parsed: str) -> Iterator[str]:
-        for text, is_formula in self._masked.pieces(parsed):
-            if is_formula:  # as its source, since a page with no script can't typeset it
-                yield f'<code class="formula">{escape(text, quote=False)}</code>'
-                continue
-            at = 0
-            if self._time_link and not self._link_depth:
-                for start, stop, moment in cited(text):
-                    opener = self._time_link(moment)
-                    if opener:
-                        yield f"{escape(text[at:start], quote=False)}{opener}{text[start:stop]}</a>"
-                        at = stop
-            yield escape(text[at:], quote=False)
+    @property
+    def _in_link(self) -> bool:
+        return "</a>" in self._link_closers
 
-    def _code_block(self, form: Any) -> str:
-        lines = []
-        for event in self._events:
-            if "End" in event:
-                break
-            lines.append(event["Text"])
-        info = form["Fenced"] if isinstance(form, dict) else ""
-        return self._code(self._masked.restored("".join(lines)), next(iter(info.split()), ""))
+    def _text(self, text: str) -> str:
+        pieces = []
+        at = 0
+        if self._time_link and not self._in_link:
+            for start, stop, moment in cited(text):
+                if opener := self._time_link(moment):
+                    before = escape(text[at:start], quote=False)
+                    pieces.append(f"{before}{opener}{text[start:stop]}</a>")
+                    at = stop
+        pieces.append(escape(text[at:], quote=False))
+        return "".join(pieces)
 
-    def _element(self, kind: str, facts: Any) -> tuple[str, str]:
-        """What opens it, and what will close it."""
-        if kind in ("Link", "Image"):
-            return self._link(facts, kind == "Image")
-        tag, attributes = _TAGS.get(kind, ""), ""
-        if kind == "Heading":
-            tag = facts["level"].lower()
-        elif kind == "List":
-            tag = "ul" if facts is None else "ol"
-            attributes = "" if facts in (None, 1) else f' start="{facts}"'
-        elif kind == "Table":
-            tag, self._sides = "table", facts
-        elif kind in ("TableHead", "TableRow"):
-            tag, self._cell_tag, self._column = "tr", "th" if kind == "TableHead" else "td", 0
-        elif kind == "TableCell":
-            # As a class, since the page's policy forbids a style attribute.
-            tag, side = self._cell_tag, self._sides[self._column].lower()
-            attributes = f' class="{side}"' if side in ("center", "right") else ""
-            self._column += 1
-        return f"<{tag}{attributes}>", f"</{tag}>"
+    def _open_link(self, token: Token, address: str) -> str:
+        """One that is not to the web, or is inside another, stays text and shows its address."""
+        if _LINKABLE.match(address) and not self._in_link:
+            self._link_closers.append("</a>")
+            title = token.attrs.get("title")
+            tip = f' title="{escape(str(title))}"' if title else ""
+            return f'<a href="{escape(address)}"{tip}>'
+        if token.markup == "autolink":  # such as <std::vector>
+            self._link_closers.append("&gt;")
+            return "&lt;"
+        self._link_closers.append(f" ({escape(address)})" if address else "")
+        return ""
 
-    def _link(self, facts: dict[str, str], is_image: bool) -> tuple[str, str]:
-        address, title = (self._masked.restored(facts[key]) for key in ("dest_url", "title"))
-        label = "Image: " if is_image else ""
-        if self._link_depth or not _LINKABLE.match(address):
-            return label, f" ({escape(address)})" if address else ""
-        self._link_depth = len(self._closers) + 1
-        tip = f' title="{escape(title)}"' if title else ""
-        return f'<a href="{escape(address)}"{tip}>{label}', "</a>"
+
+def _tag(token: Token) -> str:
+    """The start or end of an element that needs no more than its tag."""
+    if token.hidden or token.tag in ("thead", "tbody"):  # a tight list hides its paragraphs
+        return ""
+    if token.nesting < 0:
+        return f"</{token.tag}>"
+    if "start" in token.attrs:
+        return f'<ol start="{token.attrs["start"]}">'
+    alignment = _ALIGNMENTS.get(str(token.attrs.get("style")), "")
+    return f"<{token.tag}{alignment}>"
 
 
 def link(url: str, label: str) -> str:
     return f'<a href="{escape(url)}">{label}</a>' if _LINKABLE.match(url) else label
-
-
-def _named(tag: Any) -> tuple[str, Any]:
-    """An element comes as its name alone, or as a mapping from its name to its facts."""
-    return (tag, None) if isinstance(tag, str) else next(iter(tag.items()))
 
 
 @lru_cache(64)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from html import escape
 from urllib.parse import quote
 
+from minichat.core.markdown import CODE_SPAN, fenced
 from minichat.core.text import printable
 from minichat.transfer.export.outline import OutlineEntry, outline, subtitle_of, title_of
 from minichat.transfer.export.portable_markdown import portable_stretches
@@ -12,7 +13,7 @@ from minichat.transfer.json_format import Shareable
 
 _TAG = r"<(?!https?://[^\s<>]*>)(?=[A-Za-z/!?])"
 # Tags and images are live in a viewer. What is escaped already, or is code, is passed over.
-_LIVE = re.compile(rf"\\.|(?<!`)(`+)(?!`)[^\n]{{1,2000}}?(?<!`)\1(?!`)|(?P<live>{_TAG}|!(?=\[))")
+_LIVE = re.compile(rf"\\.|{CODE_SPAN}|(?P<live>{_TAG}|!(?=\[))")
 _MAY_BE_LIVE = re.compile(r"<[A-Za-z/!?]|!\[")
 _PUNCTUATION = re.compile(r"[\\`*\[\]<>&~$]|(?<![^\W_])_|_(?![^\W_])|#$")
 _FACT_SIGNS = re.compile(r"[\\`*\[\]<>&]")  # a model's id may be among the facts
@@ -41,12 +42,12 @@ def _blocks(entry: OutlineEntry, shared: Shareable) -> Iterator[str]:
     if entry.text.strip():
         yield _as_typed(entry.text) if entry.role == "user" else _contained(entry.text)
     for fold in entry.folds:
-        yield _details(fold.label, _fenced(fold.text, fold.language))
+        yield _details(fold.label, fenced(fold.text, fold.language))
     for file, caption in entry.files:
         if file.url:
             yield f"Attached: {_link(caption, file.url)}"
         elif file.kind == "text" and shared.has(file):
-            yield _details(f"Attached: {caption}", _fenced(printable(shared.text(file))))
+            yield _details(f"Attached: {caption}", fenced(printable(shared.text(file))))
         else:
             yield f"Attached: {_literal(caption)}"
     if entry.sources:
@@ -66,21 +67,19 @@ def _details(label: str, body: str) -> str:
     return f"<details>\n<summary>{escape(label, quote=False)}</summary>\n\n{body}\n\n</details>"
 
 
-def _fenced(text: str, language: str = "") -> str:
-    fence = "`" * (max(map(len, re.findall("``+", text)), default=2) + 1)
-    return f"{fence}{language}\n{text.rstrip(chr(10))}\n{fence}"
-
-
 def _as_typed(text: str) -> str:
     """Not written as Markdown, so where a viewer would change it, it is fenced, not escaped."""
-    return text.strip("\n") if _contained(text) == text.strip("\n") else _fenced(text)
+    bare = text.strip("\n")
+    return bare if _contained(text) == bare else fenced(text)
 
 
 def _contained(text: str) -> str:
-    pieces = (
-        _LIVE.sub(_defuse, source) if code is None and _MAY_BE_LIVE.search(source) else source
-        for source, code, _ in portable_stretches(text.strip("\n"))
-    )
+    """With every fence closed, and no tag or image that a viewer would act on."""
+    pieces = []
+    for source, is_code in portable_stretches(text.strip("\n")):
+        if not is_code and _MAY_BE_LIVE.search(source):
+            source = _LIVE.sub(_defuse, source)
+        pieces.append(source)
     return "".join(pieces)
 
 

@@ -1,6 +1,6 @@
 """What the Markdown and HTML exports say about the current branch, before any markup."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from datetime import datetime
 from itertools import groupby
 
@@ -32,7 +32,9 @@ class Fold(Struct, frozen=True):
     language: str = ""
 
 
-class OutlineEntry(Struct, frozen=True):
+class OutlineEntry(Struct, frozen=True, kw_only=True):
+    """One turn."""
+
     role: Role
     speaker: str  # empty where the turn goes on with the answer above
     facts: str
@@ -53,7 +55,7 @@ def title_of(conversation: Conversation) -> str:
 def subtitle_of(conversation: Conversation) -> str:
     shown = len(conversation.branch(conversation.tip))
     facts = [f"{datetime.fromtimestamp(conversation.created):%Y-%m-%d %H:%M}"]
-    facts.append(f"{shown} turn{'s' * (shown != 1)}")
+    facts.append("1 turn" if shown == 1 else f"{shown} turns")
     others = len(conversation.turns) - shown
     if others:
         facts.append(f"{others} more on other branches, which a JSON export includes")
@@ -61,7 +63,8 @@ def subtitle_of(conversation: Conversation) -> str:
 
 
 def outline(conversation: Conversation) -> Iterator[OutlineEntry]:
-    children, left_out = conversation.children(), conversation.left_out
+    children = conversation.children()
+    left_out = conversation.left_out
     before = Turn("user")
     branch = conversation.branch(conversation.tip)
     searches, sources = _found_by_turn(branch)
@@ -73,28 +76,43 @@ def outline(conversation: Conversation) -> Iterator[OutlineEntry]:
         if turn.id in left_out:
             facts.append("left out of the context")
         names = {call.id: call.name for call in before.calls}
-        thought = f" · {short_time(turn.timing.thought)}" if turn.timing.thought >= 0.05 else ""
-        # A problem's own message is advice for the chat, and may name a private host.
-        ending = _ENDINGS.get(turn.status)
+        folds = [_call(call) for call in turn.calls]
+        folds += [_result(result, names) for result in turn.results]
         goes_on = turn.role != "user" and ("tool" in (turn.role, before.role) or before.paused)
         yield OutlineEntry(
-            turn.role,
-            "" if goes_on else _speaker(turn),
-            " · ".join(facts),
-            f"Reasoning{thought}",
-            printable(turn.reasoning),
-            printable(turn.text),
-            [*map(_call, turn.calls), *(_result(result, names) for result in turn.results)],
-            [
-                (part, _caption(part) + (" · left out" if turn.item(file) in left_out else ""))
-                for file in turn.attachments
-                for part in file.parts
-            ],
-            f"This turn is incomplete: {ending}." if ending else "",
-            [_search_line(search) for search in searches.get(turn.id, ())],
-            sources.get(turn.id, []),
+            role=turn.role,
+            speaker="" if goes_on else _speaker(turn),
+            facts=" · ".join(facts),
+            reasoning_label=_reasoning_label(turn),
+            reasoning=printable(turn.reasoning),
+            text=printable(turn.text),
+            folds=folds,
+            files=list(_captioned_files(turn, left_out)),
+            warning=_warning(turn),
+            searches=[_search_line(search) for search in searches.get(turn.id, ())],
+            sources=sources.get(turn.id, []),
         )
         before = turn
+
+
+def _reasoning_label(turn: Turn) -> str:
+    if turn.timing.thought < 0.05:
+        return "Reasoning"
+    return f"Reasoning · {short_time(turn.timing.thought)}"
+
+
+def _warning(turn: Turn) -> str:
+    """Not the problem's own message, which is advice for the chat and may name a private host."""
+    if turn.status not in _ENDINGS:
+        return ""
+    return f"This turn is incomplete: {_ENDINGS[turn.status]}."
+
+
+def _captioned_files(turn: Turn, left_out: Container[str]) -> Iterator[tuple[Attachment, str]]:
+    for file in turn.attachments:
+        mark = " · left out" if turn.item(file) in left_out else ""
+        for part in file.parts:
+            yield part, _caption(part) + mark
 
 
 def _found_by_turn(
@@ -143,7 +161,8 @@ def _facts(turn: Turn) -> list[str]:
 
 
 def _call(call: ToolCall) -> Fold:
-    label, arguments = f"Call {one_line(call.name)}", call.arguments.strip() or "{}"
+    label = f"Call {one_line(call.name)}"
+    arguments = call.arguments.strip() or "{}"
     if parse_arguments(arguments) is None:
         return Fold(label, printable(arguments))
     label = f"{label} {one_line(arguments, 60)}"
@@ -152,5 +171,6 @@ def _call(call: ToolCall) -> Fold:
 
 def _result(result: ToolResult, names: dict[str, str]) -> Fold:
     facts = [f"Result of {one_line(names.get(result.call_id, 'a call'))}", _STATES[result.state]]
-    facts.append(short_time(result.seconds) if result.seconds >= 0.05 else "")
+    if result.seconds >= 0.05:
+        facts.append(short_time(result.seconds))
     return Fold(" · ".join(filter(None, facts)), printable(result.text))

@@ -2,9 +2,18 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from minichat.core.markdown import DELIMITER_ROW, escaped_path, replace_paths, row_cells, split_row
-from minichat.transfer.export.fences import Segment, stretches
+from minichat.core.markdown import (
+    DELIMITER_ROW,
+    FencedBlock,
+    escaped_path,
+    fenced_blocks,
+    holds_markdown,
+    replace_paths,
+    row_cells,
+    split_row,
+)
 
 _ROW = r"[^|\n]*+\|.*+"
 _TABLE = re.compile(
@@ -14,19 +23,49 @@ _TABLE = re.compile(
 _MARGIN = " \t>"
 
 
-def portable_stretches(text: str) -> Iterator[Segment]:
-    for stretch in stretches(text):
-        if stretch.code is None:
-            prose = _TABLE.sub(_table, stretch.source) if "|" in stretch.source else stretch.source
-            stretch = Segment(replace_paths(prose, _path))
-        yield stretch
+class Stretch(NamedTuple):
+    source: str
+    is_code: bool = False
+
+
+def portable_stretches(text: str) -> Iterator[Stretch]:
+    """The text as prose and fenced blocks, in turn."""
+    at = 0
+    for block in fenced_blocks(text):
+        yield Stretch(_prose(text[at : block.start]))
+        yield Stretch(_code(text, block), is_code=True)
+        at = block.end
+    yield Stretch(_prose(text[at:]))
+
+
+def _prose(text: str) -> str:
+    if "|" in text:
+        text = _TABLE.sub(_table, text)
+    return replace_paths(text, _path)
+
+
+def _code(text: str, block: FencedBlock) -> str:
+    """As written, but closed, and with a fence longer than any inside it."""
+    lead, marker, info = block.opening
+    code = text[block.code_start : block.code_end]
+    closing = text[block.code_end : block.end]
+    if not closing:
+        closing = re.sub(r"[^>\t]", " ", lead) + marker  # a list item's marker becomes its indent
+        if code and not code.endswith("\n"):
+            code += "\n"
+    fence = marker
+    if holds_markdown(info) and (inner := re.findall(f"{marker}+", code)):
+        fence = max(inner, key=len) + marker[0]
+    return f"{lead}{fence}{info}\n{code}{closing.replace(marker, fence, 1)}"
 
 
 def _path(found: re.Match[str]) -> str:
     """As code, a path reads right both in a viewer and in the file itself."""
     before = found.string[max(found.start() - 2, 0) : found.start()]
     touches_code = before.endswith("`") or found.string.startswith("`", found.end())
-    return escaped_path(found) if before == "](" or touches_code else f"`{found[0]}`"
+    if before == "](" or touches_code:
+        return escaped_path(found)
+    return f"`{found[0]}`"
 
 
 def _table(found: re.Match[str]) -> str:

@@ -56,7 +56,9 @@ def test_tmux_needs_passthrough():
     )
     assert (allowed.way("auto"), allowed.cell) == ("kitty", (9, 18))
     assert blocked.way("auto") == "blocks" and blocked.blocked_by_tmux
-    assert kitty.delete(0, True).replace("\x1b\x1b", "\x1b")[7:-2] == kitty.delete(0, False)
+    assert kitty.delete(0, tmux=True).replace("\x1b\x1b", "\x1b")[7:-2] == kitty.delete(
+        0, tmux=False
+    )
 
 
 def test_too_few_colours_give_a_plain_chip():
@@ -98,7 +100,7 @@ def test_the_terminal_holds_only_so_many_pictures_beyond_those_in_view():
     pictures, output = Pictures("kitty"), ""
     for number in range(100):
         output += pictures.send(number, b"\0", 100, 30) + pictures.trim([0, number])
-    assert output.count("a=d") == 80 and kitty.delete(0, False) not in output
+    assert output.count("a=d") == 80 and kitty.delete(0, tmux=False) not in output
 
 
 @given(st.integers(1, 40), st.integers(1, 20), st.booleans())
