@@ -43,16 +43,14 @@ def _times(cost: running.Cost) -> str:
     return f"{cost.seconds:.1f} ({cost.cpu_seconds:.1f})"
 
 
-def _list_missed(truth: Truth, score: scoring.Score, ceiling: scoring.Score | None) -> None:
+def _list_missed(truth: Truth, score: scoring.Score, ceiling: set[str] | None) -> None:
     for number, stays in sorted(truth.counted().items(), key=lambda item: item[1]):
         if number in score.timed:
             continue
         notes = ["read under a false time" if number in score.read else "not read"]
-        # It differs in one digit, so it was probably sent and misread.
-        alike = {wrong for wrong in score.wrong if sum(map(str.__eq__, wrong, number)) == 5}
-        if alike:
-            notes.append(f"but {' and '.join(sorted(alike))} was")
-        if ceiling and number not in ceiling.read:
+        if misread := scoring.alike(number, score.wrong):
+            notes.append(f"but {' and '.join(misread)} was")
+        if ceiling is not None and number not in ceiling:
             notes.append("nor in the source")
         intervals = " ".join(f"{start:.2f}-{end:.2f}" for start, end in stays[:6])
         more = f" and {len(stays) - 6} more" if len(stays) > 6 else ""
@@ -81,8 +79,8 @@ def _measure(truth: Truth, args: argparse.Namespace, flags: list[str]) -> dict[s
     row |= {"read": _share(score.read, truth), "true time": _share(score.timed, truth)}
     row["wrong"] = f"{len(score.wrong)} of {score.readings}"
     if args.ceiling:
-        ceiling = scoring.score(scoring.source_frames(recording, truth), truth, cache)
-        row["ceiling"] = _share(ceiling.timed, truth)
+        ceiling = scoring.ceiling(recording, truth, cache)
+        row["ceiling"] = _share(ceiling, truth)
     if args.missed:
         _list_missed(truth, score, ceiling)
     return row

@@ -1,6 +1,7 @@
 """What can be read of a recording in a request, beside what can be read in its own frames."""
 
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from benchmarks.recordings.truth import Truth
 
 # A label's time is true for a number that was visible this near to it.
 SLACK_SECONDS = 0.5
+MOST_TRIES = 16
 
 
 @dataclass
@@ -22,20 +24,26 @@ class Score:
     wrong: list[str] = field(default_factory=list)
 
 
+def alike(number: str, others: Iterable[str]) -> list[str]:
+    """Those that differ from it in one digit."""
+    return sorted({other for other in others if sum(map(str.__ne__, other, number)) == 1})
+
+
 def score(pictures: Iterable[Picture], truth: Truth, cache: Path) -> Score:
     result, counted = Score(), truth.counted()
     if not counted:
         return result
     for picture in pictures:
-        for number in sorted(read_numbers(picture.image, cache)):
-            result.readings += 1
-            if number not in truth.numbers:
-                result.wrong.append(number)
-            elif number in counted:
-                result.read.add(number)
-                time = picture.seconds
-                if time is not None and truth.visible(number, time, slack=SLACK_SECONDS):
-                    result.timed.add(number)
+        numbers, time = read_numbers(picture.image, cache), picture.seconds
+        right = numbers & truth.numbers.keys()
+        # What one of tesseract's passes misread and the other read is not wrong.
+        wrong = sorted(number for number in numbers - right if not alike(number, right))
+        result.wrong += wrong
+        result.readings += len(right) + len(wrong)
+        for number in right & counted.keys():
+            result.read.add(number)
+            if time is not None and truth.visible(number, time, slack=SLACK_SECONDS):
+                result.timed.add(number)
     return result
 
 
@@ -49,10 +57,27 @@ def covering_times(truth: Truth) -> list[float]:
     return times
 
 
-def source_frames(recording: Path, truth: Truth) -> Iterator[Picture]:
-    """Unscaled frames that show every number. Reading these is the ceiling of any score."""
+def ceiling(recording: Path, truth: Truth, cache: Path) -> set[str]:
+    """The numbers that can be read in the recording's own unscaled frames."""
+    counted, found = truth.counted(), set()
+
+    def read(seconds: float) -> None:
+        numbers = read_numbers(frame_at(str(recording), seconds), cache) & counted.keys()
+        found.update(number for number in numbers if truth.visible(number, seconds, slack=0))
+
     for seconds in covering_times(truth):
-        yield Picture(frame_at(str(recording), seconds), "Source", seconds, from_clip=False)
+        read(seconds)
+    # Compression smears text that moves, so the rest get more tries, on a grid that they share.
+    for number, stays in counted.items():
+        quarters = [
+            quarter
+            for start, end in stays
+            for quarter in range(math.ceil(start * 4), math.ceil(end * 4))
+        ]
+        for quarter in quarters[:MOST_TRIES]:
+            if number not in found:
+                read(quarter / 4)
+    return found
 
 
 def save(pictures: Iterable[Picture], folder: Path) -> None:
