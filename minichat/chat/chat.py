@@ -64,10 +64,6 @@ class Chat:
         workspace.open_chats.append(self)
 
     @property
-    def record(self) -> Record:
-        return self._record
-
-    @property
     def busy(self) -> bool:
         return bool(self._tasks)
 

@@ -40,7 +40,9 @@ def depth_name(route: Route) -> str:
 
 def shown(route: Route, name: str) -> Any:
     value = getattr(route.params, name)
-    return "default" if name == "detail" and not value else value
+    if name == "detail" and not value:
+        return "default"
+    return value
 
 
 def stepped(route: Route, name: str, step: int = 1) -> Any:
@@ -55,14 +57,17 @@ def cycle(chat: Chat, name: str) -> None:
 def set_typed(chat: Chat, name: str, typed: str) -> None:
     """Nothing, or "default", gives the parameter back to the model's default."""
     word = typed.strip().lower()
-    unset = not word or (word == "default" and name not in ("system", "detail"))
-    value = getattr(Params(), name) if unset else read_param(name, typed, name.replace("_", " "))
+    # For these two, "default" is a value of its own.
+    if not word or (word == "default" and name not in ("system", "detail")):
+        value = getattr(Params(), name)
+    else:
+        value = read_param(name, typed, name.replace("_", " "))
     chat.workspace.settings.route(chat.params_with({name: value})).refuse_choices([name])
     chat.choose(**{name: value})
 
 
 def use_preset(chat: Chat, name: str) -> None:
-    """In the place of the one in use. With no name, that one is only left."""
+    """Use a preset in place of the present one. With no name, only leave that one."""
     settings = chat.workspace.settings
     params = without_preset(chat.conversation.params)
     if name:
@@ -96,7 +101,8 @@ def from_word(chat: Chat, word: str) -> dict[str, Any]:
 
 def model_named(chat: Chat, word: str, others: Sequence[str] = ()) -> Choices:
     """The choices for MODEL, PROVIDER or PROVIDER+MODEL. `others` are words to suggest as well."""
-    settings, params = chat.workspace.settings, chat.conversation.params
+    settings = chat.workspace.settings
+    params = chat.conversation.params
     name, model = split_provider(settings, word)
     way: Choices = {}
     if name:
@@ -104,9 +110,10 @@ def model_named(chat: Chat, word: str, others: Sequence[str] = ()) -> Choices:
     elif found := find_model(settings, params, model, chat.used_providers):
         return found
     params = chat.params_with(way)
-    provider, listed = settings.providers[params.provider], listed_as(settings, params, model)
+    provider = settings.providers[params.provider]
+    listed = listed_as(settings, params, model)
     family = family_of(model)
-    is_newer = family.known and not family.label
+    is_newer = family.known and not family.label  # a MiniMax model that our table lacks
     if not (listed or provider.open_ended or is_newer):
         raise UsageError(not_one_of(model, [*others, *provider.models]))
     return {**way, "model": listed or model}

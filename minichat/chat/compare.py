@@ -16,26 +16,30 @@ from minichat.core.language import joined
 from minichat.core.turns import Turn
 from minichat.wording.models import model_label
 
+# The command, two words, perhaps a third, and a group that matches if the third ends its line.
 _COMMAND = re.compile(r"/\S+\s+(\S+)\s+(\S+)(?:[ \t]+(\S+)([ \t]*$)?)?", re.MULTILINE)
 _LIKE_A_NAME = re.compile(r"[\w.+/:@-]+", re.ASCII)
 
 
 def read_command(chat: Chat, text: str) -> tuple[list[str], int]:
-    """The ways that `/compare …` names, and where in the text its message begins.
+    """The lanes that `/compare …` names, and where in the text its message begins.
 
-    A third word is a way if it is a known one. So is a name that ends the line: a slip there
-    should be refused, and not sent.
+    A third word names a lane if it is a known choice. So does a name that ends the line: a slip
+    there should be refused, and not sent.
     """
     found = _COMMAND.match(text)
     if not found:
         raise UsageError("Name two or three efforts, protocols or models: /compare low max")
-    third, ends_line = found[3], found[4] is not None
-    is_way = third and _looks_like_a_way(third) and (ends_line or _is_known(chat, third))
-    last = 3 if is_way else 2
-    return list(found.groups()[:last]), len(text) - len(text[found.end(last) :].lstrip())
+    third = found[3]
+    ends_line = found[4] is not None
+    count = 2
+    if third and _looks_like_a_choice(third) and (ends_line or _is_known(chat, third)):
+        count = 3
+    message = text[found.end(count) :].lstrip()
+    return list(found.groups()[:count]), len(text) - len(message)
 
 
-def _looks_like_a_way(word: str) -> bool:
+def _looks_like_a_choice(word: str) -> bool:
     starts_a_sentence = word.istitle() and word.isalpha()  # "High tide is when?"
     return bool(_LIKE_A_NAME.fullmatch(word)) and not starts_a_sentence
 
@@ -52,6 +56,8 @@ def _is_known(chat: Chat, word: str) -> bool:
 
 
 class Lane(Struct):
+    """One of the answers, and the choices that it is asked with."""
+
     label: str
     choices: Choices
     route: Route
@@ -61,14 +67,14 @@ class Lane(Struct):
 
 class Comparison:
     def __init__(self, chat: Chat, words: list[str]) -> None:
-        """Raises if one of the ways can't be used. Nothing is asked until `run`."""
+        """Raises if one of the lanes can't be used. Nothing is asked until `run`."""
         self._chat = chat
         self._tip: str | None = None
         self.lanes = []
         self._picked: Lane | None = None
         for word in words:
             choices = from_word(chat, word)
-            self.lanes.append(Lane(word, choices, chat.checked(choices), Turn("assistant")))
+            self.lanes.append(Lane(word, choices, chat.checked(choices), first=Turn("assistant")))
         if any(lane.route.params.provider != chat.route.params.provider for lane in self.lanes):
             for lane in self.lanes:
                 if lane.label.lower() == lane.route.params.provider:

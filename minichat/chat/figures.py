@@ -11,9 +11,9 @@ from minichat.core.parts import Part
 from minichat.core.tokens import estimate_tokens
 from minichat.core.turns import Turn, Usage
 
-_NOTABLE_SILENCE = 5
+_NOTABLE_SILENCE = 5  # seconds
 _SHORTEST_RATE = 0.3  # seconds of writing, below which a rate is noise
-_NEAR_TIER = 0.9
+_NEAR_TIER = 0.9  # of the input size above which prices double
 
 
 class Figures(Struct):
@@ -49,7 +49,9 @@ class Spending(Struct, frozen=True):
 
     @property
     def cached_share(self) -> float:
-        return self.last.cached / max(self.last.input, 1) if self.last else 0
+        if not self.last:
+            return 0
+        return self.last.cached / max(self.last.input, 1)
 
 
 def figures_of(chat: Chat, turns: Sequence[Turn]) -> Figures:
@@ -57,9 +59,13 @@ def figures_of(chat: Chat, turns: Sequence[Turn]) -> Figures:
     for turn in turns:
         reply = chat.rounds.replies.get(turn.id)
         live = reply.live if reply else None
-        timing = live.timing if live else turn.timing
         counted = turn.usage.reasoning if turn.usage else 0
-        tokens = live.reasoning_tokens if live else counted or estimate_tokens(turn.reasoning)
+        if live:
+            timing = live.timing
+            tokens = live.reasoning_tokens
+        else:
+            timing = turn.timing
+            tokens = counted or estimate_tokens(turn.reasoning)
         figures.first_token = figures.first_token or timing.first_token
         figures.thought += timing.thought
         figures.total += timing.total
@@ -74,8 +80,10 @@ def figures_of(chat: Chat, turns: Sequence[Turn]) -> Figures:
 
 def pace_of(chat: Chat) -> Pace | None:
     """Of the live reply, or else of the last one."""
-    for reply in chat.rounds.replies.values():
-        live, timing = reply.live, reply.live.timing
+    reply = next(iter(chat.rounds.replies.values()), None)
+    if reply:
+        live = reply.live
+        timing = live.timing
         if not timing.first_token:
             return Pace("waiting", timing.total)
         if live.silence > _NOTABLE_SILENCE:
@@ -91,17 +99,27 @@ def pace_of(chat: Chat) -> Pace | None:
 
 
 def spending_of(chat: Chat, draft: Sequence[Part]) -> Spending:
-    route, conversation = chat.route, chat.conversation
+    route = chat.route
+    conversation = chat.conversation
     used = context_used(conversation, conversation.tip, route)
     new = part_tokens(draft, route.family.vision)
-    tokens, tier = used.tokens + new, route.family.doubles_above
+    tokens = used.tokens + new
+    tier = route.family.doubles_above
     doubling: Literal["near", "past"] | None = None
     if tier and tokens > tier * _NEAR_TIER:
         doubling = "past" if tokens > tier else "near"
     last = next((turn.usage for turn in reversed(chat.branch) if turn.usage), None)
-    estimated = bool(used.estimated or new)
-    return Spending(tokens, estimated, route.window, doubling, last, total_cost(conversation))
+    return Spending(
+        tokens=tokens,
+        estimated=bool(used.estimated or new),
+        window=route.window,
+        doubling=doubling,
+        last=last,
+        cost=total_cost(conversation),
+    )
 
 
 def _rate(tokens: int, seconds: float) -> float:
-    return tokens / seconds if seconds > _SHORTEST_RATE else 0
+    if seconds <= _SHORTEST_RATE:
+        return 0
+    return tokens / seconds

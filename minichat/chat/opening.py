@@ -9,10 +9,14 @@ from minichat.core.params import Params
 from minichat.store import conversations, history
 
 
-def latest_id(workspace: Workspace, prefer_chats: bool = False) -> str | None:
+def latest_id(workspace: Workspace, *, prefer_chats: bool = False) -> str | None:
     """With `prefer_chats`, a run of `ask` or an archived chat only if there is no other."""
-    found = history.newest(workspace.database, 1, history.CHATS) if prefer_chats else []
-    return next((entry.id for entry in found or history.newest(workspace.database, 1)), None)
+    found = []
+    if prefer_chats:
+        found = history.newest(workspace.database, 1, history.CHATS)
+    if not found:
+        found = history.newest(workspace.database, 1)
+    return found[0].id if found else None
 
 
 def open_conversation(
@@ -21,12 +25,13 @@ def open_conversation(
     """A stored conversation, or a new one. Flags that can't be honoured are refused."""
     settings = workspace.settings
     conversation = Conversation(folder=workspace.folder)
+    remembered = None
     if wanted:
         conversation = conversations.load(workspace.database, wanted)
+        remembered = conversation.params
     if conversation.tip:
         # Another process may have gone on from the turn that was saved last.
         conversation.tip = conversation.newest_leaf(conversation.tip)
-    remembered = conversation.params if wanted else None
     if remembered and preset:
         remembered = without_preset(remembered)
     choices = under(settings.with_pasted_url(flags), settings.preset(preset) if preset else {})
@@ -37,7 +42,8 @@ def open_conversation(
     conversation.set_params(params)
     route = settings.route(conversation.params)
     route.refuse_adjusted(flags)
-    # An imported chat has no provider of its own, so like a new one it goes to the user's.
+    # A key from the environment goes to a host that the user chose, but not to one that only a
+    # stored chat names. An imported chat has no provider of its own, so it counts as a new one.
     brings_host = remembered and remembered.provider in settings.providers
     if brings_host and not settings.names_host(choices, route):
         settings.key_hosts.resume(route.base)
@@ -60,5 +66,7 @@ def with_models_provider(settings: Settings, choices: Choices, now: Params | Non
     if model.lower() in settings.providers:  # a server may call its model so; --provider moves
         return choices
     found = find_model(settings, settings.params({}, now), model, {})
+    if not found:
+        return choices
     others = {name: value for name, value in choices.items() if name != "model"}
-    return {**found, **others} if found else choices
+    return {**found, **others}

@@ -31,21 +31,23 @@ def remedy(chat: Chat) -> Remedy | None:
         return Remedy(phrase("ask again"), partial(_ask_again, chat, prompt))
     if turn.role == "user" and not turn.summary:
         return Remedy(phrase("answer this prompt"), chat.carry_on)
-    named = _named(chat, turn.problem) if turn.problem else None
+    if not turn.problem:
+        return None
+    named = _named(chat, turn.problem)
     if named:
         return _leave_out(chat, named)
-    match turn.problem and turn.problem.cause:
-        case None | "key" | "plan":
+    match turn.problem.cause:
+        case "key" | "plan":
             return None
         case "cap" if turn.role == "assistant" and not turn.text.strip():
             return _more_room(chat, turn)
         case "input_filter":
-            return _leave_out(chat, _suspect(chat))
+            return _leave_out(chat, _likely_blocked(chat))
         case "context":
             return _leave_out(chat, max(_sent(chat), key=lambda item: item.tokens))
         case "size":
             return _leave_out(chat, max(_sent(chat), key=lambda item: item.size))
-        case "count" if turn.problem:
+        case "count":
             oldest = _oldest(chat, turn.problem.kind)
             return _leave_out(chat, oldest) if oldest else None
         case "output_filter" | "loop":
@@ -62,7 +64,8 @@ def _lacks_answer_after_summary(chat: Chat, turn: Turn, prompt: Turn) -> bool:
 
 def _has_made_room(chat: Chat, turn: Turn) -> bool:
     """Whether the user has acted on a refusal since, so that the request is no longer the same."""
-    problem, left_out = turn.problem, chat.conversation.left_out
+    problem = turn.problem
+    left_out = chat.conversation.left_out
     if not problem or not (problem.items or problem.cause in ("context", "size", "input_filter")):
         return False
     if turn.params and turn.params.model != chat.route.params.model:
@@ -82,6 +85,7 @@ def _ask_again(chat: Chat, prompt: Turn) -> None:
 
 
 def _more_room(chat: Chat, turn: Turn) -> Remedy:
+    """For a reply whose thinking used up the output cap."""
     had = turn.params and turn.params.max_tokens
     family = chat.route.family
     room = min(max((had or 0) * 4, family.default_cap or 0), family.largest_cap or 524_288)
@@ -97,7 +101,9 @@ def _sent(chat: Chat) -> list[ContextItem]:
 
 def _named(chat: Chat, problem: Problem) -> ContextItem | None:
     """The first of the problem's own culprits that is still sent."""
-    sent = {item.key: item for item in _sent(chat)} if problem.items else {}
+    if not problem.items:
+        return None
+    sent = {item.key: item for item in _sent(chat)}
     return next((sent[item.key] for item in problem.items if item.key in sent), None)
 
 
@@ -108,8 +114,8 @@ def _oldest(chat: Chat, kind: str | None) -> ContextItem | None:
     return None
 
 
-def _suspect(chat: Chat) -> ContextItem:
-    """Whatever was sent before the last good answer has passed moderation already."""
+def _likely_blocked(chat: Chat) -> ContextItem:
+    """What moderation most likely blocked. All before the last good answer has passed it."""
     sent = _sent(chat)
     good = {t.id for t in chat.branch if t.role == "assistant" and t.status == "complete"}
     start = max((n + 1 for n, item in enumerate(sent) if item.key in good), default=0)

@@ -35,26 +35,30 @@ class Saver:
         keep: bool = True,
     ) -> None:
         self._keeps = keep and workspace.save
-        self._workspace, self.conversation = workspace, conversation
+        self._workspace = workspace
+        self.conversation = conversation
         self._on_trouble = on_trouble
         self.deleted = False
         self._complained = False
         self._reading = asyncio.Lock()
         self._own: set[str] = set()  # the turns that this process wrote
         loaded = workspace.database.last_read.pop(conversation.id, None) if keep else None
-        if loaded and loaded[0].created != conversation.created:
-            loaded = None
-        self._seen = _as_loaded(conversation, *loaded or (conversation, frozenset()))
-        self._backlog = _Backlog(conversation.id, stored=bool(loaded))
+        fields, turn_ids = conversation, frozenset[str]()
+        # One that was created at another time is a different chat under the same id.
+        is_stored = loaded is not None and loaded[0].created == conversation.created
+        if loaded and is_stored:
+            fields, turn_ids = loaded
+        self._seen = _as_loaded(conversation, fields, turn_ids)
+        self._backlog = _Backlog(conversation.id, stored=is_stored)
 
     def touch(self) -> None:
         """Save whatever has changed, turns included. An empty chat leaves no trace."""
         if not self._keeps or self.deleted or not self.conversation.turns:
             return
-        change = self._change_to(self.conversation)
-        if change[0] != change[1]:
-            self._seen = change[1]
-            self._in_background(self._backlog.save, change)
+        before, after = self._change_to(self.conversation)
+        if before != after:
+            self._seen = after
+            self._in_background(self._backlog.save, (before, after))
 
     async def save(self, proposed: Conversation) -> None:
         """Save a changed copy of the conversation. The owner then makes the same change.
@@ -127,7 +131,8 @@ class Saver:
                 self._complained = True
                 self._on_trouble(error)
         else:
-            self._complained = self._complained and self._backlog.waiting
+            if not self._backlog.waiting:
+                self._complained = False
 
 
 def _as_loaded(now: Conversation, fields: Conversation, ids: frozenset[str]) -> Conversation:
@@ -141,8 +146,9 @@ def _as_loaded(now: Conversation, fields: Conversation, ids: frozenset[str]) -> 
 class _Backlog:
     """The writes that have not succeeded yet. Its methods run in the store's thread."""
 
-    def __init__(self, conversation_id: str, stored: bool) -> None:
-        self._id, self._stored = conversation_id, stored
+    def __init__(self, conversation_id: str, *, stored: bool) -> None:
+        self._id = conversation_id
+        self._stored = stored
         self._changes: list[Change] = []
         self._pieces: dict[str, list[Piece]] = {}
         self._jobs: deque[tuple[Callable[..., None], Sequence[Any]]] = deque()

@@ -44,8 +44,10 @@ class OpenChat(Protocol):
 class Workspace:
     """Owns the settings, the database, the HTTP client and the tool servers. It emits no events."""
 
-    def __init__(self, settings: Settings, save: bool = True, cwd: Path | None = None) -> None:
-        self.settings, self.save, self.cwd = settings, save, cwd or Path.cwd()
+    def __init__(self, settings: Settings, *, save: bool = True, cwd: Path | None = None) -> None:
+        self.settings = settings
+        self.save = save
+        self.cwd = cwd or Path.cwd()
         self.folder = well_formed(os.path.realpath(self.cwd))  # as the history files its chats
         settings.key_hosts.save = save
         self.database = Database(settings.home.database, save)
@@ -53,7 +55,8 @@ class Workspace:
         self.transcripts = Transcripts(self.database)
         self.allowed_tools = set(settings.preferences.allow_tools)
         self.open_chats: list[OpenChat] = []
-        self.uploads: dict[tuple[str, str], str | None] = {}  # None where one was refused
+        # File ids by a video's hash and the account. None where an upload was refused.
+        self.uploads: dict[tuple[str, str], str | None] = {}
         # One thread keeps writes in order, and keeps locks and slow disks away from the screen.
         self._writer = ThreadPoolExecutor(1, "store")
         self.workers = Workers()
@@ -122,7 +125,8 @@ class Workspace:
 
     async def with_served_window(self, route: Route) -> Route:
         """A self-hosted server may have a smaller window than its model. It is asked once."""
-        provider, served = route.provider, self.settings.served
+        provider = route.provider
+        served = self.settings.served
         if not provider.open_ended or provider.window:
             return route
         if route.base not in served:
@@ -141,6 +145,7 @@ class Workspace:
         await self.workers.close()
         await self.stored(erasing.close, self.blobs)
         self._writer.shutdown()
+        # A cached property is in `vars` only once it has been used.
         if "client" in vars(self):
             await self.client.close()
         if "toolbox" in vars(self):

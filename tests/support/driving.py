@@ -94,7 +94,7 @@ class User:
 async def running(cwd, gateway=None, size=(120, 36), resume=False, save=True, **flags):
     if gateway:
         flags = {"provider": "minimax", "base_url": gateway.url} | flags
-    workspace = Workspace(Settings(find_home()), save, cwd)
+    workspace = Workspace(Settings(find_home()), save=save, cwd=cwd)
     conversation = open_conversation(workspace, latest_id(workspace) if resume else None, flags)
     app = ChatApp(workspace, conversation, resumed=resume, reopens=resume)
     async with app.run_test(size=size) as pilot:

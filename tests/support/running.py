@@ -109,7 +109,7 @@ async def allow(call):
 @asynccontextmanager
 async def chatting(cwd=None, approve=allow, resume=False, save=True, **flags):
     """A chat that gathers its events in `events`, with an `outbox` as the UI would give it."""
-    workspace = Workspace(Settings(find_home()), save, cwd)
+    workspace = Workspace(Settings(find_home()), save=save, cwd=cwd)
     conversation = open_conversation(workspace, latest_id(workspace) if resume else None, flags)
     chat = Chat(workspace, conversation, approve)
     chat.events = []

@@ -42,7 +42,9 @@ class Budget:
         async with self._record.media_lock:
             await stand_ins.mend(route)
             self._check_counts(tip, route)
-            uploads = await uploader.ids(stand_ins.videos, route, key, send, upload_again)
+            uploads = await uploader.ids(
+                stand_ins.videos, route, key, send=send, again=upload_again
+            )
             while True:
                 fixed = conversation.cache_key, conversation.left_out
                 recipe = Recipe(*fixed, stand_ins.in_use, uploads, tools, self._record.schema)
@@ -50,7 +52,7 @@ class Budget:
                 if request.body.size <= body.BODY_LIMIT:
                     break
                 inline = [video for video in stand_ins.videos if video.sha256 not in uploads]
-                more = await uploader.ids(inline, route, key, send, every=True)
+                more = await uploader.ids(inline, route, key, send=send, every=True)
                 if more:
                     uploads = uploads | more
                 elif not await stand_ins.shrink(request):

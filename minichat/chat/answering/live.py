@@ -14,6 +14,7 @@ from minichat.core.tokens import estimate_tokens
 from minichat.core.turns import Timing, Turn
 from minichat.wire.throttle import ReadThrottle
 
+# Times are in seconds.
 _FRAME = 0.0315
 _UNWATCHED_FRAME = 0.25
 _SAVE_EVERY = 0.4
@@ -24,16 +25,21 @@ _ARGUMENTS_SHOWN = 400
 
 
 class Live:
+    """Turns what a `TurnBuilder` has gathered into events, saves it, and watches for a loop."""
+
     def __init__(self, turn: Turn, record: Record) -> None:
-        self._turn_id, self._record = turn.id, record
+        self._turn_id = turn.id
+        self._record = record
         self._loop = asyncio.get_running_loop()
-        self.tokens = self.reasoning_tokens = 0  # estimates
+        self.tokens = 0  # estimated
+        self.reasoning_tokens = 0  # estimated
         self.thinking = False
         self._frame: asyncio.TimerHandle | None = None
         self._save: asyncio.TimerHandle | None = None
         self._unsaved: list[Piece] = []
         self._splitter = LeakSplitter(turn.may_hold_reasoning)
-        self._thoughts, self._answer = LoopWatch(), LoopWatch()
+        self._reasoning_watch = LoopWatch()
+        self._answer_watch = LoopWatch()
         self.looped = False
         self.on_loop: Callable[[], None] | None = None
         self._calls: dict[int, tuple[str, str]] = {}
@@ -42,8 +48,12 @@ class Live:
         self._has_text = False
         self._gap = ""  # what is said after a search begins a new paragraph, as in `Turn.text`
         self._thinking_slot: int | None = None
-        self._next_frame = self._first = self._thought_until = 0.0
-        self._slow_frames = self._frame_bytes = 0
+        # Times on the loop's clock, or 0 for not yet.
+        self._next_frame = 0.0
+        self._first_output = 0.0
+        self._thought_until = 0.0
+        self._slow_frames = 0  # in a row
+        self._frame_bytes = 0
         self.follow(TurnBuilder())
 
     def follow(self, turn: TurnBuilder) -> None:
@@ -53,10 +63,11 @@ class Live:
 
     @property
     def timing(self) -> Timing:
-        first = self._first and self._first - self._began
-        thought = self._thought_until and self._thought_until - self._began
-        total = self._loop.time() - self._began
-        return Timing(round(first, 3), round(thought, 3), round(total, 3))
+        return Timing(
+            first_token=self._seconds_until(self._first_output),
+            thought=self._seconds_until(self._thought_until),
+            total=self._seconds_until(self._loop.time()),
+        )
 
     @property
     def silence(self) -> float:
@@ -65,10 +76,11 @@ class Live:
     def on_data(self, size: int, throttle: ReadThrottle) -> None:
         self._frame_bytes += size
         if not self._frame:
-            is_early = self._loop.time() < self._next_frame
-            due = self._next_frame + (_READ_TIME if is_early else 0)
+            due = self._next_frame
+            if self._loop.time() < due:
+                due += _READ_TIME
             self._frame = self._loop.call_at(due, self._end_frame, throttle)
-        self._loop.call_soon(self._rest, throttle)  # once the next read is waiting
+        self._loop.call_soon(self._pause_reading, throttle)  # once the next read is waiting
 
     def end(self) -> None:
         """Show what is left. Saving it is the business of the finished turn."""
@@ -79,13 +91,22 @@ class Live:
         if self._save:
             self._save.cancel()
 
+    def _seconds_until(self, moment: float) -> float:
+        if not moment:
+            return 0.0
+        return round(moment - self._began, 3)
+
     def _end_frame(self, throttle: ReadThrottle) -> None:
         self._show()
-        self._slow_frames = 0 if self._frame_bytes > _FLOOD_BYTES else self._slow_frames + 1
+        if self._frame_bytes > _FLOOD_BYTES:
+            self._slow_frames = 0
+        else:
+            self._slow_frames += 1
         self._frame_bytes = 0
-        self._rest(throttle)
+        self._pause_reading(throttle)
 
-    def _rest(self, throttle: ReadThrottle) -> None:
+    def _pause_reading(self, throttle: ReadThrottle) -> None:
+        """Let a slow stream gather in the socket until the next frame, which saves wake-ups."""
         is_slow = self._slow_frames > _SLOW_AFTER and self._frame_bytes <= _FLOOD_BYTES
         if is_slow and self._loop.time() < self._next_frame:
             throttle.shut_until(self._next_frame)
@@ -94,18 +115,21 @@ class Live:
         if self._frame:
             self._frame.cancel()
             self._frame = None
-        if not (pieces := self._turn.news()):
+        pieces = self._turn.news()
+        if not pieces:
             return
         now = self._loop.time()
         self._next_frame = now + (_FRAME if self._record.watched else _UNWATCHED_FRAME)
         self._unsaved += pieces
-        self._save = self._save or self._loop.call_later(_SAVE_EVERY, self._write)
+        if not self._save:
+            self._save = self._loop.call_later(_SAVE_EVERY, self._write)
         searches = self._searches
-        split = self._sort(pieces)
+        split = self._take_pieces(pieces)
         reasoning, text = split.reasoning, split.answer
         if searches == self._searches and not any(piece.text or piece.name for piece in pieces):
             return
-        self._first, self._last_output = self._first or now, now
+        self._first_output = self._first_output or now
+        self._last_output = now
         self.thinking = bool(reasoning) and not text
         if reasoning:
             self._thought_until = now
@@ -113,33 +137,43 @@ class Live:
         self.tokens += sum(estimate_tokens(piece.text) for piece in pieces)
         self._tell(split)
         if split.retracts:
-            self._answer = LoopWatch()
-        if self._thoughts.looping(reasoning) or self._answer.looping(text):
+            self._answer_watch = LoopWatch()
+        if self._reasoning_watch.looping(reasoning) or self._answer_watch.looping(text):
             self.looped = True
             if self.on_loop:
                 self.on_loop()
 
     def _tell(self, split: Split) -> None:
-        calls, unsure = tuple(self._calls.values()), self._splitter.unsure
-        words = split.reasoning, split.answer
-        self._record.emit(
-            Grew(self._turn_id, *words, calls, unsure, split.retracts, self._searches)
+        news = Grew(
+            self._turn_id,
+            reasoning=split.reasoning,
+            text=split.answer,
+            calls=tuple(self._calls.values()),
+            unsure=self._splitter.unsure,
+            retracts=split.retracts,
+            searches=self._searches,
         )
+        self._record.emit(news)
 
-    def _sort(self, pieces: list[Piece]) -> Split:
+    def _take_pieces(self, pieces: list[Piece]) -> Split:
+        """The new reasoning and text. Calls and searches are noted on the way."""
         reasoning = text = ""
         retracts = False
         for piece in pieces:
             if piece.kind == "text" and piece.text:
                 split = self._splitter.feed(self._gap + piece.text)
-                self._has_text, self._gap = True, ""
+                self._has_text = True
+                self._gap = ""
                 reasoning += split.reasoning
-                text = split.answer if split.retracts else text + split.answer
-                retracts |= split.retracts
+                if split.retracts:
+                    text = ""
+                    retracts = True
+                text += split.answer
             elif piece.kind == "reasoning" and piece.text:
                 self._splitter.untagged = False
-                another_block = self._thinking_slot not in (None, piece.slot)
-                reasoning += ("\n\n" if another_block else "") + piece.text
+                if self._thinking_slot not in (None, piece.slot):
+                    reasoning += "\n\n"  # another block of thinking begins
+                reasoning += piece.text
                 self._thinking_slot = piece.slot
             elif piece.kind == "call":
                 so_far = self._calls.get(piece.slot, ("", ""))[1]
@@ -156,4 +190,5 @@ class Live:
 
     def _write(self) -> None:
         self._record.saver.append(self._turn_id, self._unsaved)
-        self._save, self._unsaved = None, []
+        self._save = None
+        self._unsaved = []

@@ -43,12 +43,12 @@ def blame_media(
     if not keys:
         return _with_new_media(error.problem, new)
 
-    def suspicion(key: str) -> tuple[bool, float]:
+    def likelihood(key: str) -> tuple[bool, float]:
         parts = [part for part in sent[key].parts if part.kind == error.picture]
         rules = vision or MINIMAX_VISION
         return max((_breaks_a_rule(part, rules), _nearness(part, error.fault)) for part in parts)
 
-    key = max(reversed(keys), key=suspicion)  # among equals, the newest
+    key = max(reversed(keys), key=likelihood)  # among equals, the newest
     culprit = Culprit(sent[key].name, key=key)
     return replace(error.problem, cause="media", kind=error.picture, items=(culprit,))
 
@@ -60,7 +60,7 @@ def _holding(files: dict[str, Attachment], kind: Picture | None) -> list[str]:
 def _with_new_media(problem: Problem, new: dict[str, Attachment]) -> Problem:
     """Some servers refuse media without a word of why. Fewer take videos than take images."""
     is_refusal = problem.cause == "request" and not problem.reason
-    is_400 = problem.status in (400, 422) or problem.code == 2013
+    is_400 = problem.status in (400, 422) or problem.code == 2013  # MiniMax: invalid params
     keys = _holding(new, "video") or _holding(new, "image")
     if not (is_refusal and is_400 and keys) or _EXPLAINED.search(problem.said):
         return problem

@@ -32,24 +32,26 @@ class Reply:
     def __init__(
         self, record: Record, route: Route, turn: Turn, if_paused: Problem | None = None
     ) -> None:
-        """`if_paused` is the problem to end with, where a pause may not be followed by more."""
+        """`if_paused` is the problem to end with if the server pauses, and no round is left."""
         self._if_paused = if_paused
-        self._record, self._route = record, route
-        self._workspace, self._conversation = record.workspace, record.conversation
+        self._record = record
+        self._route = route
+        self._workspace = record.workspace
+        self._conversation = record.conversation
         self._budget = Budget(record)
         self._request: Request | None = None
         self._reader = ReplyReader(CODECS[route.protocol])
         self._attempts = 0
         self._if_stopped = STOPPED
         self.turn = replace(turn, status="streaming", origin=route.origin)
-        self.live = Live(self._described(), record)
+        self.live = Live(self._with_params(), record)
 
     @property
     def events(self) -> Sequence[str]:
         return self._reader.events
 
     async def run(self) -> Turn:
-        self.turn = self._described()
+        self.turn = self._with_params()
         self._record.add(self.turn)
         self._record.emit(Started(self.turn))
         problem: Problem | None = Problem("stopped", reason="internal_error")
@@ -57,12 +59,14 @@ class Reply:
             await self._ask()
             problem = None
         except asyncio.CancelledError:
-            problem = None if self._reader.turn.finish else self._if_stopped
+            problem = self._if_stopped
+            if self._reader.turn.finish:
+                problem = None  # the stop came after the last word
             raise
         except WireError as error:
             branch = self._conversation.branch(self.turn.parent)
-            left_out, vision = self._conversation.left_out, self._route.family.vision
-            problem = blame_media(error, branch, left_out, vision)
+            left_out = self._conversation.left_out
+            problem = blame_media(error, branch, left_out, self._route.family.vision)
         except ProblemError as error:
             problem = error.problem
         except MinichatError as error:
@@ -72,31 +76,36 @@ class Reply:
         return self.turn
 
     async def _ask(self) -> None:
-        settings, route = self._workspace.settings, self._route
-        # A password manager may take its time.
-        key = await asyncio.to_thread(settings.key, route) if route.provider.key_command else None
-        key = key or settings.key(route)
+        settings = self._workspace.settings
+        if self._route.provider.key_command:  # a password manager may take its time
+            key = await asyncio.to_thread(settings.key, self._route)
+        else:
+            key = settings.key(self._route)
         uploaded_again = False
         while True:
             try:
-                return await self._attempt(key, upload_again=uploaded_again and not self._request)
+                return await self._attempt(key, upload_again=uploaded_again)
             except WireError as error:
                 if self._reader.turn.has_output:
                     raise
                 if not uploaded_again and self._lost_upload(error):
-                    uploaded_again, self._request = True, None
+                    uploaded_again = True
+                    self._request = None
                 else:
                     await self._wait_to_retry(error, key)
 
-    async def _attempt(self, key: Key, upload_again: bool) -> None:
+    async def _attempt(self, key: Key, *, upload_again: bool) -> None:
         self._attempts += 1
         if not self._request:
-            self._request = await self._budget.fit(self.turn.parent, self._route, key, upload_again)
+            self._request = await self._budget.fit(
+                self.turn.parent, self._route, key, upload_again=upload_again
+            )
         self._reader = ReplyReader(self._request.codec)
         client = self._workspace.client
         client.pool(self._route)  # so that setting up doesn't count as waiting for the model
         self.live.follow(self._reader.turn)
         try:
+            # There is no time limit. `_stop_loop` sets one to end the request from a callback.
             async with asyncio.timeout(None) as deadline:
                 self.live.on_loop = partial(self._stop_loop, deadline)
                 await client.reply(self._request, key, self._reader, self.live.on_data)
@@ -126,20 +135,23 @@ class Reply:
         finally:
             self._record.emit(Progress())
 
-    def _described(self) -> Turn:
-        sent = (self._request.route if self._request else self._route).params
-        return replace(self.turn, params=sent.without_host())
+    def _with_params(self) -> Turn:
+        """The turn with the parameters that are really sent."""
+        route = self._request.route if self._request else self._route
+        return replace(self.turn, params=route.params.without_host())
 
     def _end(self, problem: Problem | None) -> None:
-        reader, request = self._reader, self._request
+        reader = self._reader
+        request = self._request
         reader.close()
         self.live.end()
-        usage, parts = reader.turn.usage, reader.turn.parts()
+        usage = reader.turn.usage
+        parts = reader.turn.parts()
         cost = reader.turn.cost
         if cost is None and usage:
             cost = self._route.cost(usage, reader.model, sum(map(is_query, parts)))
         turn = replace(
-            self._described(),
+            self._with_params(),
             parts=parts,
             usage=usage,
             cost=cost,
@@ -148,12 +160,17 @@ class Reply:
             paused=reader.turn.paused and bool(parts),
         )
         if request:
-            sent = (request.recipe, request.body.checksum())
-            exchange = Exchange(*sent, reader.http_status, reader.reply_id, self._attempts)
+            exchange = Exchange(
+                recipe=request.recipe,
+                checksum=request.body.checksum(),
+                http_status=reader.http_status,
+                request_id=reader.reply_id,
+                attempts=self._attempts,
+            )
             turn = replace(turn, exchange=exchange)
         if self.live.looped and reader.turn.finish == "truncated":
-            problem = Problem("loop")  # more room, which a cap would be offered, is no cure
-        status, problem = _verdict(turn, reader.turn.finish, problem)
+            problem = Problem("loop")  # a larger cap would not help, so don't offer one
+        status, problem = _final_status(turn, reader.turn.finish, problem)
         if status == "complete" and turn.paused and not turn.calls and self._if_paused:
             status, problem = "truncated", self._if_paused
         self.turn = replace(turn, status=status, problem=problem)
@@ -161,14 +178,15 @@ class Reply:
         self._record.emit(Ended(self.turn))
 
 
-def _verdict(
+def _final_status(
     turn: Turn, finish: Status | None, problem: Problem | None
 ) -> tuple[Status, Problem | None]:
     if problem:
         if problem.cause == "output_filter":
             return "filtered", problem
-        cut = problem.cause in ("stopped", "loop") or (problem.cause == "network" and turn.parts)
-        return "interrupted" if cut else "failed", problem
+        if problem.cause in ("stopped", "loop") or (problem.cause == "network" and turn.parts):
+            return "interrupted", problem
+        return "failed", problem
     match finish:
         case "truncated" if turn.reasoning and not turn.text.strip():
             return finish, Problem("cap", reason="all_thinking")

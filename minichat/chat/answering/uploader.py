@@ -20,7 +20,8 @@ UPLOAD_ABOVE = 20_000_000
 
 class Uploader:
     def __init__(self, record: Record) -> None:
-        self._workspace, self._emit = record.workspace, record.emit
+        self._workspace = record.workspace
+        self._emit = record.emit
         self._known = record.workspace.uploads
 
     async def ids(
@@ -28,11 +29,16 @@ class Uploader:
         videos: Sequence[Attachment],
         route: Route,
         key: Key,
+        *,
         send: bool,
         again: bool = False,
         every: bool = False,
     ) -> dict[str, str]:
-        """File ids by hash, for the large videos and those that were uploaded before."""
+        """File ids by hash, for the large videos and those that were uploaded before.
+
+        Without `send`, nothing is uploaded. `again` renews the ids that are on record, and
+        `every` uploads the small videos too.
+        """
         if not (videos and route.provider.upload_path):
             return {}
         # An id is valid only for the account that uploaded the file.
@@ -40,12 +46,14 @@ class Uploader:
         found = {}
         for video in videos:
             place = video.sha256, account
-            if self._known.get(place, "") is None:
+            if place in self._known and self._known[place] is None:
                 continue  # refused, so an older id is of no use either
             file_id = await self._workspace.stored(uploads.find, *place)
             if not self._workspace.save:
                 file_id = self._known.get(place, file_id)
-            wanted = again if file_id else every or video.size > UPLOAD_ABOVE
+            wanted = every or video.size > UPLOAD_ABOVE
+            if file_id:
+                wanted = again
             if send and wanted:
                 file_id = self._known[place] = await self._upload(video, route, key)
                 if file_id and self._workspace.save:
@@ -74,8 +82,11 @@ class Uploader:
 
 
 class _Watched:
+    """A file that reports how far it has been read, a megabyte at a time."""
+
     def __init__(self, file: BinaryIO, on_read: Callable[[int], None]) -> None:
-        self._file, self._on_read = file, on_read
+        self._file = file
+        self._on_read = on_read
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._file, name)

@@ -30,7 +30,8 @@ class Attaching:
     """Owns the open question about private files. It never takes the keyboard to ask it."""
 
     def __init__(self, outbox: Outbox) -> None:
-        self._outbox, self._cwd = outbox, outbox.chat.workspace.cwd
+        self._outbox = outbox
+        self._cwd = outbox.chat.workspace.cwd
         self.offer: Offer | None = None
 
     def paste(self, text: str) -> str:
@@ -52,7 +53,9 @@ class Attaching:
             all_attached = self.attach_or_ask(sources)
             # In a sentence, the path of anything but a picture is also one of its words.
             is_word = draft.text.strip() and not all(map(is_picture, sources))
-            return printable(text) if is_word or not all_attached else ""
+            if is_word or not all_attached:
+                return printable(text)
+            return ""
         if is_long(text) or printable(text) != text:
             self._outbox.put(draft + Draft(pastes=(Paste(text),)))
             return ""
@@ -101,7 +104,9 @@ class Attaching:
         from minichat.attach.sources.paths import dropped
 
         outbox = self._outbox
-        sources = [] if self._was_asked() else dropped(outbox.draft.text, self._cwd)
+        if self._was_asked():
+            return False
+        sources = dropped(outbox.draft.text, self._cwd)
         if not sources:
             return False
         if self.attach_or_ask(sources):
@@ -114,9 +119,11 @@ class Attaching:
         """Attach what is offered, and send the message that waited for the answer."""
         from minichat.attach.sources.paths import dropped
 
-        offer, outbox = self.offer, self._outbox
+        offer = self.offer
+        outbox = self._outbox
         assert offer
-        sources, waited = [each.source for each in offer.files], self._was_asked()
+        sources = [each.source for each in offer.files]
+        waited = self._was_asked()
         self._set_offer(None)
         if waited and outbox.draft.mentions:
             outbox.picked.update(sources)
@@ -133,6 +140,7 @@ class Attaching:
         return had
 
     def _was_asked(self) -> bool:
+        """Whether the open question is about the very text that the draft has now."""
         held = self.offer and self.offer.holds
         return bool(held and held.text == self._outbox.draft.text)
 

@@ -25,7 +25,9 @@ class Argument(NamedTuple):
     keeps_draft: bool = False  # a message may follow, so the command sees to the draft itself
 
     def __str__(self) -> str:
-        return f"[{self.name}]" if self.name and not self.required else self.name
+        if self.name and not self.required:
+            return f"[{self.name}]"
+        return self.name
 
 
 def submit(
@@ -48,11 +50,10 @@ def submit(
         from difflib import get_close_matches
 
         nearest = get_close_matches(name, [*commands, *saved_prompts(home)], 1)
-        hint = (
-            phrase("Did you mean /{name}?", name=nearest[0])
-            if nearest
-            else phrase("Type / to list them.")
-        )
+        if nearest:
+            hint = phrase("Did you mean /{name}?", name=nearest[0])
+        else:
+            hint = phrase("Type / to list them.")
         unknown = phrase("There is no command /{name}.", name=command[1])
         raise UsageError(joined(" ", [unknown, hint, _AS_TEXT]))
     attaching.send()
@@ -71,7 +72,7 @@ def _take_argument(outbox: Outbox, name: str, argument: str, expected: Argument)
         # The text was pasted after the command, and was long enough to fold.
         argument = "\n\n".join(filter(None, (argument, draft.pastes[-1].text)))
         outbox.remove(draft.pastes[-1])
-    if " " in argument or "\n" in argument:  # it may have been meant as a message
+    if " " in argument or "\n" in argument:  # it may have been a message, so keep it for recall
         outbox.set_text("")
     else:
         outbox.put(replace(outbox.draft, text="", mentions=()))

@@ -23,7 +23,8 @@ def sort_out(
     sources: Iterable[Source], cwd: Path, chosen: Collection[Source] = ()
 ) -> tuple[list[Source], list[Private]]:
     """Those that attach at once, and those that the user is asked about first."""
-    plain, private = [], []
+    plain = []
+    private = []
     for source in sources:
         path = source.location
         reason = why_private(path, cwd) if isinstance(path, Path) else None
@@ -73,20 +74,24 @@ def named_in_arguments(
                 stays_text(word)  # "thanks, @docs" most likely means people
                 continue
             plain, private = sort_out(mention.sources, cwd)
-            for each in private:
+            if private:
                 raise UsageError(
                     "Nothing was sent: {name} is {private}. To send it, attach it with -a. "
                     "To send only its name, put it in `backticks`.",
-                    name=each.source.name,
-                    private=WORDING[each.reason],
+                    name=private[0].source.name,
+                    private=WORDING[private[0].reason],
                 )
             for source in plain:
-                if not (is_alone or isinstance(source.location, str) or is_picture(source)):
+                is_url = isinstance(source.location, str)
+                if not (is_alone or is_url or is_picture(source)):
                     raise UsageError(
                         "Nothing was sent: the prompt names {name} with an @. "
                         "To send that file, attach it with -a, and take the @ away. "
                         "To send only its name, put it in `backticks`.",
                         name=source.name,
                     )
-            sources += plain if is_alone else [replace(each, public_only=True) for each in plain]
+            if is_alone:
+                sources += plain
+            else:  # in a sentence that anyone may have written, a URL must not reach a local host
+                sources += [replace(each, public_only=True) for each in plain]
     return sources

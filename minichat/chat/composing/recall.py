@@ -16,6 +16,7 @@ class Recall:
         return bool(self._index) and self._drafts[self._index] == self._outbox.draft
 
     def step(self, step: int) -> None:
+        """Go to an older draft with 1, or to a newer one with -1."""
         outbox = self._outbox
         if not self.browsing:
             if step < 0 or outbox.draft:
@@ -23,7 +24,8 @@ class Recall:
             if outbox.queue:
                 outbox.take_back(outbox.queue[-1:])
                 return
-            self._drafts, self._index = [outbox.draft, *self._earlier()], 0
+            self._drafts = [outbox.draft, *self._earlier()]
+            self._index = 0
         self._index = min(max(self._index + step, 0), len(self._drafts) - 1)
         outbox.put(self._drafts[self._index])
 

@@ -13,10 +13,13 @@ from minichat.core.draft import Draft, Paste
 def with_saved_prompt(draft: Draft, home: Home, commands: Collection[str]) -> Draft | None:
     """The message that the draft stands for, if it names a saved prompt and not a command."""
     call = re.match(r"/(\S+)\s*", draft.text)
-    name = call[1].lower() if call else ""
-    if not call or name in commands or name not in saved_prompts(home):
+    if not call:
         return None
-    prompt, added = read_prompt(home, name), draft.text[call.end() :].rstrip()
+    name = call[1].lower()
+    if name in commands or name not in saved_prompts(home):
+        return None
+    prompt = read_prompt(home, name)
+    added = draft.text[call.end() :].rstrip()
     pieces = around_input(prompt)
     if not added and draft.pastes and takes_input(prompt):
         filled = Paste(draft.pastes[-1].text.rstrip("\n").join(pieces))

@@ -1,1 +1,1 @@
-"""The history as a whole: deleting from it, and what it has cost."""
+"""The history as a whole: browsing and reopening it, titles, uploads, and what it has cost."""

@@ -9,7 +9,8 @@ from minichat.store import history
 from minichat.store.database import Database
 from minichat.store.history import Entry, Only
 
-LISTED, FOUND = 2000, 100
+LISTED = 2000  # the most chats that are listed
+FOUND = 100  # the most that a search shows
 
 
 class Listed(NamedTuple):
@@ -29,7 +30,10 @@ def found(database: Database, typed: str, folder: str | None, length: int) -> li
     entries = history.search(database, typed, FOUND, Only(folder, by_ask=False))
     if len(entries) < FOUND:
         entries += history.search(database, typed, FOUND - len(entries), Only(folder, by_ask=True))
-    return [
-        Listed(e, excerpt(history.glimpse(database, e), typed, length) if e.turn else "")
-        for e in entries
-    ]
+    rows = []
+    for entry in entries:
+        match = ""
+        if entry.turn:  # or else the title matched
+            match = excerpt(history.glimpse(database, entry), typed, length)
+        rows.append(Listed(entry, match))
+    return rows

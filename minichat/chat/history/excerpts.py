@@ -19,8 +19,10 @@ def excerpt(turns: Sequence[Turn], typed: str, length: int = 120) -> str:
         for text in (turn.text, turn.reasoning):
             found = pattern.search(text)
             if found:
-                start = max(found.start() - length // 4, 0)
+                start = found.start() - length // 4
+                if start <= 0:
+                    return one_line(text[: length * 8], length)
                 # At the start of a word, where there is one.
-                start = start and max(text.find(" ", start - 1, found.start()) + 1, start)
-                return ("…" if start else "") + one_line(text[start : start + length * 8], length)
+                start = max(text.find(" ", start - 1, found.start()) + 1, start)
+                return "…" + one_line(text[start : start + length * 8], length)
     return ""

@@ -7,7 +7,9 @@ from minichat.store import drafts, history
 from minichat.store.database import Database
 from minichat.store.drafts import LeftOpen
 
-_MOST_REOPENED, _MOST_NAMED, _NAME_LENGTH = 8, 10, 30
+_MOST_REOPENED = 8
+_MOST_NAMED = 10
+_NAME_LENGTH = 30
 
 
 def to_reopen(database: Database) -> tuple[list[LeftOpen], str]:

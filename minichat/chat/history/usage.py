@@ -22,7 +22,8 @@ from minichat.wording.problems import explain
 if TYPE_CHECKING:
     from minichat.chat.workspace import Workspace
 
-DAYS, MOST_DAYS = 30, 3650
+DAYS = 30
+MOST_DAYS = 3650
 SUMMARIES = phrase("Summaries")  # stands for the model where none is on record
 _WAIT_SECONDS = 8
 

@@ -11,7 +11,10 @@ from minichat.core.text import one_line, progress_bar, short_cost, short_count
 from minichat.wire.quota import Allowance, Quota
 
 _EIGHTHS = " ▏▎▍▌▋▊▉"
-_SHORTEST_BAR, _LONGEST_BAR, _LONGEST_NAME = 9, 30, 24
+_SHORTEST_BAR = 9
+_LONGEST_BAR = 30
+_LONGEST_NAME = 24
+_COLUMN_WIDTHS = (9, 6, 7, 6, 8)  # requests, in, cached, out, cost
 _WEEKDAYS = (
     phrase("Mon"),
     phrase("Tue"),
@@ -33,10 +36,10 @@ def spending_lines(report: Report, width: int) -> Iterator[str]:
     days = [(_day(date.fromisoformat(day)), sums) for day, sums in report.days.items()]
     models = [(_model(name), sums) for name, sums in report.models.items()]
     name_width = max(cell_len(name) for name, _ in (*days, *models))
-    yield from _chart(tr("Model"), models, name_width, width, by_cost)
+    yield from _chart(tr("Model"), models, name_width, width, by_cost=by_cost)
     yield _row(tr("Total"), name_width, *_figures(total))
     yield ""
-    yield from _chart(tr("Day"), days[::-1], name_width, width, by_cost)
+    yield from _chart(tr("Day"), days[::-1], name_width, width, by_cost=by_cost)
     yield ""
     yield tr(
         "From the chats in the history, since {since}. Costs are estimates.", since=report.since
@@ -49,14 +52,17 @@ def spending_lines(report: Report, width: int) -> Iterator[str]:
 
 
 def _chart(
-    heading: str, rows: list[tuple[str, Total]], name_width: int, width: int, by_cost: bool
+    heading: str, rows: list[tuple[str, Total]], name_width: int, width: int, *, by_cost: bool
 ) -> Iterator[str]:
     head = _row(heading, name_width, tr("requests"), tr("in"), tr("cached"), tr("out"), tr("cost"))
     room = min(width - cell_len(head) - 2, _LONGEST_BAR)
     has_bars = room >= _SHORTEST_BAR
     legend = tr("by cost") if by_cost else tr("by tokens")
     yield f"{head}  {legend}" if has_bars else head
-    sizes = [(sums.cost or 0) if by_cost else sums.input + sums.output for _, sums in rows]
+    if by_cost:
+        sizes = [sums.cost or 0 for _, sums in rows]
+    else:
+        sizes = [sums.input + sums.output for _, sums in rows]
     largest = max(sizes)
     for (name, sums), size in zip(rows, sizes, strict=True):
         bar = _bar(size / largest * room) if size and has_bars else ""
@@ -115,7 +121,7 @@ def _figures(sums: Total) -> list[str]:
 
 
 def _row(name: str, name_width: int, *figures: str) -> str:
-    cells = (_gap(text, width) + text for text, width in zip(figures, (9, 6, 7, 6, 8), strict=True))
+    cells = (_gap(text, width) + text for text, width in zip(figures, _COLUMN_WIDTHS, strict=True))
     return " ".join([name + _gap(name, name_width), *cells])
 
 

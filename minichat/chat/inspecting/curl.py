@@ -31,18 +31,20 @@ class Header(Struct, frozen=True):
     variable: str = ""  # where the command finds the secret
 
     def __str__(self) -> str:
-        return f"{self.name}: {self.visible}{'[hidden]' * bool(self.variable)}"
+        if self.variable:
+            return f"{self.name}: {self.visible}[hidden]"
+        return f"{self.name}: {self.visible}"
 
 
 def shown_headers(route: Route, key: Key) -> list[Header]:
     """The headers of a request, with no secret in them."""
     sent = headers_for(route, "") | {"content-type": "application/json"}
-    headers = [
-        Header(name, "", "MINICHAT_HEADER_" + name.upper().replace("-", "_"))
-        if SECRET_NAME.search(name) or redact(value) != value
-        else Header(name, value)
-        for name, value in sent.items()
-    ]
+    headers = []
+    for name, value in sent.items():
+        if SECRET_NAME.search(name) or redact(value) != value:
+            headers.append(Header(name, "", "MINICHAT_HEADER_" + name.upper().replace("-", "_")))
+        else:
+            headers.append(Header(name, value))
     if (key or route.provider.needs_key) and "authorization" not in sent:
         own = route.provider.key_variable
         usable = key.source != ANY_PROVIDER and own.isascii() and own.isidentifier()
@@ -59,7 +61,9 @@ def shown_url(url: str) -> tuple[str, str]:
 
 
 def curl_command(url: str, headers: list[Header], body: Body, blobs: Blobs, folder: Path) -> str:
-    options = "-sS --no-buffer --globoff" + " --noproxy '*'" * is_loopback(url)
+    options = "-sS --no-buffer --globoff"
+    if is_loopback(url):
+        options += " --noproxy '*'"
     write = _for_powershell if POWERSHELL else _for_posix
     return write(options, url, headers, _pieces(body, blobs, folder))
 
@@ -70,12 +74,12 @@ def _for_posix(options: str, url: str, headers: list[Header], body: Iterable[str
     def word(text: str, variable: str) -> str:
         return shlex.quote(text) + (f'"${variable}"' if variable else "")
 
-    writers = [
-        f"  base64 < {shlex.quote(str(piece))} | tr -d '\\r\\n'"
-        if isinstance(piece, Path)
-        else f"  printf %s {shlex.quote(piece)}"
-        for piece in body
-    ]
+    writers = []
+    for piece in body:
+        if isinstance(piece, Path):
+            writers.append(f"  base64 < {shlex.quote(str(piece))} | tr -d '\\r\\n'")
+        else:
+            writers.append(f"  printf %s {shlex.quote(piece)}")
     arguments = [f"curl {options}", word(*shown_url(url))]
     arguments += [f"-H {word(f'{h.name}: {h.visible}', h.variable)}" for h in headers]
     command = " \\\n  ".join([*arguments, "--data-binary @-"])
@@ -91,12 +95,13 @@ def _for_powershell(
         quoted = powershell_quoted(text)
         return f"({quoted} + ${{env:{variable}}})" if variable else quoted
 
-    texts = [
-        f"[Convert]::ToBase64String([IO.File]::ReadAllBytes({powershell_quoted(str(piece))}))"
-        if isinstance(piece, Path)
-        else powershell_quoted(piece)
-        for piece in body
-    ]
+    texts = []
+    for piece in body:
+        quoted = powershell_quoted(str(piece))
+        if isinstance(piece, Path):
+            texts.append(f"[Convert]::ToBase64String([IO.File]::ReadAllBytes({quoted}))")
+        else:
+            texts.append(quoted)
     arguments = [f"curl.exe {options}", word(*shown_url(url))]
     arguments += [f"-H {word(f'{h.name}: {h.visible}', h.variable)}" for h in headers]
     return "\n".join(

@@ -62,18 +62,28 @@ async def inspect(chat: Chat, turn_id: str | None, draft: Draft | None = None) -
     turn = chat.conversation.turns.get(turn_id)
     if not turn or turn.role != "assistant":
         raise UsageError("Only an answer has a request. Choose one, or inspect the next request.")
-    branch, events = chat.conversation.branch(turn.parent), _events(chat, turn.id)
+    branch = chat.conversation.branch(turn.parent)
+    events = _events(chat, turn.id)
     title = tr("Request of turn {number}", number=len(branch) + 1)
     if not turn.params:
         nothing = translated(_NO_REQUEST)
-        return Inspection(title, nothing, nothing, events, partial(_refuse, _NO_REQUEST))
+        return Inspection(
+            title,
+            summary=nothing,
+            request=nothing,
+            events=events,
+            curl=partial(_refuse, _NO_REQUEST),
+        )
     route = _route_of(chat, turn)
-    recipe = turn.exchange.recipe if turn.exchange else await _recipe(chat, branch, route)
+    if turn.exchange:
+        recipe = turn.exchange.recipe
+    else:
+        recipe = await _recipe(chat, branch, route)
 
     def build() -> Inspection:
         request = _rebuilt(chat, turn, recipe)
         rows = [(tr("Rebuilt"), _fidelity(turn, request, route)), *_outcome(turn)]
-        return _present(chat, title, route, request, branch, rows, events)
+        return _present(chat, route, request, branch, title=title, outcome=rows, events=events)
 
     return await asyncio.to_thread(build)
 
@@ -106,7 +116,9 @@ async def _next(chat: Chat, draft: Draft) -> Inspection:
                 tr("Media will be shrunk to fit in {limit}.", limit=short_size(body.BODY_LIMIT))
             )
         rows = [(tr("Status"), "\n".join(notes))]
-        return _present(chat, tr("Next request"), route, request, branch, rows, events)
+        return _present(
+            chat, route, request, branch, title=tr("Next request"), outcome=rows, events=events
+        )
 
     return await asyncio.to_thread(build)
 
@@ -137,7 +149,8 @@ async def _recipe(chat: Chat, branch: Sequence[Turn], route: Route) -> Recipe:
 def _route_of(chat: Chat, turn: Turn) -> Route:
     """A turn may be imported, so it can name one of the user's providers but never an address."""
     assert turn.params
-    settings, own = chat.workspace.settings, chat.conversation.params
+    settings = chat.workspace.settings
+    own = chat.conversation.params
     params = turn.params.without_host()
     if params.provider == own.provider or params.provider not in settings.providers:
         params = replace(
@@ -173,10 +186,15 @@ def _fidelity(turn: Turn, request: Request, route: Route) -> str:
 
 
 def _outcome(turn: Turn) -> Iterator[_Row]:
-    exchange, timing, usage = turn.exchange, turn.timing, turn.usage
-    http = f" · HTTP {exchange.http_status}" if exchange and exchange.http_status else ""
-    problem = "\n" + translated(explain(turn.problem)) if turn.problem else ""
-    yield tr("Status"), turn.status + http + problem
+    exchange = turn.exchange
+    timing = turn.timing
+    usage = turn.usage
+    status: str = turn.status
+    if exchange and exchange.http_status:
+        status += f" · HTTP {exchange.http_status}"
+    if turn.problem:
+        status += "\n" + translated(explain(turn.problem))
+    yield tr("Status"), status
     if exchange:
         yield tr("Request id"), exchange.request_id or tr("none given")
         yield tr("Attempts"), str(exchange.attempts)
@@ -187,7 +205,6 @@ def _outcome(turn: Turn) -> Iterator[_Row]:
     }
     yield tr("Timing"), " · ".join(f"{name} {short_time(t)}" for name, t in times.items() if t)
     if usage:
-        cost = f" · {short_cost(turn.cost)}" if turn.cost is not None else ""
         tokens = tr(
             "{input:,} in ({cached:,} cached) · {output:,} out",
             input=usage.input,
@@ -196,7 +213,9 @@ def _outcome(turn: Turn) -> Iterator[_Row]:
         )
         if usage.reasoning:
             tokens += " " + tr("({reasoning:,} reasoning)", reasoning=usage.reasoning)
-        yield tr("Tokens"), tokens + cost
+        if turn.cost is not None:
+            tokens += f" · {short_cost(turn.cost)}"
+        yield tr("Tokens"), tokens
 
 
 def _prefix(chat: Chat, request: Request, branch: Sequence[Turn]) -> str:
@@ -209,38 +228,42 @@ def _prefix(chat: Chat, request: Request, branch: Sequence[Turn]) -> str:
                     "The previous request can't be rebuilt. {reason}",
                     reason=translated(explain(error)),
                 )
-            exact = previous.body.checksum() == turn.exchange.checksum
-            doubt = "" if exact else "\n" + tr("The previous request could not be rebuilt exactly.")
-            return prefix_change(previous, request) + doubt
+            change = prefix_change(previous, request)
+            if previous.body.checksum() != turn.exchange.checksum:
+                change += "\n" + tr("The previous request could not be rebuilt exactly.")
+            return change
     return tr("No earlier request on this branch is on record.")
 
 
 def _present(
     chat: Chat,
-    title: str,
     route: Route,
     request: Request,
     branch: Sequence[Turn],
+    *,
+    title: str,
     outcome: list[_Row],
     events: str,
 ) -> Inspection:
-    workspace, url = chat.workspace, route.url()
+    workspace = chat.workspace
+    url = route.url()
     headers = shown_headers(route, workspace.settings.key(route, run_command=False))
     secrets = [*(header.variable for header in headers), shown_url(url)[1]]
     variables = ", ".join(f"${name}" for name in secrets if name)
     counts = {translated(note): count for note, count in request.notes.items()}
     notes = [f"{note[0].upper()}{note[1:]}: {count}" for note, count in counts.items()]
-    advice = (
-        tr("Reads {variables} from the environment.", variables=variables)
-        if variables
-        else tr("Needs no key.")
-    )
+    if route.provider.scripted:
+        advice = tr("The demo has no server to call.")
+    elif variables:
+        advice = tr("Reads {variables} from the environment.", variables=variables)
+    else:
+        advice = tr("Needs no key.")
     rows = [
         (tr("Request"), f"POST {url}\n{route.params.model} · {short_size(request.body.size)}"),
         *outcome,
         (tr("Replay"), "\n".join(notes) or tr("Nothing had to be translated or repaired.")),
         (tr("Prefix"), _prefix(chat, request, branch)),
-        ("curl", tr("The demo has no server to call.") if route.provider.scripted else advice),
+        ("curl", advice),
     ]
     indent = "\n" + " " * _LABEL_WIDTH
     summary = "\n".join(
@@ -254,10 +277,10 @@ def _present(
     curl = partial(curl_command, url, headers, request.body, workspace.blobs, folder)
     return Inspection(
         f"{title} · {route.protocol}",
-        _shown(summary),
-        _shown(text),
-        _shown(events),
-        curl if route.base else partial(_refuse, _NO_ADDRESS),
+        summary=_shown(summary),
+        request=_shown(text),
+        events=_shown(events),
+        curl=curl if route.base else partial(_refuse, _NO_ADDRESS),
     )
 
 

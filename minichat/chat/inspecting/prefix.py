@@ -11,12 +11,15 @@ from minichat.wire.request import Request
 
 _SYSTEM_FIELDS = ("system", "instructions")
 _ORIGIN = {"host": phrase("host"), "model": phrase("model"), "protocol": phrase("protocol")}
-_BEFORE, _AFTER = 20, 50
+# The characters that are shown around the first difference.
+_BEFORE = 20
+_AFTER = 50
 
 
 def prefix_change(previous: Request, current: Request) -> str:
     for name, label in _ORIGIN.items():
-        old, new = getattr(previous.route.origin, name), getattr(current.route.origin, name)
+        old = getattr(previous.route.origin, name)
+        new = getattr(current.route.origin, name)
         if old != new:
             return tr(
                 "Differs from the start: the {what} changed from {old} to {new}.",
@@ -24,7 +27,8 @@ def prefix_change(previous: Request, current: Request) -> str:
                 old=old,
                 new=new,
             )
-    (old_system, old_tools, old_items), (system, tools, items) = map(_sections, (previous, current))
+    old_system, old_tools, old_items = _sections(previous)
+    system, tools, items = _sections(current)
     if old_system != system:
         return tr("First differs in the system prompt.") + _contrast(old_system, system)
     if old_tools != tools:
@@ -45,11 +49,10 @@ def prefix_change(previous: Request, current: Request) -> str:
             count=len(items),
             before=len(old_items),
         )
-    kept, added = len(old_items), len(items) - len(old_items)
     return tr(
         "The whole previous request is kept. History items: {kept} the same, {added} new.",
-        kept=kept,
-        added=added,
+        kept=len(old_items),
+        added=len(items) - len(old_items),
     )
 
 
@@ -71,5 +74,6 @@ def _contrast(old: object, new: object) -> str:
     texts = [redact(_encode(value)) for value in (old, new)]
     unlike = (n for n, (one, other) in enumerate(zip(*texts, strict=False)) if one != other)
     start = max(next(unlike, 0) - _BEFORE, 0)
-    was, now = (("…" if start else "") + one_line(text[start:], _BEFORE + _AFTER) for text in texts)
+    lead = "…" if start else ""
+    was, now = (lead + one_line(text[start:], _BEFORE + _AFTER) for text in texts)
     return "\n" + tr("was  {was}\nnow  {now}", was=was, now=now)

@@ -70,7 +70,10 @@ async def test_runs_of_ask_stand_apart_until_one_is_gone_on_with(
     assert (asked.title, asked.folder) == ("Write a commit message", str(tmp_path))
     async with start() as user:
         workspace = user.app.workspace
-        assert (latest_id(workspace), latest_id(workspace, True)) == (asked.id, chat.id)
+        assert (latest_id(workspace), latest_id(workspace, prefer_chats=True)) == (
+            asked.id,
+            chat.id,
+        )
         await user.press("ctrl+r")
         await lists(user, "A real chat")
         await user.press(*"commit")
