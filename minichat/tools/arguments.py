@@ -15,13 +15,13 @@ class ReadArguments(Struct, forbid_unknown_fields=True):
     end_line: Positive | None = None
 
 
-class ListArguments(Struct, forbid_unknown_fields=True, tag=True):
+class ListArguments(Struct, forbid_unknown_fields=True):
     path: str = "."
     glob: str = ""
     depth: Positive | None = None
 
 
-class SearchArguments(Struct, forbid_unknown_fields=True, tag=True):
+class SearchArguments(Struct, forbid_unknown_fields=True):
     pattern: Annotated[str, Meta(min_length=1)]
     path: str = "."
     glob: str = ""
@@ -36,7 +36,7 @@ def _object(*required: str, **properties: tuple[str, str]) -> Json:
 
 
 _START = ("string", "A folder or file in the working folder. Default: all of it.")
-_GLOB = ("string", "Only files that match, in .gitignore syntax: *.py or src/**/*.ts.")
+_GLOB = ("string", "Only files that match a glob: *.py (at any depth) or src/**/*.ts.")
 
 BUILT_IN: list[ToolSpec] = [
     ToolSpec(

@@ -2,18 +2,20 @@
 
 import asyncio
 import os
-import sys
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
+from minichat.core.errors import MinichatError
 from minichat.core.language import phrase
 from minichat.core.parts import Json
 from minichat.core.text import one_line
 from minichat.files.names import as_stored
 from minichat.files.private import WORDING, Reason, why_private
+from minichat.system.workers import Workers
 from minichat.tools.arguments import ARGUMENTS, ListArguments, ReadArguments, SearchArguments
 from minichat.tools.outcome import Outcome, ToolError
 from minichat.tools.paths import confine
@@ -31,7 +33,9 @@ class PrivateFile(Struct, frozen=True):
 
     @property
     def warning(self) -> str:
-        path, target, reason = one_line(self.path), one_line(self.target), WORDING[self.reason]
+        path = one_line(self.path)
+        target = one_line(self.target)
+        reason = WORDING[self.reason]
         if target:
             return phrase(
                 "{path}, a link to {target}, is private: it is {reason}.",
@@ -46,8 +50,9 @@ class PrivateFile(Struct, frozen=True):
 
 
 class FileTools:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, workers: Workers) -> None:
         self._root = root  # a real path
+        self._workers = workers
         self._slots = asyncio.Semaphore(4)  # a model may ask for dozens of scans at once
 
     async def private_file(self, name: str, arguments: Json) -> PrivateFile | None:
@@ -64,42 +69,35 @@ class FileTools:
         reason = why_private(stored, self._root, gitignore=True)
         if not reason or real.is_dir():
             return None
-        linked = real != Path(os.path.abspath(stored))
-        return PrivateFile(path, reason, real.relative_to(self._root).as_posix() if linked else "")
+        if real == Path(os.path.abspath(stored)):
+            return PrivateFile(path, reason)
+        return PrivateFile(path, reason, target=real.relative_to(self._root).as_posix())
 
-    async def call(self, name: str, arguments: Json, private: bool) -> Outcome:
+    async def call(self, name: str, arguments: Json, *, private: bool) -> Outcome:
+        """`private` says that the user has approved reading a private file."""
         request = _request(name, arguments)
         if isinstance(request, ReadArguments):
             # Asked again, since the file may have changed while the call waited.
-            found = None if private else await asyncio.to_thread(self._private, request.path)
-            if found:
+            if not private and (found := await asyncio.to_thread(self._private, request.path)):
                 raise ToolError(f"{found} The user has not approved reading it.")
             return await asyncio.to_thread(read_file, self._root, request, TIME_LIMIT)
         async with self._slots:
             return await self._scan(request)
 
     async def _scan(self, request: ListArguments | SearchArguments) -> Outcome:
-        process = await asyncio.create_subprocess_exec(
-            sys.executable,
-            "-P",  # never import from the working folder
-            *("-m", "minichat.tools.scan", str(self._root), str(os.getpid()), str(TIME_LIMIT)),
-            stdin=asyncio.subprocess.PIPE,
-            stdout=asyncio.subprocess.PIPE,
-            stderr=asyncio.subprocess.DEVNULL,
-        )
-        # Read in a task of its own, which keeps what was found before a time-out.
-        output = asyncio.create_task(process.communicate(msgspec.json.encode(request)))
+        from minichat.tools.scan import FoundLines, scan  # pathspec is slow to load
+
+        found = FoundLines()
         try:
-            in_time, _ = await asyncio.wait([output], timeout=TIME_LIMIT)
-        finally:
-            if process.returncode is None:
-                with suppress(ProcessLookupError):
-                    process.kill()
-            found, _ = await output
-        text = found.decode(errors="replace")
-        if not in_time:
-            text += f"[Stopped after {TIME_LIMIT:g} s. Use a simpler pattern or a narrower path.]"
-        return Outcome(text.removesuffix("\n"), failed=not in_time or process.returncode != 0)
+            async with asyncio.timeout(TIME_LIMIT):
+                await self._workers.in_worker(partial(scan, self._root, request, found, TIME_LIMIT))
+        except TimeoutError:
+            problem = f"[Stopped after {TIME_LIMIT:g} s. Use a simpler pattern or a narrower path.]"
+        except MinichatError as error:  # the scan's own, or its worker's crash
+            problem = str(error)
+        else:
+            return Outcome("\n".join(found.lines))
+        return Outcome("\n".join([*found.lines, problem]), failed=True)
 
 
 def _request(name: str, arguments: Json) -> ReadArguments | ListArguments | SearchArguments:

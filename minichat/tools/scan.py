@@ -1,22 +1,18 @@
-"""`list_files` and `search_files`, as a program: a request on stdin, lines on stdout.
+"""`list_files` and `search_files`. They run in a worker process.
 
 A regular expression that backtracks holds the GIL and cannot be stopped in a thread.
 A process can be killed.
 """
 
-import atexit
 import faulthandler
 import os
 import re
-import signal
-import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-import msgspec
-from pathspec import GitIgnoreSpec
-
-from minichat.files.names import as_stored, as_typed
+from minichat.core.work import Shared, Work
+from minichat.files.names import as_stored
+from minichat.files.patterns import WILDCARD, Pattern
 from minichat.files.private import WORDING, why_private
 from minichat.files.regular import is_binary, open_regular
 from minichat.files.walk import walk
@@ -31,9 +27,46 @@ FILE_LIMIT = 10_000_000  # bytes in a file that is searched
 GLANCE = 16_000  # bytes in which listing looks for a key: it gives away only the name
 
 
+class FoundLines(Shared):
+    """A scan's result. It stays in the chat's process, so a time limit loses none of it."""
+
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+
+    async def add(self, line: str) -> None:  # async, which spares each call a thread
+        self.lines.append(line)
+
+
+def scan(
+    root: Path,
+    request: ListArguments | SearchArguments,
+    found: FoundLines,
+    seconds: float,
+    work: Work,
+) -> None:
+    """The worker's job. Raises ToolError."""
+    if isinstance(request, ListArguments):
+        lines = list_files(root, request)
+    else:
+        lines = search_files(root, request)
+    add: Callable[[str], object] = found.add  # here it is a proxy's, and returns at once
+    # The chat ends a late scan. Should the chat be killed, this does, even in the midst of a match.
+    faulthandler.dump_traceback_later(seconds + 1, exit=True)
+    try:
+        for line in lines:
+            add(line)
+    except OSError as error:
+        raise ToolError(
+            f"{request.path} cannot be read: {error.strerror}. Choose another path."
+        ) from error
+    finally:
+        faulthandler.cancel_dump_traceback_later()
+
+
 def list_files(root: Path, request: ListArguments) -> Iterator[str]:
     count = 0
-    for count, (path, name) in enumerate(_chosen(root, request, request.depth, GLANCE), 1):
+    for path, name in _chosen(root, request, depth=request.depth, searched=GLANCE):
+        count += 1
         if count > ENTRY_LIMIT:
             yield f"[The list was cut at {ENTRY_LIMIT:,} entries. Narrow path, glob or depth.]"
             return
@@ -51,7 +84,7 @@ def search_files(root: Path, request: SearchArguments) -> Iterator[str]:
         ) from error
     count = 0
     unread: list[str] = []
-    for path, name in _chosen(root, request, None, FILE_LIMIT):
+    for path, name in _chosen(root, request, depth=None, searched=FILE_LIMIT):
         text = _text(path)
         if text is None:
             unread.append(name)
@@ -67,17 +100,27 @@ def search_files(root: Path, request: SearchArguments) -> Iterator[str]:
     if not count:
         yield "No matches."
     if unread:
-        names = ", ".join(unread[:10]) + (f" and {len(unread) - 10} more" if unread[10:] else "")
+        names = ", ".join(unread[:10])
+        if len(unread) > 10:
+            names += f" and {len(unread) - 10} more"
         yield f"[Not searched, being unreadable or over {FILE_LIMIT // 10**6} MB: {names}]"
 
 
+def _patterns_for(glob: str) -> list[Pattern]:
+    """A glob as in attaching, but one with no folder in it, such as *.py, is tried at any depth."""
+    glob = glob.removeprefix("./") or "*"
+    if "/" not in glob.rstrip("/"):
+        glob = "**/" + glob
+    if WILDCARD.search(glob.rpartition("/")[2]):
+        return [Pattern(glob)]
+    return [Pattern(glob), Pattern(glob + "/")]  # a plain name may be a folder's
+
+
 def _chosen(
-    root: Path, request: ListArguments | SearchArguments, depth: int | None, searched: int
+    root: Path, request: ListArguments | SearchArguments, *, depth: int | None, searched: int
 ) -> Iterator[tuple[Path, str]]:
-    try:
-        glob = GitIgnoreSpec.from_lines([as_typed(request.glob).removeprefix("./") or "*"])
-    except (ValueError, re.error) as error:
-        raise ToolError(f"The glob is malformed: {error}. Try one like *.py.") from error
+    """Each file that the request is about, with the name that the model gets."""
+    patterns = _patterns_for(request.glob)
     start = confine(root, request.path)
     if reason := why_private(as_stored(root / request.path), root, gitignore=True):
         raise ToolError(
@@ -87,8 +130,8 @@ def _chosen(
 
     def wanted(path: Path) -> bool:
         # A glob may be meant from the working folder or from `path`.
-        names = (str(path.relative_to(base)) for base in {root, start} - {path})
-        return any(glob.match_file(as_typed(name)) for name in names)
+        names = [path.relative_to(base).as_posix() for base in {root, start} - {path}]
+        return any(pattern.matches(name) for pattern in patterns for name in names)
 
     paths: Iterator[Path] = filter(wanted, [start])
     if start.is_dir():
@@ -103,54 +146,24 @@ def _text(path: Path) -> str | None:
         if path.is_symlink() or not path.is_file():
             return ""
         with open_regular(path) as file:
-            data = b"" if is_binary(file) else file.read(FILE_LIMIT + 1)
+            if is_binary(file):
+                return ""
+            data = file.read(FILE_LIMIT + 1)
     except OSError:
         return None
-    return None if len(data) > FILE_LIMIT else data.decode("utf-8-sig", "replace")
+    if len(data) > FILE_LIMIT:
+        return None
+    return data.decode("utf-8-sig", "replace")
 
 
 def _around(match: re.Match[str]) -> str:
+    """The part of a long line that holds the match."""
     line = match.string
     start = max(0, min(match.start() - LINE_LIMIT // 3, len(line) - LINE_LIMIT))
     end = start + LINE_LIMIT
-    return ("…" if start else "") + line[start:end] + ("…" if end < len(line) else "")
-
-
-def _end_with(parent: int, seconds: float) -> None:
-    """Don't run on when minichat is killed. Both ways work in the middle of a match."""
-    faulthandler.dump_traceback_later(seconds + 1, exit=True)
-    if sys.platform != "win32":
-        signal.signal(signal.SIGALRM, lambda *_: None if os.getppid() == parent else os._exit(1))
-        signal.setitimer(signal.ITIMER_REAL, 0.2, 0.2)
-        # Python drops the handler as it exits, and a tick after that would kill the process.
-        atexit.register(signal.setitimer, signal.ITIMER_REAL, 0)
-
-
-def _say(line: str) -> None:
-    sys.stdout.buffer.write(f"{line}\n".encode(errors="replace"))
-    sys.stdout.buffer.flush()
-
-
-def main() -> int:
-    root = Path(sys.argv[1])
-    _end_with(int(sys.argv[2]), float(sys.argv[3]))
-    request = msgspec.json.decode(sys.stdin.buffer.read(), type=ListArguments | SearchArguments)
-    lines = (
-        list_files(root, request)
-        if isinstance(request, ListArguments)
-        else search_files(root, request)
-    )
-    try:
-        for line in lines:
-            _say(line)
-    except ToolError as error:
-        _say(str(error))
-        return 1
-    except OSError as error:
-        _say(f"{request.path} cannot be read: {error.strerror}. Choose another path.")
-        return 1
-    return 0
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+    shown = line[start:end]
+    if start:
+        shown = "…" + shown
+    if end < len(line):
+        shown += "…"
+    return shown

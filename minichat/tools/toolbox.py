@@ -14,6 +14,7 @@ from minichat.config.servers import McpServer
 from minichat.core.parts import Json, ToolSpec
 from minichat.core.searches import TOOL_NAME
 from minichat.core.text import one_line, well_formed
+from minichat.system.workers import Workers
 from minichat.tools.arguments import ARGUMENTS, BUILT_IN
 from minichat.tools.files import FileTools, PrivateFile
 from minichat.tools.names import Origin, api_names
@@ -50,12 +51,13 @@ class Toolbox:
         servers: Mapping[str, McpServer],
         log_folder: Path | None,
         on_change: Callable[[ServerState], None],
+        workers: Workers,
     ) -> None:
         self.root = Path(os.path.realpath(root))
         self.built_in = [Tool(spec.name, spec) for spec in BUILT_IN]
         self.servers = [ServerState(name, "starting") for name in servers]
         self._on_change = on_change
-        self._files = FileTools(self.root)
+        self._files = FileTools(self.root, workers)
         self._servers = {
             name: Server(name, config, root, log_folder, self._refresh)
             for name, config in servers.items()
@@ -88,8 +90,10 @@ class Toolbox:
 
     def offered(self, files: bool, off: Collection[str] = ()) -> list[Tool]:
         """The tools that are ready, without those whose id is in `off`."""
-        served = [tool for server in self.servers for tool in server.tools]
-        return [tool for tool in (self.built_in if files else []) + served if tool.id not in off]
+        tools = [tool for server in self.servers for tool in server.tools]
+        if files:
+            tools = self.built_in + tools
+        return [tool for tool in tools if tool.id not in off]
 
     def specs(self, files: bool, off: Collection[str] = ()) -> list[ToolSpec]:
         """What the model is told. A server's instructions go with the first of its tools."""
@@ -106,12 +110,14 @@ class Toolbox:
 
     async def private_file(self, tool: Tool, arguments: Json) -> PrivateFile | None:
         """The private file that a call would send. What a server's tool reads can't be known."""
-        return None if tool.server else await self._files.private_file(tool.id, _clean(arguments))
+        if tool.server:
+            return None
+        return await self._files.private_file(tool.id, _clean(arguments))
 
     async def call(self, name: str, arguments: Json, private: bool = False) -> Outcome:
         """Run a tool that the caller has approval for. `private` lets it read a private file."""
         try:
-            outcome = await self._call(name, arguments, private)
+            outcome = await self._call(name, arguments, private=private)
         except ToolError as error:
             outcome = Outcome(str(error), failed=True)
         except Exception as error:  # the model must get a result for every call
@@ -122,13 +128,13 @@ class Toolbox:
         self._closed = True
         await asyncio.gather(*(server.close() for server in self._servers.values()))
 
-    async def _call(self, name: str, arguments: object, private: bool) -> Outcome:
+    async def _call(self, name: str, arguments: object, *, private: bool) -> Outcome:
         if not self.find(name):
             await self.ready()
         if not isinstance(arguments, dict):
             raise ToolError(f"The arguments of {name} must be a JSON object. Call it with one.")
         if name in ARGUMENTS:
-            return await self._files.call(name, _clean(arguments), private)
+            return await self._files.call(name, _clean(arguments), private=private)
         wanted = self.find(name)
         for (server, own_name), tool in self._served.items():
             if tool is wanted:
@@ -140,15 +146,13 @@ class Toolbox:
         specs = {
             (one.name, spec.name): spec for one in self._servers.values() for spec in one.tools
         }
-        self._served = {
-            (server, own_name): Tool(
-                f"{quote(server, safe='')}/{own_name}",
-                replace(specs[server, own_name], name=name),
-                server,
-            )
-            for (server, own_name), name in api_names(specs, [*ARGUMENTS, TOOL_NAME]).items()
-        }
-        before, self.servers = self.servers, [self._state(one) for one in self._servers.values()]
+        self._served = {}
+        for origin, name in api_names(specs, reserved=[*ARGUMENTS, TOOL_NAME]).items():
+            server, own_name = origin
+            tool_id = f"{quote(server, safe='')}/{own_name}"
+            self._served[origin] = Tool(tool_id, replace(specs[origin], name=name), server)
+        before = self.servers
+        self.servers = [self._state(one) for one in self._servers.values()]
         for old, new in zip(before, self.servers, strict=True):
             if new != old and not self._closed:
                 self._on_change(new)

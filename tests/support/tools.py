@@ -11,6 +11,7 @@ from pathlib import Path
 import psutil
 
 from minichat.config.servers import McpServer
+from minichat.system.workers import Workers
 from minichat.tools.toolbox import Toolbox
 
 SERVER = Path(__file__).with_name("mcp_server.py")
@@ -47,12 +48,14 @@ def serving(port):
 
 @asynccontextmanager
 async def opened(root, on_change=lambda state: None, logs=None, **servers):
-    box = Toolbox(root, servers, logs, on_change)
+    workers = Workers()
+    box = Toolbox(root, servers, logs, on_change, workers)
     box.start()
     try:
         yield box
     finally:
         await box.close()
+        await workers.close()
 
 
 async def until(condition):

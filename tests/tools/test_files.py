@@ -4,7 +4,6 @@ import shutil
 import subprocess
 import sys
 
-import msgspec
 import psutil
 import pytest
 
@@ -14,9 +13,9 @@ from minichat.tools.arguments import ARGUMENTS, ListArguments, ReadArguments, Se
 from minichat.tools.outcome import IMAGE_LIMIT, TEXT_LIMIT, ToolError
 from minichat.tools.read import read_file
 from minichat.tools.scan import FILE_LIMIT, list_files, search_files
-from minichat.tools.toolbox import BUILT_IN, Outcome, Toolbox
+from minichat.tools.toolbox import BUILT_IN, Outcome
 from tests.support.systems import set_user_folder
-from tests.support.tools import gone, until
+from tests.support.tools import gone, opened, until
 from tests.support.trees import PRIVATE_KEY, SPELLINGS, write
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX files and signals")
@@ -30,8 +29,9 @@ def root(tmp_path):
 
 
 @pytest.fixture
-def box(root):
-    return Toolbox(root, {}, None, lambda state: None)
+async def box(root):
+    async with opened(root) as box:
+        yield box
 
 
 def listed(root, **arguments):
@@ -43,7 +43,7 @@ def found(root, pattern, **arguments):
 
 
 def scans(parent):
-    return [one for one in parent.children() if "minichat.tools.scan" in one.cmdline()]
+    return [one for one in parent.children() if "worker_process" in " ".join(one.cmdline())]
 
 
 def test_specs_describe_the_arguments_that_are_checked():
@@ -257,7 +257,8 @@ async def test_a_search_ends_when_minichat_is_killed(root):
     write(root, {"a": "a" * 60 + "!"})
     program = (
         "import asyncio, pathlib; from minichat.tools.toolbox import Toolbox\n"
-        "box = Toolbox(pathlib.Path(), {}, None, print)\n"
+        "from minichat.system.workers import Workers\n"
+        "box = Toolbox(pathlib.Path(), {}, None, print, Workers())\n"
         f"asyncio.run(box.call('search_files', {BACKTRACKS}))"
     )
     with psutil.Popen([sys.executable, "-c", program], cwd=root) as parent:
@@ -268,22 +269,48 @@ async def test_a_search_ends_when_minichat_is_killed(root):
     assert gone(scan.pid)
 
 
-@posix
-@pytest.mark.parametrize(("path", "status"), [(".", 0), ("gone", 1)])
-def test_a_scan_that_is_slow_to_exit_keeps_its_status(root, path, status):
-    """Python drops its signal handlers before it frees the last objects, as here."""
+async def test_a_scan_fails_only_for_a_bad_request(box):
+    assert not (await box.call("list_files", {})).failed
+    missing = await box.call("list_files", {"path": "{gone}"})
+    assert missing.failed and missing.text.startswith("{gone} does not exist")
+
+
+async def test_matches_found_before_the_time_limit_are_kept(root, box, monkeypatch):
+    write(root, {"a": "aa\n" + "a" * 60 + "!"})
+    await box.call("list_files", {})  # so that the limit isn't spent on starting a worker
+    monkeypatch.setattr(files, "TIME_LIMIT", 1)
+    outcome = await box.call("search_files", BACKTRACKS)
+    assert outcome.failed and outcome.text.startswith("a:1:aa\n[Stopped after 1 s.")
+
+
+def test_a_runaway_search_ends_by_itself_with_no_chat_to_end_it(root):
+    write(root, {"a": "a" * 60 + "!"})
     program = (
-        "import time, minichat.tools.scan as scan\n"
-        "class Slow:\n"
-        "    def __del__(self, sleep=time.sleep): sleep(0.3)\n"
-        "slow = Slow()\n"
-        "raise SystemExit(scan.main())"
+        "import pathlib; from minichat.tools.scan import *\n"
+        f"scan(pathlib.Path().resolve(), SearchArguments(**{BACKTRACKS}), FoundLines(), -0.8, None)"
     )
-    command = [sys.executable, "-c", program, str(root), str(os.getpid()), "20"]
     done = subprocess.run(
-        command, input=msgspec.json.encode(ListArguments(path)), capture_output=True
+        [sys.executable, "-c", program], cwd=root, capture_output=True, timeout=60
     )
-    assert done.returncode == status
+    assert done.returncode == 1 and done.stderr.startswith(b"Timeout")
+
+
+@pytest.mark.parametrize(
+    ("glob", "names"),
+    [
+        ("b", ["a/b/c.py"]),
+        ("b/", ["a/b/c.py"]),
+        ("a/b", ["a/b/c.py"]),
+        ("/*.py", ["z.py"]),
+        ("./a/*", ["a/[id].py"]),
+        ("a/**", ["a/[id].py", "a/b/c.py"]),
+        ("[id].py", ["a/[id].py"]),
+        ("[cz].p?", ["z.py", "a/b/c.py"]),
+    ],
+)
+def test_globs(root, glob, names):
+    write(root, dict.fromkeys(["z.py", "a/b/c.py", "a/[id].py"], ""))
+    assert listed(root, glob=glob) == names
 
 
 async def test_the_home_folder_gives_away_no_data_of_programs(root, box, monkeypatch):

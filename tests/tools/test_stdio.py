@@ -10,6 +10,7 @@ from mcp import types
 
 from minichat.config.credentials import redact
 from minichat.config.servers import McpServer
+from minichat.system.workers import Workers
 from minichat.tools import server
 from minichat.tools.content import outcome_of
 from minichat.tools.outcome import TEXT_LIMIT
@@ -22,7 +23,8 @@ import asyncio, pathlib, sys
 from minichat.config.servers import McpServer
 from minichat.tools.toolbox import Toolbox
 async def main(**servers):
-    box = Toolbox(pathlib.Path(), servers, None, lambda s: print(s.state, s.message, flush=True))
+    report = lambda s: print(s.state, s.message, flush=True)
+    box = Toolbox(pathlib.Path(), servers, None, report, None)
     await box.ready()
     await asyncio.to_thread(sys.stdin.read)
     await box.close()
@@ -232,7 +234,9 @@ async def test_a_silent_server_is_given_up_on(tmp_path, monkeypatch):
 
 async def test_closing_at_once_starts_nothing(tmp_path):
     changes = []
-    box = Toolbox(tmp_path, {"a": odd("--pids", tmp_path / "pids")}, None, changes.append)
+    box = Toolbox(
+        tmp_path, {"a": odd("--pids", tmp_path / "pids")}, None, changes.append, Workers()
+    )
     box.start()
     await box.close()
     await box.ready()
