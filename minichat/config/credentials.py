@@ -15,7 +15,7 @@ from minichat.config.route import Route, is_loopback
 from minichat.config.values import read_value
 from minichat.core.errors import UsageError
 from minichat.core.language import phrase
-from minichat.system.programs import located
+from minichat.system.programs import ProgramFailed, output_of
 
 ANY_PROVIDER = "MINICHAT_API_KEY"
 SECRET_NAME = re.compile("auth|key|token|secret|cookie|passw", re.IGNORECASE)
@@ -110,7 +110,8 @@ def find_key(route: Route, account: Account | None, hosts: KeyHosts, run_command
             return key
         withheld = withheld or variable
     if provider.key_command and at_home:
-        return Key(_run(provider.key_command) if run_command else "unread", "key_command")
+        value = _key_from(provider.key_command) if run_command else "unread"
+        return Key(value, "key_command")
     if account and same_host(account.base, route.base):
         return Key(account.key, "keys.toml")
     if not provider.needs_key and hosts.allows(route.base, ""):
@@ -151,29 +152,25 @@ def check_key(route: Route, key: Key) -> None:
 
 
 @cache
-def _run(command: Sequence[str]) -> str:
-    import subprocess
-
+def _key_from(command: Sequence[str]) -> str:
+    status = 0
+    output = b""
     try:
-        done = subprocess.run(
-            located(command),
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=_COMMAND_SECONDS,
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
-        cause = error.strerror if isinstance(error, OSError) else phrase("it timed out")
-        raise UsageError(
-            "key_command {command} failed: {cause}. Check config.toml.",
-            command=command[0],
-            cause=cause,
-        ) from None
-    lines = done.stdout.decode("utf-8-sig", "replace").strip().splitlines()
-    if done.returncode or not lines:
+        output = output_of(command, timeout=_COMMAND_SECONDS)
+    except ProgramFailed as error:
+        if error.status is None:
+            raise UsageError(
+                "key_command {command} failed: {cause}. Check config.toml.",
+                command=command[0],
+                cause=error.reason,
+            ) from None
+        status = error.status
+    lines = output.decode("utf-8-sig", "replace").strip().splitlines()
+    if not lines:
         raise UsageError(
             "key_command {command} gave no key (exit status {returncode}). "
             "Run it in a shell to see why.",
             command=command[0],
-            returncode=done.returncode,
+            returncode=status,
         )
     return lines[0]  # password managers put notes on later lines

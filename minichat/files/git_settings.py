@@ -2,14 +2,13 @@
 
 import os
 import re
-import subprocess
 import time
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from minichat.files.regular import small_text
-from minichat.system.programs import find_program
+from minichat.system.programs import ProgramFailed, find_program, output_of
 
 _TIME_LIMIT = 5  # seconds
 
@@ -52,13 +51,11 @@ def _ask_git(git: Path) -> dict[str, str]:
     names = r"^core\.(excludesfile|ignorecase)$"
     command = [program, f"--git-dir={git}", "config", "--null", "--get-regexp", names]
     try:
-        done = subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_TIME_LIMIT
-        )
-    except (OSError, ValueError, subprocess.TimeoutExpired):
+        output = output_of(command, timeout=_TIME_LIMIT)
+    except ProgramFailed:  # also when neither is set
         return {}
     values = {}
-    for entry in os.fsdecode(done.stdout).split("\0")[:-1]:
+    for entry in os.fsdecode(output).split("\0")[:-1]:
         name, has_value, value = entry.partition("\n")
         values[name.removeprefix("core.")] = value if has_value else "true"
     return values

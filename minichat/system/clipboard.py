@@ -15,7 +15,8 @@ from minichat.core.text import short_size, well_formed
 
 OSC52_LIMIT = 74_000  # bytes; several terminals drop a sequence of over 100,000 without a word
 PATIENCE = 4.0
-SYSTEM, TMUX = phrase("system clipboard"), phrase("tmux buffer")
+SYSTEM = phrase("system clipboard")
+TMUX = phrase("tmux buffer")
 TERMINAL = phrase("terminal (OSC 52, unconfirmed)")
 
 # pyperclip's programs inherit the terminal, can hang, and fail in silence. So it runs in a child
@@ -34,7 +35,9 @@ sys.exit(1)
 
 def routes() -> list[str]:
     """The ways of copying that are open here."""
-    found: list[str] = [SYSTEM] if _has_system_clipboard() else []
+    found: list[str] = []
+    if _has_system_clipboard():
+        found.append(SYSTEM)
     if os.environ.get("TMUX") and shutil.which("tmux"):
         found.append(TMUX)
     return [*found, TERMINAL]
@@ -44,7 +47,8 @@ def copy(text: str, write_terminal: Callable[[str], None]) -> str:
     """Blocks for up to a few seconds. Returns a confirmation for the user."""
     if not text:
         raise MinichatError("There is nothing to copy. Select some text or a turn first.")
-    data, open_routes = well_formed(text).encode(), routes()
+    data = well_formed(text).encode()
+    open_routes = routes()
     # -P keeps a pyperclip.py in the working folder from being imported.
     in_system = SYSTEM in open_routes and _feed([sys.executable, "-P", "-c", _COPY_AND_CHECK], data)
     relayed = TMUX in open_routes and _feed(["tmux", "load-buffer", "-w", "-"], data)
@@ -54,7 +58,9 @@ def copy(text: str, write_terminal: Callable[[str], None]) -> str:
         return phrase("Copied to the system clipboard and the tmux buffer.")
     if in_system:
         return phrase("Copied to the system clipboard.")
-    said = [phrase("The system clipboard didn't take it.")] if SYSTEM in open_routes else []
+    said = []
+    if SYSTEM in open_routes:
+        said.append(phrase("The system clipboard didn't take it."))
     if in_tmux:
         said.append(phrase("Copied to the tmux buffer."))
         if relayed:
@@ -95,6 +101,10 @@ def _has_system_clipboard() -> bool:
 
 
 def _feed(command: list[str], data: bytes) -> bool:
+    """Whether the command took the data.
+
+    `output_of` would hang here: xclip stays behind to own the text, and holds any output pipe open.
+    """
     try:
         process = subprocess.Popen(
             command,

@@ -3,10 +3,10 @@
 import io
 import os
 import shutil
-import subprocess
 import sys
 
 from minichat.core.errors import AttachmentError
+from minichat.system.programs import ProgramFailed, output_of
 
 _CLIPBOARD_SECONDS = 5
 _IMAGE_TYPES = ("png", "jpeg", "webp", "gif", "tiff", "bmp", "avif", "heic")
@@ -23,7 +23,8 @@ ObjC.unwrap($.NSPasteboard.generalPasteboard.pasteboardItems)
 
 def clipboard_content() -> bytes | list[str]:
     """The image on the clipboard, or the paths or URLs of the files that were copied."""
-    content = _native_clipboard() if sys.platform in ("darwin", "win32") else _unix_clipboard()
+    is_native = sys.platform in ("darwin", "win32")
+    content = _native_clipboard() if is_native else _unix_clipboard()
     if not content:
         raise AttachmentError(
             "The clipboard holds no image or file. Copy one, or attach the file with @path."
@@ -32,7 +33,8 @@ def clipboard_content() -> bytes | list[str]:
 
 
 def _unix_clipboard() -> bytes | list[str]:
-    wayland, x11 = os.environ.get("WAYLAND_DISPLAY"), os.environ.get("DISPLAY")
+    wayland = os.environ.get("WAYLAND_DISPLAY")
+    x11 = os.environ.get("DISPLAY")
     if wayland and shutil.which("wl-paste"):
         read = ["wl-paste", "--no-newline", "--type"]
         offered = _output(["wl-paste", "--list-types"]).split()
@@ -84,12 +86,11 @@ def _files(uri_list: bytes) -> list[str]:
 def _output(command: list[str]) -> bytes:
     """Nothing when the command fails, which is how these tools report an empty clipboard."""
     try:
-        done = subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_CLIPBOARD_SECONDS
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
+        return output_of(command, timeout=_CLIPBOARD_SECONDS)
+    except ProgramFailed as error:
+        if error.status:
+            return b""
         raise AttachmentError(
             "{program} didn't answer. Copy the image again, or attach the file with @path.",
             program=command[0],
         ) from error
-    return b"" if done.returncode else done.stdout
