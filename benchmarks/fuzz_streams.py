@@ -27,12 +27,12 @@ from minichat.core.builder import Piece, parts_from
 from minichat.core.params import PROTOCOLS, Params, Protocol
 from minichat.core.parts import Text, ToolCall
 from minichat.core.turns import Exchange, Recipe, Turn
-from minichat.demo import gateway
 from minichat.demo.script import Answer, Call, Say, Think, Unknown
 from minichat.store.blobs import Blobs
 from minichat.wire.errors import WireError
 from minichat.wire.request import CODECS, Request
 from minichat.wire.stream import ReplyReader
+from tests.support import gateway
 
 ROUTES = {name: plan(Params("minimax", protocol=name), PROVIDERS) for name in PROTOCOLS}
 BLOBS = Blobs(Path("unused"), False)
@@ -59,7 +59,7 @@ def send(protocol: Protocol, body: bytes, *script: Answer) -> tuple[int, bytes]:
     server.script(*script)
     headers = {"content-type": "application/json", "anthropic-version": "2023-06-01"}
     path = ROUTES[protocol].provider.paths[protocol]
-    response = server.handle(gateway.Request("POST", path, headers, body))
+    response = server.handle(gateway.HttpRequest("POST", path, headers, body))
     return response.status, b"".join(data for _, data in response.writes)
 
 

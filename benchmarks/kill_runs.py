@@ -22,12 +22,13 @@ from pathlib import Path
 
 from minichat.core.params import PROTOCOLS, Protocol
 from minichat.core.turns import Turn
-from minichat.demo.delivery import Response
-from minichat.demo.gateway import Gateway, Request
+from minichat.demo.delivery import HttpResponse
+from minichat.demo.gateway import HttpRequest
 from minichat.demo.script import Answer, Say, Think
 from minichat.demo.server import serve
 from minichat.store import conversations, history
 from minichat.store.database import Database
+from tests.support.gateway import Gateway
 
 RATE = 100  # deltas a second
 WORDS = [f"w{number:03};" for number in range(1, 201)]
@@ -50,7 +51,7 @@ class Run:
 class CountingGateway(Gateway):
     sent = 0
 
-    def handle(self, request: Request) -> Response:
+    def handle(self, request: HttpRequest) -> HttpResponse:
         response = super().handle(request)
         response.writes = self._counted(response.writes)
         return response

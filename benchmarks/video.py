@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.rig.table import markdown_table
-from minichat.demo.gateway import Gateway
 from minichat.demo.server import serve
+from tests.support.gateway import Gateway
 
 PIECE_SECONDS = 20
 # Fine detail that pans, with grain: at 5.5 Mbit/s it decodes and converts as a phone's does.

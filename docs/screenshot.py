@@ -16,9 +16,9 @@ from pathlib import Path
 import av
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from minichat.demo.gateway import Gateway
 from minichat.demo.script import Answer, Say, Think
 from minichat.demo.server import serve
+from tests.support.gateway import Gateway
 
 PROMPT = "I missed this meeting. What did they decide, and where should I look?"
 THOUGHT = (

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from minichat.core.params import PROTOCOLS
-from minichat.demo.gateway import Gateway
 from minichat.demo.server import serve
 from minichat.system.workers import Workers
+from tests.support.gateway import Gateway
 from tests.support.guard import sitecustomize as guard
 from tests.support.systems import skip_at_links
 

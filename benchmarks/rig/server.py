@@ -20,9 +20,9 @@ def gateway_chunks(protocol: Protocol, said: str, thought: str) -> list[tuple[fl
     """The demo gateway's events as HTTP chunks, each with the number of tokens up to it."""
     # At a rate of one, an event's due time is that number.
     answer = Answer(*[Think(thought)] * bool(thought), Say(said), rate=1)
-    made = reply.Reply(answer, Prompt(protocol, "bench", {}, True), 0)
+    made = reply.ScriptedReply(answer, Prompt(protocol, "bench"), 0)
     body = {"stream_options": {"include_usage": True}}
-    stream = delivery.streamed(DIALECTS[protocol], answer, made, body, protocol == "messages")
+    stream = delivery.streamed(DIALECTS[protocol], answer, made, body, named=protocol == "messages")
     return [(tokens, b"%x\r\n%b\r\n" % (len(event), event)) for tokens, event in stream.writes]
 
 

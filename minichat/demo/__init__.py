@@ -1,1 +1,1 @@
-"""A scripted gateway: the demo provider, and the strict server of the tests."""
+"""The `demo` provider: a scripted gateway. The tests build their strict one on it."""

@@ -4,18 +4,18 @@ import argparse
 import threading
 from contextlib import suppress
 
-from minichat.demo.gateway import lively_gateway
+from minichat.demo.gateway import DemoGateway
 from minichat.demo.server import serve
 
 
-def main() -> None:
+def main(gateway: DemoGateway, command: str) -> None:
     parser = argparse.ArgumentParser(
-        prog="python -m minichat.demo", description="Serve the scripted gateway on loopback."
+        prog=command, description="Serve the scripted gateway on loopback."
     )
     parser.add_argument("port", type=int, nargs="?", default=0, help="default: any free port")
     port = parser.parse_args().port
     try:
-        with suppress(KeyboardInterrupt), serve(lively_gateway(), port) as origin:
+        with suppress(KeyboardInterrupt), serve(gateway, port) as origin:
             print(f"Scripted gateway at {origin}", flush=True)
             threading.Event().wait()
     except (OSError, OverflowError) as error:
@@ -23,4 +23,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(DemoGateway(), "python -m minichat.demo")

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 from minichat.core.parts import Json
-from minichat.demo.checks import Invalid, blocks, objects, optional, require, required
-from minichat.demo.prompt import Prompt
-from minichat.demo.reply import Reply, text_of
+from minichat.demo.prompt import Prompt, blocks_of
+from minichat.demo.reply import ScriptedReply, text_of
 from minichat.demo.script import Call, Say, Think
 
 FINISH = {"stop": "stop", "tools": "tool_calls", "length": "length", "filter": "content_filter"}
@@ -13,60 +12,34 @@ _FINE = {"status_code": 0, "status_msg": ""}
 
 
 def read(body: Json, prompt: Prompt) -> None:
-    prompt.set_thinking(body, optional(body, "reasoning_effort", str))
-    prompt.set_sampling(body, "max_tokens" if "max_tokens" in body else "max_completion_tokens")
-    split = optional(body, "reasoning_split", bool)
-    require(not prompt.family or split is not False, "reasoning_split false is not supported")
-    optional(body, "stream_options", dict)
-    if wanted := optional(body, "response_format", dict):
-        kind = wanted.get("type")
-        require(kind in ("text", "json_object", "json_schema"), "response_format.type is invalid")
-        if kind == "json_schema":
-            required(required(wanted, "json_schema", dict), "schema", dict)
-    for tool in objects(body, "tools"):
-        prompt.add_tool(_function(tool), "parameters")
-    require(objects(body, "messages"), "messages must not be empty")
+    prompt.set_thinking(body, body.get("reasoning_effort"))
+    prompt.cap = body.get("max_tokens") or body.get("max_completion_tokens")
+    for tool in body.get("tools") or []:
+        prompt.add_tool(tool["function"])
     for message in body["messages"]:
         _read_message(message, prompt)
 
 
-def _function(entry: Json) -> Json:
-    require(entry.get("type") == "function", "a tool's type must be function")
-    function: Json = required(entry, "function", dict)
-    return function
-
-
 def _read_message(message: Json, prompt: Prompt) -> None:
-    role = message.get("role")
-    require(role in ("system", "user", "assistant", "tool"), f"role {role} is invalid")
-    content = blocks(message, "content")
-    if role == "tool":
-        prompt.add_result(required(message, "tool_call_id", str), content)
+    content = blocks_of(message.get("content"))
+    if message["role"] == "tool":
+        prompt.add_result(content)
     else:
-        prompt.require_results()
         prompt.begin(message["role"])
-    details = objects(message, "reasoning_details")
-    detailed = "".join(optional(detail, "text", str) or "" for detail in details)
-    if reasoning := optional(message, "reasoning_content", str) or detailed:
+    details = "".join(detail.get("text") or "" for detail in message.get("reasoning_details") or [])
+    if reasoning := message.get("reasoning_content") or details:
         prompt.add_reasoning(reasoning)
     for block in content:
-        match block.get("type"):
-            case "text":
-                prompt.add_text(required(block, "text", str))
-            case "thinking" if prompt.vendor == "mistral":
-                prompt.add_reasoning("".join(each["text"] for each in objects(block, "thinking")))
-            case "image_url" | "video_url" as name:
-                require(role != "tool", "a tool message holds only text")
-                prompt.add_media(name.removesuffix("_url"), block, required(block, name, dict))
-            case other:
-                raise Invalid(f"content type {other} is invalid")
-    for call in objects(message, "tool_calls"):
-        function = _function(call)
-        name, arguments = required(function, "name", str), required(function, "arguments", str)
-        prompt.add_call(required(call, "id", str), name, arguments)
+        kind = block["type"]
+        if kind == "text":
+            prompt.add_text(block["text"])
+        elif kind in ("image_url", "video_url"):
+            prompt.add_media(kind.removesuffix("_url"), block[kind])
+    for call in message.get("tool_calls") or []:
+        prompt.count(call["function"]["name"] + call["function"]["arguments"])
 
 
-def whole(reply: Reply) -> Json:
+def whole(reply: ScriptedReply) -> Json:
     text = "".join(step.text for step in reply.steps if isinstance(step, Say))
     message: Json = {"role": "assistant", "content": text or None}
     if thoughts := [step.text for step in reply.steps if isinstance(step, Think)]:
@@ -83,7 +56,7 @@ def whole(reply: Reply) -> Json:
     }
 
 
-def events(reply: Reply, body: Json) -> Iterator[Json | str]:
+def events(reply: ScriptedReply, body: Json) -> Iterator[Json | str]:
     """MiniMax names the role in every delta, and sends no `[DONE]`."""
     head = _head(reply, "chat.completion.chunk") | {"usage": None}
 
@@ -105,7 +78,7 @@ def events(reply: Reply, body: Json) -> Iterator[Json | str]:
         yield {**head, "choices": [], "usage": _usage(reply), "base_resp": _FINE}
 
 
-def _deltas(reply: Reply) -> Iterator[Json]:
+def _deltas(reply: ScriptedReply) -> Iterator[Json]:
     thoughts = calls = 0
     for step in reply.steps:
         if isinstance(step, Say):
@@ -131,11 +104,11 @@ def error(status: int, code: int | None, message: str) -> Json:
     return {"error": {"type": kind, "message": f"{message} ({code})" if code else message}}
 
 
-def error_event(reply: Reply, code: int, message: str) -> Json:
+def error_event(reply: ScriptedReply, code: int, message: str) -> Json:
     return error(500, code, message)
 
 
-def _head(reply: Reply, kind: str) -> Json:
+def _head(reply: ScriptedReply, kind: str) -> Json:
     return {"id": reply.id, "object": kind, "created": reply.created, "model": reply.model}
 
 
@@ -149,12 +122,12 @@ def _detail(index: int, text: str) -> Json:
     }
 
 
-def _call(reply: Reply, call: Call, position: int, arguments: str) -> Json:
+def _call(reply: ScriptedReply, call: Call, position: int, arguments: str) -> Json:
     function = {"name": call.name, "arguments": arguments}
     return {"id": reply.call_id(call, position), "type": "function", "function": function}
 
 
-def _usage(reply: Reply) -> Json:
+def _usage(reply: ScriptedReply) -> Json:
     usage: Json = {
         "prompt_tokens": reply.input_tokens,
         "completion_tokens": reply.output_tokens,

@@ -1,105 +1,50 @@
-"""The types, sizes and options of images and videos, and what a model's server refuses in them."""
+"""The images and videos of a request: their types, sizes and tokens."""
 
 import base64
 import io
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 
-from minichat.config.vision import Fault, Picture, Vision
-from minichat.core.params import DETAILS, MediaOptions
+from minichat.config.vision import Fault, Vision
+from minichat.core.params import MediaOptions
 from minichat.core.parts import Json
-from minichat.demo.checks import Invalid, optional, require, required
 
-OPTIONS = frozenset({"detail", "fps", "max_long_side_pixel"})
-SIZE_LIMITS = {"image": 10_000_000, "video": 50_000_000}
+DATA_URL = re.compile(r"data:([^;,]*);base64,")
 UNSEEN_TOKENS = {"image": 1500, "video": 6000}  # behind a URL, or for a model with no known vision
-MAGIC = {
-    "image/jpeg": rb"\xff\xd8\xff",
-    "image/png": rb"\x89PNG\r\n\x1a\n",
-    "image/gif": rb"GIF8[79]a",
-    "image/webp": rb"RIFF....WEBP",
-    "video/mp4": rb"....ftyp(?!qt  )",
-    "video/mov": rb"....(ftypqt  |moov|mdat|wide|free)",
-    "video/avi": rb"RIFF....AVI ",
-    "video/x-matroska": rb"\x1a\x45\xdf\xa3",
-}
-# The server's words where they are known. For two faults it gives only a number.
-_COMPLAINTS: dict[Fault, str] = {
-    "too_few_frames": "400",
-    "tiny": "410",
-    "too_long": "video's duration is bigger than 1800 seconds",
-    "sliver": "image's aspect ratio exceeds 200:1",
-    "too_many_pixels": "video's total pixels exceed the limit",
-}
 
 
 @dataclass(frozen=True)
-class Media:
+class SeenMedia:
     label: str
     size: int | None  # None behind a public URL, which is never fetched
     tokens: int
 
 
-def sniff(data: bytes) -> str:
-    return next((name for name, magic in MAGIC.items() if re.match(magic, data, re.DOTALL)), "")
-
-
-def read_media(
-    kind: str, source: Json, uploads: Mapping[str, bytes], vision: Vision | None = None
-) -> Media:
+def see_media(kind: str, source: Json, vision: Vision | None) -> SeenMedia:
     """`source` is the object that holds the URL, or the Messages `data`, and the options."""
-    picture: Picture = "video" if kind == "video" else "image"
-    options = _read_options(picture, source, vision)
-    label, data = _content(kind, source, uploads)
-    if data is None or vision is None:
-        return Media(label, None if data is None else len(data), UNSEEN_TOKENS[kind])
-    look = _look_at_video if kind == "video" else _look_at_image
-    fault, tokens = look(data, options, vision)
-    if fault:
-        raise Invalid(_COMPLAINTS[fault])
-    return Media(label, len(data), tokens)
-
-
-def _content(kind: str, source: Json, uploads: Mapping[str, bytes]) -> tuple[str, bytes | None]:
     if source.get("type") == "base64":
-        media_type, encoded = required(source, "media_type", str), required(source, "data", str)
-        return media_type, _inline(kind, media_type, encoded)
-    url = required(source, "url", str)
-    if head := re.match(r"data:([^;,]*);base64,", url):
-        return head[1], _inline(kind, head[1], url[head.end() :])
-    if kind == "video" and url.startswith("mm_file://"):
-        file_id = url.removeprefix("mm_file://")
-        require(file_id in uploads, f"file {file_id} was not found or has expired")
-        return "uploaded video", uploads[file_id]
-    require(re.match(r"https?://\S", url), f"{kind} url must be http(s) or a base64 data URL")
-    return f"{kind} by URL", None
+        media_type, encoded = source["media_type"], source["data"]
+    elif head := DATA_URL.match(source["url"]):
+        media_type, encoded = head[1], source["url"][head.end() :]
+    else:
+        return SeenMedia(f"{kind} by URL", None, UNSEEN_TOKENS[kind])
+    data = base64.b64decode(encoded)
+    tokens = UNSEEN_TOKENS[kind]
+    if vision:
+        options = MediaOptions(
+            source.get("detail"), source.get("fps"), source.get("max_long_side_pixel")
+        )
+        _, tokens = measure(kind, data, options, vision)
+    return SeenMedia(media_type, len(data), tokens)
 
 
-def _read_options(kind: Picture, source: Json, vision: Vision | None) -> MediaOptions:
-    detail = optional(source, "detail", str)
-    fps = optional(source, "fps", int, float)
-    side = optional(source, "max_long_side_pixel", int)
-    require(detail in (None, *DETAILS), "detail must be low, default or high")
-    require(fps is None or kind == "video", "fps applies only to video")
-    require(fps is None or 0.2 <= fps <= 5, "fps must be in [0.2, 5]")
-    require(
-        not vision or side == vision.side_option(kind, side),
-        "max_long_side_pixel must be a multiple of 28, and for a video in [168, 3584]",
-    )
-    return MediaOptions(detail, fps, side)
-
-
-def _inline(kind: str, media_type: str, encoded: str) -> bytes:
-    supported = media_type in MAGIC and media_type.startswith(kind)
-    require(supported, f"{kind} type {media_type} is not supported")
-    try:
-        data = base64.b64decode(encoded, validate=True)
-    except ValueError:
-        raise Invalid(f"{kind} data is not valid base64") from None
-    require(sniff(data) == media_type, f"{kind} data is not {media_type}")
-    require(len(data) <= SIZE_LIMITS[kind], f"{kind} exceeds {SIZE_LIMITS[kind] // 10**6} MB")
-    return data
+def measure(
+    kind: str, data: bytes, options: MediaOptions, vision: Vision
+) -> tuple[Fault | None, int]:
+    """What a server would find wrong, and the tokens. Raises ValueError if it can't be decoded."""
+    if kind == "video":
+        return _look_at_video(data, options, vision)
+    return _look_at_image(data, options, vision)
 
 
 def _look_at_image(data: bytes, options: MediaOptions, vision: Vision) -> tuple[Fault | None, int]:
@@ -111,23 +56,23 @@ def _look_at_image(data: bytes, options: MediaOptions, vision: Vision) -> tuple[
         image.draft(None, (8, 8))
         image.load()
     except (OSError, ValueError, SyntaxError) as error:
-        raise Invalid(f"invalid image content: {type(error).__name__}") from None
+        raise ValueError(f"invalid image content: {type(error).__name__}") from None
     return vision.image_fault(size), vision.picture_tokens("image", size, options)
 
 
 def _look_at_video(data: bytes, options: MediaOptions, vision: Vision) -> tuple[Fault | None, int]:
     import av
 
-    demuxer = {"video/avi": "avi", "video/x-matroska": "matroska"}.get(sniff(data), "mov")
+    allowed = {"format_whitelist": "mov,avi,matroska", "protocol_whitelist": "none"}
     try:
-        with av.open(io.BytesIO(data), "r", demuxer) as container:
+        with av.open(io.BytesIO(data), "r", container_options=allowed) as container:
             stream = container.streams.video[0]
             first = next(container.decode(stream))
             container.seek(0)
             frames = sum(packet.size > 0 for packet in container.demux(stream))
             seconds = (container.duration or 0) / av.time_base
     except (av.FFmpegError, IndexError, StopIteration, UnicodeDecodeError) as error:
-        raise Invalid(f"invalid video content: {type(error).__name__}") from None
+        raise ValueError(f"invalid video content: {type(error).__name__}") from None
     size = first.width, first.height
     fault = vision.video_fault(size, seconds, frames, options)
     return fault, vision.video_tokens(size, seconds, options)

@@ -5,9 +5,8 @@ import json
 from collections.abc import Iterator
 
 from minichat.core.parts import Json
-from minichat.demo.checks import Invalid, blocks, objects, optional, require, required
-from minichat.demo.prompt import Prompt
-from minichat.demo.reply import Reply, text_of
+from minichat.demo.prompt import Prompt, blocks_of
+from minichat.demo.reply import ScriptedReply, text_of
 from minichat.demo.script import Call, Say, Step, Think, Unknown, WebSearch
 
 # The references name no stop reason for a filter, so that one is Anthropic's.
@@ -34,78 +33,43 @@ def sign(model: str, thinking: str) -> str:
 
 
 def read(body: Json, prompt: Prompt) -> None:
-    prompt.set_thinking(body, optional(optional(body, "output_config", dict) or {}, "effort", str))
-    prompt.set_sampling(body, "max_tokens")
-    for tool in objects(body, "tools"):
+    prompt.set_thinking(body, (body.get("output_config") or {}).get("effort"))
+    prompt.cap = body.get("max_tokens")
+    for tool in body.get("tools") or []:
         if tool.get("type", "custom") == "custom":
-            prompt.add_tool(tool, "input_schema")
+            prompt.add_tool(tool)
         else:
-            require(tool["type"] == "web_search_20250305", f"invalid tool type: {tool['type']}")
-            require(tool.get("name") == "web_search", "the search tool must be named web_search")
             prompt.add_search_tool()
-    for block in blocks(body, "system"):
+    for block in blocks_of(body.get("system")):
         prompt.begin("system")
-        prompt.add_text(required(block, "text", str))
-    require(objects(body, "messages"), "messages must not be empty")
-    for position, message in enumerate(body["messages"]):
-        role = "assistant" if position % 2 else "user"
-        require(message.get("role") == role, "roles must alternate, starting with user")
-        require(blocks(message, "content"), "content must not be empty")
-        for block in blocks(message, "content"):
-            (_read_assistant if role == "assistant" else _read_user)(block, prompt)
+        prompt.add_text(block["text"])
+    for message in body["messages"]:
+        for block in blocks_of(message["content"]):
+            if block["type"] == "tool_result":
+                content = blocks_of(block.get("content"))
+                prompt.add_result(content)
+            else:
+                content = [block]
+                prompt.begin(message["role"])
+            for inner in content:
+                _read_block(inner, prompt)
 
 
-def _read_user(block: Json, prompt: Prompt) -> None:
-    if block.get("type") == "tool_result":
-        content = blocks(block, "content")
-        prompt.add_result(required(block, "tool_use_id", str), content)
-        for inner in content:
-            require(inner.get("type") in ("text", "image"), "a tool result holds text or images")
-            _read_content(inner, prompt)
-    else:
-        prompt.begin("user")
-        _read_content(block, prompt)
-
-
-def _read_assistant(block: Json, prompt: Prompt) -> None:
-    prompt.begin("assistant")
-    # Blocks of other types pass, since a script can hand them out.
-    match required(block, "type", str):
+def _read_block(block: Json, prompt: Prompt) -> None:
+    match block["type"]:
         case "text":
-            _read_content(block, prompt)
-        case "thinking":
-            thinking = required(block, "thinking", str)
-            if signature := optional(block, "signature", str):
-                require(signature == sign(prompt.model, thinking), "thinking signature is invalid")
-                prompt.signatures += 1
-            prompt.add_reasoning(thinking)
-        case "tool_use":
-            arguments = json.dumps(block.get("input"))
-            prompt.add_call(required(block, "id", str), required(block, "name", str), arguments)
-        case "server_tool_use":
-            query = required(required(block, "input", dict), "query", str)
-            prompt.add_search(required(block, "id", str), query)
-        case "web_search_tool_result":
-            results = json.dumps(required(block, "content", list, dict))
-            prompt.end_search(required(block, "tool_use_id", str), results)
-        case "image" | "video" | "tool_result" as kind:
-            raise Invalid(f"an assistant message cannot hold {kind}")
-
-
-def _read_content(block: Json, prompt: Prompt) -> None:
-    match block.get("type"):
-        case "text":
-            require(required(block, "text", str), "a text block must not be empty")
             prompt.add_text(block["text"])
         case "image" | "video" as kind:
-            source = required(block, "source", dict)
-            require(source.get("type") in ("base64", "url"), "source.type must be base64 or url")
-            prompt.add_media(kind, block, source)
-        case other:
-            raise Invalid(f"content type {other} is invalid")
+            prompt.add_media(kind, block["source"])
+        case "thinking":
+            prompt.add_reasoning(block["thinking"])
+            if block.get("signature"):
+                prompt.signatures += 1
+        case "tool_use":
+            prompt.count(block["name"] + json.dumps(block["input"]))
 
 
-def whole(reply: Reply) -> Json:
+def whole(reply: ScriptedReply) -> Json:
     return _head(reply) | {
         "content": [block for _, block in _content(reply)],
         "stop_reason": FINISH[reply.finish],
@@ -113,23 +77,14 @@ def whole(reply: Reply) -> Json:
     }
 
 
-def events(reply: Reply, body: Json) -> Iterator[Json | str]:
+def events(reply: ScriptedReply, body: Json) -> Iterator[Json | str]:
     yield {"type": "message_start", "message": _head(reply)}
     yield {"type": "ping"}
     for index, (step, block) in enumerate(_content(reply)):
-        blank: Json = {}
-        kind = name = ""
-        if isinstance(step, Say):
-            blank, kind, name = {"text": ""}, "text_delta", "text"
-        elif isinstance(step, Think):
-            blank, kind, name = {"thinking": ""}, "thinking_delta", "thinking"
-        elif isinstance(step, Call | WebSearch):
-            blank, kind, name = {"input": {}}, "input_json_delta", "partial_json"
-        opened = {"type": "thinking"} if isinstance(step, Think) else block  # not yet signed
-        yield {"type": "content_block_start", "index": index, "content_block": opened | blank}
+        yield {"type": "content_block_start", "index": index, "content_block": _opened(step, block)}
         place = {"type": "content_block_delta", "index": index}
         for piece in reply.pieces(step):
-            yield {**place, "delta": {"type": kind, name: piece}}
+            yield {**place, "delta": _delta(step, piece)}
         if isinstance(step, Think):
             yield {**place, "delta": {"type": "signature_delta", "signature": block["signature"]}}
         yield {"type": "content_block_stop", "index": index}
@@ -138,17 +93,36 @@ def events(reply: Reply, body: Json) -> Iterator[Json | str]:
     yield {"type": "message_stop"}
 
 
+def _opened(step: Step, block: Json) -> Json:
+    """The block before any of its text has come."""
+    if isinstance(step, Say):
+        return block | {"text": ""}
+    if isinstance(step, Think):
+        return {"type": "thinking", "thinking": ""}  # not yet signed
+    if isinstance(step, Call | WebSearch):
+        return block | {"input": {}}
+    return block
+
+
+def _delta(step: Step, piece: str) -> Json:
+    if isinstance(step, Say):
+        return {"type": "text_delta", "text": piece}
+    if isinstance(step, Think):
+        return {"type": "thinking_delta", "thinking": piece}
+    return {"type": "input_json_delta", "partial_json": piece}
+
+
 def error(status: int, code: int | None, message: str) -> Json:
     kind = ERROR_TYPES.get(status, "api_error")
     text = f"{message} ({code})" if code else message
     return {"type": "error", "error": {"type": kind, "message": text}}
 
 
-def error_event(reply: Reply, code: int, message: str) -> Json:
+def error_event(reply: ScriptedReply, code: int, message: str) -> Json:
     return error(500, code, message)
 
 
-def _head(reply: Reply) -> Json:
+def _head(reply: ScriptedReply) -> Json:
     return {
         "id": reply.id,
         "type": "message",
@@ -162,7 +136,7 @@ def _head(reply: Reply) -> Json:
     }
 
 
-def _content(reply: Reply) -> Iterator[tuple[Step, Json]]:
+def _content(reply: ScriptedReply) -> Iterator[tuple[Step, Json]]:
     """Each block, with the step whose text streams into it."""
     for index, step in enumerate(reply.steps):
         yield step, _block(reply, index, step)
@@ -187,7 +161,7 @@ def _results(search: WebSearch, search_id: str) -> Json:
     return {"type": "web_search_tool_result", "tool_use_id": search_id, "content": content}
 
 
-def _block(reply: Reply, index: int, step: Step) -> Json:
+def _block(reply: ScriptedReply, index: int, step: Step) -> Json:
     if isinstance(step, Unknown):
         return step.block
     if isinstance(step, WebSearch):
@@ -205,7 +179,7 @@ def _block(reply: Reply, index: int, step: Step) -> Json:
     return {"type": "tool_use", "id": reply.call_id(step, index), "name": step.name, "input": given}
 
 
-def _usage(reply: Reply) -> Json:
+def _usage(reply: ScriptedReply) -> Json:
     return {
         "input_tokens": reply.input_tokens - reply.cached_tokens,
         "output_tokens": reply.output_tokens,

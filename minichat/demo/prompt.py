@@ -1,42 +1,44 @@
-"""What a request says, whatever its protocol, and the rules that all three share."""
+"""What a request says, whatever its protocol."""
 
 import json
 import re
-from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from minichat.config.vision import MINIMAX_VISION, Vision
-from minichat.core.params import EFFORTS, Protocol
+from minichat.core.params import Protocol
 from minichat.core.parts import Json
-from minichat.demo.checks import optional, require, required
-from minichat.demo.media import OPTIONS, Media, read_media
+from minichat.demo.media import SeenMedia, see_media
 
-# Written apart from the client's table, so that a mistake there is refused here.
+# Written apart from the client's table, so that the tests can catch a mistake there.
 FAMILIES = {
     "flash": "minimaxm3p?1flash",
     "m4": "minimaxm[4-9]",
     "m3": r"minimaxm3(?!p?\d(?!bit|\d))",
 }
-OUTPUT_LIMITS = {"flash": 524_288, "m4": 262_144, "m3": 524_288}
+
+Span = tuple[int, int]  # the hash of one piece of a request, and its tokens
 
 
 def count_tokens(text: str) -> int:
     return (len(text) + 3) // 4
 
 
+def blocks_of(content: str | list[Json] | None) -> list[Json]:
+    """A plain string stands for one text block."""
+    if isinstance(content, str):
+        return [{"type": "text", "text": content}]
+    return content or []
+
+
 @dataclass
 class Prompt:
-    """A protocol's reader fills this in the request's order; each method refuses its faults."""
+    """A protocol's reader fills this in the request's order."""
 
     protocol: Protocol
     model: str
-    uploads: Mapping[str, bytes]
-    thinks_by_default: bool
-    can_search: bool = True  # only MiniMax's own hosts have tools of their own
+    thinks_by_default: bool = True  # of M3, where the request doesn't say
     web: bool = False  # the request declares the search tool
     lists_sources: bool = False  # on Responses, it asks for each search's own addresses
-    vendor: str = ""
     thinking: bool = True
     effort: str | None = None
     cap: int | None = None
@@ -44,17 +46,12 @@ class Prompt:
     replies: int = 0
     reasoning_blocks: int = 0
     signatures: int = 0
+    role: str = ""  # who says what is being read
     question: str = ""  # the text of the last user turn
     last_result: str | None = None  # set only while a tool result ends the conversation
     tools: list[str] = field(default_factory=list)
-    media: list[Media] = field(default_factory=list)
-    spans: list[tuple[int, int]] = field(default_factory=list)  # (hash, tokens), for the cache
-    _role: str = ""
-    _items: Counter[str] = field(default_factory=Counter)
-    _call_ids: set[str] = field(default_factory=set)
-    _waiting: set[str] = field(default_factory=set)
-    _open_searches: set[str] = field(default_factory=set)
-    _ended_search: str = ""
+    media: list[SeenMedia] = field(default_factory=list)
+    spans: list[Span] = field(default_factory=list)  # by which a cached start is known
 
     @property
     def family(self) -> str | None:
@@ -70,129 +67,58 @@ class Prompt:
         return sum(tokens for _, tokens in self.spans)
 
     def set_thinking(self, body: Json, effort: str | None) -> None:
-        thinking = optional(body, "thinking", dict) or {}
-        switch = optional(thinking, "type", str)
-        if self.family:
-            require(switch in (None, "adaptive", "disabled"), f"thinking.type {switch} is invalid")
-            require("budget_tokens" not in thinking, "budget_tokens is not supported")
+        switch = (body.get("thinking") or {}).get("type")
         self.effort = effort
         self.thinking = switch != "disabled" and effort != "none"
-        if self.vendor == "ollama" and self.protocol == "chat":
-            self.thinking = effort != "none"  # it reads no other switch
-        elif self.family in ("flash", "m4"):
-            require(self.thinking, "thinking cannot be disabled for this model")
-            require(effort in (None, *EFFORTS), f"effort {effort} is invalid")
-        elif self.family == "m3":
-            on_responses = self.protocol == "responses"
-            allowed = (None, "high", "none") if on_responses else (None,)
-            require(effort in allowed, "effort is not supported for this model")
-            self.effort = None
-            if (effort if on_responses else switch) is None:
+        if self.family == "m3":
+            self.effort = None  # it has no levels; on Responses the effort is its switch
+            said = effort if self.protocol == "responses" else switch
+            if said is None:
                 self.thinking = self.thinks_by_default
 
-    def set_sampling(self, body: Json, cap_name: str) -> None:
-        require("cache_control" not in body, "cache_control is not supported")
-        optional(body, "stream", bool)
-        for name, top in (("temperature", 2), ("top_p", 1)):
-            value = optional(body, name, int, float)
-            if self.family and self.protocol == "responses":
-                require(value is None or 0 < value <= 1, f"{name} must be in (0, 1]")
-            else:
-                require(value is None or 0 <= value <= top, f"{name} must be in [0, {top}]")
-        self.cap = optional(body, cap_name, int)
-        if self.cap is not None:
-            require(self.cap >= 1, f"{cap_name} must be at least 1")
-            limit = OUTPUT_LIMITS.get(self.family or "", self.cap)
-            require(self.cap <= limit, f"{cap_name} must be at most {limit}")
-
-    def add_tool(self, tool: Json, schema_name: str) -> None:
-        name = required(tool, "name", str)
-        require(re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name), f"tool name {name!r} is invalid")
-        require(name not in self.tools, f"duplicate tool name {name}")
-        schema = json.dumps(required(tool, schema_name, dict))
-        require('"$ref": "' not in schema, f"$ref in the schema of {name} is not supported")
-        self.tools.append(name)
-        self._count(json.dumps(tool))
+    def add_tool(self, tool: Json) -> None:
+        self.tools.append(tool["name"])
+        self.count(json.dumps(tool))
 
     def add_search_tool(self) -> None:
-        require(self.can_search, "server tools are not supported")
-        require("web_search" not in self.tools, "duplicate tool name web_search")
         self.tools.append("web_search")
         self.web = True
 
-    def add_search(self, search_id: str, query: str) -> None:
-        require(self.can_search, "server tools are not supported")
-        self._open_searches.add(search_id)
-        self._count(query)
-
-    def end_search(self, search_id: str, results: str) -> None:
-        require(search_id in self._open_searches, f"tool result's tool id({search_id}) not found")
-        self._open_searches.remove(search_id)
-        self._ended_search = search_id
-        self._count(results)
-
     def begin(self, role: str) -> None:
-        """What follows is said by `role`. Only results may come between calls and a new role."""
-        if role == self._role:
+        """What follows is said by `role`."""
+        if role == self.role:
             return
-        # MiniMax takes its own search blocks only in a paused turn, which ends the request.
-        require(not self._ended_search, f"tool result's tool id({self._ended_search}) not found")
+        self.role = role
+        self.count(role)
         if role != "tool":
-            self.require_results()
             self.last_result = None
         if role == "user":
-            require(not self._open_searches, "a web search has no result")
+            self.turns += 1
             self.question = ""
-        self.turns += role in ("user", "assistant")
-        self.replies += role == "assistant"
-        self._role = role
-        self._count(role)
+        elif role == "assistant":
+            self.turns += 1
+            self.replies += 1
 
     def add_text(self, text: str) -> None:
-        if self._role == "user":
+        if self.role == "user":
             self.question += text + "\n"
-        self._count(text)
+        self.count(text)
 
     def add_reasoning(self, text: str) -> None:
         self.reasoning_blocks += 1
-        self._count(text)
+        self.count(text)
 
-    def add_media(self, kind: str, block: Json, source: Json) -> None:
-        misplaced = ", ".join(sorted(OPTIONS & block.keys()))
-        is_minimax = self.family and not self.vendor
-        require(not (is_minimax and misplaced), f"{misplaced} belongs beside the {kind}'s url")
-        self._items[kind] += 1
-        if self.vision:
-            most = self.vision.most_items["video" if kind == "video" else "image"]
-            too_many = f"the num of {kind} is larger than the limit:  {most}"
-            require(self._items[kind] <= most, too_many)
-        media = read_media(kind, source, self.uploads, self.vision)
-        self.media.append(media)
-        self.spans.append((hash(media), media.tokens))
+    def add_media(self, kind: str, source: Json) -> None:
+        self.count_media(see_media(kind, source, self.vision))
 
-    def add_call(self, call_id: str, name: str, arguments: str) -> None:
-        require(call_id and name, "a tool call needs an id and a name")
-        require(call_id not in self._call_ids, f"duplicate tool call id {call_id}")
-        try:
-            parsed = json.loads(arguments)
-        except ValueError:
-            parsed = None
-        require(isinstance(parsed, dict), f"arguments of {call_id} are not a JSON object")
-        self._call_ids.add(call_id)
-        self._waiting.add(call_id)
-        self._count(name + arguments)
-
-    def add_result(self, call_id: str, content: list[Json]) -> None:
+    def add_result(self, content: list[Json]) -> None:
         """The reader adds the content's blocks itself, since their form is the protocol's."""
         self.begin("tool")
-        require(call_id in self._waiting, f"tool result {call_id} has no tool call")
-        self._waiting.remove(call_id)
-        self.last_result = "".join(optional(block, "text", str) or "" for block in content)
-        has_media = any("text" not in block for block in content)
-        require(self.last_result or has_media, f"tool result {call_id} is empty")
+        self.last_result = "".join(block.get("text") or "" for block in content)
 
-    def require_results(self) -> None:
-        require(not self._waiting, f"tool call {', '.join(sorted(self._waiting))} has no result")
-
-    def _count(self, text: str) -> None:
+    def count(self, text: str) -> None:
         self.spans.append((hash(text), count_tokens(text)))
+
+    def count_media(self, media: SeenMedia) -> None:
+        self.media.append(media)
+        self.spans.append((hash(media), media.tokens))

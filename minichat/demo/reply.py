@@ -16,12 +16,13 @@ def text_of(step: Step) -> str:
     if isinstance(step, WebSearch):
         return json.dumps({"query": step.query}, ensure_ascii=False)
     if isinstance(step, Call):
-        given = step.arguments
-        return given if isinstance(given, str) else json.dumps(given, ensure_ascii=False)
+        if isinstance(step.arguments, str):
+            return step.arguments
+        return json.dumps(step.arguments, ensure_ascii=False)
     return step.text
 
 
-class Reply:
+class ScriptedReply:
     def __init__(self, answer: Answer, prompt: Prompt, cached_tokens: int) -> None:
         # Random, so that call ids stay unique in a conversation that outlives the gateway.
         self.id = secrets.token_hex(16)
@@ -31,7 +32,9 @@ class Reply:
         self.steps = [s for s in answer.steps if prompt.thinking or not isinstance(s, Think)]
         self.steps = [s for s in self.steps if prompt.web or not isinstance(s, WebSearch)]
         calls = any(isinstance(step, Call) for step in self.steps)
-        self.finish = "tools" if calls and answer.finish == "stop" else answer.finish
+        self.finish: str = answer.finish
+        if calls and answer.finish == "stop":
+            self.finish = "tools"
         self.input_tokens = prompt.tokens
         self.cached_tokens = cached_tokens
         self.output_tokens = sum(count_tokens(text_of(step)) for step in self.steps)

@@ -27,7 +27,7 @@ class Call:
 
 
 @dataclass(frozen=True)
-class Page:
+class FoundPage:
     title: str
     url: str
     content: str = ""
@@ -39,7 +39,7 @@ class WebSearch:
     """A search that the server runs itself. It is left out unless the request declares the tool."""
 
     query: str
-    pages: tuple[Page, ...] = ()
+    pages: tuple[FoundPage, ...] = ()
     error: str = ""  # a code such as "unavailable", in place of the pages
 
 

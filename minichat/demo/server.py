@@ -9,14 +9,14 @@ from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 from typing import Any
 
-from minichat.demo.delivery import Response
-from minichat.demo.gateway import Gateway, Request
+from minichat.demo.delivery import HttpResponse
+from minichat.demo.gateway import DemoGateway, HttpRequest
 
 HOST = "127.0.0.1"
 
 
 @contextmanager
-def serve(gateway: Gateway, port: int = 0) -> Iterator[str]:
+def serve(gateway: DemoGateway, port: int = 0) -> Iterator[str]:
     """Serve until the block ends, and yield the origin."""
     with _Server(gateway, port) as server:
         port = server.server_address[1]
@@ -40,7 +40,7 @@ class _Server(ThreadingTCPServer):
     daemon_threads = True
     request_queue_size = 128
 
-    def __init__(self, gateway: Gateway, port: int) -> None:
+    def __init__(self, gateway: DemoGateway, port: int) -> None:
         super().__init__((HOST, port), _Handler)
         self.gateway = gateway
         self.stopping = False
@@ -73,7 +73,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         headers = {name.lower(): value for name, value in self.headers.items()}
-        request = Request(self.command, self.path, headers, self._read_body())
+        request = HttpRequest(self.command, self.path, headers, self._read_body())
         response = self.server.gateway.handle(request)
         try:
             self._send(response)
@@ -99,7 +99,7 @@ class _Handler(BaseHTTPRequestHandler):
             raise ConnectionAbortedError
         return data
 
-    def _send(self, response: Response) -> None:
+    def _send(self, response: HttpResponse) -> None:
         self.send_response_only(response.status)
         for name, value in response.headers.items():
             self.send_header(name, value)

@@ -7,7 +7,7 @@ from minichat.core.params import EFFORTS
 from minichat.core.text import one_line, short_size
 from minichat.demo.prompt import Prompt, count_tokens
 from minichat.demo.reply import text_of
-from minichat.demo.script import Answer, Call, Page, Say, Step, Think, WebSearch
+from minichat.demo.script import Answer, Call, FoundPage, Say, Step, Think, WebSearch
 
 RESULT_LINES = 12
 NOTICE = "This is a **scripted** reply: no model read your message."
@@ -24,8 +24,10 @@ print(max(9.11, 9.9))  # code is highlighted
 
 Formulas are typeset: $e^{i\\pi} + 1 = 0$."""
 PAGES = (
-    Page("A scripted result: nothing was searched", "https://example.com/first", "Some words."),
-    Page("Another scripted result", "https://example.org/second", "Some more words."),
+    FoundPage(
+        "A scripted result: nothing was searched", "https://example.com/first", "Some words."
+    ),
+    FoundPage("Another scripted result", "https://example.org/second", "Some more words."),
 )
 # One more for each level of effort.
 THOUGHTS = (
@@ -34,7 +36,7 @@ THOUGHTS = (
     "This reasoning is saved with the turn and should come back to me with the next request. "
     "I will count the blocks that do.",
     "If the protocol changes first, it should arrive in that protocol's own reasoning field. "
-    "On Messages I also sign it, and refuse it if a single character has changed.",
+    "On Messages I also sign it, and count the signatures that come back.",
     "At the highest effort there is time to check once more: the turns, the attachments, the "
     "tools on offer. All of it is in order, so I can write the report.",
 )
@@ -75,13 +77,19 @@ def _steps(prompt: Prompt) -> list[Step]:
             Say(f"{NOTICE}\n\n{_report(prompt)}"),
         ]
     depth = next((n for n, effort in enumerate(EFFORTS, 1) if effort == prompt.effort), None)
-    paragraphs = [NOTICE, *([] if prompt.replies else [TOUR]), _report(prompt)]
+    paragraphs = [NOTICE, _report(prompt)]
+    if not prompt.replies:
+        paragraphs.insert(1, TOUR)
     return [Think("\n\n".join(THOUGHTS[:depth])), Say("\n\n".join(paragraphs))]
 
 
 def _report(prompt: Prompt) -> str:
-    thinking = f"thinking {'on' if prompt.thinking else 'off'}"
-    setting = f"effort {prompt.effort}" if prompt.effort and prompt.thinking else thinking
+    if not prompt.thinking:
+        setting = "thinking off"
+    elif prompt.effort:
+        setting = f"effort {prompt.effort}"
+    else:
+        setting = "thinking on"
     counts = (
         _counted(prompt.turns, "turn"),
         _counted(prompt.reasoning_blocks, "reasoning block"),

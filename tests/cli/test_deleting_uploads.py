@@ -5,9 +5,9 @@ import time
 import pytest
 
 from minichat.chat.answering import uploader
-from minichat.demo.gateway import Gateway
 from minichat.demo.server import serve
 from tests.support import samples
+from tests.support.gateway import Gateway
 from tests.support.running import chatting, configure, run, saved, say
 
 

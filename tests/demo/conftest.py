@@ -1,8 +1,8 @@
 import httpx
 import pytest
 
-from minichat.demo.gateway import Gateway
 from minichat.demo.server import serve
+from tests.support.gateway import Gateway
 
 PATHS = {
     "chat": "/v1/chat/completions",

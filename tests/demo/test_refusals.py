@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from minichat.demo import gateway as gateway_module
-from minichat.demo import media
 from minichat.demo.messages import sign
+from tests.support import gateway as gateway_module
 from tests.support import samples
+from tests.support.gateway import media
 from tests.support.running import chatting, say
 
 FLASH, M3 = "MiniMax-M3.1-Flash", "MiniMax-M3"

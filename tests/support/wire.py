@@ -16,11 +16,11 @@ from minichat.config.settings import Settings
 from minichat.core.params import Params
 from minichat.core.parts import Text
 from minichat.core.turns import Recipe, Turn
-from minichat.demo import gateway
 from minichat.store import conversations
 from minichat.store.blobs import Blobs
 from minichat.wire.request import CODECS, Request
 from minichat.wire.stream import ReplyReader
+from tests.support import gateway
 
 FLASH, M3 = "MiniMax-M3.1-Flash", "MiniMax-M3"
 
@@ -104,7 +104,7 @@ def handled(route, body, *script, vendor=""):
     path = route.url().removeprefix(route.base)
     if route.provider.open_ended:
         path = f"/v1{path}"
-    response = server.handle(gateway.Request("POST", path, headers, body))
+    response = server.handle(gateway.HttpRequest("POST", path, headers, body))
     data = b"".join(data for _, data in response.writes)
     assert response.status == 200, data
     return data

@@ -3,12 +3,12 @@ import socket
 
 import pytest
 
-from minichat.demo.gateway import Gateway
 from minichat.demo.script import Answer, Raw, Refuse, Say
 from minichat.demo.server import serve
 from minichat.wire.errors import WireError, error_for, seconds_to_wait
 from minichat.wording.problems import explain
 from tests.conftest import KEY
+from tests.support.gateway import Gateway
 from tests.support.wire import ask, chunk, configure, decode, response_event, says, sse
 
 CAUSES = {

@@ -9,10 +9,10 @@ from minichat.core.params import PROTOCOLS
 from minichat.core.parts import Reasoning, Text, ToolCall, ToolResult
 from minichat.core.problems import Problem
 from minichat.core.turns import Turn
-from minichat.demo.gateway import Gateway
 from minichat.demo.messages import sign
 from minichat.demo.script import Answer, Call, Say, Think, Unknown
 from minichat.demo.server import serve
+from tests.support.gateway import Gateway
 from tests.support.wire import FLASH, M3, accepted, history, route_for, talk, user
 
 NOVEL = {"type": "novel_block", "id": "n1", "payload": {"kept": [1, None]}}

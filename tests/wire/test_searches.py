@@ -11,11 +11,11 @@ from minichat.core.errors import UsageError
 from minichat.core.parts import Opaque, Text, ToolResult
 from minichat.core.searches import searches_in, sources_of
 from minichat.core.turns import Turn, Usage
-from minichat.demo.script import Answer, Call, Page, Say, Think, WebSearch
+from minichat.demo.script import Answer, Call, FoundPage, Say, Think, WebSearch
 from tests.support.wire import M3, accepted, decode, encode, handled, route_for, user
 
-RAIN = Page("Rain in Oslo", "https://example.com/oslo", "12 mm by noon")
-WIND = Page("Wind", "https://example.org/wind", "A gale")
+RAIN = FoundPage("Rain in Oslo", "https://example.com/oslo", "12 mm by noon")
+WIND = FoundPage("Wind", "https://example.org/wind", "A gale")
 STEPS = (
     Think("I should look."),
     Say("Let me search."),
@@ -76,7 +76,7 @@ def test_queries_sources_and_paragraphs_are_read(protocol, streamed):
 
 
 def test_a_failed_search_and_an_address_that_is_no_page():
-    odd = (Page("x", "javascript:alert(1)"), Page("", "https://example.com/a b\x1b"))
+    odd = (FoundPage("x", "javascript:alert(1)"), FoundPage("", "https://example.com/a b\x1b"))
     turn = searched("messages", WebSearch("a", error="unavailable"), WebSearch("b", odd), Say("."))
     failed, other = searches_in(turn.parts)
     assert (failed.state, failed.error) == ("failed", "unavailable")

@@ -17,8 +17,8 @@ from minichat.attach.video.sampling import sampled
 from minichat.config.vision import MINIMAX_VISION
 from minichat.core.params import MediaOptions
 from minichat.core.work import Work
-from minichat.demo.media import read_media
 from tests.support import samples
+from tests.support.gateway.media import read_media
 
 KNOWN = Target(MINIMAX_VISION)
 

@@ -16,9 +16,9 @@ from minichat.config.vision import MINIMAX_VISION as VISION
 from minichat.core.errors import AttachmentError
 from minichat.core.params import DETAILS, MediaOptions
 from minichat.core.work import Work
-from minichat.demo.media import read_media
 from minichat.store.blobs import Blobs
 from tests.support import samples
+from tests.support.gateway.media import read_media
 
 options = st.builds(
     MediaOptions,

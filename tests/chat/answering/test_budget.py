@@ -8,10 +8,10 @@ import pytest
 from minichat.chat.answering import uploader
 from minichat.chat.context import named_items
 from minichat.core.events import Progress
-from minichat.demo import gateway as strict
 from minichat.store import uploads
 from minichat.wire import body
 from minichat.wording.problems import explain
+from tests.support import gateway as strict
 from tests.support import samples
 from tests.support.running import chatting, configure, notices, say
 

@@ -6,12 +6,12 @@ import pytest
 
 from minichat.chat.answering.rounds import MOST_PAUSES
 from minichat.core.events import Grew
-from minichat.demo.script import Answer, Call, Page, Say, Think, WebSearch
+from minichat.demo.script import Answer, Call, FoundPage, Say, Think, WebSearch
 from minichat.transfer.export.files import export_text
 from tests.support.running import chatting, configure, notices, run, run_json, say
 
-RAIN = Page("Rain [in] <Oslo>", "https://example.com/a_(b)", "12 mm by noon")
-WIND = Page("Wind", "https://example.org/wind")
+RAIN = FoundPage("Rain [in] <Oslo>", "https://example.com/a_(b)", "12 mm by noon")
+WIND = FoundPage("Wind", "https://example.org/wind")
 PAUSE = Answer(Think("Look."), WebSearch("oslo rain", (RAIN,)), finish="pause")
 REST = Answer(Say("One more."), WebSearch("oslo wind", (WIND, RAIN)), Say("## Wet"))
 

@@ -17,12 +17,12 @@ from minichat.config.speech import speech_key, speech_server
 from minichat.core.errors import UsageError
 from minichat.core.events import Failed, Progress
 from minichat.core.params import MediaOptions
-from minichat.demo.gateway import Gateway, _form
 from minichat.demo.script import Raw, Refuse
 from minichat.demo.server import serve
 from minichat.store import erasing
 from minichat.wording.problems import explain
 from tests.conftest import KEY
+from tests.support.gateway import Gateway, _form
 from tests.support.running import chatting, configure, files_in, run, say
 from tests.support.speech import RATE, film, recording, samples_of, srt, tone
 

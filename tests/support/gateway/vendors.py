@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from minichat.core.parts import Json
-from minichat.demo.checks import require
+from tests.support.gateway.checks import require
 
 
 def check(vendor: str, body: Json) -> None:
