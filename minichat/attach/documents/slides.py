@@ -1,48 +1,244 @@
-"""What the converter omits from a PowerPoint file: where each slide starts, and comments."""
+"""PowerPoint files (.pptx): each slide's shapes, and then its comments and speaker notes."""
 
 import re
-from html import escape
+from xml.etree.ElementTree import Element
 
-from minichat.attach.documents.zip_package import (
-    Amendment,
-    ZipPackage,
-    attribute,
-    comment,
-    inside,
-    words,
-)
-from minichat.core.language import phrase
+from minichat.attach.documents.drawings import Drawings, description
+from minichat.attach.documents.rich_text.blocks import BULLET, Block, Cell, paragraph, quote, table
+from minichat.attach.documents.rich_text.numerals import bullet, numeral
+from minichat.attach.documents.rich_text.spans import Span, plain_text
+from minichat.attach.documents.rich_text.tree import child, integer, is_true, load
+from minichat.attach.documents.rich_text.writer import HIDDEN_SHAPES, Writer
+from minichat.attach.documents.zip_package import ZipPackage
+from minichat.attach.reading import Reading
+from minichat.core.parts import Attachment
 
-WITH_HIDDEN_SLIDES = phrase("with hidden slides")
-_FIRST_SHAPE = re.compile(rb"<(\w+):spTree>.*?(?:<\1:grpSpPr\s*/>|</\1:grpSpPr>)", re.DOTALL)
-_HIDDEN = re.compile(rb'<\w+:sld [^<>]*\bshow="(?:0|false)"')
-_TITLE = (
-    '<sp xmlns="http://schemas.openxmlformats.org/presentationml/2006/main">'
-    '<nvSpPr><cNvPr id="0" name=""/><cNvSpPr/><nvPr><ph type="title"/></nvPr></nvSpPr><spPr/>'
-    '<txBody><p xmlns="http://schemas.openxmlformats.org/drawingml/2006/main">'
-    "<r><t>{}</t></r></p></txBody></sp>"
-)
+_TITLES = ("title", "ctrTitle")
+_NOT_BODY = (*_TITLES, "dt", "ftr", "hdr", "sldNum")
+_BULLETS = ("buNone", "buAutoNum", "buChar", "buBlip")
+# A scheme of numbering is named for its series and then its punctuation, as in alphaLcParenR.
+_SERIES = {
+    "alphaLc": "a",
+    "alphaUc": "A",
+    "romanLc": "i",
+    "romanUc": "I",
+    "circleNum": "①",
+    "ea1": "一",
+}
+_PUNCTUATION = {"ParenBoth": "({})", "ParenR": "{})", "Period": "{}."}
+_FRAME_PATHS = ("spPr/xfrm", "grpSpPr/xfrm", "xfrm")
+_GENERATED_WORDS = re.compile(r"[\w .-]+\.(?:png|jpe?g|gif|bmp|tiff?|[ew]mf)", re.IGNORECASE)
 
 
-def amend_slides(package: ZipPackage, main: str) -> Amendment:
-    amendment = Amendment()
+def read_slides(reading: Reading, package: ZipPackage, main: str) -> list[Attachment]:
+    deck = _Deck(reading, package, main)
     members = package.related(main, "slide")
-    for number, listed in enumerate(package.elements(main, "sldId"), 1):
-        name = members.get(attribute(listed, "id"), "")
-        slide = package.read(name)
-        hidden = bool(_HIDDEN.search(slide))
-        if hidden and WITH_HIDDEN_SLIDES not in amendment.changes:
-            amendment.changes.append(WITH_HIDDEN_SLIDES)
-        start = _FIRST_SHAPE.search(slide)
-        if start:
-            title = _TITLE.format(escape(slide_heading(number, hidden)))
-            amendment.members[name] = slide[: start.end()] + title.encode() + slide[start.end() :]
-        for member in package.related(name, "comments").values():
-            for one in package.elements(member, "cm"):
-                text = words(one) or " ".join(each.text or "" for each in inside(one, "text"))
-                amendment.appendix.append(f"Slide {number}: {comment('', text)}")
-    return amendment
+    blocks = []
+    for number, listed in enumerate(deck.root.iterfind("sldIdLst/sldId"), 1):
+        blocks += deck.slide(number, members[listed.get("r:id", "")])
+    return deck.writer.finish(blocks)
 
 
-def slide_heading(number: int, hidden: bool = False) -> str:
-    return f"Slide {number} (hidden)" if hidden else f"Slide {number}"
+class _Deck:
+    def __init__(self, reading: Reading, package: ZipPackage, main: str) -> None:
+        self.writer = Writer(reading, package)
+        self.root = load(package, main)
+        self._package = package
+        self._templates: dict[str, Element] = {}  # the layouts and masters, by their member
+        self._shown_templates: set[str] = set()
+        self._authors = {
+            author.get("id"): author.get("name", "")
+            for name in package.related(main, "commentAuthors", "authors").values()
+            for author in load(package, name)
+        }
+
+    def slide(self, number: int, name: str) -> list[Block]:
+        if name not in self._package.names:
+            raise KeyError(name)
+        root = load(self._package, name)
+        blocks = self.writer.start_slide(number, hidden=not is_true(root.get("show", "1")))
+        if not blocks:
+            return []
+        layout = self._related(name, "slideLayout")
+        master = self._related(layout, "slideMaster")
+        shapes = self._shapes(name, self._template(layout), self._template(master))
+        blocks += paragraph(shapes.drawings.picture(child(root, "cSld/bg/bgPr/blipFill")))
+        blocks += self._on_slide(root, shapes)
+        if is_true(root.get("showMasterSp", "1")):
+            self._add_template_text(layout)
+            if is_true(self._template(layout).get("showMasterSp", "1")):
+                self._add_template_text(master)
+        return blocks + self._comments(name) + self._notes(self._related(name, "notesSlide"))
+
+    def _related(self, name: str, kind: str) -> str:
+        return next(iter(self._package.related(name, kind).values()), "")
+
+    def _template(self, name: str) -> Element:
+        if name not in self._templates:
+            self._templates[name] = load(self._package, name)
+        return self._templates[name]
+
+    def _shapes(self, name: str, *templates: Element) -> "_Shapes":
+        return _Shapes(self.writer, Drawings(self._package, name, self.writer), templates)
+
+    def _on_slide(self, root: Element, shapes: "_Shapes") -> list[Block]:
+        blocks = []
+        for shape in sorted(child(root, "cSld/spTree"), key=lambda one: not _is_title(one)):
+            if not self._is_off_slide(shape) or self.writer.builder.hidden(HIDDEN_SHAPES):
+                blocks += shapes.blocks(shape)
+        return blocks
+
+    def _is_off_slide(self, shape: Element) -> bool:
+        """Authors park things beside the slide, where no audience sees them."""
+        frames = (shape.find(path) for path in _FRAME_PATHS)
+        frame = next((one for one in frames if one is not None), None)
+        size = self.root.find("sldSz")
+        if frame is None or size is None or integer(frame.get("rot")):
+            return False
+        for axis in "xy":
+            start = integer(child(frame, "off").get(axis))
+            end = start + integer(child(frame, "ext").get(f"c{axis}"))
+            if end < 0 or start > integer(size.get(f"c{axis}")):
+                return True
+        return False
+
+    def _add_template_text(self, name: str) -> None:
+        """Fixed words, such as "Confidential". A placeholder holds only a prompt."""
+        if name in self._shown_templates:
+            return
+        self._shown_templates.add(name)
+        shapes = self._shapes(name)
+        for shape in self._template(name).iterfind("cSld/spTree/sp"):
+            if shape.find("*/nvPr/ph") is None and not self._is_off_slide(shape):
+                self.writer.margin("On the slides' background", shapes.blocks(shape))
+
+    def _comments(self, slide: str) -> list[Block]:
+        blocks = []
+        for name in self._package.related(slide, "comments").values():
+            shapes = self._shapes(name)
+            for one in load(self._package, name).iterfind("cm"):
+                for entry in [one, *one.iter("reply")]:
+                    text = paragraph([Span(entry.findtext("text", ""))]) + shapes.text(entry)
+                    author = self._authors.get(entry.get("authorId"), "")
+                    blocks += paragraph(self.writer.comment(author, text))
+        return blocks
+
+    def _notes(self, name: str) -> list[Block]:
+        shapes = self._shapes(name)
+        blocks = []
+        for shape in load(self._package, name).iterfind("cSld/spTree/*"):
+            if _role(shape) not in ("sldImg", *_NOT_BODY):
+                blocks += shapes.blocks(shape)
+        return quote(blocks)
+
+
+class _Shapes:
+    """Reads those of one member. `templates` are its layout and master, if it has them."""
+
+    def __init__(self, writer: Writer, drawings: Drawings, templates: tuple[Element, ...]) -> None:
+        self.drawings = drawings
+        self._writer = writer
+        self._templates = templates
+
+    def blocks(self, shape: Element) -> list[Block]:
+        names = child(shape, "*/cNvPr")
+        if is_true(names.get("hidden")) and not self._writer.builder.hidden(HIDDEN_SHAPES):
+            return []
+        if shape.tag in ("grpSp", "AlternateContent"):
+            return [block for one in shape for block in self.blocks(one)]
+        if shape.tag == "graphicFrame":
+            return self._graphic(child(shape, "graphic/graphicData"))
+        if shape.tag not in ("sp", "pic") or _role(shape) == "sldNum":
+            return []
+        words = description(names)
+        if _GENERATED_WORDS.fullmatch(words):  # only the name of the file that it came from
+            words = ""
+        blocks = []
+        for fill in shape.findall("blipFill") + shape.findall("spPr/blipFill"):
+            blocks += paragraph(self.drawings.picture(fill, words))
+        return blocks + self.text(shape)
+
+    def _graphic(self, data: Element) -> list[Block]:
+        if data.find("tbl") is not None:
+            return table([self._row(row) for row in data.iterfind("tbl/tr")])
+        if data.find("chart") is not None:
+            return self.drawings.chart(child(data, "chart"))
+        if data.find("relIds") is not None:
+            return self.drawings.diagram(child(data, "relIds"))
+        self._writer.omit("object")
+        return paragraph(self.drawings.picture(child(data, ".//blipFill")))
+
+    def _row(self, row: Element) -> list[Cell]:
+        cells: list[Cell] = []
+        for cell in row.iterfind("tc"):
+            if is_true(cell.get("hMerge")) and cells:
+                cells[-1].columns += 1
+            elif is_true(cell.get("vMerge")):
+                cells.append(Cell([], continues=True))
+            else:
+                cells.append(Cell(self.text(cell)))
+        return cells
+
+    def text(self, shape: Element) -> list[Block]:
+        blocks = []
+        list_styles = self._list_styles(shape)
+        counts: dict[int, tuple[dict[str, str], int]] = {}  # by level: the scheme, and its count
+        for one in shape.iterfind("txBody/p"):
+            spans = self.drawings.spans(one)
+            if not plain_text(spans).strip():
+                continue
+            if _is_title(shape):
+                blocks += paragraph(spans, heading=3)
+                continue
+            level = integer(child(one, "pPr").get("lvl"))
+            inherited = [child(style, f"lvl{level + 1}pPr") for style in list_styles]
+            counts = {at: count for at, count in counts.items() if at <= level}
+            label = _label([child(one, "pPr"), *inherited], level, counts)
+            blocks += paragraph(spans, label=label, level=level)
+        return blocks
+
+    def _list_styles(self, shape: Element) -> list[Element]:
+        """Where the shape's bullets may be set, the nearest first."""
+        styles = [child(shape, "txBody/lstStyle")]
+        role = _role(shape)
+        if not (role and self._templates):
+            return styles
+        layout, master = self._templates
+        index = child(shape, "*/nvPr/ph").get("idx", "0")
+        for one in layout.iterfind("cSld/spTree/sp"):
+            if _role(one) and child(one, "*/nvPr/ph").get("idx", "0") == index:
+                styles.append(child(one, "txBody/lstStyle"))
+        if role not in _NOT_BODY:
+            styles.append(child(master, "txStyles/bodyStyle"))
+        return styles
+
+
+def _label(
+    properties: list[Element], level: int, counts: dict[int, tuple[dict[str, str], int]]
+) -> str:
+    """It counts a numbered paragraph in `counts`. Any other ends its level's run of numbers."""
+    scheme, count = counts.pop(level, ({}, 0))
+    rule = next((one for each in properties for one in each if one.tag in _BULLETS), None)
+    if rule is None or rule.tag == "buNone":
+        return ""
+    if rule.tag == "buBlip":
+        return BULLET
+    if rule.tag == "buChar":
+        font = child(properties[0], "buFont").get("typeface", "")
+        return bullet(rule.get("char", ""), font)
+    count = count + 1 if scheme == rule.attrib else integer(rule.get("startAt"), 1)
+    counts[level] = rule.attrib, count
+    name = rule.get("type", "")
+    first = next((first for start, first in _SERIES.items() if name.startswith(start)), "1")
+    template = next((form for end, form in _PUNCTUATION.items() if name.endswith(end)), "{}")
+    return template.format(numeral(count, first))
+
+
+def _role(shape: Element) -> str:
+    """The kind of placeholder that it is, or nothing."""
+    placeholder = shape.find("*/nvPr/ph")
+    return "" if placeholder is None else placeholder.get("type", "body")
+
+
+def _is_title(shape: Element) -> bool:
+    return _role(shape) in _TITLES

@@ -1,6 +1,5 @@
 """The ZIP file behind an office document or an EPUB, read within limits."""
 
-import io
 import posixpath
 import re
 import zipfile
@@ -99,26 +98,29 @@ class ZipPackage:
             raise MemoryError
         return inside(ElementTree.fromstring(self.read(name)), *tags)
 
+    def size(self, name: str) -> int:
+        """Unpacked."""
+        return self._members[name].file_size
+
     def related(self, name: str, *kinds: str) -> dict[str, str]:
         """The members of these kinds that an Office member refers to, by the reference's id."""
-        folder, base = posixpath.split(name)
-        links = self.elements(posixpath.join(folder, "_rels", f"{base}.rels"), "Relationship")
+        folder = posixpath.dirname(name)
         return {
             link.get("Id", ""): posixpath.normpath(
                 posixpath.join("/", folder, unquote(link.get("Target", "")))
             ).lstrip("/")
-            for link in links
-            if link.get("Type", "").rpartition("/")[2] in kinds
+            for link in self._references(name, kinds)
         }
 
-    def repacked(self, changed: dict[str, bytes]) -> bytes:
-        """For the converter. Media shrinks to its name, and is read later, one at a time."""
-        output = io.BytesIO()
-        with zipfile.ZipFile(output, "w") as copy:
-            for name in self.names:
-                stand_in = name.encode() if _is_media(name) else changed.get(name)
-                copy.writestr(name, self.read(name) if stand_in is None else stand_in)
-        return output.getvalue()
+    def links(self, name: str) -> dict[str, str]:
+        """The addresses of an Office member's hyperlinks, by the reference's id."""
+        references = self._references(name, ("hyperlink",))
+        return {link.get("Id", ""): link.get("Target", "") for link in references}
+
+    def _references(self, name: str, kinds: tuple[str, ...]) -> list[Element]:
+        folder, base = posixpath.split(name)
+        links = self.elements(posixpath.join(folder, "_rels", f"{base}.rels"), "Relationship")
+        return [link for link in links if link.get("Type", "").rpartition("/")[2] in kinds]
 
 
 def inside(element: Element, *tags: str) -> list[Element]:

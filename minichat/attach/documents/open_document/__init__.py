@@ -1,0 +1,1 @@
+"""OpenDocument text and slides (.odt, .odp)."""

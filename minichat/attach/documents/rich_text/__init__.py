@@ -1,0 +1,1 @@
+"""What the readers of Word, slides, OpenDocument, RTF and EPUB share."""
