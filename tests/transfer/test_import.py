@@ -9,10 +9,11 @@ from pathlib import Path
 import pytest
 
 from minichat.core.errors import StoreError, UsageError
+from minichat.core.params import Params
 from minichat.store import conversations, history
 from minichat.store.blobs import Blobs
 from minichat.store.database import Database
-from minichat.transfer.importing.single_file import IMPORT_LIMIT
+from minichat.transfer.importing.bundle import IMPORT_LIMIT
 from tests.support import samples
 from tests.support.running import chatting, configure, say
 from tests.support.stored import import_file
@@ -103,6 +104,15 @@ def test_an_import_sets_no_host_or_permission_and_no_turn_stays_live(load):
     assert conversation.params == type(conversation.params)()
     assert not (conversation.approvals or last.params.base_url or last.params.endpoint)
     assert (last.status, last.text) == ("interrupted", "Twenty-one, I thi")
+
+
+def test_an_import_brings_no_preset_and_no_wish_to_send_what_is_hidden(load):
+    host = {"base_url": "https://a.example"}
+    wishes = {"with_hidden": True, "preset": {"name": "theirs", "before": host, "after": host}}
+    conversation = load(
+        changed((("conversation", "params"), wishes), (("turns", -1, "params"), wishes))
+    )
+    assert conversation.params == conversation.turns[conversation.tip].params == Params()
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

@@ -188,7 +188,8 @@ class _Reader:
         chosen = {"fps": source.get("fps"), "max_side": source.get("max_long_side_pixel")}
         options = replace(msgspec.convert(chosen, MediaOptions), detail=detail)
         self._files += 1
-        name, url = f"{kind}-{self._files}", as_text(source.get("url"))
+        name = f"{kind}-{self._files}"
+        url = as_text(source.get("url"))
         if url.lower().startswith(("http://", "https://")):
             name = urlsplit(url).path.rpartition("/")[2] or name
             return Attachment(kind, name, url=url, options=options)

@@ -1,4 +1,4 @@
-"""The files of a whole export, zipped or not, and reading a huge JSON array item by item."""
+"""The files of an export, be it a ZIP, a folder or one file, and reading their JSON."""
 
 import io
 import json
@@ -6,19 +6,30 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, suppress
 from functools import cached_property, partial
+from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from msgspec import Struct
 
 from minichat.core.errors import UsageError
-from minichat.core.text import short_size
+from minichat.core.language import phrase
+from minichat.core.text import short_size, well_formed
+from minichat.transfer.json_format import map_strings
+from minichat.wire.loose import as_object
 
+SUPPORTED = phrase(
+    "Give a JSON export or a backup of minichat, an export of ChatGPT or Claude (the ZIP file, "
+    "its folder or its conversations.json), or a Chat Completions or Messages `messages` array."
+)
+IMPORT_LIMIT = 1_000_000_000  # bytes of a file that is read whole
 LARGEST_ITEM = 100_000_000  # characters of one chat, or bytes of one of its files
 # What a damaged, encrypted or oddly compressed archive raises.
 READ_ERRORS = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
+_ZIP_STARTS = (b"PK\3\4", b"PK\5\6")  # the second is an empty one
 _CHUNK = 1 << 20
 _GAP = re.compile(r"[\s,]*")
 _FILE_ID = re.compile(r"file[-_][A-Za-z0-9]+")
@@ -47,28 +58,16 @@ class Member(Struct, frozen=True):
 class Bundle:
     """The JSON files that may hold chats, and the files that those chats refer to by id."""
 
-    def __init__(self, documents: list[Member], others: Callable[[], Iterator[Member]]) -> None:
+    def __init__(
+        self,
+        documents: list[Member],
+        others: Callable[[], Iterable[Member]] = list,
+        *,
+        is_one_chat: bool = False,
+    ) -> None:
         self.documents = sorted(documents, key=lambda member: member.name)
-        self._others = others
-
-    @classmethod
-    def of_zip(cls, archive: zipfile.ZipFile) -> "Bundle":
-        members = [
-            Member(PurePosixPath(info.filename).name, info.file_size, partial(archive.open, info))
-            for info in archive.infolist()
-            if not info.is_dir()
-        ]
-        return cls([member for member in members if _is_json(member.name)], lambda: iter(members))
-
-    @classmethod
-    def of_folder(cls, folder: Path) -> "Bundle":
-        paths = [path for path in folder.iterdir() if _is_json(path.name) and path.is_file()]
-        return cls([member_at(path) for path in paths], partial(_files_with_ids, folder))
-
-    @classmethod
-    def of_file(cls, member: Member, folder: Path | None) -> "Bundle":
-        """One file out of an unpacked export. Its pictures may still lie beside it."""
-        return cls([member], partial(_files_with_ids, folder) if folder else lambda: iter(()))
+        self.is_one_chat = is_one_chat
+        self._others = others  # a function, since a folder is only searched if a chat has files
 
     def file(self, file_id: str) -> Member | None:
         return self._by_id.get(file_id)
@@ -79,8 +78,74 @@ class Bundle:
         return {found[0]: member for found, member in matches if found}
 
 
-def member_at(path: Path) -> Member:
+def open_bundle(path: Path, stack: ExitStack) -> Bundle:
+    """`stack` closes the files that it keeps open."""
+    try:
+        if path.is_dir():
+            paths = [each for each in path.iterdir() if _is_json(each.name) and each.is_file()]
+            return Bundle([_member_at(each) for each in paths], partial(_files_with_ids, path))
+        member = _member_at(path) if path.is_file() else _piped(path)
+        file = stack.enter_context(member.open())
+        if file.read(4) in _ZIP_STARTS:
+            members = _zipped(stack.enter_context(zipfile.ZipFile(file)))
+            return Bundle([each for each in members if _is_json(each.name)], lambda: members)
+        is_one_chat = not lists_chats(member)
+        if path.is_file():  # it may be part of an unpacked export, with its pictures beside it
+            return Bundle([member], partial(_files_with_ids, path.parent), is_one_chat=is_one_chat)
+        return Bundle([member], is_one_chat=is_one_chat)
+    except zipfile.BadZipFile:
+        raise UsageError("The ZIP file is damaged or cut short. Download it again.") from None
+    except OSError as error:
+        raise UsageError(
+            "{reason}. Check the path and its permissions.", reason=error.strerror
+        ) from None
+
+
+def _zipped(archive: zipfile.ZipFile) -> list[Member]:
+    return [
+        Member(PurePosixPath(info.filename).name, info.file_size, partial(archive.open, info))
+        for info in archive.infolist()
+        if not info.is_dir()
+    ]
+
+
+def _piped(path: Path) -> Member:
+    """A pipe can be read only once, so it is kept in memory."""
+    with path.open("rb") as pipe:
+        data = pipe.read(IMPORT_LIMIT + 1)
+    return Member(path.name, len(data), partial(io.BytesIO, data))
+
+
+def _member_at(path: Path) -> Member:
     return Member(path.name, path.stat().st_size, lambda: path.open("rb"))
+
+
+def lists_chats(member: Member) -> bool:
+    with suppress(ValueError, *READ_ERRORS), member.open() as file:
+        return any(map(is_chat, islice(items(file), 20)))
+    return False
+
+
+def is_chat(item: object) -> bool:
+    """Whether it is one of ChatGPT's chats or one of Claude's."""
+    return "mapping" in as_object(item) or "chat_messages" in as_object(item)
+
+
+def load_json(member: Member) -> Any:
+    if member.size > IMPORT_LIMIT:
+        limit = short_size(IMPORT_LIMIT)
+        raise UsageError(
+            "It is over the limit of {limit}. Remove its largest attachments.", limit=limit
+        )
+    try:
+        document = json.loads(member.read(IMPORT_LIMIT))
+    except UnicodeDecodeError:
+        raise UsageError("It is not UTF-8 text. {supported}", supported=SUPPORTED) from None
+    except (ValueError, RecursionError) as error:
+        raise UsageError(
+            "It is not valid JSON: {error}. {supported}", error=error, supported=SUPPORTED
+        ) from None
+    return map_strings(document, lambda text: text if text.isascii() else well_formed(text))
 
 
 def items(file: IO[bytes]) -> Iterator[Any]:
@@ -94,9 +159,10 @@ def items(file: IO[bytes]) -> Iterator[Any]:
     reader = io.TextIOWrapper(file, encoding, "replace", newline="")
     decode = json.JSONDecoder(strict=False).raw_decode
     try:
-        text, at = reader.read(_CHUNK).lstrip(), 1
+        text = reader.read(_CHUNK).lstrip()
         if not text.startswith("["):
             raise ValueError("not an array")
+        at = 1
         while True:
             at = _GAP.match(text, at).end()  # type: ignore[union-attr]
             if text.startswith("]", at):
@@ -105,12 +171,13 @@ def items(file: IO[bytes]) -> Iterator[Any]:
                 item, at = decode(text, at)
             except RecursionError:
                 raise ValueError("nested too deeply") from None
-            except ValueError:
+            except ValueError:  # the item may go on in what is not yet read
                 unread = len(text) - at
                 more = reader.read(max(unread, _CHUNK)) if unread < LARGEST_ITEM else ""
                 if not more:
                     raise
-                text, at = text[at:] + more, 0
+                text = text[at:] + more
+                at = 0
             else:
                 yield item
     finally:
@@ -131,4 +198,4 @@ def _files_with_ids(folder: Path, depth: int = 0) -> Iterator[Member]:
         if entry.is_dir(follow_symlinks=False) and depth < _DEEPEST_FOLDER:
             yield from _files_with_ids(Path(entry.path), depth + 1)
         elif _FILE_ID.match(entry.name) and entry.is_file(follow_symlinks=False):
-            yield member_at(Path(entry.path))
+            yield _member_at(Path(entry.path))

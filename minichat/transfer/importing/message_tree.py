@@ -32,6 +32,8 @@ class ImportedFile(Struct, frozen=True):
 
 
 class Step(Struct, frozen=True):
+    """A piece of a message. Those that follow each other in one role become one turn."""
+
     role: Role
     parts: tuple[Part, ...] = ()
     files: tuple[ImportedFile, ...] = ()  # of a prompt, or of the tool result that is its only part
@@ -85,14 +87,16 @@ def moment(value: object, otherwise: float) -> float:
         except (ValueError, OverflowError):
             return otherwise
     if isinstance(value, int | float) and 0 < value < 10**14:
-        return min(value / 1000 if value > 10**11 else value, time.time())
+        is_milliseconds = value > 10**11  # as seconds, it would be past the year 5000
+        return min(value / 1000 if is_milliseconds else value, time.time())
     return otherwise
 
 
 def tool_call(call_id: str, name: object, given: object) -> ToolCall:
     """With a name and arguments that any protocol takes when the chat goes on."""
     if not isinstance(given, dict):
-        given = parse_arguments(text_of(given)) or ({"input": given} if given else {})
+        wrapped = {"input": given} if given else {}
+        given = parse_arguments(text_of(given)) or wrapped
     arguments = text_of(json.dumps(given, ensure_ascii=False))
     name = re.sub(r"[^A-Za-z0-9_-]", "_", as_text(name))[:64] or "tool"
     return ToolCall(f"call_{digest(call_id)[:16]}", name, arguments)
@@ -133,12 +137,14 @@ def build(chat: ForeignChat, known: Collection[str], attach: Attach) -> Conversa
         for n, step in enumerate(message.steps):
             key = digest(chat.key, message.id, str(n))[:16]
             model = message.model if step.role == "assistant" else ""
-            if last and last.turn.role == step.role != "user":
+            if last and last.turn.role == step.role and step.role != "user":
                 grown = replace(last.turn, id=key, parts=_joined(last.turn.parts, step.parts))
                 last = _Open(replace(grown, model=grown.model or model), last.files + step.files)
             else:
                 parent = close(last) if last else None
-                turn = Turn(step.role, step.parts, parent, key, message.created, model=model)
+                turn = Turn(
+                    step.role, step.parts, parent, id=key, created=message.created, model=model
+                )
                 last = _Open(turn, step.files)
         ends[message.id] = last
         if last and message.id not in parents:
@@ -158,7 +164,8 @@ def _parents_first(messages: list[Message]) -> Iterator[Message]:
     children = defaultdict(list)
     for message in sorted(by_id.values(), key=lambda message: message.created):
         children[message.parent if message.parent in by_id else None].append(message)
-    waiting, seen = children[None][::-1], 0
+    waiting = children[None][::-1]
+    seen = 0
     while waiting:
         message = waiting.pop()
         waiting += children[message.id][::-1]
@@ -179,7 +186,8 @@ def _with_files(last: _Open, attach: Attach) -> Turn:
     turn = last.turn
     if not last.files:
         return turn
-    kept, notes = [], []
+    kept = []
+    notes = []
     for file in last.files:
         attachment = attach(file) if turn.role != "assistant" else None
         if attachment and (turn.role == "user" or attachment.kind == "image"):
@@ -188,9 +196,8 @@ def _with_files(last: _Open, attach: Attach) -> Turn:
             notes.append(f"[{one_line(file.name)} could not be imported.]")
     note = "\n".join(notes)
     if turn.role == "user":
-        return replace(
-            turn, parts=(*kept, *([Text(note, pasted=True)] if note else []), *turn.parts)
-        )
+        noted = [Text(note, pasted=True)] if note else []
+        return replace(turn, parts=(*kept, *noted, *turn.parts))
     result = turn.parts[-1] if turn.parts else None
     if isinstance(result, ToolResult):
         result = replace(result, text=f"{result.text}\n{note}".strip(), images=tuple(kept))

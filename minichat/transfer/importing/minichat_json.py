@@ -56,14 +56,22 @@ def read_archive(document: Json) -> tuple[Conversation, dict[str, bytes]]:
         id=new_id(),
         updated=min(conversation.updated, time.time()),  # or it would stay the latest for ever
     )
-    conversation.params = replace(conversation.params, provider="", tools=False, web=False)
+    # What may be read and sent, and to whom, is for this user to choose.
+    conversation.params = replace(
+        conversation.params, provider="", tools=False, web=False, with_hidden=False
+    )
+    for turn in conversation.turns.values():
+        if turn.params:
+            params = replace(turn.params, with_hidden=False)
+            conversation.turns[turn.id] = replace(turn, params=params)
     used = {file.sha256 for file in files_of(conversation)}
     return conversation, {name: data for name, data in archive.attachments.items() if name in used}
 
 
 def check_conversation(conversation: Conversation, contents: Mapping[str, bytes]) -> None:
-    tip, turns = conversation.tip, conversation.turns
-    _require(tip in turns if turns else tip is None, phrase("the tip is none of the turns"))
+    turns = conversation.turns
+    is_empty = not turns and conversation.tip is None
+    _require(is_empty or conversation.tip in turns, phrase("the tip is none of the turns"))
     _require(_ID.fullmatch(conversation.cache_key), phrase("cache_key is not letters and digits"))
     _check_numbers(phrase("the conversation"), conversation.created, conversation.updated)
     _check_params(conversation.params, "")
