@@ -43,7 +43,8 @@ function step(offset, message, x, y, white) {
   return [...document.querySelectorAll("span")].filter(span => {
     const {left, top, right, bottom} = span.getBoundingClientRect();
     if (x + 14 > left && x - 8 < right && y + 20 > top && y - 10 < bottom) return false;
-    const corners = [left + 1, right - 1].flatMap(x => [[x, top + 1], [x, bottom - 1]]);
+    // A hit test rounds its point, so one at the very edge may find the neighbour.
+    const corners = [left + 2, right - 2].flatMap(x => [[x, top + 2], [x, bottom - 2]]);
     return corners.every(corner => document.elementFromPoint(...corner) === span);
   }).map(span => span.textContent);
 }
