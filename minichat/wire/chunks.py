@@ -2,7 +2,10 @@
 
 Servers send a chunk for each token. Alone, each would climb through six generators of httpcore and
 httpx, which is most of the cost of reading a fast reply. Only the responses of this transport are
-affected. It uses private names of httpx, httpcore and h11, so their versions are capped.
+affected.
+
+It follows private names of httpx, httpcore and h11. If one is gone, h11 reads each chunk itself:
+either the response is left alone, or this module can't be imported and `transport.py` does without.
 """
 
 import re
@@ -16,14 +19,26 @@ from h11._receivebuffer import ReceiveBuffer
 
 _PLAIN_SIZE_LINE = re.compile(rb"([0-9A-Fa-f]{1,8})\r\n")
 _H11_CONNECTION = attrgetter("stream._httpcore_stream._stream._connection._h11_state")
-_size_line = lru_cache(maxsize=1024)(b"%x".__mod__)
+# All that `_JoiningReader` needs of a connection.
+_USED_NAMES = attrgetter(
+    "_reader._bytes_to_discard",
+    "_reader._bytes_in_chunk",
+    "_reader._reading_trailer",
+    "_receive_buffer._data",
+    "_receive_buffer.maybe_extract_at_most",
+)
+_size_line = lru_cache(maxsize=1024)(b"%x".__mod__)  # a chunk's size, as it is written before it
 
 
 class JoiningTransport(httpx.AsyncHTTPTransport):
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         response = await super().handle_async_request(request)
+        try:
+            connection = _H11_CONNECTION(response)
+            _USED_NAMES(connection)
+        except AttributeError:  # the body is not chunked, or a name is gone
+            return response
         # h11 has read the head and chosen a reader for this one body, but has not used it yet.
-        connection = _H11_CONNECTION(response)
         if isinstance(connection._reader, ChunkedReader):
             connection._reader = _JoiningReader()
         return response
@@ -56,16 +71,18 @@ def _split(data: bytes) -> tuple[list[bytes], int] | None:
     This has no loop in Python. It fails where a chunk holds a CRLF, and at the last chunk.
     """
     lines = data.split(b"\r\n")
-    whole = (len(lines) - 1) // 2 * 2
+    whole = (len(lines) - 1) // 2 * 2  # lines of whole chunks: two each, and the last is unended
+    sizes = lines[0:whole:2]
     pieces = lines[1:whole:2]
-    if not all(pieces) or lines[:whole:2] != list(map(_size_line, map(len, pieces))):
+    if not all(pieces) or sizes != list(map(_size_line, map(len, pieces))):
         return None
     return pieces, len(data) - len(b"\r\n".join(lines[whole:]))
 
 
 def _walk(data: bytearray, first: int) -> tuple[list[bytearray], int]:
     """The same as `_split`, one chunk at a time, up to the first that isn't whole and plain."""
-    pieces, at = [], first
+    pieces = []
+    at = first
     while size_line := _PLAIN_SIZE_LINE.match(data, at):
         start = size_line.end()
         stop = start + int(size_line[1], 16)

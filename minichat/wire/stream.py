@@ -3,14 +3,11 @@
 import codecs
 from collections import deque
 
-# httpx-sse's public reader trusts the content type, and loses the first event after a BOM and a
-# last one with no blank line after it. Its decoders have none of those faults.
-from httpx_sse._decoders import SSEDecoder, SSELineDecoder
-
 from minichat.core.builder import TurnBuilder
 from minichat.core.parts import Json
 from minichat.core.problems import Problem
 from minichat.core.text import one_line, well_formed
+from minichat.wire import sse
 from minichat.wire.codec import Codec
 from minichat.wire.errors import WireError, error_for, error_in, server_failed
 from minichat.wire.loose import as_object, as_text, loads
@@ -30,11 +27,13 @@ class ReplyReader:
         self.model = ""  # the one that the server says is answering
         self._decoder = codec.decoder(self.turn)
         self._text = codecs.getincrementaldecoder("utf-8-sig")("replace").decode
-        self._lines, self._sse = SSELineDecoder(), SSEDecoder()
-        self._streaming: bool | None = None
+        self._split_lines, self._take_line = sse.decoders()
+        self._streaming: bool | None = None  # None until the first character has come
         self._unparsed: list[str] = []  # all that came before the first event
-        self._pending = 0
-        self._done = self._over = self._damaged = False
+        self._pending = 0  # bytes since the last event
+        self._done = False  # [DONE] has come
+        self._over = False  # the body has ended
+        self._damaged = False  # an event was not JSON, so some of the answer is lost
 
     @property
     def ended(self) -> bool:
@@ -51,8 +50,8 @@ class ReplyReader:
                 self._streaming = text[0] not in "{[<"
             if not self._streaming:
                 return
-        for line in self._lines.decode(text):
-            if (event := self._sse.decode(line)) is not None:
+        for line in self._split_lines(text):
+            if (event := self._take_line(line)) is not None:
                 self._event(event.event, event.data)
             elif line and line[0] == "{":  # an error as plain JSON, after the stream has begun
                 self._inspect(as_object(loads(line)))

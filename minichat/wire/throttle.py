@@ -1,6 +1,6 @@
 """Leaves a slow reply to gather in its socket, since each read costs as much as a frame's paint.
 
-It uses private names of httpcore and anyio, so their versions are capped.
+It follows private names of httpcore and anyio. If one is gone, every read is made at once.
 """
 
 import asyncio
@@ -12,12 +12,7 @@ class ReadThrottle:
     """While it is shut, a read that is already waiting goes on waiting. A new one opens it."""
 
     def __init__(self, response: httpx.Response) -> None:
-        self._transport: asyncio.ReadTransport | None = None  # the demo has no socket
-        if network := response.extensions.get("network_stream"):
-            stream = network._stream
-            while hasattr(stream, "transport_stream"):  # TLS, and twice through an HTTPS proxy
-                stream = stream.transport_stream
-            self._transport = stream._transport
+        self._transport = _socket_transport(response)
         self._opening: asyncio.TimerHandle | None = None
 
     def shut_until(self, when: float) -> None:
@@ -34,3 +29,14 @@ class ReadThrottle:
     def _stop_timer(self) -> None:
         if self._opening:
             self._opening.cancel()
+
+
+def _socket_transport(response: httpx.Response) -> asyncio.ReadTransport | None:
+    try:
+        stream = response.extensions["network_stream"]._stream
+        while hasattr(stream, "transport_stream"):  # TLS, and twice through an HTTPS proxy
+            stream = stream.transport_stream
+        transport: asyncio.ReadTransport = stream._transport
+    except (KeyError, AttributeError):  # the demo has no socket, or a name is gone
+        return None
+    return transport

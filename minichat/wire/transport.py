@@ -7,7 +7,6 @@ import httpx
 
 from minichat.config.network import transport_options
 from minichat.config.route import Route
-from minichat.wire.chunks import JoiningTransport
 
 # A model may be silent for minutes, but a peer that is gone is noticed in about ninety seconds.
 _KEEP_ALIVE = [(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)] + [
@@ -37,12 +36,19 @@ def _transport(route: Route, ca_bundle: str) -> httpx.AsyncBaseTransport:
 
         return transport()
     limits = httpx.Limits(keepalive_expiry=50)
-    return JoiningTransport(
-        **transport_options(route.base, ca_bundle), socket_options=_accepted(), limits=limits
-    )
+    options = transport_options(route.base, ca_bundle)
+    return _transport_class()(**options, socket_options=_accepted_options(), limits=limits)
 
 
-def _accepted() -> list[tuple[int, int, int]]:
+def _transport_class() -> type[httpx.AsyncHTTPTransport]:
+    try:
+        from minichat.wire.chunks import JoiningTransport
+    except ImportError:  # a private name of h11 is gone
+        return httpx.AsyncHTTPTransport
+    return JoiningTransport
+
+
+def _accepted_options() -> list[tuple[int, int, int]]:
     """Older Windows and some sandboxes refuse an option, which would fail every connection."""
     accepted = []
     with suppress(OSError), socket.socket() as trial:
