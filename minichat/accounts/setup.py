@@ -59,6 +59,6 @@ class NewAccount:
         route = self.route
         model = self.params.model if route.provider.open_ended else ""
         account = Account(route.base, self.key.value, route.params.endpoint, model)
-        self._settings.add_account(self.params.provider, account, self._chat.workspace.save)
+        self._settings.add_account(self.params.provider, account, save=self._chat.workspace.save)
         chosen = ("provider", "base_url", "endpoint", "model", *self.pasted)
         self._chat.choose(**{field: getattr(self.params, field) for field in chosen})

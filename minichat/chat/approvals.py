@@ -76,7 +76,7 @@ class Approvals:
         """The ids of the tools that the next request offers."""
         conversation = self._record.conversation
         toolbox = self._record.workspace.toolbox
-        offered = toolbox.offered(conversation.params.tools, conversation.tools_off)
+        offered = toolbox.offered(files=conversation.params.tools, off=conversation.tools_off)
         return {tool.id for tool in offered}
 
     def switch_tools(self, ids: Collection[str]) -> None:
@@ -105,4 +105,4 @@ async def tool_specs(record: Record, files: bool) -> tuple[ToolSpec, ...]:
             await workspace.toolbox.ready()
         finally:
             record.emit(Progress())
-    return tuple(workspace.toolbox.specs(files, record.conversation.tools_off))
+    return tuple(workspace.toolbox.specs(files=files, off=record.conversation.tools_off))

@@ -50,7 +50,7 @@ class Workspace:
         self.cwd = cwd or Path.cwd()
         self.folder = well_formed(os.path.realpath(self.cwd))  # as the history files its chats
         settings.key_hosts.save = save
-        self.database = Database(settings.home.database, save)
+        self.database = Database(settings.home.database, save=save)
         self.blobs = Blobs(settings.home.attachments, save, self.database)
         self.transcripts = Transcripts(self.database)
         self.allowed_tools = set(settings.preferences.allow_tools)

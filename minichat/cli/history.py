@@ -31,7 +31,7 @@ def run(arguments: Namespace) -> int:
     home = find_home()
     # Looking at an empty history shouldn't create one.
     save = arguments.command == "import" or home.database.exists()
-    database = Database(home.database, save)
+    database = Database(home.database, save=save)
     blobs = Blobs(home.attachments, database=database)
     try:
         return _COMMANDS[arguments.command](arguments, database, blobs) or 0

@@ -32,10 +32,12 @@ def choices_in(url: str, providers: Mapping[str, Provider]) -> dict[str, str]:
     for protocol, path in provider.paths.items():
         pairs = list(zip(path.split("/")[1:], pasted, strict=False))
         if pasted and all(step in (given.lower(), "{endpoint}") for step, given in pairs):
+            choices["protocol"] = protocol
             endpoint = dict(pairs).get("{endpoint}", "")
             # The pages print a placeholder in braces, which is no endpoint.
-            named = {"endpoint": endpoint} if endpoint and endpoint[0] != "{" else {}
-            return choices | {"protocol": protocol} | named
+            if endpoint and not endpoint.startswith("{"):
+                choices["endpoint"] = endpoint
+            break
     return choices
 
 

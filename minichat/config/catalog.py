@@ -56,7 +56,7 @@ class Family(Struct, frozen=True):
 
 _M4 = Family(
     "M4",
-    4,
+    version=4,
     default_effort="max",
     window=1_000_000,
     default_cap=131_072,
@@ -68,8 +68,8 @@ _M4 = Family(
 FAMILIES = (
     Family(
         "M3.1-Flash",
-        3.1,
-        "flash",
+        version=3.1,
+        variant="flash",
         takes_schema=True,
         default_effort="max",
         window=1_000_000,
@@ -82,7 +82,7 @@ FAMILIES = (
     replace(_M4, label="M4-Highspeed", variant="highspeed", list_prices=None),
     Family(
         "M3",
-        3,
+        version=3,
         has_effort=False,
         has_switch=True,
         template_thinking_off={"thinking_mode": "disabled"},
@@ -109,7 +109,8 @@ def family_of(model: str) -> Family:
     found = _ID.search(model.lower())
     if not found:
         return Family()
-    version = float(f"{found['major']}.{(found['minor'] or '0')[-1]}")
+    minor = (found["minor"] or "0")[-1]  # without the sign before it
+    version = float(f"{found['major']}.{minor}")
     words = takewhile(_is_variant, re.findall(r"[a-z\d]+", found["rest"]))
     variant = "".join(words)
     earlier = [family for family in FAMILIES if family.version <= version]
@@ -193,8 +194,10 @@ class Provider(Struct, frozen=True):
         if model in self.models:
             return model
         name = _letters(model).removeprefix("minimax")
-        alike = (each for each in self.models if name == _letters(family_of(each).label))
-        return next(alike, model) if name else model
+        for each in self.models:
+            if name and name == _letters(family_of(each).label):
+                return each
+        return model
 
     @property
     def needs_endpoint(self) -> bool:
@@ -332,4 +335,5 @@ PROVIDERS: dict[str, Provider] = {
 }
 
 # Where a first start goes with no key at all, and with nothing but a base URL.
-FIRST_PROVIDER, URL_PROVIDER = "minimax", "custom"
+FIRST_PROVIDER = "minimax"
+URL_PROVIDER = "custom"

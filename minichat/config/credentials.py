@@ -29,7 +29,8 @@ class Key:
     """It has no repr of its value, so that no traceback or log can show it."""
 
     def __init__(self, value: str = "", source: str = "", withheld: str = "") -> None:
-        self.value, self.source = value.strip(), source
+        self.value = value.strip()
+        self.source = source
         self.withheld = withheld  # the variable whose key this host may not have
         if not (self.value.isascii() and self.value.isprintable()) or " " in self.value:
             raise UsageError(
@@ -94,7 +95,7 @@ def same_host(one: str, other: str) -> bool:
     return urlsplit(one.lower())[:2] == urlsplit(other.lower())[:2]
 
 
-def find_key(route: Route, account: Account | None, hosts: KeyHosts, run_command: bool) -> Key:
+def find_key(route: Route, account: Account | None, hosts: KeyHosts, *, run_command: bool) -> Key:
     """The route's key, which is empty where there is none."""
     provider = route.provider
     if provider.scripted:
@@ -120,11 +121,15 @@ def find_key(route: Route, account: Account | None, hosts: KeyHosts, run_command
 
 
 def check_key(route: Route, key: Key) -> None:
-    provider, name = route.provider, route.params.provider
+    provider = route.provider
+    name = route.params.provider
     if key.withheld:
-        flag = f"--base-url {route.base}" if route.params.base_url else f"--provider {name}"
-        if route.params.base_url and "?" in route.base:  # a query may hold a secret
+        if not route.params.base_url:
+            flag = f"--provider {name}"
+        elif "?" in route.base:  # a query may hold a secret
             flag = phrase("--base-url with this chat's URL")
+        else:
+            flag = f"--base-url {route.base}"
         raise UsageError(
             "Nothing was sent: this chat goes to {host}, and there is no record that the key "
             "in {withheld} is meant for it. If it is, give {flag} once, or pick the model "

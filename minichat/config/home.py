@@ -66,7 +66,7 @@ def find_home() -> Home:
     )
 
 
-def read_text(path: Path, missing_ok: bool = False) -> str:
+def read_text(path: Path, *, missing_ok: bool = False) -> str:
     """A file that the user wrote."""
     try:
         return path.read_text(encoding="utf-8-sig")

@@ -13,6 +13,9 @@ from minichat.config.home import write_private
 from minichat.core.errors import UsageError
 
 _KEYS_KEPT = 4  # for each host
+# scrypt's cost, and the bytes that are kept
+_QUICK_HASH = (2**6, 4)
+_SLOW_HASH = (2**14, 2)
 
 
 class _Record(Struct):
@@ -29,7 +32,7 @@ class KeyHosts:
     def __init__(self, path: Path) -> None:
         self.save = False
         self._path = path
-        self._chosen: dict[str, bool] = {}
+        self._chosen: dict[str, bool] = {}  # False for a host that only a resumed chat leads to
         self._records: dict[str, _Record] = {}
 
     def choose(self, base: str) -> None:
@@ -88,6 +91,8 @@ def _fingerprint(key: str, salt: str) -> str:
         return ""
     import hashlib
 
-    issued = len(key) >= 32 and sum(map(str.isdigit, key)) >= 5 and len(set(key)) >= 14
-    cost, size = (2**6, 4) if issued else (2**14, 2)
+    # Stored records and the accounts of uploads depend on every number here.
+    digits = sum(character.isdigit() for character in key)
+    looks_issued = len(key) >= 32 and digits >= 5 and len(set(key)) >= 14
+    cost, size = _QUICK_HASH if looks_issued else _SLOW_HASH
     return hashlib.scrypt(key.encode(), salt=salt.encode(), n=cost, r=8, p=1, dklen=size).hex()

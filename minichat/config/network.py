@@ -23,7 +23,9 @@ def proxy_for(url: str) -> str | None:
     proxy = (proxies.get(parts.scheme) or proxies.get("all") or "").strip()
     if not proxy:
         return None
-    return proxy.replace("socks://", "socks5://") if "://" in proxy else f"http://{proxy}"
+    if "://" not in proxy:
+        return f"http://{proxy}"
+    return proxy.replace("socks://", "socks5://")
 
 
 def transport_options(url: str, ca_bundle: str) -> dict[str, Any]:
@@ -31,8 +33,10 @@ def transport_options(url: str, ca_bundle: str) -> dict[str, Any]:
     proxy = proxy_for(url) or ""
     secure_proxy = proxy.startswith("https:")
     # Loading certificates is slow, and plain HTTP has no use for them.
-    secure = secure_proxy or url.startswith("https:")
-    context = _certificates(ca_bundle) if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    if secure_proxy or url.startswith("https:"):
+        context = _certificates(ca_bundle)
+    else:
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     if not proxy:
         return {"verify": context, "proxy": None}
     try:
@@ -56,7 +60,10 @@ def _certificates(ca_bundle: str) -> ssl.SSLContext:
         loaded.add(path)
         is_folder = name == "SSL_CERT_DIR" or os.path.isdir(path)  # the variable may list several
         try:
-            context.load_verify_locations(*((None, path) if is_folder else (path,)))
+            if is_folder:
+                context.load_verify_locations(capath=path)
+            else:
+                context.load_verify_locations(cafile=path)
         except OSError as error:
             raise UsageError(
                 "Can't load the certificates that {name} names, {path}: {cause}. "

@@ -16,7 +16,9 @@ def without_preset(params: Params) -> Params:
     """What the preset set goes back to what it was. What the user has changed since stays."""
     if not params.preset:
         return params
-    now, before, after = asdict(params), asdict(params.preset.before), asdict(params.preset.after)
+    now = asdict(params)
+    before = asdict(params.preset.before)
+    after = asdict(params.preset.after)
     untouched = {name for name in now if now[name] == after[name]}
     # An address and a model make sense only with their provider.
     if not untouched.issuperset(_HOST):

@@ -44,7 +44,9 @@ def takes_input(prompt: str) -> bool:
 
 def around_input(prompt: str) -> list[str]:
     """The pieces to join with what the user adds. With no `$input`, that goes at the end."""
-    return _INPUT.split(prompt) if takes_input(prompt) else [prompt + "\n\n", ""]
+    if takes_input(prompt):
+        return _INPUT.split(prompt)
+    return [prompt + "\n\n", ""]
 
 
 def _name(words: str) -> str:

@@ -81,13 +81,15 @@ class Route(Struct, frozen=True):
         """In US dollars. `model` is the id that the reply names, as a server may reroute."""
         model = answering_model(self.params.model, model or "")
         family = family_of(model)
-        listed = family.list_prices if self.provider.has_list_prices else None
-        prices = self.provider.prices.get(model, listed)
+        prices = self.provider.prices.get(model)
+        if not prices and self.provider.has_list_prices:
+            prices = family.list_prices
         if not prices:
             return None
-        tier = family.doubles_above
-        tokens = prices.cost(usage) * (2 if tier and usage.input > tier else 1)
-        return tokens + searches * self.provider.search_price
+        for_tokens = prices.cost(usage)
+        if family.doubles_above and usage.input > family.doubles_above:
+            for_tokens *= 2
+        return for_tokens + searches * self.provider.search_price
 
     def refuse_adjusted(self, flags: Iterable[str]) -> None:
         """A value from a flag is never changed behind the user's back."""
@@ -125,97 +127,124 @@ class Route(Struct, frozen=True):
             )
 
 
+class _Changes:
+    """The values that are sent in the place of the chosen ones."""
+
+    def __init__(self, chosen: Params) -> None:
+        self.chosen = chosen
+        self.values: dict[str, Any] = {}
+        self.reasons: dict[str, str] = {}
+
+    def fill(self, name: str, value: object) -> None:
+        """A default, or another spelling of the user's choice, which needs no word."""
+        self.values[name] = value
+
+    def overrule(self, name: str, value: object, reason: str) -> None:
+        """The reason is kept if the user had chosen something else."""
+        if getattr(self.chosen, name) not in (None, value):
+            self.reasons[name] = reason
+        self.values[name] = value
+
+
 def plan(chosen: Params, providers: Mapping[str, Provider], served: Served | None = None) -> Route:
     provider = providers.get(chosen.provider)
     if not provider:
         raise UsageError("Unknown provider: {wrong}", wrong=not_one_of(chosen.provider, providers))
     provider = replace(provider, base=provider.base or provider.default_base)
-    sent: dict[str, Any] = {}
-    adjusted: dict[str, str] = {}
-
-    def adjust(name: str, value: object, reason: str) -> None:
-        if getattr(chosen, name) not in (None, value):
-            adjusted[name] = reason
-        sent[name] = value
-
     base = clean_base(chosen.base_url, provider) if chosen.base_url else provider.base
-    model = provider.own_id(chosen.model) or next(iter(provider.models), "")
+
+    changes = _Changes(chosen)
+    model = _settle_model(changes, provider)
+    protocol = _settle_protocol(changes, provider)
+    family = family_of(model)
+    _settle_thinking(changes, provider, protocol, model)
+    _settle_sampling(changes, protocol)
+    if reason := why_no_web(provider, protocol):
+        changes.overrule("web", False, reason)
+    _settle_cap(changes, protocol, model)
+    from_environment = os.environ.get(provider.endpoint_variable, "").strip()
+    changes.fill("endpoint", chosen.endpoint or from_environment or provider.endpoint)
+
+    route = Route(
+        provider=provider,
+        family=family,
+        params=replace(chosen, **changes.values),
+        protocol=protocol,
+        base=base,
+        adjusted=changes.reasons,
+        cap_is_chosen=bool(chosen.max_tokens),
+    )
+    served_window = (served or {}).get(base, {}).get(model)
+    return route.within(provider.window or served_window or family.window)
+
+
+def _settle_model(changes: _Changes, provider: Provider) -> str:
+    model = provider.own_id(changes.chosen.model) or next(iter(provider.models), "")
     family = family_of(model)
     offered = [family_of(name) for name in provider.models]
     if family.label and not provider.open_ended and family not in offered:
-        model, family = provider.models[0], offered[0]
-        adjust(
-            "model",
-            model,
-            phrase(
-                "{label} offers only {models}",
-                label=provider.label,
-                models=", ".join(provider.models),
-            ),
-        )
+        models = ", ".join(provider.models)
+        reason = phrase("{label} offers only {models}", label=provider.label, models=models)
+        changes.overrule("model", provider.models[0], reason)
+        return provider.models[0]
+    changes.fill("model", model)
+    return model
+
+
+def _settle_protocol(changes: _Changes, provider: Provider) -> Protocol:
+    chosen = changes.chosen.protocol
+    if chosen and chosen in provider.paths:
+        return chosen
+    default = next(iter(provider.paths))
+    paths = ", ".join(provider.paths)
+    reason = phrase("{label} speaks only {paths}", label=provider.label, paths=paths)
+    changes.overrule("protocol", default, reason)
+    return default
+
+
+def _settle_thinking(changes: _Changes, provider: Provider, protocol: Protocol, model: str) -> None:
+    family = family_of(model)
     label = family.label or model
-
-    protocol = chosen.protocol
-    if protocol not in provider.paths:
-        protocol = next(iter(provider.paths))
-        adjust(
-            "protocol",
-            protocol,
-            phrase(
-                "{label} speaks only {paths}", label=provider.label, paths=", ".join(provider.paths)
-            ),
-        )
-    assert protocol
-
     if family.has_effort:
-        sent["effort"] = chosen.effort or family.default_effort
+        changes.fill("effort", changes.chosen.effort or family.default_effort)
     else:
-        adjust(
-            "effort",
-            None,
-            phrase("{label} has no effort levels, only thinking on or off", label=label),
-        )
+        reason = phrase("{label} has no effort levels, only thinking on or off", label=label)
+        changes.overrule("effort", None, reason)
+
+    turned_off = changes.chosen.thinking is False
     if family.has_switch:
-        sent["thinking"] = chosen.thinking is not False
+        changes.fill("thinking", not turned_off)
     elif family.known:
-        adjust(
-            "thinking",
-            True,
-            phrase("{label} always thinks; a low effort keeps it short", label=label),
-        )
+        reason = phrase("{label} always thinks; a low effort keeps it short", label=label)
+        changes.overrule("thinking", True, reason)
     elif provider.takes_effort_none and protocol != "messages":
-        sent["thinking"] = False if chosen.thinking is False else None
+        if not turned_off:
+            changes.fill("thinking", None)  # only off can be said, as the effort "none"
     else:
-        adjust(
-            "thinking", None, phrase("{label} is not known to have a thinking switch", label=label)
-        )
+        reason = phrase("{label} is not known to have a thinking switch", label=label)
+        changes.overrule("thinking", None, reason)
 
+
+def _settle_sampling(changes: _Changes, protocol: Protocol) -> None:
     for name in ("temperature", "top_p"):
-        value = getattr(chosen, name)
+        value = getattr(changes.chosen, name)
         if protocol == "responses" and value is not None:
-            adjust(
-                name, min(value or _ABOVE_ZERO, 1), phrase("Responses takes above 0 and up to 1")
-            )
+            reason = phrase("Responses takes above 0 and up to 1")
+            changes.overrule(name, min(value or _ABOVE_ZERO, 1), reason)
 
-    reason = why_no_web(provider, protocol)
-    if reason:
-        adjust("web", False, reason)
 
-    fallback = _MESSAGES_CAP if protocol == "messages" else None
-    sent["max_tokens"] = cap = chosen.max_tokens or family.default_cap or fallback
+def _settle_cap(changes: _Changes, protocol: Protocol, model: str) -> None:
+    family = family_of(model)
+    cap = changes.chosen.max_tokens or family.default_cap
+    if not cap and protocol == "messages":
+        cap = _MESSAGES_CAP
     largest = family.largest_cap
     if cap and largest and cap > largest:
-        adjust(
-            "max_tokens",
-            largest,
-            phrase("{label} writes at most {largest} tokens", label=label, largest=largest),
-        )
-
-    from_environment = os.environ.get(provider.endpoint_variable, "").strip()
-    sent["endpoint"] = chosen.endpoint or from_environment or provider.endpoint
-    params = replace(chosen, **sent | {"model": model, "protocol": protocol})
-    route = Route(provider, family, params, protocol, base, adjusted, None, bool(chosen.max_tokens))
-    return route.within(provider.window or (served or {}).get(base, {}).get(model) or family.window)
+        label = family.label or model
+        reason = phrase("{label} writes at most {largest} tokens", label=label, largest=largest)
+        changes.overrule("max_tokens", largest, reason)
+    else:
+        changes.fill("max_tokens", cap)
 
 
 def why_no_web(provider: Provider, protocol: Protocol) -> str:

@@ -18,6 +18,16 @@ from minichat.core.params import Protocol
 from minichat.system.programs import split_command
 
 _HEADER = re.compile(r"[\w-]+: [ -~]*", re.ASCII)
+# The fields of an entry that go into the provider's row as they are, where they are given.
+_COPIED = (
+    "endpoint",
+    "key_variable",
+    "responses_reasoning",
+    "cap_field",
+    "prices",
+    "body",
+    "allow_http",
+)
 
 
 class ProviderEntry(Struct, frozen=True):
@@ -97,13 +107,17 @@ def read_base(url: str, provider: Provider, where: str) -> str:
 def _starting_row(name: str, url: str, where: str) -> Provider:
     """The built-in row that an entry changes, or that its base URL belongs to."""
     row = PROVIDERS.get(name) or replace(CUSTOM, label=name)
-    pasted = choices_in(url, PROVIDERS) if url and read_base(url, CUSTOM, f"{where}.") else {}
+    if not url:
+        return row
+    read_base(url, CUSTOM, f"{where}.")  # for its error, which says where the URL is written
+    pasted = choices_in(url, PROVIDERS)
     if not pasted:
         return row
     if row.open_ended and name != pasted["provider"]:
         # A second account with that provider must not take the first one's key.
         row = replace(PROVIDERS[pasted["provider"]], label=row.label, key_variable="", hosts=())
         row = replace(row, needs_key=not row.open_ended)  # the entry's headers may hold it
+    # The URL's own protocol goes first, which makes it the default.
     paths = sorted(row.paths.items(), key=lambda item: item[0] != pasted.get("protocol"))
     return replace(row, paths=dict(paths), endpoint=pasted.get("endpoint", ""))
 
@@ -116,10 +130,33 @@ def provider_from(name: str, entry: ProviderEntry, where: str) -> Provider:
             wrong=not_one_of(name, PROVIDERS),
         )
     row = _starting_row(name, entry.base_url, where)
-    for protocol in set(entry.protocols) - set(row.paths):
+    for protocol in entry.protocols:
+        if protocol not in row.paths:
+            raise UsageError(
+                "{where}.protocols: {wrong}", where=where, wrong=not_one_of(protocol, row.paths)
+            )
+    headers = _checked_headers(entry, where)
+    base = row.base or row.default_base
+    if entry.base_url:
+        base = read_base(entry.base_url, row, f"{where}.")
+    if entry.key_command and not base:
         raise UsageError(
-            "{where}.protocols: {wrong}", where=where, wrong=not_one_of(protocol, row.paths)
+            "{where}.key_command needs a base_url beside it: the host it is for.", where=where
         )
+    copied = {key: value for key in _COPIED if (value := getattr(entry, key)) is not None}
+    return replace(
+        row,
+        base=base,
+        paths={protocol: row.paths[protocol] for protocol in entry.protocols} or row.paths,
+        models=tuple(model.strip() for model in entry.models) or row.models,
+        window=entry.context,
+        key_command=_key_command(entry, where),
+        headers=headers,
+        **copied,
+    )
+
+
+def _checked_headers(entry: ProviderEntry, where: str) -> dict[str, str]:
     headers = {key.strip(): value.strip() for key, value in entry.headers.items()}
     for key, value in headers.items():
         if not _HEADER.fullmatch(f"{key}: {value}"):
@@ -127,38 +164,18 @@ def provider_from(name: str, entry: ProviderEntry, where: str) -> Provider:
                 "{where}.headers.{key}: a header must be one line of ASCII.", where=where, key=key
             )
         if SECRET_NAME.search(key):
-            keep_secret(value.rpartition(" ")[2])
-    base = row.base or row.default_base
-    if entry.base_url:
-        base = read_base(entry.base_url, row, f"{where}.")
-    command = entry.key_command
-    if command and not base:
-        raise UsageError(
-            "{where}.key_command needs a base_url beside it: the host it is for.", where=where
-        )
-    if len(command) == 1:
+            keep_secret(value.rpartition(" ")[2])  # without "Bearer"
+    return headers
+
+
+def _key_command(entry: ProviderEntry, where: str) -> tuple[str, ...]:
+    """It may be written as a list of words, or as one line."""
+    words = list(entry.key_command)
+    if len(words) == 1:
         try:
-            command = tuple(split_command(command[0]))
+            words = split_command(words[0])
         except ValueError as error:
             raise UsageError(
                 "{where}.key_command: {error}. Check its quotes.", where=where, error=error
             ) from None
-    alike = (
-        "endpoint",
-        "key_variable",
-        "responses_reasoning",
-        "cap_field",
-        "prices",
-        "body",
-        "allow_http",
-    )
-    return replace(
-        row,
-        base=base,
-        paths={protocol: row.paths[protocol] for protocol in entry.protocols} or row.paths,
-        models=tuple(model.strip() for model in entry.models) or row.models,
-        window=entry.context,
-        key_command=tuple(map(os.path.expanduser, command)),
-        headers=headers,
-        **{key: value for key in alike if (value := getattr(entry, key)) is not None},
-    )
+    return tuple(map(os.path.expanduser, words))

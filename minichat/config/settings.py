@@ -52,8 +52,9 @@ def under(upper: Choices, lower: Choices) -> Choices:
 
 def _with_provider(choices: Choices) -> Choices:
     """A URL alone never draws a provider's own key to another host."""
-    alone = choices.get("base_url") and not choices.get("provider")
-    return {**choices, "provider": URL_PROVIDER} if alone else choices
+    if choices.get("base_url") and not choices.get("provider"):
+        return {**choices, "provider": URL_PROVIDER}
+    return choices
 
 
 class Settings:
@@ -68,7 +69,8 @@ class Settings:
         self.sources: dict[str, Path] = {}
         self.key_hosts = KeyHosts(home.key_hosts)
         self.served: dict[str, dict[str, int | None]] = {}
-        saved, written = self._read(home.saved_file), self._read(home.config_file)
+        saved = self._read(home.saved_file)
+        written = self._read(home.config_file)
         for name, preset in self.presets.items():
             self._check(preset, f"{home.config_file}: presets.{name}.")
             self.presets[name] = _with_provider(self.with_pasted_url(preset))
@@ -101,7 +103,8 @@ class Settings:
         return choices
 
     def _check(self, choices: Choices, where: str) -> None:
-        name, url = choices.get("provider"), choices.get("base_url")
+        name = choices.get("provider")
+        url = choices.get("base_url")
         if name and name not in self.providers:
             raise UsageError(
                 "{where}provider: {wrong}", where=where, wrong=not_one_of(name, self.providers)
@@ -112,7 +115,9 @@ class Settings:
     def with_pasted_url(self, choices: Choices) -> Choices:
         """Add what a base URL from a provider's page stands for. Other choices outrank it."""
         url = choices.get("base_url")
-        pasted = choices_in(url, self.providers) if url else {}
+        if not url:
+            return choices
+        pasted = choices_in(url, self.providers)
         if not pasted or choices.get("provider") not in (None, "", pasted["provider"]):
             return choices
         return {**pasted, **choices, "provider": pasted["provider"], "base_url": pasted["base_url"]}
@@ -123,8 +128,9 @@ class Settings:
         params = remembered or self._defaults
         if remembered and remembered.provider not in self.providers:
             params = self._adopt(remembered, flags)
-        settled = params.provider or self._is_local_relay(flags.get("base_url", ""))
-        params = overlay(params, flags if settled else _with_provider(flags))
+        if not params.provider and not self._is_local_relay(flags.get("base_url", "")):
+            flags = _with_provider(flags)
+        params = overlay(params, flags)
         params = replace(params, provider=params.provider or self._likely_provider())
         return self.with_account(params)
 
@@ -136,29 +142,35 @@ class Settings:
     def _adopt(self, imported: Params, flags: Choices) -> Params:
         """An imported conversation goes to the user's own provider, with its model if offered."""
         own = self.params(flags)
-        provider, family = self.providers[own.provider], family_of(imported.model)
-        alike = [name for name in provider.models if family.known and family_of(name) == family]
-        unlisted = provider.open_ended and not own.model and not provider.models
-        model = imported.model if unlisted or imported.model in provider.models else ""
+        provider = self.providers[own.provider]
+        family = family_of(imported.model)
+        takes_any = provider.open_ended and not own.model and not provider.models
+        if takes_any or imported.model in provider.models:
+            model = imported.model
+        else:
+            alike = (name for name in provider.models if family.known and family_of(name) == family)
+            model = next(alike, own.model)
         return replace(
             imported,
             provider=own.provider,
             base_url=own.base_url,
             endpoint=own.endpoint,
-            model=model or next(iter(alike), own.model),
+            model=model,
         )
 
     def with_account(self, params: Params) -> Params:
         """Fill in what the set-up screen was told."""
-        account, provider = self.accounts.get(params.provider), self.providers.get(params.provider)
+        account = self.accounts.get(params.provider)
+        provider = self.providers.get(params.provider)
         if not account or not provider or params.base_url not in ("", account.base):
             return params
         from_environment = os.environ.get(provider.endpoint_variable, "").strip()
         both_own = all(is_own_host(base, provider) for base in (account.base, provider.base))
-        brings_base = not provider.base or (both_own and account.base != provider.base)
+        is_other_region = both_own and account.base != provider.base
+        if not provider.base or is_other_region:
+            params = replace(params, base_url=account.base)
         return replace(
             params,
-            base_url=params.base_url or (account.base if brings_base else ""),
             endpoint=params.endpoint or from_environment or account.endpoint,
             model=params.model or account.model,
         )
@@ -175,6 +187,7 @@ class Settings:
         return [(name, p) for name, p in self.providers.items() if p.base or not p.default_base]
 
     def _likely_provider(self) -> str:
+        """Where none is named: one that lists the model, has a key, was set up, or has a base."""
         rows = self._guessable()
         entries = self.preferences.providers.items()
         listing = [name for name, entry in entries if self._defaults.model in entry.models]
@@ -199,9 +212,10 @@ class Settings:
         keep_query_secret(route.base)
         return route
 
-    def key(self, route: Route, run_command: bool = True) -> Key:
+    def key(self, route: Route, *, run_command: bool = True) -> Key:
         """With `run_command` off it is only looked at; otherwise it is about to be sent."""
-        key = find_key(route, self.accounts.get(route.params.provider), self.key_hosts, run_command)
+        account = self.accounts.get(route.params.provider)
+        key = find_key(route, account, self.key_hosts, run_command=run_command)
         if run_command and not (key.withheld or route.provider.scripted):
             self.key_hosts.note_given(route.base, key.value)
         return key
@@ -218,7 +232,7 @@ class Settings:
         key = self.key(route, run_command=False)
         return bool(key or key.withheld)
 
-    def add_account(self, name: str, account: Account, save: bool = True) -> None:
+    def add_account(self, name: str, account: Account, *, save: bool = True) -> None:
         if save:
             save_account(self.home, name, account)
         self.accounts[name] = account
@@ -232,6 +246,7 @@ class Settings:
         table = read_toml(path) | dict(values)
         write_toml(path, {name: value for name, value in table.items() if value not in (None, "")})
         fresh = Settings(self.home)
-        self._defaults, self.sources = fresh._defaults, fresh.sources
+        self._defaults = fresh._defaults
+        self.sources = fresh.sources
         now = asdict(fresh._defaults) | asdict(fresh.preferences)
         return [name for name, value in values.items() if now[name] != value]

@@ -13,7 +13,9 @@ from minichat.config.settings import Settings
 from minichat.core.errors import UsageError
 from minichat.core.params import Params
 
-_PATH, _MODEL = "/audio/transcriptions", "whisper-1"  # OpenAI's, which other servers copy
+# OpenAI's, which other servers copy.
+_PATH = "/audio/transcriptions"
+_MODEL = "whisper-1"
 
 
 class SpeechServer(Struct, frozen=True):
@@ -48,7 +50,8 @@ def speech_server(settings: Settings, chat: Route) -> SpeechServer | None:
 
 def speech_key(settings: Settings, chat: Route, server: SpeechServer) -> Key:
     """It is about to be sent. This may run a `key_command`, so call it off the event loop."""
-    entry, base = settings.preferences.transcription, server.route.base
+    entry = settings.preferences.transcription
+    base = server.route.base
     if not entry:
         return settings.key(chat)
     variable = entry.key_variable.strip()
@@ -79,6 +82,7 @@ def speech_key(settings: Settings, chat: Route, server: SpeechServer) -> Key:
 
 
 def _may_have(settings: Settings, chat: Route, base: str, variable: str) -> bool:
+    """A chat provider's key goes only to that provider, or where the chat sends it anyway."""
     owners = [row for row in settings.providers.values() if row.key_variable == variable]
     if any(same_host(row.base, base) or is_own_host(base, row) for row in owners):
         return True

@@ -48,8 +48,8 @@ class Theme(msgspec.Struct, frozen=True):
         return not all(getattr(self, key).startswith("#") for key in _COLOURS)
 
 
-_KEYS = Theme.__struct_fields__[1:]
-_COLOURS = _KEYS[1:]
+_KEYS = tuple(key for key in Theme.__struct_fields__ if key != "name")  # that a file may have
+_COLOURS = tuple(key for key in _KEYS if key != "dark")
 # The keys that a file may leave out, and the colour that each then takes.
 _FALLBACKS = {
     "keyword": "accent",
@@ -79,7 +79,8 @@ def load_theme(name: str, user_folder: Path) -> Theme:
 
 def all_themes(user_folder: Path) -> tuple[dict[str, Theme], list[str]]:
     """The good themes by name, and one message for each bad file."""
-    themes, problems = {}, []
+    themes = {}
+    problems = []
     for path in _files(user_folder):
         try:
             theme = _read(path)
@@ -93,7 +94,9 @@ def all_themes(user_folder: Path) -> tuple[dict[str, Theme], list[str]]:
 def _files(user_folder: Path) -> list[Path]:
     package = Path(__file__).parent.parent
     # A wheel has the themes inside the package; a checkout has them beside it.
-    built_in = package / "themes" if (package / "themes").is_dir() else package.parent / "themes"
+    built_in = package / "themes"
+    if not built_in.is_dir():
+        built_in = package.parent / "themes"
     return [
         path
         for folder in (built_in, user_folder)

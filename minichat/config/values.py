@@ -42,14 +42,11 @@ def not_one_of(value: object, choices: Iterable[str]) -> str:
     hints = [phrase("Did you mean {name!r}?", name=name) for name in nearest]
     if len(choices) > _MOST_LISTED:
         unknown = phrase("{value!r} is unknown.", value=value)
-        return joined(" ", [unknown, *(hints or [phrase("The manual lists the choices.")])])
-    return joined(
-        " ",
-        [
-            phrase("{value!r} is not one of {choices}.", value=value, choices=", ".join(choices)),
-            *hints,
-        ],
-    )
+        hints = hints or [phrase("The manual lists the choices.")]
+    else:
+        listed = ", ".join(choices)
+        unknown = phrase("{value!r} is not one of {choices}.", value=value, choices=listed)
+    return joined(" ", [unknown, *hints])
 
 
 def tidy_name(name: str) -> str:
@@ -62,7 +59,9 @@ def read_param(name: str, value: object, where: str) -> Any:
         return value.strip().lower()
     if name == "encoding" and value:
         return _text_encoding(value.strip(), where)
-    return value.strip() if name in ("model", "endpoint", "base_url") else value
+    if name in ("model", "endpoint", "base_url"):
+        return value.strip()
+    return value
 
 
 def _text_encoding(name: str, where: str) -> str:
@@ -88,7 +87,9 @@ def read_params(table: object, where: str, others: Iterable[str] = ()) -> dict[s
 
 
 def read_value(value: Any, kind: Any, name: str, where: str) -> Any:
-    origin, arguments = get_origin(kind), get_args(kind)
+    """`value` as the type `kind`. `name` picks its range, and `where` starts each error."""
+    origin = get_origin(kind)
+    arguments = get_args(kind)
     if origin in (Union, UnionType):
         return read_value(value, next(a for a in arguments if a is not NoneType), name, where)
     if kind is Any:
@@ -109,6 +110,10 @@ def read_value(value: Any, kind: Any, name: str, where: str) -> Any:
         return _read_struct(value, kind, f"{where}.")
     if kind is str and isinstance(value, str):
         return well_formed(value)
+    return _read_scalar(value, kind, name, where)
+
+
+def _read_scalar(value: Any, kind: Any, name: str, where: str) -> Any:
     try:
         value = kind(value.strip()) if isinstance(value, str) else msgspec.convert(value, kind)
     except ValueError:

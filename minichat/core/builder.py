@@ -68,10 +68,11 @@ class Slot:
         self._told.append(text)
         self._told_fields = fields
         text, call_id, name = map(well_formed, (text, self.id, self.name))
-        return Piece(index, self.kind, text, call_id, name, native)
+        return Piece(index, self.kind, text=text, id=call_id, name=name, native=native)
 
     def part(self) -> Part | None:
-        text, native = well_formed(self.text), _storable(self.native)
+        text = well_formed(self.text)
+        native = _storable(self.native)
         match self.kind:
             case "text" if text:
                 return Text(text, native)
@@ -115,9 +116,13 @@ def parts_from(pieces: Iterable[Piece]) -> tuple[Part, ...]:
     """Rebuild the parts of a turn that never finished."""
     slots: dict[int, Slot] = {}
     for piece in pieces:
-        slot = slots.get(piece.slot) or slots.setdefault(piece.slot, Slot(piece.kind))
+        if piece.slot not in slots:
+            slots[piece.slot] = Slot(piece.kind)
+        slot = slots[piece.slot]
         slot.add(piece.text)
-        slot.id, slot.name, slot.native = piece.id, piece.name, piece.native or slot.native
+        slot.id = piece.id
+        slot.name = piece.name
+        slot.native = piece.native or slot.native
     return tuple(part for index in sorted(slots) if (part := slots[index].part()))
 
 

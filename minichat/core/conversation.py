@@ -52,12 +52,13 @@ class Conversation(Struct, omit_defaults=True):
         approved = self.approvals.get(folder, frozenset()).union(tools) - self._all_off()
         self.approvals = self.approvals | {folder: approved}  # snapshots share the old dict
 
-    def switch_tools(self, tools: Collection[str], on: bool) -> None:
+    def switch_tools(self, tools: Collection[str], *, on: bool) -> None:
         """Switching a tool off withdraws its approval, in every folder."""
-        off = self._all_off().difference(tools) if on else self._all_off().union(tools)
+        off = self._all_off()
+        off = off.difference(tools) if on else off.union(tools)
         self._withdraw(off)
         # With all three file tools off, `params.tools` alone says so, and --tools undoes it.
-        any_file_tool = not off >= FILE_TOOLS
+        any_file_tool = not FILE_TOOLS.issubset(off)
         self.tools_off = off if any_file_tool else off - FILE_TOOLS
         self.params = replace(self.params, tools=any_file_tool)
 
@@ -109,10 +110,13 @@ def title_from(prompt: Turn) -> str:
     names = ", ".join(file.name for file in prompt.attachments if file.name not in title)
     if title:
         with_names = f"{title} · {one_line(names)}"
-        return with_names if names and len(with_names) <= TITLE_LENGTH else title
+        if names and len(with_names) <= TITLE_LENGTH:
+            return with_names
+        return title
     if names:
         return one_line(names, TITLE_LENGTH)
     pasted = "\n".join(part.text.strip() for part in texts)
     lines = pasted.count("\n") + 1
-    # One line, as from `echo`, is a question like any other.
-    return one_line(pasted, TITLE_LENGTH) if lines == 1 else f"Text of {lines:,} lines"
+    if lines == 1:  # as from `echo`: a question like any other
+        return one_line(pasted, TITLE_LENGTH)
+    return f"Text of {lines:,} lines"

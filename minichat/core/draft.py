@@ -10,7 +10,8 @@ from minichat.core.parts import Attachment, Part, Text
 from minichat.core.turns import Turn
 
 TEXT_LIMIT = 16_000_000  # characters of one paste or of stdin: four times the largest window
-FOLD_CHARACTERS, FOLD_LINES = 4000, 40
+FOLD_CHARACTERS = 4000
+FOLD_LINES = 40
 
 
 def is_long(text: str) -> bool:
@@ -41,7 +42,8 @@ class Draft(Struct, frozen=True, omit_defaults=True):
         texts = [part for part in prompt.parts if isinstance(part, Text)] or [Text("")]
         *pasted, typed = [part.text for part in texts]
         if texts[-1].pasted or len(typed) > 10 * FOLD_CHARACTERS:
-            pasted, typed = [*pasted, typed], ""
+            pasted.append(typed)
+            typed = ""
         return cls(typed, tuple(prompt.attachments), tuple(map(Paste, pasted)))
 
     @property
@@ -61,8 +63,10 @@ class Draft(Struct, frozen=True, omit_defaults=True):
     def edited(self, text: str, cursor: int) -> "Draft":
         """After one edit, which ended at the cursor. An @ is armed if it was all of the edit."""
         old = self.text
+        # The edit put text[start:new_end] in the place of old[start:old_end].
         kept_end = _shared_start(old[::-1], text[cursor:][::-1])
-        old_end, new_end = len(old) - kept_end, len(text) - kept_end
+        old_end = len(old) - kept_end
+        new_end = len(text) - kept_end
         start = _shared_start(old[:old_end], text[:new_end])
         moved = [at for at in self.mentions if at < start]
         if text[start:new_end] in ("@", "＠"):
@@ -92,12 +96,12 @@ class Draft(Struct, frozen=True, omit_defaults=True):
         text = "\n\n".join(filter(None, (self.text, other.text)))
         shift = len(text) - len(other.text)
         return Draft(
-            text,
-            self.attachments + other.attachments,
-            self.pastes + other.pastes,
-            self.mentions + tuple(at + shift for at in other.mentions),
-            self.replaces or other.replaces,
-            self.unfinished + other.unfinished,
+            text=text,
+            attachments=self.attachments + other.attachments,
+            pastes=self.pastes + other.pastes,
+            mentions=self.mentions + tuple(at + shift for at in other.mentions),
+            replaces=self.replaces or other.replaces,
+            unfinished=self.unfinished + other.unfinished,
         )
 
 

@@ -35,7 +35,8 @@ class Joined(Phrase):
 def phrase(template: str, /, **facts: object) -> Phrase:
     """`template` must be a literal, with fields as in str.format. A fact may be a phrase itself."""
     made = Phrase(template.format_map(facts))
-    made.template, made.facts = template, facts
+    made.template = template
+    made.facts = facts
     return made
 
 
@@ -56,7 +57,8 @@ def joined(separator: str, texts: Iterable[str]) -> Phrase:
     """Like str.join, for whole sentences or the items of a list, each still translatable."""
     items = list(texts)
     made = Joined(separator.join(items))
-    made.separator, made.items = separator, items
+    made.separator = separator
+    made.items = items
     return made
 
 
@@ -69,7 +71,9 @@ def translated(text: str) -> str:
     if isinstance(text, Joined):
         return _joined_in_chinese(text.separator, [translated(item) for item in text.items])
     facts = {k: translated(v) if isinstance(v, Phrase) else v for k, v in text.facts.items()}
-    return _catalogue.gettext(text.template).format_map(facts) if text.template else ""
+    if not text.template:  # gettext would answer with the catalogue's header
+        return ""
+    return _catalogue.gettext(text.template).format_map(facts)
 
 
 def _joined_in_chinese(separator: str, items: list[str]) -> str:
@@ -82,7 +86,9 @@ def _joined_in_chinese(separator: str, items: list[str]) -> str:
 
 def tr(template: str, /, **facts: object) -> str:
     """For a front end: a phrase, translated at once."""
-    return (_catalogue.gettext(template) if _catalogue else template).format_map(facts)
+    if _catalogue:
+        template = _catalogue.gettext(template)
+    return template.format_map(facts)
 
 
 def in_english(value: str) -> str:

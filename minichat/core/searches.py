@@ -102,7 +102,9 @@ def _begun(block: Json) -> Search:
     search = Search(_text(block, "id"), one_line(_text(action, "query"), 500), sources=sources)
     if block.get("status") == "completed":
         return replace(search, state="done")
-    return replace(search, state="failed") if block.get("status") == "failed" else search
+    if block.get("status") == "failed":
+        return replace(search, state="failed")
+    return search
 
 
 def _answered(search: Search, block: Json) -> Search:
@@ -133,8 +135,12 @@ def _sources(entries: list[Json]) -> Iterator[WebSource]:
     for entry in entries:
         url = printable(_text(entry, "url")).strip().replace(" ", "%20")
         if _is_web_address(url):
-            title, date = one_line(_text(entry, "title")), one_line(_text(entry, "page_age"))
-            yield WebSource(title or one_line(url), url, date, _text(entry, "content"))
+            yield WebSource(
+                title=one_line(_text(entry, "title")) or one_line(url),
+                url=url,
+                date=one_line(_text(entry, "page_age")),
+                excerpt=_text(entry, "content"),
+            )
 
 
 def _is_web_address(url: str) -> bool:
@@ -151,4 +157,6 @@ def _text(holder: object, name: str) -> str:
 
 def _objects(holder: object, name: str) -> list[Json]:
     entries = holder.get(name) if isinstance(holder, dict) else None
-    return [each for each in entries if isinstance(each, dict)] if isinstance(entries, list) else []
+    if not isinstance(entries, list):
+        return []
+    return [each for each in entries if isinstance(each, dict)]

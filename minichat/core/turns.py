@@ -135,6 +135,7 @@ class Turn(Struct, frozen=True, omit_defaults=True):
         return f"{self.id}/{attachment.sha256 or attachment.url}"
 
     def _split(self) -> tuple[str, str]:
+        """The reasoning that leaked into the text, and the text without it."""
         if self.role != "assistant":
             return "", "\n\n".join(part.text for part in self.parts if isinstance(part, Text))
         texts: list[str] = []

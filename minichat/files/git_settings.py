@@ -25,6 +25,7 @@ def git_settings(top: Path) -> GitSettings:
 
 @lru_cache(64)
 def _settings(top: Path, second: int) -> GitSettings:
+    """`second` is only part of the cache's key."""
     git = common = top / ".git"
     # In a worktree or submodule `.git` is a file that points to the real folder.
     pointer = small_text(git).removeprefix("gitdir:").strip()

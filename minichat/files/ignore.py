@@ -21,7 +21,7 @@ class IgnoreRule(NamedTuple):
     literal: str  # is in every casefolded path that matches, and is far quicker to look for
 
 
-def ignored(rules: list[IgnoreRule], path: str, is_folder: bool) -> bool:
+def ignored(rules: list[IgnoreRule], path: str, *, is_folder: bool) -> bool:
     """Judge one entry of a folder that is not itself ignored. The last rule that fits wins.
 
     The path is absolute, with forward slashes.
@@ -39,12 +39,14 @@ def ignored(rules: list[IgnoreRule], path: str, is_folder: bool) -> bool:
 
 def is_ignored(path: Path, cwd: Path) -> bool:
     """Whether git ignores `path` or a folder above it. The working folder itself is not judged."""
-    place = cwd if path.is_relative_to(cwd) else _repository(path.parent) or path.parent
+    place = cwd
+    if not path.is_relative_to(cwd):
+        place = _repository(path.parent) or path.parent
     rules = rules_above(place, place)
     for name in path.relative_to(place).parts:
         rules += rules_in(place)
         place /= name
-        if ignored(rules, place.as_posix(), os.path.isdir(place)):
+        if ignored(rules, place.as_posix(), is_folder=os.path.isdir(place)):
             return True
     return False
 
@@ -57,14 +59,16 @@ def rules_above(folder: Path, root: Path) -> list[IgnoreRule]:
 
 
 def rules_in(folder: Path) -> list[IgnoreRule]:
-    files, top = [folder / ".gitignore"], _repository(folder)
+    files = [folder / ".gitignore"]
+    top = _repository(folder)
     if top:
         settings = git_settings(top)
         ignores_case = settings.ignores_case
         if top == folder:
             files = [*settings.excludes, *files]
     else:
-        ignores_case = os.path.exists(folder / ".GITIGNORE")  # `git init` would ask the disk too
+        # Outside a repository, case is ignored if the disk ignores it, as `git init` would decide.
+        ignores_case = os.path.exists(folder / ".GITIGNORE")
     lines = normalize("NFC", "\n".join(map(small_text, files))).replace("\r\n", "\n").split("\n")
     base = normalize("NFC", folder.as_posix()).rstrip("/") + "/"
     rules = (_rule(base, line, ignores_case=ignores_case) for line in lines if line)

@@ -32,7 +32,8 @@ class Pattern:
         """Looks at this folder alone, however deep the pattern goes."""
         try:
             with os.scandir(folder) as entries:
-                return any(self.matches(entry.name + "/" * entry.is_dir()) for entry in entries)
+                paths = (entry.name + "/" if entry.is_dir() else entry.name for entry in entries)
+                return any(map(self.matches, paths))
         except (OSError, ValueError):
             return False
 
@@ -42,6 +43,7 @@ class Pattern:
         return self._open[folder]
 
     def _after(self, path: str) -> set[int]:
+        """The steps that may come next. One past the last means that the whole pattern matched."""
         folder, slash, name = path.rpartition("/")
         reached = set()
         for index in self._open_in(folder + slash) - {len(self._steps)}:

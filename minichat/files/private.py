@@ -72,9 +72,11 @@ def is_app_data(path: Path, cwd: Path) -> bool:
     for depth, name in enumerate(path.parts, 1):
         if name.lower() not in APP_DATA:
             continue
-        folder, inside = Path(*path.parts[:depth]), "/".join(path.parts[depth:]) + "/"
+        folder = Path(*path.parts[:depth])
+        inside = "/".join(path.parts[depth:]) + "/"
         if not _holds_app_data(folder) or inside.lower().startswith(_USERS_OWN):
             continue
+        # A project that is being worked in is the user's own, even in there.
         projects = (each for each in (cwd, *cwd.parents) if folder in each.parents)
         if not any(path.is_relative_to(each) and is_project_top(each) for each in projects):
             return True

@@ -14,7 +14,9 @@ def real_inside(root: Path, path: Path) -> Path | None:
     """The real place of `path`, if that is in the real folder `root`."""
     real = Path(os.path.realpath(path))
     # At a loop of links realpath gives up and leaves the rest of the path unresolved.
-    return real if real.is_relative_to(root) and real == Path(os.path.realpath(real)) else None
+    if real.is_relative_to(root) and real == Path(os.path.realpath(real)):
+        return real
+    return None
 
 
 def open_regular(path: Path) -> BinaryIO:

@@ -66,11 +66,12 @@ def scan(
         if any(name.startswith(".git") for name in entries):
             rules = rules + rules_in(start / folder)
         for name in sorted(entries):
-            entry, is_folder = entries[name], entries[name].is_dir(follow_symlinks=False)
+            entry = entries[name]
+            is_folder = entry.is_dir(follow_symlinks=False)
             path = folder + name + ("/" if is_folder else "")
             if is_hidden(name) or (name.lower() in APP_DATA and is_app_data(start / path, start)):
                 yield path, entry, "hidden"
-            elif ignored(rules, base + folder + name, is_folder):
+            elif ignored(rules, base + folder + name, is_folder=is_folder):
                 yield path, entry, "ignored"
             elif is_folder and enters(path):
                 unlisted.append((path, entry))

@@ -35,13 +35,15 @@ def save(database: Database, conversation: Conversation, changed: Collection[str
     write(database, [(before, conversation)], may_create=True)
 
 
-def write(database: Database, changes: Sequence[Change], may_create: bool = False) -> None:
+def write(database: Database, changes: Sequence[Change], *, may_create: bool = False) -> None:
     """Apply one process's changes to what is stored, all or none. Raises Deleted."""
     with database.writing() as db:
-        first, last = changes[0][0], changes[-1][1]
+        first, second = changes[0]
+        _, last = changes[-1]
         if may_create and not _exists(db, first.id):
             _create(db, first)
-            changes = [(replace(first, turns={}), changes[0][1]), *changes[1:]]
+            # None of its turns is stored yet, so all of them count as changed.
+            changes = [(replace(first, turns={}), second), *changes[1:]]
         stored = conversation = _fields(db, first)
         for before, after in changes:
             conversation = merging.merged(before, after, conversation)
@@ -80,7 +82,7 @@ def read(database: Database, wanted: str) -> Conversation:
     recover(database)
     with database.reading() as db:
         conversation = _read_fields(db, find(db, wanted))
-        turns = _rooted(_read_turns(db, database, conversation.id, ()), ())
+        turns = _rooted(_read_turns(db, database, conversation.id, but=()), known=())
     if conversation.tip and conversation.tip not in turns:
         conversation.tip = next(reversed(turns), None)
     return replace(conversation, turns=turns)
@@ -118,7 +120,9 @@ def find(db: sqlite3.Connection, wanted: str) -> str:
     """A whole id from its start."""
     start = wanted.strip().lower()
     query = "SELECT id FROM conversations WHERE id >= ? AND id < ? LIMIT 2"
-    found = db.execute(query, (start, start + "~")).fetchall() if start.isalnum() else []
+    found = []
+    if start.isalnum():
+        found = db.execute(query, (start, start + "~")).fetchall()  # ~ sorts after every letter
     if not found:
         raise UsageError(
             "No conversation's id starts with {wanted!r}. `minichat list` shows the ids.",
@@ -222,7 +226,7 @@ def _read_turns(
             query = "SELECT owner, body FROM turns WHERE n = ?"
             owner, body = db.execute(query, (number,)).fetchone()
             if owner:
-                turns[key] = _live_turn(db, number, body, database.is_alive(owner))
+                turns[key] = _live_turn(db, number, body, alive=database.is_alive(owner))
             else:
                 turns[key] = decode_turn(body)
     return turns
@@ -288,9 +292,11 @@ def _put_turn(
     return int(written[0][0])
 
 
-def _live_turn(db: sqlite3.Connection, number: int, body: bytes, alive: bool) -> Turn:
+def _live_turn(db: sqlite3.Connection, number: int, body: bytes, *, alive: bool) -> Turn:
     rows = db.execute("SELECT body FROM pieces WHERE turn = ? ORDER BY n", (number,))
     pieces = (piece for (row,) in rows for piece in msgspec.json.decode(row, type=list[Piece]))
     turn = decode_turn(body)
     turn = replace(turn, parts=parts_from(pieces) or turn.parts)
-    return turn if alive else replace(turn, status="interrupted", problem=_CRASHED)
+    if alive:
+        return turn
+    return replace(turn, status="interrupted", problem=_CRASHED)

@@ -23,8 +23,9 @@ _ALONE = "PRAGMA locking_mode = EXCLUSIVE"
 class Database:
     """Owns this process's connections and its name. With `save` off, nothing is changed."""
 
-    def __init__(self, path: Path, save: bool = True) -> None:
-        self.path, self.save = path, save
+    def __init__(self, path: Path, *, save: bool = True) -> None:
+        self.path = path
+        self.save = save
         # Each conversation as it was loaded, with only the ids of its turns. Its Saver takes
         # this, to tell what the process has changed since.
         self.last_read: dict[str, tuple[Conversation, frozenset[str]]] = {}
@@ -81,7 +82,9 @@ class Database:
             return True
         path = self._live / owner
         try:
-            with closing(sqlite3.connect(f"{disks.uri(path)}?mode=ro", 0, uri=True)) as probe:
+            # Reading fails for as long as the owner holds its lock.
+            read_only = f"{disks.uri(path)}?mode=ro"
+            with closing(sqlite3.connect(read_only, timeout=0, uri=True)) as probe:
                 probe.execute("PRAGMA schema_version")
         except sqlite3.Error:
             return path.exists()  # when in doubt, its work is left alone
@@ -102,7 +105,7 @@ class Database:
                     (self._live / self.name).unlink()
 
     @contextmanager
-    def _connection(self, writing: bool) -> Iterator[sqlite3.Connection]:
+    def _connection(self, *, writing: bool) -> Iterator[sqlite3.Connection]:
         db = None
         with suppress(IndexError):
             db = self._idle.pop()
@@ -154,14 +157,14 @@ class Database:
                 raise
             return self._open_to_read(alone=True)
 
-    def _open_to_read(self, alone: bool) -> sqlite3.Connection:
+    def _open_to_read(self, *, alone: bool) -> sqlite3.Connection:
         with _closed_on_error(self._connect()) as db:
             if alone:
                 db.execute(_ALONE)
             if not self._check(db):
                 db.close()
                 return _empty()
-            migrations.stand_in(db)
+            migrations.add_temporary_tables(db)
             return db
 
     def _connect(self) -> sqlite3.Connection:

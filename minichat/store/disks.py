@@ -20,7 +20,9 @@ def is_network(path: Path) -> bool:
 def uri(path: PurePath) -> str:
     """For SQLite, which refuses a host name: a UNC path's server has to be part of the path."""
     plain = path.as_uri()
-    return plain if plain.startswith("file:///") else "file://" + plain.removeprefix("file:")
+    if plain.startswith("file:///"):
+        return plain
+    return "file://" + plain.removeprefix("file:")
 
 
 def private(name: str, flags: int) -> int:
@@ -29,7 +31,8 @@ def private(name: str, flags: int) -> int:
 
 
 def _kind(path: Path) -> str:
-    kinds, path = mounts(), path.resolve()
+    kinds = mounts()
+    path = path.resolve()
     return next((kinds[str(p)] for p in (path, *path.parents) if str(p) in kinds), "")
 
 

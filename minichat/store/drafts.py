@@ -42,12 +42,12 @@ def expiry() -> float:
     return time.time() - CLEARED_DAYS * 24 * 3600
 
 
-def save(database: Database, conversation_id: str, draft: Draft, cleared: bool = False) -> None:
+def save(database: Database, conversation_id: str, draft: Draft, *, cleared: bool = False) -> None:
     with database.writing() as db:
-        _put(db, database, conversation_id, draft, cleared)
+        _put(db, database, conversation_id, draft, cleared=cleared)
 
 
-def adopt(database: Database, conversation_id: str, or_unsent: bool = True) -> Draft:
+def adopt(database: Database, conversation_id: str, *, or_unsent: bool = True) -> Draft:
     """Take over what processes that have ended were typing in a chat.
 
     With `or_unsent`, a chat that has no such draft gets the newest of a chat that was never sent.
@@ -141,6 +141,7 @@ def _put(
     database: Database,
     conversation_id: str,
     draft: Draft,
+    *,
     cleared: bool = False,
     owner: str | None = None,
 ) -> None:
@@ -149,14 +150,15 @@ def _put(
         _remove(db, database, key)
         return
     process = database.owner()
-    row = (key, conversation_id, None if cleared else owner or process, time.time())
+    owner = None if cleared else (owner or process)
+    row = (key, conversation_id, owner, time.time())
     db.execute(
         "INSERT INTO drafts VALUES (?1, ?2, ?3, ?4, ?5)"
         " ON CONFLICT DO UPDATE SET updated = ?4, body = ?5",
         (*row, encode(replace(draft, pastes=()))),
     )
     uses.change(db, key, uses.hashes(draft.attachments), process)
-    # A row has one process, so that process's own hash will do.
+    # Python's hash differs between processes, but only one process ever writes a row.
     pastes = key, hash(draft.pastes)
     query = "SELECT 1 FROM draft_pastes WHERE draft = ? AND fingerprint = ?"
     if not db.execute(query, pastes).fetchone():

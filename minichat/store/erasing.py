@@ -139,16 +139,18 @@ def _empty_log(database: Database) -> bool:
 
 
 def _drop(
-    db: sqlite3.Connection, blobs: Blobs, leaving: Collection[str], sweep: bool = False
+    db: sqlite3.Connection, blobs: Blobs, leaving: Collection[str], *, sweep: bool = False
 ) -> None:
     """Remove drafts and conversations, and end the holds of processes. Their ids never clash."""
-    _release(db, blobs, leaving, sweep)
+    _release(db, blobs, leaving, sweep=sweep)
     _drop_rows(db, leaving)
 
 
-def _release(db: sqlite3.Connection, blobs: Blobs, leaving: Collection[str], sweep: bool) -> None:
+def _release(
+    db: sqlite3.Connection, blobs: Blobs, leaving: Collection[str], *, sweep: bool
+) -> None:
     parts = {sha256 for user in leaving for sha256 in uses.of(db, user)}
-    uses.release(db, blobs, set(leaving), sweep)
+    uses.release(db, blobs, set(leaving), sweep=sweep)
     transcripts.forget(db, parts)
 
 
@@ -196,7 +198,7 @@ def _unindex(db: sqlite3.Connection, chats: set[str]) -> None:
 
 def _drafts_with(db: sqlite3.Connection, database: Database, chats: set[str]) -> set[str]:
     """The chats' own drafts, and the copies of their prompts in other chats."""
-    every = drafts.read(db, "1")
+    every = drafts.read(db, where="TRUE")
     keys = {kept.key for kept in every if kept.conversation in chats}
     # An unsent message is spared if it has anything of its own, or is still on a screen.
     unsent = [kept for kept in every if kept.owner and not database.is_alive(kept.owner)]

@@ -40,7 +40,7 @@ class Deleted(StoreError):
 
 
 def is_busy(error: Exception) -> bool:
-    return _code(error) & 0xFF in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
+    return _primary_code(error) in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
 
 
 @contextmanager
@@ -63,8 +63,9 @@ def or_elsewhere(message: str) -> str:
 def _is_full(error: Exception) -> bool:
     if isinstance(error, OSError):
         return error.errno in NO_ROOM
-    code = _code(error)
-    return code not in _NO_LOCKS and code & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
+    if _code(error) in _NO_LOCKS:
+        return False
+    return _primary_code(error) in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
 
 
 def _cause(error: Exception, path: Path) -> str:
@@ -96,7 +97,7 @@ def _cause(error: Exception, path: Path) -> str:
         return phrase(
             "The history in {path} is locked by another program. Close that program.", path=path
         )
-    if _code(error) & 0xFF in (
+    if _primary_code(error) in (
         sqlite3.SQLITE_READONLY,
         sqlite3.SQLITE_CANTOPEN,
         sqlite3.SQLITE_PERM,
@@ -114,3 +115,8 @@ def _cause(error: Exception, path: Path) -> str:
 
 def _code(error: Exception) -> int:
     return getattr(error, "sqlite_errorcode", 0)
+
+
+def _primary_code(error: Exception) -> int:
+    """SQLite keeps the kind of an error in the low byte of its code, and the detail above it."""
+    return _code(error) & 0xFF

@@ -45,7 +45,7 @@ def entry(database: Database, wanted: str) -> Entry:
     """By its id, or the start of it."""
     with database.reading() as db:
         query = f"SELECT {_COLUMNS} FROM conversations c {_FILED} WHERE c.id = ?"
-        return _entry(*db.execute(query, (find(db, wanted),)).fetchone())
+        return _entry(db.execute(query, (find(db, wanted),)).fetchone())
 
 
 def newest(database: Database, limit: int = -1, only: Only = EVERY) -> list[Entry]:
@@ -55,7 +55,7 @@ def newest(database: Database, limit: int = -1, only: Only = EVERY) -> list[Entr
         " ORDER BY c.updated DESC LIMIT :limit"
     )
     with database.reading() as db:
-        return [_entry(*row) for row in db.execute(query, values | {"limit": limit})]
+        return [_entry(row) for row in db.execute(query, values | {"limit": limit})]
 
 
 def folders(database: Database) -> list[tuple[str, int]]:
@@ -75,19 +75,23 @@ def search(database: Database, typed: str, limit: int = -1, only: Only = EVERY) 
         return []
     recover(database)
     where, values = _condition(only)
-    queries = (
+    values["match"] = match
+    # In the index, a title's row is minus its conversation's number, and a turn's is its own.
+    in_titles = (
         f"SELECT {_COLUMNS} FROM words CROSS JOIN conversations c ON c.n = -words.rowid {_FILED}"
-        f" WHERE words MATCH :match AND words.rowid < 0 AND {where} ORDER BY words.rowid",
+        f" WHERE words MATCH :match AND words.rowid < 0 AND {where} ORDER BY words.rowid"
+    )
+    in_turns = (
         f"SELECT {_COLUMNS}, t.id FROM words CROSS JOIN turns t ON t.n = words.rowid"
         f" CROSS JOIN conversations c ON c.id = t.conversation {_FILED}"
-        f" WHERE words MATCH :match AND {where} ORDER BY words.rowid DESC",
+        f" WHERE words MATCH :match AND {where} ORDER BY words.rowid DESC"
     )
     found: dict[str, Entry] = {}
     with database.reading() as db:
-        _gather(found, db.execute(queries[0], values | {"match": match}), limit)
+        _gather(found, db.execute(in_titles, values), limit)
         titled = set(found)
         if len(found) != limit:
-            _gather(found, db.execute(queries[1], values | {"match": match}), limit)
+            _gather(found, db.execute(in_turns, values), limit)
     # The index is in the order of saving, in which old chats that were imported come last.
     return sorted(found.values(), key=lambda entry: (entry.id not in titled, -entry.updated))
 
@@ -116,24 +120,27 @@ def mark(database: Database, ids: Collection[str], marks: dict[str, bool]) -> No
 
 def _gather(found: dict[str, Entry], rows: sqlite3.Cursor, limit: int) -> None:
     for row in rows:
-        if row[0] not in found or not found[row[0]].turn:
-            found[row[0]] = _entry(*row)
+        chat = row[0]
+        if chat not in found or not found[chat].turn:
+            found[chat] = _entry(row)
         if len(found) == limit:
             break
     rows.close()
 
 
-def _entry(
-    id: str,
-    title: str,
-    updated: float,
-    folder: str | None,
-    pinned: int | None,
-    archived: int | None,
-    by_ask: int | None,
-    turn: str | None = None,
-) -> Entry:
-    return Entry(id, title, updated, folder or "", bool(pinned), bool(archived), bool(by_ask), turn)
+def _entry(row: tuple[Any, ...]) -> Entry:
+    """From `_COLUMNS`, which a search follows with the turn that matched."""
+    chat, title, updated, folder, pinned, archived, by_ask, *matched = row
+    return Entry(
+        id=chat,
+        title=title,
+        updated=updated,
+        folder=folder or "",
+        pinned=bool(pinned),
+        archived=bool(archived),
+        by_ask=bool(by_ask),
+        turn=matched[0] if matched else None,
+    )
 
 
 def _condition(only: Only) -> tuple[str, dict[str, Any]]:

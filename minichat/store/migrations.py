@@ -57,7 +57,8 @@ def _words_in_schema_1(turn: Turn) -> str:
         return words.words_of(turn)
     thoughts = [part.text for part in turn.parts if isinstance(part, Reasoning)]
     if leak := _LEAK.match(text):
-        text, leaked = text[leak.end() :], leak[2] or ""
+        text = text[leak.end() :]
+        leaked = leak[2] or ""
         if leaked.strip() not in map(str.strip, thoughts):
             thoughts.append(leaked)
     return "\n".join([text, *thoughts, *(file.name for file in turn.attachments)])
@@ -74,7 +75,8 @@ def _index_again(db: sqlite3.Connection) -> None:
             turn = msgspec.json.decode(body, type=Turn)
         except ValueError:
             continue  # one damaged turn must not lock the user out of every other chat
-        old, new = _words_in_schema_1(turn), words.words_of(turn)
+        old = _words_in_schema_1(turn)
+        new = words.words_of(turn)
         if sorted(old.split()) != sorted(new.split()):
             words.unindex(db, number, old)
             words.index(db, number, new)
@@ -159,7 +161,7 @@ def migrate(db: sqlite3.Connection) -> None:
         db.execute(f"PRAGMA user_version = {VERSION}")
 
 
-def stand_in(db: sqlite3.Connection) -> None:
+def add_temporary_tables(db: sqlite3.Connection) -> None:
     """Let today's queries run on a schema that can't be migrated now, without changing it."""
     if version(db) < VERSION:
         for name, columns in _NEW_TABLES.items():

@@ -28,7 +28,8 @@ def note(db: sqlite3.Connection, conversation_id: str, turn: Turn) -> None:
         return
     usage = turn.usage or Usage()
     provider = turn.params.provider if turn.params else ""
-    models = provider, turn.origin.model if turn.origin else "", turn.model
+    asked = turn.origin.model if turn.origin else ""
+    models = provider, asked, turn.model
     tokens = usage.input, usage.cached, usage.output, usage.reasoning
     db.execute(
         "INSERT OR IGNORE INTO spending SELECT id, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?"
@@ -54,9 +55,18 @@ def since(database: Database, start: float) -> list[Spent]:
     )
     with database.reading() as db:
         if migrations.version(db) < 2:
-            db.execute(migrations.COUNT_SPENDING)  # into the table that stands in
+            db.execute(migrations.COUNT_SPENDING)  # not migrated, so into a temporary table
         rows = db.execute(query, (start,)).fetchall()
     return [
-        Spent(day, provider, asked, named, count, unpriced, Usage(*map(int, tokens)), cost)
-        for day, provider, asked, named, count, unpriced, *tokens, cost in rows
+        Spent(
+            day=day,
+            provider=provider,
+            asked=asked,
+            named=named,
+            requests=requests,
+            unpriced=unpriced,
+            usage=Usage(*map(int, tokens)),
+            cost=cost,
+        )
+        for day, provider, asked, named, requests, unpriced, *tokens, cost in rows
     ]

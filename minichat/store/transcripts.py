@@ -55,7 +55,10 @@ class Transcripts(Shared):
         query = "SELECT start, stop, cues FROM transcripts WHERE sound = ?"
         with self._database.reading() as db:
             rows = db.execute(query, (sound,)).fetchall()
-        saved = [Stretch(a, b, msgspec.json.decode(cues, type=list[Cue])) for a, b, cues in rows]
+        saved = [
+            Stretch(start, end, msgspec.json.decode(cues, type=list[Cue]))
+            for start, end, cues in rows
+        ]
         return saved + self._unsaved[sound]
 
     def add(self, sound: str, stretch: Stretch) -> None:

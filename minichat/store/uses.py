@@ -48,7 +48,7 @@ def gone_holders(db: sqlite3.Connection, database: Database) -> set[str]:
 
 
 def release(
-    db: sqlite3.Connection, blobs: Blobs, leaving: Collection[str], sweep: bool = False
+    db: sqlite3.Connection, blobs: Blobs, leaving: Collection[str], *, sweep: bool = False
 ) -> None:
     """Remove the files that only these conversations, drafts and processes needed.
 
@@ -84,7 +84,9 @@ def _sort_out(
         " UNION SELECT id FROM drafts UNION SELECT conversation FROM drafts) FROM uses"
         " UNION ALL SELECT owner, sha256, 1 FROM holds"
     )
-    needed, released, gone = set(), set(), set()
+    needed = set()
+    released = set()
+    gone = set()
     for user, sha256, exists in db.execute(query).fetchall():
         if exists and user not in leaving:
             needed.add(sha256)

@@ -55,6 +55,9 @@ def match_query(typed: str) -> str:
     typed = re.sub("[\u0300-\u036f]", "", typed)  # an accent doesn't end a word
     words = [" ".join(split(word)) for word in typed.split()]
     phrases = [f'"{word}"' for word in words if word]
-    # A single letter would match most of the vocabulary.
-    unfinished = phrases and len(phrases[-1].strip('"').rpartition(" ")[2]) > 1
-    return " ".join(phrases) + ("*" if unfinished else "")
+    if not phrases:
+        return ""
+    last_token = phrases[-1].strip('"').rpartition(" ")[2]
+    if len(last_token) > 1:  # a single letter would match most of the vocabulary
+        phrases[-1] += "*"
+    return " ".join(phrases)

@@ -17,8 +17,9 @@ def edit_text(text: str) -> str:
             path = folder / "message.md"
             path.write_text(text, encoding="utf-8")
             # An unquoted path with spaces is as common as a command with options.
-            words = [command] if os.path.isfile(command) and os.path.isabs(command) else None
-            status = subprocess.call([*located(words or split_command(command)), path])
+            is_one_path = os.path.isfile(command) and os.path.isabs(command)
+            words = [command] if is_one_path else split_command(command)
+            status = subprocess.call([*located(words), path])
             if status:
                 raise UsageError(
                     "{command} ended with status {status}, so nothing was changed.",

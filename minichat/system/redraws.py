@@ -13,7 +13,8 @@ def final_lines(text: str) -> tuple[str, bool]:
     """The text that is left, and whether any other was overwritten or erased."""
     if not _REDRAW.search(text):
         return text, False
-    screen, read = _Screen(), 0
+    screen = _Screen()
+    read = 0
     for control in _CONTROL.finditer(text):
         screen.write(text[read : control.start()])
         character, number, command = control.groups()

@@ -36,8 +36,9 @@ class Save(Struct, frozen=True):
 
 
 def plan_save(text: str, typed_path: str, cwd: Path) -> Save:
-    quoted = len(typed_path) > 2 and typed_path[0] == typed_path[-1] and typed_path[0] in "'\""
-    name = typed_path[1:-1] if quoted else typed_path
+    name = typed_path
+    if len(name) > 2 and name[0] == name[-1] and name[0] in "'\"":
+        name = name[1:-1]
     path = Path(os.path.realpath(cwd / os.path.expanduser(name)))
     try:
         if name.endswith(("/", os.sep)) or (path.exists() and not path.is_file()):
@@ -53,7 +54,8 @@ def plan_save(text: str, typed_path: str, cwd: Path) -> Save:
             raise UsageError(
                 "{name} is read-only. Name another file, or allow writing to it.", name=name
             )
-        if found[0] > _DIFF_LIMIT:
+        size, _ = found
+        if size > _DIFF_LIMIT:
             return Save(path, text.encode(), found)
         return _over(path.read_bytes(), text, path, found)
     except OSError as error:
@@ -73,7 +75,8 @@ def _over(old: bytes, text: str, path: Path, found: tuple[int, int]) -> Save:
         data = codecs.BOM_UTF8 + data
     if data == old:
         return Save(path, data, found, "")
-    before, after = old.decode("utf-8-sig", "replace").splitlines(), text.splitlines()
+    before = old.decode("utf-8-sig", "replace").splitlines()
+    after = text.splitlines()
     if len(before) * len(after) > _DIFF_PAIRS:
         return Save(path, data, found)
     lines = unified_diff(before, after, path.name, path.name, lineterm="")

@@ -36,7 +36,8 @@ class Output(Struct, frozen=True):
 class _Collector(asyncio.SubprocessProtocol):
     def __init__(self) -> None:
         self.data = bytearray()
-        self.ended, self.drained = asyncio.Event(), asyncio.Event()
+        self.ended = asyncio.Event()  # it has exited, or written too much
+        self.drained = asyncio.Event()  # its output is closed
 
     @property
     def full(self) -> bool:
@@ -68,7 +69,7 @@ async def run_command(
         process, output = await asyncio.get_running_loop().subprocess_shell(
             _Collector,
             command,
-            executable=None if os.name == "nt" else os.environ.get("SHELL") or None,
+            executable=_users_shell(),
             cwd=cwd,
             stdin=subprocess.DEVNULL if stdin is None else subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -92,6 +93,13 @@ async def run_command(
         process.close()
     status = None if output.full else process.get_returncode()
     return await asyncio.to_thread(_read, bytes(output.data), status, redact)
+
+
+def _users_shell() -> str | None:
+    """None stands for the system's own."""
+    if os.name == "nt":
+        return None
+    return os.environ.get("SHELL") or None
 
 
 if sys.platform == "win32":

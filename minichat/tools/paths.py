@@ -16,8 +16,7 @@ def confine(root: Path, path: str) -> Path:
         raise ToolError("The path holds a NUL character. Give a path that list_files shows.")
     # Merely resolving \\host\share makes Windows log in to that host.
     elsewhere = _NETWORK_OR_DEVICE.match(path) or (root / path).drive.lower() != root.drive.lower()
-    real = None if elsewhere else real_inside(root, as_stored(root / path))
-    if real is None:
+    if elsewhere or not (real := real_inside(root, as_stored(root / path))):
         raise ToolError(f"{path} is outside the working folder. Give a relative path inside it.")
     if not real.exists():
         raise ToolError(f"{path} does not exist. Use list_files to see what does.")

@@ -57,8 +57,10 @@ class _Inliner:
             self._spend(key)
             if key in _NAMED_SCHEMAS and isinstance(value, dict):
                 value = {self._spend(name): self._any(one, trail) for name, one in value.items()}
+            elif key in _SCHEMAS:
+                value = self._any(value, trail)
             else:
-                value = self._any(value, trail) if key in _SCHEMAS else self._spend(value)
+                self._spend(value)
             # Keywords beside a reference add to its target.
             match key, result.get(key), value:
                 case "properties", dict(inherited), dict():
@@ -81,7 +83,9 @@ class _Inliner:
         if reference not in trail and len(trail) < self._depth:
             return self.expand(target, (*trail, reference))
         kind = target.get("type")
-        return {self._spend("type"): self._spend(kind)} if isinstance(kind, str) else {}
+        if isinstance(kind, str):  # a circle, or too deep: only the type is kept
+            return {self._spend("type"): self._spend(kind)}
+        return {}
 
     def _target(self, reference: str) -> Json:
         """A JSON pointer (RFC 6901) into this schema. Any other reference allows any value."""
@@ -96,6 +100,7 @@ class _Inliner:
         return node if isinstance(node, dict) else {}
 
     def _spend(self, value: Any) -> Any:
+        """Count a value against the room, and hand it back."""
         self._room -= len(json.dumps(value)) + 2  # with its separator
         if self._room < 0:
             raise _TooLarge

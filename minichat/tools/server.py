@@ -113,7 +113,8 @@ class Server:
             await self._session.run()
 
     def _listed(self, tools: list[ToolSpec], instructions: str) -> None:
-        self.tools, self.instructions = tools, instructions
+        self.tools = tools
+        self.instructions = instructions
         self._worth_reviving = True
         self._enter("ready")
 
@@ -144,7 +145,8 @@ class Server:
             self._enter("failed", message)
 
     def _enter(self, state: State, message: str = "") -> None:
-        self.state, self.message = state, message
+        self.state = state
+        self.message = message
         if state == "starting":
             self.settled.clear()
         else:

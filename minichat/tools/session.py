@@ -87,7 +87,7 @@ class Session:
         outcome = await asyncio.to_thread(outcome_of, result)
         await self._list_again(self._client)  # the next round must offer what this call unlocked
         if outcome.failed:
-            return Outcome(self._redact(outcome.text), True, outcome.images)
+            return Outcome(self._redact(outcome.text), failed=True, images=outcome.images)
         return outcome
 
     async def _negotiate(self) -> None:
@@ -240,7 +240,8 @@ class Session:
         """Hide configured values in an error, since servers quote the key that they refuse."""
         headers = self._config.headers.values()
         tokens = [value.rpartition(" ")[2] for value in headers]  # without "Bearer"
-        for secret in sorted([*headers, *tokens, *self._config.env.values()], key=len)[::-1]:
+        secrets = [*headers, *tokens, *self._config.env.values()]
+        for secret in sorted(secrets, key=len, reverse=True):  # one may hold another
             if len(secret) >= _SHORTEST_SECRET:
                 text = text.replace(secret, "[hidden]")
         return redact(text)

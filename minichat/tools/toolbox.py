@@ -88,19 +88,19 @@ class Toolbox:
         """Start a failed server again, whatever it failed of."""
         self._servers[server].restart()
 
-    def offered(self, files: bool, off: Collection[str] = ()) -> list[Tool]:
+    def offered(self, *, files: bool, off: Collection[str] = ()) -> list[Tool]:
         """The tools that are ready, without those whose id is in `off`."""
         tools = [tool for server in self.servers for tool in server.tools]
         if files:
             tools = self.built_in + tools
         return [tool for tool in tools if tool.id not in off]
 
-    def specs(self, files: bool, off: Collection[str] = ()) -> list[ToolSpec]:
+    def specs(self, *, files: bool, off: Collection[str] = ()) -> list[ToolSpec]:
         """What the model is told. A server's instructions go with the first of its tools."""
         unsaid = {server.name: server.instructions for server in self.servers}
         return [
             _with_instructions(tool, unsaid.pop(tool.server, ""))
-            for tool in self.offered(files, off)
+            for tool in self.offered(files=files, off=off)
         ]
 
     def find(self, name: str) -> Tool | None:
@@ -114,7 +114,7 @@ class Toolbox:
             return None
         return await self._files.private_file(tool.id, _clean(arguments))
 
-    async def call(self, name: str, arguments: Json, private: bool = False) -> Outcome:
+    async def call(self, name: str, arguments: Json, *, private: bool = False) -> Outcome:
         """Run a tool that the caller has approval for. `private` lets it read a private file."""
         try:
             outcome = await self._call(name, arguments, private=private)

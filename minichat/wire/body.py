@@ -34,6 +34,7 @@ class Inlined:
     def split(self, encoded: bytes) -> list[bytes | Attachment]:
         if not self._files:
             return [encoded]
+        # Splitting at a group gives JSON and the marks' numbers by turns.
         pieces = re.split(self._prefix.encode() + rb"(\d+);", encoded)
         return [self._files[int(piece)] if n % 2 else piece for n, piece in enumerate(pieces)]
 
@@ -59,12 +60,13 @@ class Body:
 
     def folded(self) -> bytes:
         """The same JSON, with a note in the place of each file's base64."""
-        return b"".join(
-            piece
-            if isinstance(piece, bytes)
-            else f"[base64 of {short_size(piece.size)}, sha256 {piece.sha256[:12]}]".encode()
-            for piece in self.pieces
-        )
+        return b"".join(map(_folded, self.pieces))
 
     def checksum(self) -> int:
         return zlib.crc32(self.folded())
+
+
+def _folded(piece: bytes | Attachment) -> bytes:
+    if isinstance(piece, bytes):
+        return piece
+    return f"[base64 of {short_size(piece.size)}, sha256 {piece.sha256[:12]}]".encode()

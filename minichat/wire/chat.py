@@ -60,8 +60,9 @@ def _thinking_fields(route: Route) -> Json:
 
 
 def _template_kwargs(route: Route) -> Json | None:
-    wanted = route.provider.takes_template_kwargs and route.params.thinking is False
-    return route.family.template_thinking_off if wanted else None
+    if route.provider.takes_template_kwargs and route.params.thinking is False:
+        return route.family.template_thinking_off
+    return None
 
 
 def _entries(message: ReadyTurn, route: Route) -> Iterator[Json]:
@@ -121,7 +122,9 @@ def _assistant(parts: Sequence[Sendable], usual_field: str) -> Json:
         for part in parts
         if isinstance(part, ToolCall)
     ]
-    return entry | {"tool_calls": calls} if calls else entry
+    if calls:
+        entry["tool_calls"] = calls
+    return entry
 
 
 class ChatDecoder(Decoder):
@@ -162,13 +165,13 @@ class ChatDecoder(Decoder):
         for call in as_objects(message.get("tool_calls")):
             fill_call(self.turn.open("call"), call)
 
-    def _words(self, fields: Json, streamed: bool) -> None:
+    def _words(self, fields: Json, *, streamed: bool) -> None:
         thought = fields.get("reasoning_content")
         if not thought and as_text(fields.get("reasoning")):
             thought = fields["reasoning"]
             self._note_field("reasoning")
         if details := fields.get("reasoning_details"):
-            words = [self._details.add(entry, streamed) for entry in as_objects(details)]
+            words = [self._details.add(entry, streamed=streamed) for entry in as_objects(details)]
             thought = as_text(thought) or "".join(words)
         if thought and type(thought) is str:
             self._reasoning.add(thought)
@@ -201,10 +204,10 @@ class ChatDecoder(Decoder):
         cached = as_object(usage.get("prompt_tokens_details")).get("cached_tokens")
         reasoning = as_object(usage.get("completion_tokens_details")).get("reasoning_tokens")
         counted = Usage(
-            as_count(usage.get("prompt_tokens")) or so_far.input,
-            as_count(cached) or so_far.cached,
-            as_count(usage.get("completion_tokens")) or so_far.output,
-            as_count(reasoning) or so_far.reasoning,
+            input=as_count(usage.get("prompt_tokens")) or so_far.input,
+            cached=as_count(cached) or so_far.cached,
+            output=as_count(usage.get("completion_tokens")) or so_far.output,
+            reasoning=as_count(reasoning) or so_far.reasoning,
         )
         self.turn.usage = counted if counted != Usage() else None
 

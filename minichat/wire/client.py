@@ -34,8 +34,8 @@ _WINDOW_FIELDS = (
     "max_context_length",
 )
 _SMALL_BODY = 8_000_000
-# Once the answer is whole, this is how long usage, and then the end of the body, may take.
-_AFTER_FINISH, _AFTER_END = 5.0, 0.1
+_AFTER_FINISH = 5.0  # seconds that the usage may take once the answer is whole
+_AFTER_END = 0.1  # and that the end of the body may take after the last event
 
 
 def headers_for(route: Route, key: str) -> dict[str, str]:
@@ -59,8 +59,9 @@ class Client:
 
     def pool(self, route: Route) -> httpx.AsyncClient:
         if route.base not in self._pools:
-            silence, ca_bundle = self._preferences.timeout, self._preferences.ca_bundle
-            self._pools[route.base] = open_client(route, silence, ca_bundle)
+            self._pools[route.base] = open_client(
+                route, silence=self._preferences.timeout, ca_bundle=self._preferences.ca_bundle
+            )
         return self._pools[route.base]
 
     async def reply(
@@ -188,13 +189,15 @@ async def _read(
     on_data: Callable[[int, ReadThrottle], None],
     limit: asyncio.Timeout,
 ) -> None:
-    latest, throttle = "", ReadThrottle(response)
+    latest = ""
+    throttle = ReadThrottle(response)
     try:
         async for data in response.aiter_bytes():
             reader.feed(data)
             # Keep-alives alone don't hold a finished answer open.
             if (reader.turn.finish or reader.ended) and reader.events[-1] != latest:
-                latest, grace = reader.events[-1], _AFTER_END if reader.ended else _AFTER_FINISH
+                latest = reader.events[-1]
+                grace = _AFTER_END if reader.ended else _AFTER_FINISH
                 limit.reschedule(asyncio.get_running_loop().time() + grace)
             if not reader.ended:
                 on_data(len(data), throttle)

@@ -67,7 +67,7 @@ _WORD_FIELDS = ("message", "msg", "detail", "error_description", "error", "error
 class WireError(ProblemError):
     """A request that failed. Its attributes tell the caller what may be tried next."""
 
-    def __init__(self, problem: Problem, retry: bool = False) -> None:
+    def __init__(self, problem: Problem, *, retry: bool = False) -> None:
         super().__init__(problem.censored(redact))
         self.retry = retry
         self.retry_after: float | None = None
@@ -95,7 +95,8 @@ def error_in(payload: Json, status: int = 200) -> WireError | None:
     labelled = "error" in (payload.get("type"), payload.get("object"))
     if status == 200 and _SIGNS.isdisjoint(payload) and not labelled:
         return None  # nearly every delta
-    base, error = as_object(payload.get("base_resp")), payload.get("error")
+    base = as_object(payload.get("base_resp"))  # MiniMax's own report
+    error = payload.get("error")
     code = _code(base.get("status_code"))
     if type(error) is dict and not any(error.values()):
         error = None
@@ -103,17 +104,21 @@ def error_in(payload: Json, status: int = 200) -> WireError | None:
     if not (code or error or flags or labelled or status != 200):
         return None
     fields = as_object(error) or as_object(payload.get("detail")) or payload
-    said = (as_text(base.get("status_msg")) if code else "") or _said(fields) or _said(payload)
-    ending = re.search(r"\((\d{4})\)\W*$", said[-20:])
+    said = as_text(base.get("status_msg")) if code else ""
+    said = said or _said(fields) or _said(payload)
+    ending = re.search(r"\((\d{4})\)\W*$", said[-20:])  # MiniMax ends a message with "(2013)"
     code = code or _code(ending and ending[1]) or _code(fields.get("code"))
-    if 400 <= code < 600:
-        code, status = 0, code if status == 200 else status
+    if 400 <= code < 600:  # an HTTP status in the place of a code, as routers send it
+        if status == 200:
+            status = code
+        code = 0
     if ending and int(ending[1]) == code:
         said = said.removesuffix(ending[0])
     words = f"{flags} {fields.get('type')} {fields.get('code')} {said}"
     cause = _cause(code, status, words)
-    reason = "other_region" if code == 2049 else None if code else _REFUSALS.get(status)
-    status = 0 if status == 200 else status
+    reason = _reason(code, status)
+    if status == 200:
+        status = 0  # not worth telling
     problem = Problem(cause, reason=reason, said=quoted(said), status=status, code=code)
     found = WireError(problem, retry=cause == "server")
     if cause == "request":
@@ -129,7 +134,8 @@ def error_for(status: int, body: str) -> WireError:
     payload = as_object(value) or next(iter(as_objects(value)), {})
     if not payload:
         title = re.search(r"<title>([^<]*)", body[:4000], re.I)
-        payload = {"message": title[1] if title else re.sub(r"<[^<>]*>", " ", redact(body)[:2000])}
+        without_tags = re.sub(r"<[^<>]*>", " ", redact(body)[:2000])
+        payload = {"message": title[1] if title else without_tags}
     return error_in(payload, status) or WireError(
         Problem("request", reason="not_an_api", said=quoted(_said(payload)))
     )
@@ -150,7 +156,17 @@ def _said(value: object, depth: int = 0) -> str:
     field = value.get("loc") or value.get("param") or value.get("field")
     path = ".".join(map(as_label, field)) if type(field) is list else as_text(field)
     path = path.removeprefix("body.")
-    return f"{path}: {words}" if words and path not in words else words
+    if words and path not in words:
+        return f"{path}: {words}"
+    return words
+
+
+def _reason(code: int, status: int) -> Reason | None:
+    if code == 2049:  # a key that this host doesn't know
+        return "other_region"
+    if code:
+        return None
+    return _REFUSALS.get(status)
 
 
 def _cause(code: int, status: int, words: str) -> Cause:

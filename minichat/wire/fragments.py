@@ -31,8 +31,10 @@ class CallFragments:
 
     def add(self, fragment: Json) -> None:
         function = as_object(fragment.get("function"))
-        index, call_id = as_label(fragment.get("index")), as_label(fragment.get("id"))
-        name, arguments = as_text(function.get("name")), as_arguments(function.get("arguments"))
+        index = as_label(fragment.get("index"))
+        call_id = as_label(fragment.get("id"))
+        name = as_text(function.get("name"))
+        arguments = as_arguments(function.get("arguments"))
         if not (call_id or name or arguments):
             return
         slot = self._continued(index, call_id, name, arguments)
@@ -40,7 +42,9 @@ class CallFragments:
             if slot.text == "{}" and not name:  # a placeholder before the real arguments
                 slot.settle(arguments)
                 return
-            name, slot = name or slot.name, None
+            # A second object after a whole one is another call of that tool.
+            name = name or slot.name
+            slot = None
         if not slot:
             slot = self._turn.open("call")
             slot.name = name
@@ -48,21 +52,29 @@ class CallFragments:
         self._by_index[index] = self._by_id[call_id] = self._last = slot
 
     def _continued(self, index: str, call_id: str, name: str, arguments: str) -> Slot | None:
-        indexed = self._by_index.get(index) if index else None
-        named = self._by_id.get(call_id) if call_id else None
-        if index and not indexed:
+        """The call that a fragment goes on with, or None if it begins one."""
+        by_index = self._by_index.get(index) if index else None
+        by_id = self._by_id.get(call_id) if call_id else None
+        has_new_id = bool(call_id) and not by_id
+        if index and not by_index:
             # A new index is a new call, unless the server numbers its fragments.
-            return None if name or (call_id and not named) else named or self._last
-        slot = indexed if indexed and indexed.id == call_id else named or indexed or self._last
+            if name or has_new_id:
+                return None
+            return by_id or self._last
+        slot = by_id or by_index or self._last
+        if by_index and by_index.id == call_id:
+            slot = by_index
         if not slot or not slot.name:
             return slot
-        another_id = call_id and slot.id and not named and call_id != slot.id
+        has_other_id = has_new_id and slot.id not in ("", call_id)
         if not name:  # an id may come ahead of its name, but some servers give each fragment one
-            return None if another_id and not arguments and _is_whole(slot) else slot
-        if name != slot.name:
-            return None if another_id or not slot.empty else slot
-        goes_on = arguments and not slot.empty and not arguments.startswith("{")
-        return None if another_id and not goes_on else slot
+            begins_call = has_other_id and not arguments and _is_whole(slot)
+        elif name != slot.name:  # before any arguments, this may be the rest of a split name
+            begins_call = has_other_id or not slot.empty
+        else:
+            goes_on = arguments and not slot.empty and not arguments.startswith("{")
+            begins_call = has_other_id and not goes_on
+        return None if begins_call else slot
 
 
 def _is_whole(slot: Slot) -> bool:
@@ -76,7 +88,7 @@ class DetailFragments:
     def __init__(self) -> None:
         self._entries: list[tuple[Json, dict[str, StringIO]]] = []
 
-    def add(self, fragment: Json, streamed: bool) -> str:
+    def add(self, fragment: Json, *, streamed: bool) -> str:
         """Returns the readable words of the fragment."""
         found = next((e for e in reversed(self._entries) if _same(e[0], fragment)), None)
         if not (found and streamed):

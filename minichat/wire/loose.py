@@ -21,7 +21,9 @@ def loads(text: str) -> Any:
             value = json.loads(text)  # it alone accepts half of a surrogate pair
         except (ValueError, RecursionError):
             return None
-    return None if len(text) > 2 * DEEPEST and _too_deep(text, value) else value
+    if len(text) > 2 * DEEPEST and _too_deep(text, value):  # a level takes two brackets
+        return None
+    return value
 
 
 def _too_deep(text: str, value: object) -> bool:

@@ -77,9 +77,12 @@ def _block(part: Sendable) -> Json:
             source = {"type": "url", "url": link} if link else inline
             return {"type": kind, "source": source | options}
         case Result(call_id, text, failed, images):
-            content = [_block(Text(text)), *map(_block, images)] if images else text
-            block: Json = {"type": "tool_result", "tool_use_id": call_id, "content": content}
-            return block | {"is_error": True} if failed else block
+            block: Json = {"type": "tool_result", "tool_use_id": call_id, "content": text}
+            if images:
+                block["content"] = [_block(Text(text)), *map(_block, images)]
+            if failed:
+                block["is_error"] = True
+            return block
 
 
 class MessagesDecoder(Decoder):
@@ -126,7 +129,8 @@ class MessagesDecoder(Decoder):
         if slot.kind == "opaque":
             slot.native = block
         elif slot.kind == "call":
-            slot.id, slot.name = as_label(block.get("id")), as_text(block.get("name"))
+            slot.id = as_label(block.get("id"))
+            slot.name = as_text(block.get("name"))
             self._inputs[slot] = as_arguments(block.get("input"))
             slot.native = present(without(block, "type", "id", "name", "input")) or None
         else:
@@ -138,8 +142,9 @@ class MessagesDecoder(Decoder):
     def _delta(self, index: str, delta: Json) -> None:
         delta_type = as_text(delta.get("type"))
         if known := _DELTAS.get(delta_type):
-            if text := as_text(delta.get(known[1])):
-                self._slot(index, known[0]).add(text)
+            kind, field = known
+            if text := as_text(delta.get(field)):
+                self._slot(index, kind).add(text)
         elif delta_type == "signature_delta" and (piece := as_text(delta.get("signature"))):
             slot = self._slot(index, "reasoning")
             signature = self._signatures[slot] = self._signatures.get(slot, "") + piece
@@ -167,8 +172,12 @@ class MessagesDecoder(Decoder):
             count = self._counts.get
             cached = count("cache_read_input_tokens", 0)
             fresh = count("input_tokens", 0) + count("cache_creation_input_tokens", 0)
-            output, reasoning = count("output_tokens", 0), count("reasoning_tokens", 0)
-            self.turn.usage = Usage(fresh + cached, cached, output, reasoning)
+            self.turn.usage = Usage(
+                input=fresh + cached,
+                cached=cached,
+                output=count("output_tokens", 0),
+                reasoning=count("reasoning_tokens", 0),
+            )
 
 
 def _take_input(slot: Slot) -> None:

@@ -52,4 +52,7 @@ def read_balance(reply: Json) -> str:
 def _allowance(percent: object, ends: object) -> Allowance | None:
     if not isinstance(percent, int | float) or not 0 <= percent < 10_000:
         return None
-    return Allowance(percent, as_count(ends) / 1000 if 0 < as_count(ends) < _LATEST_MS else None)
+    milliseconds = as_count(ends)
+    if 0 < milliseconds < _LATEST_MS:
+        return Allowance(percent, renews=milliseconds / 1000)
+    return Allowance(percent, renews=None)

@@ -22,10 +22,12 @@ _OUTPUT_FIELDS = ("stream", "max_tokens", "max_output_tokens", "temperature", "t
 
 class Request:
     def __init__(self, branch: Sequence[Turn], route: Route, recipe: Recipe, blobs: Blobs) -> None:
-        self.route, self.recipe, self.codec = route, recipe, CODECS[route.protocol]
+        self.route = route
+        self.recipe = recipe
+        self.codec = CODECS[route.protocol]
         self._blobs = blobs
         self._replay = Replay(branch, route, recipe, blobs)
-        self.notes = +self._replay.notes
+        self.notes = +self._replay.notes  # a Counter's plus drops the counts of zero
         fields = self.codec.encode(self._replay.messages, route, recipe) | route.provider.body
         removed = (name for name, value in route.provider.body.items() if value == {})
         self._fields = without(fields, *removed)

@@ -114,10 +114,14 @@ def _reasoning(text: str, native: Json, field: ReasoningField) -> Json | None:
     if not text:
         return None
     item = {"type": "reasoning", **native}
-    item["summary"] = [] if field == "content" else [{"type": "summary_text", "text": text}]
+    item["summary"] = []
+    if field != "content":
+        item["summary"].append({"type": "summary_text", "text": text})
     if _words(item.get("content")) != text:
         item["content"] = [{"type": "reasoning_text", "text": text}]
-    return without(item, "content") if field == "summary" else item
+    if field == "summary":
+        del item["content"]
+    return item
 
 
 def _words(content: object, between: str = "") -> str:
@@ -145,16 +149,18 @@ class ResponsesDecoder(Decoder):
                     text = self._thought(slot, name, payload.get("summary_index"), text)
                 slot.add(text)
         elif done := _DONE.get(name):
-            slot = self._slot(done[0], as_label(payload.get("item_id")), index)
+            kind, field = done
+            slot = self._slot(kind, as_label(payload.get("item_id")), index)
             slot.name = slot.name or as_text(payload.get("name"))
             if not payload.get("content_index"):
-                slot.settle(as_text(payload.get(done[1])))
+                slot.settle(as_text(payload.get(field)))
         elif name in ("response.output_item.added", "response.output_item.done"):
             if item := as_object(payload.get("item")):
-                finished = name.endswith("done")
-                item_id, kind = as_label(item.get("id")), _kind(item)
-                find = self._slot if finished else self._new
-                self._fill(find(kind, item_id, index), item, finished)
+                item_id = as_label(item.get("id"))
+                if name.endswith("done"):
+                    self._fill(self._slot(_kind(item), item_id, index), item, finished=True)
+                else:
+                    self._fill(self._new(_kind(item), item_id, index), item, finished=False)
         elif name in ("response.completed", "response.incomplete", "response.failed"):
             response = as_object(payload.get("response"))
             self.ended = True
@@ -173,10 +179,12 @@ class ResponsesDecoder(Decoder):
         if usage := as_object(payload.get("usage")):
             self.take_cost(usage)
             self.turn.usage = Usage(
-                as_count(usage.get("input_tokens")),
-                as_count(as_object(usage.get("input_tokens_details")).get("cached_tokens")),
-                as_count(usage.get("output_tokens")),
-                as_count(as_object(usage.get("output_tokens_details")).get("reasoning_tokens")),
+                input=as_count(usage.get("input_tokens")),
+                cached=as_count(as_object(usage.get("input_tokens_details")).get("cached_tokens")),
+                output=as_count(usage.get("output_tokens")),
+                reasoning=as_count(
+                    as_object(usage.get("output_tokens_details")).get("reasoning_tokens")
+                ),
             )
         status = payload.get("status")
         if (error := error_in(payload)) or status == "failed":
@@ -213,31 +221,35 @@ class ResponsesDecoder(Decoder):
     def _slot(self, kind: Kind, item_id: str, index: str) -> Slot:
         """The item that an event is about. Either label may be missing, reused or changed."""
         if not (item_id or index):
-            for last in self.turn.slots[-1:]:
-                if last.kind == kind and last not in self._finished:
-                    return last
-        elif slot := self._places.get((kind, item_id, index)):
+            last = self.turn.slots[-1] if self.turn.slots else None
+            if last and last.kind == kind and last not in self._finished:
+                return last
+            return self._new(kind, item_id, index)
+        if slot := self._places.get((kind, item_id, index)):
             return slot
-        else:
-            for labels in (("", index), (item_id, ""), ("", "")):
-                if (slot := self._places.get((kind, *labels))) and slot not in self._finished:
-                    if labels == ("", ""):  # it has labels of its own from now on
-                        del self._places[kind, "", ""]
-                    return self._label(slot, item_id, index)
+        # An open item that is known by only one of the labels, or by neither.
+        for labels in (("", index), (item_id, ""), ("", "")):
+            slot = self._places.get((kind, *labels))
+            if slot and slot not in self._finished:
+                if labels == ("", ""):  # it has labels of its own from now on
+                    del self._places[kind, "", ""]
+                return self._label(slot, item_id, index)
         return self._new(kind, item_id, index)
 
-    def _fill(self, slot: Slot, item: Json, finished: bool) -> None:
+    def _fill(self, slot: Slot, item: Json, *, finished: bool) -> None:
         if slot.kind == "call":
             slot.id = as_label(item.get("call_id")) or slot.id or as_label(item.get("id"))
             slot.name = as_text(item.get("name")) or slot.name
-            text, item = as_arguments(item.get("arguments")), without(item, "arguments")
+            text = as_arguments(item.get("arguments"))
+            item = without(item, "arguments")
         else:
             text = _words(item.get("content"))
             if not text and slot.empty:
                 text = _words(item.get("summary"), "\n\n")
         if finished:
             self._finished.add(slot)
-            slot.settle(text if slot.kind != "opaque" else "")
+            if slot.kind != "opaque":
+                slot.settle(text)
             slot.native = (slot.native or {}) | item
         elif slot.kind == "opaque":
             slot.native = item

@@ -73,7 +73,7 @@ def test_an_imported_copy_counts_once_until_both_are_deleted(database, home, tmp
 @pytest.mark.parametrize("save", [True, False])
 def test_the_first_releases_answers_are_counted_migrated_or_not(home, save):
     chat = schema_1(home / "history.db")
-    with closing(Database(home / "history.db", save)) as database:
+    with closing(Database(home / "history.db", save=save)) as database:
         turns = conversations.load(database, chat).turns.values()
         counted = spending.since(database, 0)
     assert sum(row.usage.output for row in counted) == sum(t.usage.output for t in turns if t.usage)

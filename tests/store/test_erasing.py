@@ -101,7 +101,9 @@ def test_delete_spares_an_unsent_draft_only_if_it_adds_something(database, blobs
 
 def test_a_cleared_draft_expires_with_its_file(database, home, monkeypatch):
     with window(home) as (mine, blobs):
-        drafts.save(mine, "chat", Draft("qzxpassword", (attachment(blobs, b"qzxfile"),)), True)
+        drafts.save(
+            mine, "chat", Draft("qzxpassword", (attachment(blobs, b"qzxfile"),)), cleared=True
+        )
     assert recalled(database) == {"qzxpassword"} and stored_files(home) == {b"qzxfile"}
     later = time.time() + 7 * 24 * 3600
     monkeypatch.setattr(time, "time", lambda: later)

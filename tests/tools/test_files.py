@@ -52,8 +52,11 @@ def test_specs_describe_the_arguments_that_are_checked():
 
 
 async def test_built_ins_are_offered_on_request_and_can_be_switched_off(box):
-    assert (box.specs(False), box.specs(True)) == ([], BUILT_IN)
-    assert [spec.name for spec in box.specs(True, {"read_file"})] == ["list_files", "search_files"]
+    assert (box.specs(files=False), box.specs(files=True)) == ([], BUILT_IN)
+    assert [spec.name for spec in box.specs(files=True, off={"read_file"})] == [
+        "list_files",
+        "search_files",
+    ]
     assert {tool.id for tool in box.built_in} == FILE_TOOLS
 
 

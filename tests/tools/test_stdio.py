@@ -32,7 +32,7 @@ async def main(**servers):
 
 
 def names(box, off=()):
-    return [spec.name for spec in box.specs(False, off)]
+    return [spec.name for spec in box.specs(files=False, off=off)]
 
 
 def run(code):
@@ -48,9 +48,9 @@ async def test_a_real_server_from_start_to_death(tmp_path, monkeypatch):
     changes = []
     async with opened(tmp_path, changes.append, test=real(env={"TOKEN": "its-${MINE}"})) as box:
         box.start()
-        assert (box.servers[0].state, box.specs(False)) == ("starting", [])
+        assert (box.servers[0].state, box.specs(files=False)) == ("starting", [])
         assert await box.call("add", {"a": 2, "b": 3}) == Outcome("5")
-        [count] = [spec for spec in box.specs(False) if spec.name == "count"]
+        [count] = [spec for spec in box.specs(files=False) if spec.name == "count"]
         assert "$ref" not in json.dumps(count.parameters)
         assert "children" in count.parameters["properties"]["tree"]["properties"]
         assert (await box.call("picture", {})).images[0].startswith(b"\x89PNG")
@@ -186,7 +186,9 @@ def test_a_key_from_a_variable_is_hidden_like_a_written_one(monkeypatch):
 async def test_instructions_go_once_with_the_first_tool_that_is_on(tmp_path):
     async with opened(tmp_path, wiki=odd("a", "b", "c", "--instructions", "Cite pages.")) as box:
         await box.ready()
-        told = ["Cite pages." in spec.description for spec in box.specs(False, {"wiki/a"})]
+        told = [
+            "Cite pages." in spec.description for spec in box.specs(files=False, off={"wiki/a"})
+        ]
     assert told == [True, False]
 
 

@@ -58,7 +58,7 @@ def test_any_split_of_the_bytes_decodes_to_the_same_turn(protocol, stream, answe
 
 @pytest.fixture
 def database(home):
-    database = Database(home / "history.db", True)
+    database = Database(home / "history.db", save=True)
     yield database
     database.close()
 

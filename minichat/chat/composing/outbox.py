@@ -63,7 +63,9 @@ class Outbox:
         """Bring back what was being typed here, or in a chat that was never sent."""
         conversation = self.chat.conversation
         workspace = self.chat.workspace
-        left = await workspace.stored(drafts.adopt, conversation_id or conversation.id, False)
+        left = await workspace.stored(
+            partial(drafts.adopt, or_unsent=False), conversation_id or conversation.id
+        )
         if not left:
             return
         replaces = left.replaces if left.replaces in conversation.turns else ""
@@ -304,5 +306,7 @@ class Outbox:
         """Keep a draft that is being cleared, so that it can be recalled."""
         draft = replace(draft, replaces="")
         if draft:
-            self.chat.save_in_background(drafts.save, self.chat.conversation.id, draft, True)
+            self.chat.save_in_background(
+                partial(drafts.save, cleared=True), self.chat.conversation.id, draft
+            )
             self.cleared.append((time.time(), draft))
