@@ -1,0 +1,88 @@
+"""The styles of an OpenDocument spreadsheet, with its number formats turned into Excel's codes."""
+
+import re
+from xml.etree.ElementTree import Element
+
+from minichat.attach.documents.spreadsheet.package import attribute, local_name
+from minichat.attach.documents.spreadsheet.sheet import Font, Style
+
+_NUMBER_STYLES = ("number-style", "currency-style", "percentage-style")
+_BY_SIGN = {"value()>=0", "value()>0", "value()<0"}  # the conditions that Excel's sections imply
+
+
+class Styles:
+    def __init__(self) -> None:
+        self.hidden_sheets: set[str] = set()
+        self.cropped: set[str] = set()
+        self._codes: dict[str, str] = {}
+        self._styles: dict[str, Style] = {}
+
+    def add(self, root: Element) -> None:
+        for one in root.iter():
+            if local_name(one) in _NUMBER_STYLES:
+                self._codes[attribute(one, "name")] = self._code(one)
+        for one in root.iterfind(".//{*}style"):
+            name = attribute(one, "name")
+            values = {key.rpartition("}")[2]: value for part in one for key, value in part.items()}
+            parent = self.cell(attribute(one, "parent-style-name"))
+            code = self._codes.get(attribute(one, "data-style-name"), parent.code)
+            self._styles[name] = Style(code, _font(values))
+            if values.get("display") == "false":
+                self.hidden_sheets.add(name)
+            if re.search("[1-9]", values.get("clip", "")):
+                self.cropped.add(name)
+
+    def cell(self, name: str) -> Style:
+        return self._styles.get(name, Style())
+
+    def text(self, element: Element) -> str:
+        pieces = [element.text or ""]
+        for child in element:
+            name = local_name(child)
+            if name in ("s", "tab"):
+                pieces.append(" ")
+            elif name == "line-break":
+                pieces.append("\n")
+            else:
+                font = self.cell(attribute(child, "style-name")).font
+                pieces.append(font.applied(self.text(child)))
+            pieces.append(child.tail or "")
+        return "".join(pieces)
+
+    def _code(self, style: Element) -> str:
+        sections, own, condition = [], "", ""
+        for part in style:
+            name = local_name(part)
+            if name == "map":
+                sections.append(self._codes.get(attribute(part, "apply-style-name"), "General"))
+                if attribute(part, "condition") not in _BY_SIGN:
+                    condition = "[>0]"
+            elif name in ("text", "currency-symbol") and part.text:
+                text = part.text.replace('"', "")
+                if local_name(style) == "percentage-style":
+                    text = text.replace("%", '"%"')
+                own += f'"{text}"'
+            elif name == "number":
+                own += _number_code(part)
+            elif name in ("scientific-number", "fraction"):
+                own += "General"
+        return condition + ";".join([*sections, own])
+
+
+def _number_code(number: Element) -> str:
+    digits = "#" + "0" * min(int(attribute(number, "min-integer-digits") or 1), 30)
+    decimals = attribute(number, "min-decimal-places") or attribute(number, "decimal-places")
+    code = f"{digits}.{'0' * min(int(decimals or 0), 30)}#"
+    # Text among the digits is how 万 is written, and like a factor it changes the scale.
+    is_scaled = float(attribute(number, "display-factor") or 1) != 1 or len(number)
+    return f"{code}," if is_scaled else code
+
+
+def _font(values: dict[str, str]) -> Font:
+    position = values.get("text-position", "0").split(" ")[0]
+    is_lowered = position.startswith(("sub", "-"))
+    return Font(
+        is_struck=values.get("text-line-through-style", "none") != "none",
+        is_raised=not is_lowered and position not in ("0", "0%"),
+        is_lowered=is_lowered,
+    )

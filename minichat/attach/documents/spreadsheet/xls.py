@@ -1,0 +1,110 @@
+"""Workbooks of Excel 97 to 2003, through xlrd."""
+
+import io
+import re
+from typing import Any
+
+import xlrd
+
+from minichat.attach.documents.numbers_and_dates import BUILT_IN_FORMATS
+from minichat.attach.documents.spreadsheet.addresses import Area
+from minichat.attach.documents.spreadsheet.sheet import (
+    ERRORS,
+    DrawingKind,
+    Font,
+    Sheet,
+    Style,
+    Workbook,
+    with_fonts,
+)
+from minichat.attach.errors import locked
+from minichat.attach.reading import Reading
+
+# xlrd passes over drawings. This is how the record of one begins, up to its kind.
+_DRAWING = re.compile(rb"\x5d\0..\x15\0\x12\0([\x05\x06\x08])\0", re.DOTALL)
+_DRAWING_KINDS: dict[bytes, DrawingKind] = {b"\5": "chart", b"\6": "text box", b"\x08": "picture"}
+
+
+def read_xls(reading: Reading) -> Workbook:
+    data = reading.file.read()
+    try:
+        # Without a log of its own it would write its warnings over the screen.
+        with xlrd.open_workbook(
+            file_contents=data,
+            logfile=io.StringIO(),
+            formatting_info=True,
+            on_demand=True,
+            ragged_rows=True,
+        ) as source:
+            book = _read_sheets(reading, source)
+    except (xlrd.XLRDError, xlrd.compdoc.CompDocError, AssertionError) as error:
+        if "encrypted" in str(error):
+            raise locked(reading.name) from error
+        raise ValueError from error
+    book.unread.update(_DRAWING_KINDS[kind] for kind in _DRAWING.findall(data))
+    return book
+
+
+def _read_sheets(reading: Reading, source: Any) -> Workbook:
+    fonts = [
+        Font(
+            is_struck=bool(font.struck_out),
+            is_raised=font.escapement == 1,
+            is_lowered=font.escapement == 2,
+        )
+        for font in source.font_list
+    ]
+    styles = {}
+    for index, style in enumerate(source.xf_list):
+        stored = source.format_map.get(style.format_key)
+        code = (stored and stored.format_str) or BUILT_IN_FORMATS.get(style.format_key, "")
+        font = fonts[style.font_index] if style.font_index < len(fonts) else Font()
+        styles[index] = Style(code, font)
+    book = Workbook()
+    # The rest of its sheets hold charts or macros.
+    book.unread["chart"] += source._all_sheets_map.count(-1)
+    for index in range(source.nsheets):
+        allowance = book.allowance(reading, source.nsheets)
+        stored = source.sheet_by_index(index)
+        sheet = Sheet(stored.name, is_hidden=stored.visibility != 0, from_1904=source.datemode == 1)
+        for row in range(stored.nrows):
+            if sheet.cell_count >= allowance:
+                sheet.unread_rows = stored.nrows - row
+                break
+            for column, cell in enumerate(stored.row(row)):
+                value = _value(cell)
+                runs = stored.rich_text_runlist_map.get((row, column))
+                if runs and isinstance(value, str):
+                    value = with_fonts(value, [(start, fonts[font]) for start, font in runs])
+                sheet.put(row + 1, column + 1, value, styles.get(cell.xf_index, Style()))
+        _add_layout(sheet, stored)
+        book.sheets.append(sheet)
+        source.unload_sheet(index)
+    return book
+
+
+def _value(cell: Any) -> float | str:
+    if cell.ctype == xlrd.XL_CELL_BOOLEAN:
+        return "TRUE" if cell.value else "FALSE"
+    if cell.ctype == xlrd.XL_CELL_ERROR:
+        return ERRORS.get(cell.value, "#ERROR!")
+    return cell.value if isinstance(cell.value, str) else float(cell.value)
+
+
+def _add_layout(sheet: Sheet, stored: Any) -> None:
+    """xlrd counts from 0, and its ranges end after their last cell."""
+    sheet.hidden_rows = {row + 1 for row, one in stored.rowinfo_map.items() if one.hidden}
+    sheet.hidden_columns = {
+        column + 1 for column, one in stored.colinfo_map.items() if one.hidden or not one.width
+    }
+    for top, bottom, left, right in stored.merged_cells:
+        sheet.merged.append(Area(top + 1, left + 1, bottom, right))
+    for link in stored.hyperlink_list:
+        target = link.url_or_path or ""
+        if isinstance(target, bytes):  # the short name of a local file
+            target = target.decode("latin-1")
+        if link.textmark:
+            target += f"#{link.textmark}"
+        sheet.links[link.frowx + 1, link.fcolx + 1] = target
+    for (row, column), note in stored.cell_note_map.items():
+        sheet.add_comment((row + 1, column + 1), note.author, note.text)
