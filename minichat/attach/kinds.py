@@ -97,7 +97,7 @@ KINDS = {
         quick_bytes=sys.maxsize,
     ),
     "pdf": Kind(
-        "documents.pdf:read_pdf",
+        "documents.pdf.reader:read_pdf",
         (Signature(rb".{,1024}?%PDF-[12]\."), Signature(r"%PDF-")),  # viewers allow a header
         extensions="pdf",
         takes_range=True,

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from pypdfium2 import raw
 
 from minichat.attach.documents.builder import DocumentBuilder, check_size
-from minichat.attach.documents.pdf_page import PdfPage, read_page
+from minichat.attach.documents.pdf.page import PdfPage, read_page
 from minichat.attach.errors import broken, locked
 from minichat.attach.phrases import NO_ROOM, page_numbers, with_reason
 from minichat.attach.reading import Reading
@@ -43,7 +43,7 @@ def read_pdf(reading: Reading) -> list[Attachment]:
         wanted = reading.pages(count)
         pages = _read_pages(reading, document, wanted, parts)
         _add_images(reading, document, pages, parts)
-    if not (parts.pictures or any(page.text for page in pages.values())):
+    if not (parts.pictures or any(page.text or page.has_hidden for page in pages.values())):
         raise _nothing_to_send(reading.name, pages)
 
     note = (
@@ -98,7 +98,7 @@ def _read_pages(
         )
         try:
             with PDFIUM_LOCK, closing(document[number - 1]) as opened:
-                page = read_page(opened)
+                page = read_page(opened, with_hidden=reading.target.with_hidden)
         except pdfium.PdfiumError:
             damaged.append(number)
             continue
@@ -111,6 +111,9 @@ def _read_pages(
             pages[number] = page._replace(text=parts.fit_text(page.text))
     if not pages:
         raise broken(reading.name, "PDF")
+    hiding = [number for number, page in pages.items() if page.has_hidden]
+    if hiding:
+        parts.hidden(phrase("text on {pages}", pages=page_numbers(hiding)))
     if damaged:
         parts.leave_out(with_reason(page_numbers(damaged), phrase("damaged")))
     return pages

@@ -1,20 +1,15 @@
-"""What one PDF page says, and whether the model must also see it. The caller holds the lock."""
+"""A page's form values, comments and marks."""
 
 import ctypes
-import re
 from collections.abc import Callable, Iterator
-from contextlib import closing
 from typing import Any, NamedTuple
 
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from minichat.attach.documents.pdf_figures import has_figure
+from minichat.attach.documents.pdf.objects import Box
 
-_SAMPLES = 100  # asking about every character would take as long as reading the page
-_NO_LETTER = re.compile("[\x00-\x08\x0b\x0e-\x1f\ue000-\uefff\ufffd]")
-_LINE_END_HYPHEN = "\ufffe"  # PDFium's stand-in, where it has joined the two lines
-
+_UNSEEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 _NO_COMMENT = {raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP}
 _MARKS = {
     raw.FPDF_ANNOT_HIGHLIGHT: "Highlight",
@@ -33,58 +28,55 @@ _DRAWINGS = {
 }
 
 
-class PdfPage(NamedTuple):
-    text: str
-    needs_image: bool
-    remark: str = ""  # for the model, on why the text is missing or doubtful
+class Annotations(NamedTuple):
+    lines: list[str]
+    needs_image: bool  # one of them must be seen in its place
+    has_hidden: bool
 
 
-def read_page(page: pdfium.PdfPage) -> PdfPage:
-    with closing(page.get_textpage()) as letters:
-        text = letters.get_text_range().replace("\r\n", "\n").replace(_LINE_END_HYPHEN, "-").strip()
-        added, is_marked = _annotations(page, letters)
-        doubt = _unreadable_share(letters, text)
-        if not text:
-            needs_image = raw.FPDFPage_CountObjects(page) > 0 or is_marked
-            remark = "no text" if needs_image or added else "blank"
-        elif doubt > 0.5 and len(text.encode("ascii", "ignore")) < 0.8 * len(text):
-            text, needs_image, remark = "", True, "its text can't be read"
-        elif doubt > 0.02:
-            # An unmapped code is often the right letter all the same, as in older TeX files.
-            needs_image, remark = True, "some of its text may be wrong"
-        else:
-            needs_image, remark = is_marked or has_figure(page, letters), ""
-    return PdfPage("\n".join([text, *added]).strip(), needs_image, remark)
+def covering_boxes(page: pdfium.PdfPage) -> list[Box]:
+    """Of the annotations that may be drawn over text."""
+    return [
+        _box(annotation)
+        for annotation in _each_annotation(page)
+        if raw.FPDFAnnot_GetSubtype(annotation) not in (*_NO_COMMENT, raw.FPDF_ANNOT_WIDGET)
+    ]
 
 
-def _unreadable_share(letters: pdfium.PdfTextPage, text: str) -> float:
-    """Of the characters, those whose font doesn't say which letter they are."""
-    if not text:
-        return 0
-    count, handle = letters.count_chars(), letters.raw
-    sample = range(0, count, count // _SAMPLES + 1)
-    unmapped = sum(raw.FPDFText_HasUnicodeMapError(handle, index) == 1 for index in sample)
-    return float(max(unmapped / len(sample), len(_NO_LETTER.findall(text)) / len(text)))
-
-
-def _annotations(page: pdfium.PdfPage, letters: pdfium.PdfTextPage) -> tuple[list[str], bool]:
-    """Form values and comments as lines, and whether one of them must be seen in its place."""
+def read_annotations(
+    page: pdfium.PdfPage, letters: pdfium.PdfTextPage | None, *, with_hidden: bool
+) -> Annotations:
+    """With `letters`, a highlight quotes the text under it."""
     lines: list[str] = []
-    is_marked = False
+    needs_image = has_hidden = False
     for annotation in _each_annotation(page):
         kind = raw.FPDFAnnot_GetSubtype(annotation)
+        if kind in _NO_COMMENT:
+            continue
         if kind == raw.FPDF_ANNOT_WIDGET:
             line = _field(page, annotation)
             # Fields often have names like "f1_07", so only their place says what they mean.
-            is_marked = is_marked or bool(line)
-        elif kind in _NO_COMMENT:
-            continue
+            is_drawn = bool(line)
         else:
             line = _comment(annotation, kind, letters)
-            is_marked = is_marked or kind in _DRAWINGS
+            is_drawn = kind in _DRAWINGS
+        is_cropped = not Box(*page.get_bbox()).overlaps(_box(annotation))
+        if is_cropped or raw.FPDFAnnot_GetFlags(annotation) & _UNSEEN:
+            has_hidden = has_hidden or bool(line)
+            if not with_hidden:
+                continue
+        needs_image = needs_image or is_drawn
         if line:
             lines.append(line)
-    return lines, is_marked
+    return Annotations(lines, needs_image, has_hidden)
+
+
+def _box(annotation: Any) -> Box:
+    found = raw.FS_RECTF()
+    raw.FPDFAnnot_GetRect(annotation, found)
+    left, right = sorted((found.left, found.right))
+    bottom, top = sorted((found.bottom, found.top))
+    return Box(left, bottom, right, top)
 
 
 def _each_annotation(page: pdfium.PdfPage) -> Iterator[Any]:
@@ -113,14 +105,13 @@ def _field(page: pdfium.PdfPage, annotation: Any) -> str:
     return f"[Form field {label}: {value}]" if value else ""
 
 
-def _comment(annotation: Any, kind: int, letters: pdfium.PdfTextPage) -> str:
+def _comment(annotation: Any, kind: int, letters: pdfium.PdfTextPage | None) -> str:
     words, author = _entry(annotation, b"Contents"), _entry(annotation, b"T")
     if not (words or kind in _MARKS):
         return ""
     line = _MARKS.get(kind, "Comment") + (f" by {author}" if author else "")
-    box = raw.FS_RECTF()
-    if kind in _MARKS and raw.FPDFAnnot_GetRect(annotation, box):
-        marked = letters.get_text_bounded(box.left, box.bottom, box.right, box.top)
+    if kind in _MARKS and letters:
+        marked = letters.get_text_bounded(*_box(annotation))
         line += f" on “{' '.join(marked.split())}”"
     return f"[{line}: {words}]" if words else f"[{line}]"
 

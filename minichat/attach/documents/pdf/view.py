@@ -7,7 +7,7 @@ from typing import BinaryIO
 import pypdfium2 as pdfium
 from PIL import Image
 
-from minichat.attach.documents.pdf import PDFIUM_LOCK, opened
+from minichat.attach.documents.pdf.reader import PDFIUM_LOCK, opened
 from minichat.core.errors import AttachmentError
 
 

@@ -1,0 +1,160 @@
+"""Finding the text of a page that no reader sees.
+
+Colours, layers, clipping and the order of drawing can each hide text, or only seem to. So they
+merely make text a suspect. The page is then drawn with it and without it, and a character that
+changes no pixel is hidden.
+"""
+
+import ctypes
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
+import pypdfium2 as pdfium
+from pypdfium2 import raw
+
+from minichat.attach.documents.pdf.objects import Box, Graphic, PageObjects
+from minichat.attach.documents.pdf.painter import Painter
+from minichat.attach.documents.pdf.runs import PageText, Run
+
+_UNPAINTED = (raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP)
+_LEAST_COVER = 3  # anything thinner is a rule
+_BAND = 24  # covers are filed by their height on the page, in bands of this many points
+_NEAR_COLOUR = 24
+_ON_TOP = 2**31  # the order of an annotation
+
+
+def hidden_characters(
+    page: pdfium.PdfPage, text: PageText, runs: list[Run], objects: PageObjects, marks: list[Box]
+) -> set[int]:
+    """`marks` are the boxes of the annotations, which are drawn over everything."""
+    shown = Box(*page.get_bbox())
+    covers = _Covers(shown, objects.graphics, marks)
+    hidden: set[int] = set()
+    suspects: list[Run] = []
+    scanned: list[Run] = []
+    groups: dict[tuple[int, str], list[Run]] = defaultdict(list)
+    colour = _ColourReader()
+    for run in runs:
+        if not (shown.holds(*run.box[:2]) and shown.holds(*run.box[2:])):
+            places = range(run.start, run.end)
+            hidden.update(at for at in places if not shown.holds(*text.box(at).middle))
+        source = objects.texts.get(run.source)
+        if not source or not shown.overlaps(run.box):
+            continue
+        near = covers.near(run.box)
+        over = [one for one in near if one.order > source.order]
+        *ink, opacity = colour.of(source.handle)
+        mode = raw.FPDFTextObj_GetTextRenderMode(source.handle)
+        is_unpainted = mode in _UNPAINTED or (opacity == 0 and mode == raw.FPDF_TEXTRENDERMODE_FILL)
+        # A scan's recognised text is unpainted, or lies behind the picture of the page.
+        if _has_image(near) and (is_unpainted or covers.is_behind_scan(source.order)):
+            if len(near) > 1:
+                scanned.append(run)
+        elif mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE:
+            hidden.update(range(run.start, run.end))
+        elif over or opacity < _NEAR_COLOUR or _blends(ink, near, colour):
+            suspects.append(run)
+        else:
+            layer = _layer(source.handle)
+            if source.form or layer:
+                groups[source.form, layer].append(run)
+
+    painter = Painter(page, text, objects)
+    hidden |= painter.unseen(suspects) | painter.blacked_out(scanned)
+    for group in groups.values():
+        # A layer is off as a whole, and a form is cropped from its edges.
+        outermost = {min(group, key=lambda run: run.box[side]) for side in (0, 1)}
+        outermost |= {max(group, key=lambda run: run.box[side]) for side in (2, 3)}
+        if any(painter.unseen([run]) for run in outermost):
+            hidden |= painter.unseen(group)
+    return {index for index in hidden if not text.characters[index].isspace()}
+
+
+class _Covers:
+    """The graphics that could lie over or under a letter."""
+
+    def __init__(self, shown: Box, graphics: list[Graphic], marks: list[Box]) -> None:
+        self._shown = shown
+        self._bands: dict[int, list[Graphic]] = defaultdict(list)
+        solid = [one for one in graphics if one.box.shorter_side > _LEAST_COVER and _is_solid(one)]
+        for one in solid + [Graphic(0, None, box, _ON_TOP) for box in marks]:
+            for band in self._bands_of(one.box):
+                self._bands[band].append(one)
+        self._scan_order = 0  # before it, images that are still to come fill half of the page
+        area = 0.0
+        for one in reversed(graphics):
+            if one.kind == raw.FPDF_PAGEOBJ_IMAGE:
+                area += one.box.area
+                if area > shown.area / 2:
+                    self._scan_order = one.order
+                    break
+
+    def near(self, box: Box) -> list[Graphic]:
+        if not self._bands:
+            return []
+        # The room above and below the letters may well reach into the next row's shading.
+        margin = box.shorter_side / 4
+        core = Box(box.left + margin, box.bottom + margin, box.right - margin, box.top - margin)
+        bands = (self._bands.get(band, ()) for band in self._bands_of(core))
+        return list(
+            {id(one): one for band in bands for one in band if core.overlaps(one.box)}.values()
+        )
+
+    def is_behind_scan(self, order: int) -> bool:
+        return order < self._scan_order
+
+    def _bands_of(self, box: Box) -> range:
+        bottom, top = max(box.bottom, self._shown.bottom), min(box.top, self._shown.top)
+        return range(int(bottom // _BAND), int(top // _BAND) + 1)
+
+
+class _ColourReader:
+    def __init__(self) -> None:
+        self._channels = [ctypes.c_uint() for _ in "RGBA"]
+
+    def of(self, handle: Any) -> list[int]:
+        if not raw.FPDFPageObj_GetFillColor(handle, *self._channels):
+            return [0, 0, 0, 255]
+        return [channel.value for channel in self._channels]
+
+
+def _is_solid(graphic: Graphic) -> bool:
+    """A frame or a table's grid has a large box too, but covers nothing."""
+    if graphic.kind != raw.FPDF_PAGEOBJ_PATH:
+        return True
+    fill, stroke, width = ctypes.c_int(), ctypes.c_int(), ctypes.c_float()
+    raw.FPDFPath_GetDrawMode(graphic.handle, fill, stroke)
+    raw.FPDFPageObj_GetStrokeWidth(graphic.handle, width)
+    return bool(fill.value) or width.value > _LEAST_COVER
+
+
+def _has_image(graphics: list[Graphic]) -> bool:
+    return any(one.kind == raw.FPDF_PAGEOBJ_IMAGE for one in graphics)
+
+
+def _blends(ink: list[int], under: list[Graphic], colour: _ColourReader) -> bool:
+    """Whether the text has the colour of the paper, or of a shape behind it."""
+    if min(ink) > 255 - _NEAR_COLOUR:
+        return True
+    grounds = (colour.of(one.handle) for one in under if one.kind == raw.FPDF_PAGEOBJ_PATH)
+    return any(
+        all(abs(one - other) < _NEAR_COLOUR for one, other in zip(ink, ground, strict=False))
+        for ground in grounds
+    )
+
+
+def _layer(handle: Any) -> str:
+    names = ""
+    for index in range(raw.FPDFPageObj_CountMarks(handle)):
+        mark = raw.FPDFPageObj_GetMark(handle, index)
+        if _mark_string(raw.FPDFPageObjMark_GetName, mark) == "OC":
+            names += "/" + _mark_string(raw.FPDFPageObjMark_GetParamStringValue, mark, b"Name")
+    return names
+
+
+def _mark_string(function: Callable[..., int], *arguments: object) -> str:
+    """Empty if it is longer than any name should be."""
+    buffer = (raw.FPDF_WCHAR * 128)()
+    function(*arguments, buffer, ctypes.sizeof(buffer), ctypes.c_ulong())
+    return bytes(buffer).decode("utf-16-le", "replace").rstrip("\0")

@@ -1,0 +1,134 @@
+"""A page's text in runs: stretches of one line that have one font, size and baseline.
+
+Asking PDFium about every character would take ten times as long as reading the page, so a run
+is measured at its two ends.
+"""
+
+import ctypes
+import math
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import pypdfium2 as pdfium
+from pypdfium2 import raw
+
+from minichat.attach.documents.pdf.objects import Box
+
+LINE_END_HYPHEN = "\ufffe"  # PDFium's stand-in, where it has joined the two lines
+COLUMN_GAP = 0.9  # times the font's size. Spaces between words stay under it
+_LINE = re.compile(r"\ufffe|\S(?:[^\r\n\ufffe]*\S)?")
+_SPACE = re.compile(r"\s+")
+_DIGIT = re.compile(r"\d")
+_LETTER_WIDTH = 0.52  # times the font's size. Prose averages less
+
+
+class Run(NamedTuple):
+    start: int  # in the page's characters
+    end: int
+    text: str
+    source: bytes  # its key in `PageObjects.texts`
+    box: Box  # on the page
+    size: float
+    # The rest are measured along and across its own direction, which may be turned.
+    angle: int
+    left: float
+    right: float
+    baseline: float
+
+
+class PageText:
+    def __init__(self, letters: pdfium.PdfTextPage, text: str) -> None:
+        self._handle = letters.raw
+        count = letters.count_chars()
+        # PDFium leaves some characters out of its text, and places must match its numbers.
+        self.characters = text if len(text) == count else "".join(map(self._at, range(count)))
+        self._rectangle, self._matrix = raw.FS_RECTF(), raw.FS_MATRIX()
+        self._x, self._y = ctypes.c_double(), ctypes.c_double()
+
+    def runs(self) -> list[Run]:
+        found = []
+        for line in _LINE.finditer(self.characters):
+            for start, end, source in self._stretches(*line.span()):
+                found += self._split_at_gaps(self.run(start, end, source))
+        return found
+
+    def run(self, start: int, end: int, source: bytes) -> Run:
+        handle, matrix = self._handle, self._matrix
+        raw.FPDFText_GetMatrix(handle, start, matrix)
+        raw.FPDFText_GetCharOrigin(handle, start, self._x, self._y)
+        first, last = self.box(start), self.box(end - 1)
+        box = Box(
+            min(first.left, last.left),
+            min(first.bottom, last.bottom),
+            max(first.right, last.right),
+            max(first.top, last.top),
+        )
+        size = abs(raw.FPDFText_GetFontSize(handle, start)) * math.hypot(matrix.c, matrix.d)
+        if size < 2:  # a font of drawn shapes has a scale of its own
+            size = max(first.top - first.bottom, first.right - first.left, 1)
+        angle = round(math.degrees(math.atan2(matrix.b, matrix.a)))
+        left, right, baseline = box.left, box.right, self._y.value
+        if angle:
+            cos, sin = math.cos(math.radians(angle)), math.sin(math.radians(angle))
+            along = [x * cos + y * sin for x in (left, right) for y in (box.bottom, box.top)]
+            left, right, baseline = min(along), max(along), baseline * cos - self._x.value * sin
+        text = self.characters[start:end]
+        return Run(start, end, text, source, box, size, angle, left, right, baseline)
+
+    def box(self, index: int) -> Box:
+        """The room that a character takes in its line."""
+        found = self._rectangle
+        raw.FPDFText_GetLooseCharBox(self._handle, index, found)
+        return Box(found.left, found.bottom, found.right, found.top)
+
+    def ink(self, index: int) -> Box:
+        left, right, bottom, top = (ctypes.c_double() for _ in range(4))
+        raw.FPDFText_GetCharBox(self._handle, index, left, right, bottom, top)
+        return Box(left.value, bottom.value, right.value, top.value)
+
+    def _at(self, index: int) -> str:
+        code = raw.FPDFText_GetUnicode(self._handle, index)
+        if code == 2 and raw.FPDFText_IsHyphen(self._handle, index):
+            return LINE_END_HYPHEN
+        return chr(code) if code < 0x110000 else "\ufffd"
+
+    def _source(self, index: int) -> bytes:
+        # A space may be PDFium's own, which belongs to no object.
+        while self.characters[index].isspace():
+            index -= 1
+        return bytes(raw.FPDFText_GetTextObject(self._handle, index))
+
+    def _stretches(self, start: int, end: int) -> Iterator[tuple[int, int, bytes]]:
+        """The parts of a line that each come from one object, found by halving."""
+        last = self._source(end - 1)
+        while start < end:
+            source = self._source(start)
+            inside, outside = start, end - 1
+            if source == last:
+                inside, outside = end - 1, end
+            step = 1  # many programs write an object for each word or letter
+            while outside - inside > 1:
+                middle = min(inside + step, (inside + outside) // 2)
+                step *= 4
+                if self._source(middle) == source:
+                    inside = middle
+                else:
+                    outside = middle
+            yield start, start + len(self.characters[start:outside].rstrip()), source
+            start = outside
+
+    def _split_at_gaps(self, run: Run) -> list[Run]:
+        """One object may hold a whole row of a table."""
+        is_loose = run.right - run.left > _LETTER_WIDTH * run.size * len(run.text)
+        if " " not in run.text or not (is_loose or _DIGIT.search(run.text)):
+            return [run]
+        pieces, start = [], run.start
+        for space in _SPACE.finditer(self.characters, run.start, run.end):
+            before, after = self.box(space.start() - 1), self.box(space.end())
+            gap = max(after.left - before.right, after.bottom - before.top)
+            gap = max(gap, before.left - after.right, before.bottom - after.top)
+            if gap > COLUMN_GAP * run.size:
+                pieces.append(self.run(start, space.start(), run.source))
+                start = space.end()
+        return [*pieces, self.run(start, run.end, run.source)] if pieces else [run]
