@@ -4,6 +4,8 @@ import io
 import json
 import os
 import re
+import shutil
+import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -32,14 +34,21 @@ READ_ERRORS = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
 _ZIP_STARTS = (b"PK\3\4", b"PK\5\6")  # the second is an empty one
 _CHUNK = 1 << 20
 _GAP = re.compile(r"[\s,]*")
+_CHAT_LIST = re.compile(r"conversations(-\d+)?\.json", re.IGNORECASE)
 _FILE_ID = re.compile(r"file[-_][A-Za-z0-9]+")
 _DEEPEST_FOLDER = 2
+_DEEPEST_ZIP = 2  # a folder of downloads, the Privacy Portal's ZIP, and the export in that
 
 
 class Member(Struct, frozen=True):
     name: str  # without its folders
     size: int
     open: Callable[[], IO[bytes]]
+
+    @property
+    def is_chat_list(self) -> bool:
+        """By its name."""
+        return bool(_CHAT_LIST.fullmatch(self.name))
 
     def read(self, limit: int = LARGEST_ITEM) -> bytes:
         if self.size > limit:
@@ -67,6 +76,7 @@ class Bundle:
     ) -> None:
         self.documents = sorted(documents, key=lambda member: member.name)
         self.is_one_chat = is_one_chat
+        self.damaged: list[str] = []  # the ZIP files among its parts that can't be opened
         self._others = others  # a function, since a folder is only searched if a chat has files
 
     def file(self, file_id: str) -> Member | None:
@@ -83,15 +93,18 @@ def open_bundle(path: Path, stack: ExitStack) -> Bundle:
     try:
         if path.is_dir():
             paths = [each for each in path.iterdir() if _is_json(each.name) and each.is_file()]
-            return Bundle([_member_at(each) for each in paths], partial(_files_with_ids, path))
+            documents = [_member_at(each) for each in paths]
+            folder = Bundle(documents, partial(_files_in, path, _FILE_ID.match))
+            return _unwrapped(folder, _files_in(path, _is_zip), stack)
         member = _member_at(path) if path.is_file() else _piped(path)
         file = stack.enter_context(member.open())
         if file.read(4) in _ZIP_STARTS:
             members = _zipped(stack.enter_context(zipfile.ZipFile(file)))
-            return Bundle([each for each in members if _is_json(each.name)], lambda: members)
+            return _unwrapped(_bundle_of(members), members, stack)
         is_one_chat = not lists_chats(member)
         if path.is_file():  # it may be part of an unpacked export, with its pictures beside it
-            return Bundle([member], partial(_files_with_ids, path.parent), is_one_chat=is_one_chat)
+            beside = partial(_files_in, path.parent, _FILE_ID.match)
+            return Bundle([member], beside, is_one_chat=is_one_chat)
         return Bundle([member], is_one_chat=is_one_chat)
     except zipfile.BadZipFile:
         raise UsageError("The ZIP file is damaged or cut short. Download it again.") from None
@@ -99,6 +112,51 @@ def open_bundle(path: Path, stack: ExitStack) -> Bundle:
         raise UsageError(
             "{reason}. Check the path and its permissions.", reason=error.strerror
         ) from None
+
+
+def _unwrapped(outer: Bundle, members: Iterable[Member], stack: ExitStack) -> Bundle:
+    """The export that is spread over the ZIP files among the members, if `outer` is none itself.
+
+    OpenAI's Privacy Portal puts them in another ZIP, and Claude's are downloaded one by one.
+    """
+    if any(member.is_chat_list or is_own_export(member) for member in outer.documents):
+        return outer
+    damaged = []
+    for _ in range(_DEEPEST_ZIP):
+        inside = []
+        for member in members:
+            if not _is_zip(member.name):
+                continue
+            try:
+                inside += _zipped(_open_zip(member, stack))
+            except READ_ERRORS:
+                damaged.append(member.name)
+        if any(member.is_chat_list for member in inside):
+            outer = _bundle_of(inside)
+            break
+        members = inside
+    outer.damaged = damaged
+    return outer
+
+
+def _open_zip(member: Member, stack: ExitStack) -> zipfile.ZipFile:
+    file = stack.enter_context(member.open())
+    if isinstance(file, zipfile.ZipExtFile):
+        # Inside another ZIP, each seek backwards would unpack it again from its start.
+        if member.size > shutil.disk_usage(tempfile.gettempdir()).free:
+            raise UsageError(
+                "There is no room to unpack {name}. Unpack the ZIP file yourself, "
+                "and import its folder.",
+                name=member.name,
+            )
+        copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115 (the stack closes it)
+        shutil.copyfileobj(file, copy)
+        file = copy
+    return stack.enter_context(zipfile.ZipFile(file))
+
+
+def _bundle_of(members: list[Member]) -> Bundle:
+    return Bundle([member for member in members if _is_json(member.name)], lambda: members)
 
 
 def _zipped(archive: zipfile.ZipFile) -> list[Member]:
@@ -123,6 +181,18 @@ def _member_at(path: Path) -> Member:
 def lists_chats(member: Member) -> bool:
     with suppress(ValueError, *READ_ERRORS), member.open() as file:
         return any(map(is_chat, islice(items(file), 20)))
+    return False
+
+
+def is_own_export(member: Member) -> bool:
+    return found_near_start(member, rb'"format"\s*:\s*"minichat"')
+
+
+def found_near_start(member: Member, pattern: bytes) -> bool:
+    """A quick look at a JSON file. It goes far in, since a formatter may have sorted the keys."""
+    with suppress(*READ_ERRORS), member.open() as file:
+        start = file.read(1 << 20).replace(b"\0", b"")  # UTF-16 has a zero beside each letter
+        return bool(re.search(pattern, start))
     return False
 
 
@@ -188,7 +258,12 @@ def _is_json(name: str) -> bool:
     return name.lower().endswith(".json") and not name.startswith(".")
 
 
-def _files_with_ids(folder: Path, depth: int = 0) -> Iterator[Member]:
+def _is_zip(name: str) -> bool:
+    """Not one that the user once attached to a chat."""
+    return name.lower().endswith(".zip") and not name.startswith(".") and not _FILE_ID.match(name)
+
+
+def _files_in(folder: Path, wanted: Callable[[str], object], depth: int = 0) -> Iterator[Member]:
     """No link is followed, so an unpacked export reaches nothing outside itself."""
     try:
         entries = list(os.scandir(folder))
@@ -196,6 +271,6 @@ def _files_with_ids(folder: Path, depth: int = 0) -> Iterator[Member]:
         return
     for entry in entries:
         if entry.is_dir(follow_symlinks=False) and depth < _DEEPEST_FOLDER:
-            yield from _files_with_ids(Path(entry.path), depth + 1)
-        elif _FILE_ID.match(entry.name) and entry.is_file(follow_symlinks=False):
+            yield from _files_in(Path(entry.path), wanted, depth + 1)
+        elif wanted(entry.name) and entry.is_file(follow_symlinks=False):
             yield _member_at(Path(entry.path))

@@ -1,8 +1,8 @@
 """Telling what kind of export a bundle is, and reading its chats one by one."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -12,7 +12,6 @@ from msgspec.structs import replace
 from minichat.core.conversation import Conversation
 from minichat.core.errors import UsageError
 from minichat.core.language import phrase
-from minichat.core.parts import Json
 from minichat.core.text import one_line
 from minichat.transfer.importing.api_history import read_messages
 from minichat.transfer.importing.bundle import (
@@ -20,21 +19,24 @@ from minichat.transfer.importing.bundle import (
     SUPPORTED,
     Bundle,
     Member,
+    found_near_start,
     is_chat,
+    is_own_export,
     items,
     lists_chats,
     load_json,
 )
-from minichat.transfer.importing.chatgpt import read_chatgpt
+from minichat.transfer.importing.chatgpt import ChatGptFiles, read_chatgpt
 from minichat.transfer.importing.claude import read_claude
 from minichat.transfer.importing.message_tree import ForeignChat, digest, identity, text_of
 from minichat.transfer.importing.minichat_json import read_archive
 from minichat.transfer.json_format import FORMAT
 from minichat.wire.loose import as_object, as_objects
 
-_CHAT_LIST = re.compile(r"conversations(-\d+)?\.json", re.IGNORECASE)
 _FILE_NAMES = "conversation_asset_file_names.json"
-_OWN_START = re.compile(rb'"format"\s*:\s*"minichat"')
+_LIBRARY = "library_files.json"
+_NOT_CHATS = ("projects.json", "memories.json")  # of Claude's export
+_FOREIGN_KEYS = rb'"(mapping|chat_messages)"\s*:'
 _ID = re.compile(r"[a-z0-9]{1,64}")
 
 
@@ -56,52 +58,130 @@ class Entry(Struct, frozen=True):
 
 
 def entries(bundle: Bundle) -> Iterator[Entry]:
-    documents = bundle.documents
-    lists = [member for member in documents if _CHAT_LIST.fullmatch(member.name)]
-    entries_in: Callable[[Member], Iterator[Entry]]
-    if bundle.is_one_chat:
-        entries_in = _single_chat
-    elif any(map(lists_chats, lists)):
-        documents = lists
-        entries_in = partial(_listed_chats, file_names=_file_names(bundle))
-    elif len(documents) == 1 and lists_chats(documents[0]):
-        entries_in = partial(_listed_chats, file_names={})
-    elif any(map(_is_own, documents)):
-        entries_in = _backed_up_chat
-    else:
-        raise UsageError(
-            "It holds no chats that minichat can read. {supported}", supported=SUPPORTED
-        )
+    """Its chats, and then whatever else it holds that the user would miss, as refused entries."""
+    reader = _Reader(bundle)
+    documents, entries_in = reader.plan()
     total = sum(member.size for member in documents) or 1
     behind = 0
     for member in documents:
         for entry in entries_in(member):
             yield replace(entry, done=(behind + entry.done * member.size) / total)
         behind += member.size
+    yield from reader.leftovers()
 
 
-def _single_chat(member: Member) -> Iterator[Entry]:
-    yield Entry(member.name, partial(_read_single, member))
+class _Reader:
+    def __init__(self, bundle: Bundle) -> None:
+        self._bundle = bundle
+        self._unreadable: list[Entry] = []
+        self._left_out: Counter[str] = Counter()  # kinds of content, with how many chats had them
+        names = {}
+        for document in self._side_files(_FILE_NAMES):
+            names.update(as_object(document))
+        library = [row for document in self._side_files(_LIBRARY) for row in as_objects(document)]
+        self._files = ChatGptFiles(names, library)
 
-
-def _backed_up_chat(member: Member) -> Iterator[Entry]:
-    yield Entry(member.name, partial(_read_backed_up, member))
-
-
-def _listed_chats(member: Member, file_names: Json) -> Iterator[Entry]:
-    number = 0
-    try:
-        with member.open() as file:
-            for number, item in enumerate(items(file), 1):
-                title = text_of(as_object(item).get("title") or as_object(item).get("name"))
-                untitled = phrase("{name}, chat {number}", name=member.name, number=number)
-                read = partial(_read_foreign, item, file_names)
-                yield Entry(one_line(title, 60) or untitled, read, file.tell() / member.size)
-    except (ValueError, *READ_ERRORS):
-        reason = phrase(
-            "It is damaged or cut short after {number:,} chats. Download it again.", number=number
+    def plan(self) -> tuple[list[Member], Callable[[Member], Iterator[Entry]]]:
+        """The files that hold chats, and how to find the chats in one of them."""
+        documents = self._bundle.documents
+        lists = [member for member in documents if member.is_chat_list]
+        if self._bundle.is_one_chat:
+            return documents, partial(_whole_file, self._read_single)
+        if any(map(lists_chats, lists)):
+            return lists, self._listed_chats
+        if len(documents) == 1 and lists_chats(documents[0]):
+            return documents, self._listed_chats
+        if any(
+            is_own_export(member) or found_near_start(member, _FOREIGN_KEYS) for member in documents
+        ):
+            return documents, partial(_whole_file, self._read_one_of_many)
+        if self._bundle.damaged:
+            raise UsageError(
+                "{name} is damaged or cut short. Download it again.", name=self._bundle.damaged[0]
+            )
+        for member in documents:
+            _refuse_manifest(member)
+        raise UsageError(
+            "It holds no chats that minichat can read. {supported}", supported=SUPPORTED
         )
-        yield _skipped(member.name, reason)
+
+    def leftovers(self) -> Iterator[Entry]:
+        for name in self._bundle.damaged:
+            yield _skipped(name, phrase("The ZIP file is damaged or cut short. Download it again."))
+        for name in _NOT_CHATS:
+            if any(self._side_files(name)):
+                yield _skipped(name, phrase("Only chats are imported."))
+        yield from self._unreadable
+        if count := self._files.unclaimed():
+            reason = phrase("Files that belong to no chat in the export: {count:,}.", count=count)
+            yield _skipped(_LIBRARY, reason)
+        for kind, count in self._left_out.items():
+            reason = phrase("Chats that were imported without them: {count:,}.", count=count)
+            yield _skipped(kind, reason)
+
+    def _side_files(self, name: str) -> Iterator[Any]:
+        """An export in several ZIP files may have one in each."""
+        for member in self._bundle.documents:
+            if member.name == name:
+                try:
+                    yield load_json(member)
+                except UsageError:
+                    reason = phrase("It is damaged or cut short. Download it again.")
+                    self._unreadable.append(_skipped(name, reason))
+
+    def _listed_chats(self, member: Member) -> Iterator[Entry]:
+        number = 0
+        try:
+            with member.open() as file:
+                for number, item in enumerate(items(file), 1):
+                    title = text_of(as_object(item).get("title") or as_object(item).get("name"))
+                    untitled = phrase("{name}, chat {number}", name=member.name, number=number)
+                    read = partial(self._read_foreign, item)
+                    yield Entry(one_line(title, 60) or untitled, read, file.tell() / member.size)
+        except (ValueError, *READ_ERRORS):
+            reason = phrase(
+                "It is damaged or cut short after {number:,} chats. Download it again.",
+                number=number,
+            )
+            yield _skipped(member.name, reason)
+
+    def _read_single(self, member: Member) -> Incoming:
+        """One of ours, or a message array, gets a new id, and is added even if it is there."""
+        document = load_json(member)
+        if as_object(document).get("format") == FORMAT:
+            return Incoming(*read_archive(document))
+        if is_chat(document):
+            return self._read_foreign(document)
+        messages = as_object(document).get("messages", document)
+        if messages == [] or any("role" in message for message in as_objects(messages)):
+            return Incoming(*read_messages(document))
+        _refuse_manifest(member)
+        raise UsageError(
+            "It holds no conversation that minichat can read. {supported}", supported=SUPPORTED
+        )
+
+    def _read_one_of_many(self, member: Member) -> Incoming:
+        """It keeps its id, by which it is recognised if it is there already."""
+        document = as_object(load_json(member))
+        if is_chat(document):
+            return self._read_foreign(document)
+        if document.get("format") != FORMAT:
+            raise UsageError("It is not a JSON export of minichat.")
+        conversation, contents = read_archive(document)
+        own_id = text_of(document["conversation"].get("id"))
+        conversation.id = own_id if _ID.fullmatch(own_id) else digest(own_id)[:10]
+        return Incoming(conversation, contents)
+
+    def _read_foreign(self, item: Any) -> Incoming:
+        if not is_chat(item):
+            raise UsageError("It has no list of messages.")
+        chat = read_chatgpt(item, self._files) if "mapping" in item else read_claude(item)
+        self._left_out.update(chat.left_out)
+        return Incoming(identity(chat), foreign=chat)
+
+
+def _whole_file(read: Callable[[Member], Incoming], member: Member) -> Iterator[Entry]:
+    yield Entry(member.name, partial(read, member))
 
 
 def _skipped(name: str, reason: str) -> Entry:
@@ -111,47 +191,12 @@ def _skipped(name: str, reason: str) -> Entry:
     return Entry(name, refuse)
 
 
-def _read_single(member: Member) -> Incoming:
-    """It gets a new id, so it is added even if it is there already."""
-    document = load_json(member)
-    if as_object(document).get("format") == FORMAT:
-        return Incoming(*read_archive(document))
-    messages = as_object(document).get("messages", document)
-    if messages == [] or any("role" in message for message in as_objects(messages)):
-        return Incoming(*read_messages(document))
-    raise UsageError(
-        "It holds no conversation that minichat can read. {supported}", supported=SUPPORTED
-    )
-
-
-def _read_backed_up(member: Member) -> Incoming:
-    """It keeps its id, by which it is recognised if it is there already."""
-    document = as_object(load_json(member))
-    if document.get("format") != FORMAT:
-        raise UsageError("It is not a JSON export of minichat.")
-    conversation, contents = read_archive(document)
-    own_id = text_of(document["conversation"].get("id"))
-    conversation.id = own_id if _ID.fullmatch(own_id) else digest(own_id)[:10]
-    return Incoming(conversation, contents)
-
-
-def _read_foreign(item: Any, file_names: Json) -> Incoming:
-    if not is_chat(item):
-        raise UsageError("It has no list of messages.")
-    chat = read_chatgpt(item, file_names) if "mapping" in item else read_claude(item)
-    return Incoming(identity(chat), foreign=chat)
-
-
-def _file_names(bundle: Bundle) -> Json:
-    for member in bundle.documents:
-        if member.name == _FILE_NAMES:
-            with suppress(UsageError):
-                return as_object(load_json(member))
-    return {}
-
-
-def _is_own(member: Member) -> bool:
-    with suppress(*READ_ERRORS), member.open() as file:
-        # A formatter that sorts keys puts the format after the attachments, and UTF-16 has zeros.
-        return bool(_OWN_START.search(file.read(1 << 20).replace(b"\0", b"")))
-    return False
+def _refuse_manifest(member: Member) -> None:
+    if found_near_start(member, rb'"data_files"\s*:') and found_near_start(
+        member, rb'"export_url"\s*:'
+    ):
+        raise UsageError(
+            "{name} only lists the files of Claude's export. Open each export_url in your "
+            "browser, save the ZIP files in one folder, and import that folder.",
+            name=member.name,
+        )

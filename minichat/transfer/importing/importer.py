@@ -53,10 +53,10 @@ def import_all(database: Database, blobs: Blobs, path: Path) -> Iterator[ImportR
         with ExitStack() as stack:
             bundle = open_bundle(path, stack)
             importer = _Importer(database, blobs, bundle)
-            for entry in entries(bundle):
+            for number, entry in enumerate(entries(bundle)):
                 result = importer.add(entry)
-                if result.state == "skipped" and bundle.is_one_chat:
-                    raise UsageError(result.reason)
+                if result.state == "skipped" and bundle.is_one_chat and number == 0:
+                    raise UsageError(result.reason)  # the chat itself, not a note on it
                 yield result
     except UsageError as error:
         raise UsageError("Can't import {path}. {reason}", path=path, reason=error.args[0]) from None

@@ -10,6 +10,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from datetime import UTC, datetime
+from urllib.parse import quote
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -17,7 +18,7 @@ from msgspec.structs import replace
 from minichat.core.conversation import Conversation, title_from
 from minichat.core.errors import UsageError
 from minichat.core.params import Params
-from minichat.core.parts import Attachment, Part, Text, ToolCall, ToolResult, parse_arguments
+from minichat.core.parts import Attachment, Part, Text, ToolCall, parse_arguments
 from minichat.core.text import one_line, well_formed
 from minichat.core.turns import Role, Turn
 from minichat.wire.loose import as_text
@@ -57,6 +58,7 @@ class ForeignChat(Struct):
     system: str = ""
     pinned: bool = False
     archived: bool = False
+    left_out: set[str] = set()  # the kinds of content that it had, and that no message names
 
 
 class _Open(Struct, frozen=True):
@@ -90,6 +92,20 @@ def moment(value: object, otherwise: float) -> float:
         is_milliseconds = value > 10**11  # as seconds, it would be past the year 5000
         return min(value / 1000 if is_milliseconds else value, time.time())
     return otherwise
+
+
+def not_imported(name: str) -> str:
+    """What stands in a message for something that is lost, so that user and model both know."""
+    return f"[{one_line(name)} could not be imported.]"
+
+
+def source_link(title: str, url: str) -> str:
+    """A cited page, to follow the words that it supports."""
+    label = re.sub(r"[\\\[\]`*_<$]", r"\\\g<0>", one_line(title or url))
+    if not re.match(r"https?://", url, re.IGNORECASE):
+        return f" ({label})"
+    address = re.sub(r"[\s()<>\\]", lambda found: quote(found[0]), url)
+    return f" ([{label}]({address}))"
 
 
 def tool_call(call_id: str, name: object, given: object) -> ToolCall:
@@ -177,8 +193,10 @@ def _parents_first(messages: list[Message]) -> Iterator[Message]:
 
 def _joined(earlier: tuple[Part, ...], later: tuple[Part, ...]) -> tuple[Part, ...]:
     """The texts of an answer are shown with nothing between them, so two messages need a gap."""
-    if later and isinstance(later[0], Text) and any(isinstance(part, Text) for part in earlier):
-        later = (Text(f"\n\n{later[0].text}"), *later[1:])
+    if any(isinstance(part, Text) for part in earlier):
+        for n, part in enumerate(later):
+            if isinstance(part, Text):
+                return (*earlier, *later[:n], Text(f"\n\n{part.text}"), *later[n + 1 :])
     return earlier + later
 
 
@@ -189,17 +207,15 @@ def _with_files(last: _Open, attach: Attach) -> Turn:
     kept = []
     notes = []
     for file in last.files:
-        attachment = attach(file) if turn.role != "assistant" else None
+        attachment = attach(file)
         if attachment and (turn.role == "user" or attachment.kind == "image"):
             kept.append(attachment)
         else:
-            notes.append(f"[{one_line(file.name)} could not be imported.]")
+            notes.append(not_imported(file.name))
     note = "\n".join(notes)
     if turn.role == "user":
         noted = [Text(note, pasted=True)] if note else []
         return replace(turn, parts=(*kept, *noted, *turn.parts))
-    result = turn.parts[-1] if turn.parts else None
-    if isinstance(result, ToolResult):
-        result = replace(result, text=f"{result.text}\n{note}".strip(), images=tuple(kept))
-        return replace(turn, parts=(*turn.parts[:-1], result))
-    return replace(turn, parts=_joined(turn.parts, (Text(note),)))
+    result = turn.results[-1]
+    result = replace(result, text=f"{result.text}\n{note}".strip(), images=tuple(kept))
+    return replace(turn, parts=(*turn.parts[:-1], result))
