@@ -86,7 +86,7 @@ ACTIONS = (
     Action("editor", phrase("Write the draft in $EDITOR"), messages.external_editor, keys="ctrl+g",
            command="editor"),
 
-    Action("back", phrase("Close what is open, or else stop the reply"), messages.stop,
+    Action("back", phrase("Close what is open, or else stop the reply"), messages.back,
            keys="escape"),
     Action("stop", phrase("Stop the reply and keep what came"), messages.stop_reply,
            command="stop"),

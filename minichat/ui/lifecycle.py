@@ -22,7 +22,6 @@ _WARM_UP_AFTER = 0.15  # the first keys come before anything that can wait
 _NEEDED_SOON = (
     "minichat.chat.answering.reply",
     "minichat.wire.client",
-    "anyio._backends._asyncio",  # httpx loads it in the first request
     "minichat.attach.sources.paths",
     "minichat.chat.composing.consent",
     "minichat.ui.dialogs.history",
@@ -59,6 +58,8 @@ async def warm_up(workspace: Workspace, route: Route) -> None:
 def _import_the_rest() -> None:
     for module in _NEEDED_SOON:
         import_module(module)
+    with suppress(ImportError):  # a private module, which httpx would load in the first request
+        import_module("anyio._backends._asyncio")
     from minichat.render.markdown.document import warm_up
 
     warm_up()

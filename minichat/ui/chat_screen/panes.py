@@ -99,8 +99,10 @@ class Panes:
             self.heading.make_way(for_tabs=self.tabs.display)
 
     def arrange(self) -> None:
-        roomy = self._size.width >= _ROOM_FOR_SIDEBAR
-        self.sidebar.display = roomy if self.wants_sidebar is None else self.wants_sidebar
+        if self.wants_sidebar is None:
+            self.sidebar.display = self._size.width >= _ROOM_FOR_SIDEBAR
+        else:
+            self.sidebar.display = self.wants_sidebar
         self.transcript.display = not self.reasoning_is_full
         self._reading.set_class(self.reasoning_is_full, "full")
         self.fit_reasoning()

@@ -94,9 +94,8 @@ async def inspect(view: ChatView, which: str) -> None:
     if which.isdecimal():
         rounds = rounds[: int(which)]
     turn_id = rounds[-1] if rounds and which.lower() != "next" else None
-    found = await inspect(
-        view.chat, turn_id, view.outbox.unsent if view.outbox.jobs else view.outbox.draft
-    )
+    draft = view.outbox.unsent if view.outbox.jobs else view.outbox.draft
+    found = await inspect(view.chat, turn_id, draft)
     texts: dict[str, str] = {
         phrase("Summary"): found.summary,
         phrase("Request"): found.request,

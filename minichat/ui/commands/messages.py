@@ -55,7 +55,7 @@ def newline(view: ChatView, _: str) -> None:
     view.panes.composer.type("\n")
 
 
-def stop(view: ChatView, _: str) -> None:
+def back(view: ChatView, _: str) -> None:
     """Esc undoes the innermost thing first."""
     outbox = view.outbox
     had_marks = [pane.dismiss() for pane in (view.panes.transcript, view.panes.reasoning)]
@@ -218,7 +218,9 @@ async def _files_to_keep(view: ChatView, files: list[Attachment]) -> list[Attach
         actions={"enter": choose},
         searches=False,
     )
-    return [files[n] for n in sorted(ticked)] if await view.ask(picker) else None
+    if not await view.ask(picker):
+        return None
+    return [files[n] for n in sorted(ticked)]
 
 
 def compare(view: ChatView, _: str) -> None:

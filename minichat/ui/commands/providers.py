@@ -92,7 +92,8 @@ def _use_named(view: ChatView, name: str) -> None:
 def _model_name(model: str, listed: Iterable[str]) -> str:
     """Its short name, unless another listed model has the same."""
     label = model_label(model)
-    return label if sum(model_label(each) == label for each in listed) == 1 else model
+    is_unique = sum(model_label(each) == label for each in listed) == 1
+    return label if is_unique else model
 
 
 async def setup(view: ChatView, _: str) -> None:

@@ -9,7 +9,9 @@ from minichat.ui.chat_screen.view import ChatView
 
 def switch(view: ChatView, typed: str) -> None:
     chat = view.chat
-    wanted = read_param("web", typed, "web") if typed else not chat.conversation.params.web
+    wanted = not chat.conversation.params.web
+    if typed:
+        wanted = read_param("web", typed, "web")
     reason = why_no_web(chat.route.provider, chat.route.protocol)
     if wanted and reason:
         raise UsageError("The web can't be turned on here: {reason}.", reason=reason)

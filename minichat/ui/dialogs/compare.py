@@ -125,7 +125,9 @@ class Compare(Dialog[Lane]):
         figures = figures_of(self._chat, self._comparison.turns(lane))
         chosen = self.pane is self._panes[n]
         name = f"{n + 1} {one_line(translated(lane.label))}"
-        title = Span(f"▐{name}▌", "accent bold") if chosen else Span(f" {name} ", "bold")
+        title = Span(f" {name} ", "bold")
+        if chosen:
+            title = Span(f"▐{name}▌", "accent bold")
         about = "" if figures.exact else "~"
         facts = (
             (tr("First token"), short_time(figures.first_token) if figures.first_token else "…"),

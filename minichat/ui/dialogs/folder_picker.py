@@ -47,7 +47,9 @@ class FolderPicker(Picker):
         for path, tokens in selection.tokens.items():
             kept = selection.kept(path)
             changes = selection.changes.get(path, ())
-            mark = _SOME if 0 < kept < selection.count(path) else BOXES[kept > 0]
+            mark = BOXES[kept > 0]
+            if 0 < kept < selection.count(path):
+                mark = _SOME
             note = joined(" · ", [*changes[:1], f"~{short_count(tokens)}"])
             rows.append(Choice(path, path or phrase("All files"), note, mark))
         for group in self._chip.skipped or ():

@@ -100,7 +100,9 @@ class History(Picker):
         )
 
     def head_rows(self, width: int) -> Sequence[Row]:
-        facts = [tr("in {folder}", folder=short_folder(self._folder))] if self._folder else []
+        facts = []
+        if self._folder:
+            facts.append(tr("in {folder}", folder=short_folder(self._folder)))
         if self._selected:
             facts.append(tr("{count:,} selected", count=len(self._selected)))
         elif len(self.choices) >= (browsing.FOUND if self._searching else browsing.LISTED):
@@ -221,12 +223,15 @@ def _title_column(width: int) -> int:
 
 
 def _marked(text: str, pattern: re.Pattern[str], role: str) -> list[Span]:
+    """Splitting by a group puts the matches at the odd places."""
     pieces = re.split(f"({pattern.pattern})", text, flags=pattern.flags)
     return [Span(piece, "accent bold" if n % 2 else role) for n, piece in enumerate(pieces)]
 
 
 def _sections(turn: Turn, query: str) -> list[Section]:
-    name = tr("You") if turn.role == "user" else answerer(turn) or tr("Assistant")
+    name = tr("You")
+    if turn.role != "user":
+        name = answerer(turn) or tr("Assistant")
     text, pattern = turn.text, search_pattern(query)
     if not pattern.search(text) and pattern.search(turn.reasoning):
         name = tr("{name} · reasoning", name=name)
@@ -250,4 +255,6 @@ def _start_near(text: str, match: int) -> int:
 
 def _when(moment: float) -> str:
     then = datetime.fromtimestamp(moment)
-    return then.time().isoformat("minutes") if then.date() == date.today() else str(then.date())
+    if then.date() == date.today():
+        return then.time().isoformat("minutes")
+    return str(then.date())

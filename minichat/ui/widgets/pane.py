@@ -94,7 +94,10 @@ class Pane(RowsWidget):
     def select_line(self) -> None:
         """The line of the match that was found, or else the last one in view."""
         match = self.finder and self.finder.current
-        places = [match.start.place] if match else [p for p, row in self.lines if row.text.strip()]
+        if match:
+            places = [match.start.place]
+        else:
+            places = [place for place, row in self.lines if row.text.strip()]
         self._select(line_at(self.viewport, places[-1]) if places else None)
 
     def step_row(self, step: int) -> None:
@@ -131,7 +134,10 @@ class Pane(RowsWidget):
         if not self.typing:
             lines = self.viewport.visible()
             self._origin = Point(lines[0][0] if lines else START, -1)
-        self.finder = self.finder.retyped(query) if self.finder else Finder(self.viewport, query)
+        if self.finder:
+            self.finder = self.finder.retyped(query)
+        else:
+            self.finder = Finder(self.viewport, query)
         self.find_next(1)
 
     def highlight(self, pattern: re.Pattern[str], start: Place) -> None:

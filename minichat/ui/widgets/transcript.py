@@ -106,7 +106,9 @@ class TranscriptPane(Pane):
 
     def select(self, turn_id: str, *, reveal: bool = True) -> None:
         message = next((m for m in self.messages if any(turn.id == turn_id for turn in m)), None)
-        self.selected = message[0].id if message and message is not self.messages[-1] else ""
+        self.selected = ""
+        if message and message is not self.messages[-1]:
+            self.selected = message[0].id
         start = self.start_of(message) if message and reveal else None
         if start:
             shown = [place for place, _ in self.viewport.visible()]

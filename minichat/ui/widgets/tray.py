@@ -144,7 +144,9 @@ class Tray(RowsWidget):
             yield Row((Span(tr("↳ {count} more queued", count=hidden), "muted"),))
         for draft in content.queue[-_MOST_QUEUED:]:
             words = one_line(draft.text) or tr("(attachments)")
-            back = [(label("recall_older"), tr("take back"))] if draft is content.queue[-1] else []
+            back = []
+            if draft is content.queue[-1]:
+                back.append((label("recall_older"), tr("take back")))
             yield spread(
                 [Span(f"↳ {tr('Queued')}  ", "accent"), Span(words, "muted")], hints(back), width
             )
