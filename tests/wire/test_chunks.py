@@ -89,7 +89,7 @@ async def test_an_h11_server_in_this_process_keeps_a_pipelined_request():
 @unix_terminal
 def test_importing_our_packages_leaves_the_libraries_as_they_are():
     script = """
-import sys, minichat.wire.client, minichat.ui.app, minichat.ui.patches.driver
+import sys, minichat.wire.client, minichat.ui.app, minichat.ui.patches.unix_driver
 from textual.command import Provider
 from textual.drivers import linux_driver
 assert Provider is not object and linux_driver.KITTY_REPORT_ALL_KEYS
