@@ -96,7 +96,7 @@ async def test_a_keep_alive_option_that_the_system_refuses_is_left_out(monkeypat
     monkeypatch.setattr(transport, "_KEEP_ALIVE", [refused, *transport._KEEP_ALIVE])
     async with chatting() as chat:
         assert (await say(chat, "Hi")).status == "complete"
-    assert (socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1) in transport._accepted()
+    assert (socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1) in transport._accepted_options()
 
 
 def test_an_attachment_can_be_stored_and_removed_while_another_process_reads_it(tmp_path):
