@@ -19,6 +19,8 @@ from minichat.core.parts import Attachment
 OLD_FORMAT_LIMIT = 200_000_000
 RTF_LIMIT = 100_000_000
 _ADVICE = phrase("Export the part that matters as PDF or CSV.")
+_WORD_95 = 105  # the last version before today's .doc
+_WORD_ENCRYPTED, _WORD_SECOND_TABLE = 0x100, 0x200
 _DAMAGE = (zipfile.BadZipFile, zlib.error, struct.error, ParseError, EOFError, ValueError)
 
 
@@ -95,6 +97,28 @@ def _read_compound_file(reading: Reading) -> list[Attachment]:
         from minichat.attach.documents.mail import read_outlook
 
         return read_outlook(reading)
+
+    def stream(name: str) -> bytes:
+        try:
+            return bytes(container.openstream(name).read()) if container.exists(name) else b""
+        except OSError as error:
+            raise broken(reading.name, phrase("document")) from error
+
+    if container.exists("PowerPoint Document"):
+        from minichat.attach.documents.old_office.slides import read_old_slides
+
+        user, main = stream("Current User"), stream("PowerPoint Document")
+        return read_old_slides(reading, user, main, stream("Pictures"))
+    if container.exists("WordDocument"):
+        from minichat.attach.documents.old_office.word import read_old_word
+
+        main = stream("WordDocument")
+        version, flags = struct.unpack_from("<2xH6xH", main)
+        if flags & _WORD_ENCRYPTED:
+            raise locked(reading.name)
+        if version > _WORD_95:
+            table = stream("1Table" if flags & _WORD_SECOND_TABLE else "0Table")
+            return read_old_word(reading, main, table, stream("Data"))
     raise _unknown(reading)
 
 

@@ -113,6 +113,8 @@ class Writer:
         return paragraph([Span(title)], heading=2)
 
     def markdown(self, html: str) -> str:
+        # RTF and the old formats give a character beyond U+FFFF as two halves.
+        html = html.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
         text = to_markdown(html, self.builder)
         return "\n".join(map(self._filled, text.split("\n"))).strip()
 

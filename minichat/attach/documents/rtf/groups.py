@@ -10,9 +10,20 @@ from minichat.attach.documents.rtf.tokens import tokens
 
 MOST_ITEMS = 5_000_000  # each takes about 100 bytes
 _CODE_PAGES = {  # by a font's \fcharset
-    77: "mac_roman", 128: "cp932", 129: "cp949", 134: "gb18030", 136: "cp950", 161: "cp1253",
-    162: "cp1254", 163: "cp1258", 177: "cp1255", 178: "cp1256", 186: "cp1257", 204: "cp1251",
-    222: "cp874", 238: "cp1250",
+    77: "mac_roman",
+    128: "cp932",
+    129: "cp949",
+    134: "gb18030",
+    136: "cp950",
+    161: "cp1253",
+    162: "cp1254",
+    163: "cp1258",
+    177: "cp1255",
+    178: "cp1256",
+    186: "cp1257",
+    204: "cp1251",
+    222: "cp874",
+    238: "cp1250",
 }
 _WITH_BYTES = ("pict", "objdata", "themedata", "datastore", "datafield")
 
@@ -30,7 +41,7 @@ class Word(NamedTuple):
 class Group:
     name: str = ""  # its first control word, which may say what it holds
     is_optional: bool = False  # a reader that doesn't know the name skips it
-    items: list["Group | Word | str | bytes"] = field(default_factory=list)
+    items: list["Item"] = field(default_factory=list)
 
     def find(self, *names: str) -> Iterator["Group"]:
         """The nearest groups inside it with these names."""
@@ -49,6 +60,9 @@ class Group:
             return "".join(group.text() for group in self.find(*names))
         texts = (item.text() if isinstance(item, Group) else item for item in self.items)
         return "".join(text for text in texts if isinstance(text, str))
+
+
+Item = Group | Word | str | bytes
 
 
 class _Scope(NamedTuple):

@@ -1,7 +1,6 @@
 """Walks an RTF file's groups in the order in which the page shows them."""
 
 from collections import defaultdict
-from itertools import groupby
 from typing import NamedTuple
 
 from minichat.attach.documents.rich_text.blocks import Block, paragraph
@@ -41,8 +40,11 @@ def read_rtf(reading: Reading) -> list[Attachment]:
     data = reading.file.read()
     root = parser.parse(data[data.index(b"{") :])
     del data
-    writer = Writer(reading)
-    return writer.finish(_Story(writer, parser.fonts).blocks(root, _State()))
+    return read_groups(Writer(reading), root, parser.fonts)
+
+
+def read_groups(writer: Writer, root: Group, fonts: dict[int | None, str]) -> list[Attachment]:
+    return writer.finish(_Story(writer, fonts).blocks(root, _State()))
 
 
 class _State(NamedTuple):
@@ -145,7 +147,7 @@ class _Story:
             self._blocks[deeper - 1] += self._tables[deeper].take() + self._blocks.pop(deeper, [])
         outline = self._paragraph.get("outlinelevel", -1)
         heading = outline + 1 if 0 <= outline < 9 else 0
-        spans = [_whole(span) for span in _merged(self._spans)]
+        spans = self._spans
         if heading:
             spans = [Span(text, style._replace(bold=False, italic=False)) for text, style in spans]
         level = self._paragraph.get("ilvl", 0)
@@ -224,16 +226,3 @@ class _Story:
                     self._spans += self._writer.picture(objects.picture(one), crop=crop)
                 else:
                     self._floating += self._inner(one)
-
-
-def _merged(spans: list[Span]) -> list[Span]:
-    return [
-        Span("".join(span.text for span in group), style)
-        for style, group in groupby(spans, lambda span: span.style)
-    ]
-
-
-def _whole(span: Span) -> Span:
-    """RTF writes a character beyond U+FFFF as two halves."""
-    halves = span.text.encode("utf-16-le", "surrogatepass")
-    return span._replace(text=halves.decode("utf-16-le", "replace"))
