@@ -48,6 +48,12 @@ def test_the_end_of_a_long_answer_is_markdown_too():
     assert '<td class="right">1</td>' in html and '<ol start="3"><li>last' in html
 
 
+@pytest.mark.parametrize("between", ["\n", " "])
+def test_a_huge_paragraph_is_whole_and_still_markdown(between):
+    html = Markup().answer(between.join(["[*a*]"] * 4000))
+    assert f"<p>{between.join(['[<em>a</em>]'] * 4000)}</p>" in html
+
+
 @pytest.mark.parametrize(
     ("source", "expected"),
     [

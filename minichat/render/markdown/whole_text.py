@@ -4,6 +4,8 @@ The screen finds blocks with the splitter, since its text is still growing. Here
 them, and the text inside goes through the same inline parser.
 """
 
+import re
+
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, paragraph
 from markdown_it.token import Token
@@ -13,6 +15,9 @@ from minichat.core.markdown import FORMULA_CLOSERS
 from minichat.render.markdown.parser import MARKUP, ModelMarkdown, inline_tokens
 
 _DEEPEST = 40  # a quote counts as one level, and a list item as two
+# The inline parser's time grows with the square of a paragraph, so a huge one is parsed in pieces.
+# Each ends with a line if it can, and otherwise with a word.
+_PIECE = re.compile(r".{1,8000}\Z|.{1,8000}\n|.{1,8000} |.{1,8000}", re.DOTALL)
 
 
 def _display_formula(state: StateBlock, start: int, end: int, silent: bool) -> bool:
@@ -66,7 +71,8 @@ def parse_whole(text: str) -> list[Token]:
         if token.type != "inline":
             tokens.append(token)
         elif MARKUP.search(token.content):
-            tokens += inline_tokens(token.content, env)
+            for piece in _PIECE.findall(token.content):
+                tokens += inline_tokens(piece, env)
         else:
             tokens.append(Token("text", "", 0, content=token.content))
     return tokens
