@@ -12,7 +12,6 @@ from typing import Any
 from textual._ansi_sequences import SYNC_END, SYNC_START
 from textual.drivers import linux_driver
 
-from minichat.ui.patches.app import PatchedApp
 from minichat.ui.patches.pastes import BRACKETS_QUERY, PasteParser
 from minichat.ui.terminal_output import TerminalOutput
 
@@ -29,9 +28,9 @@ class UnixDriver(linux_driver.LinuxDriver):
     """The stock input loop wakes ten times a second, spins once the terminal is gone, and dies on
     a byte that is not UTF-8. The stock output waits for the terminal."""
 
-    def __init__(self, app: PatchedApp, **options: Any) -> None:
+    def __init__(self, app: Any, **options: Any) -> None:
         super().__init__(app, **options)
-        self._fail = app.fail
+        self._fail = app.fail  # of `PatchedApp`, which imports this module
         assert sys.__stdout__
         self._file = sys.__stdout__  # Textual draws on stderr, which may be redirected
         self._encoding = self._file.encoding

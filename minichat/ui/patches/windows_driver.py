@@ -7,7 +7,6 @@ from collections.abc import Callable
 from threading import Event, Thread
 from typing import Any
 
-from minichat.ui.patches.app import PatchedApp
 from minichat.ui.patches.pastes import PasteParser
 
 assert sys.platform == "win32"
@@ -22,9 +21,9 @@ class WindowsDriver(windows_driver.WindowsDriver):
     _stderr: int | None = None
     has_terminal = False
 
-    def __init__(self, app: PatchedApp, **options: Any) -> None:
+    def __init__(self, app: Any, **options: Any) -> None:
         super().__init__(app, **options)
-        self._fail = app.fail
+        self._fail = app.fail  # of `PatchedApp`, which imports this module
 
     @property
     def is_behind(self) -> bool:
