@@ -10,7 +10,7 @@ from tests.support.systems import open_terminal
 
 _ESCAPES = re.compile(r"\x1b\[[0-9;?<>=]*[ -/]*[@-~]")
 # The approval dialog ignores keys until typing has paused. Tests don't wait for that.
-_NO_PAUSE = "import minichat.ui.screens.approval as a; a.SHOWN_FOR = a.TYPING_PAUSE = 0"
+_NO_PAUSE = "import minichat.ui.dialogs.approval as a; a.SHOWN_FOR = a.TYPING_PAUSE = 0"
 
 
 class Typist:
