@@ -30,6 +30,7 @@ def find_model(
             model = listed_as(settings, settings.with_account(Params(**way)), word)
             if model:
                 ways[name] = {**way, "model": model}
+    # Providers that this chat has used come first, and then those that are set up.
     likely = [name for name in ways if name in used]
     likely = likely or [name for name in ways if _is_set_up(settings, name)]
     # A server of the user's own may well have MiniMax's models, and such a chat must stay on it.
@@ -58,7 +59,9 @@ def split_provider(settings: Settings, word: str) -> tuple[str, str]:
 
 def way_to(settings: Settings, params: Params, name: str, used: Mapping[str, Params]) -> Choices:
     """The choices that lead to a provider, at the address that the user had given it."""
-    known = params if name == params.provider else used.get(name, settings.params({}))
+    known = params
+    if name != params.provider:
+        known = used.get(name, settings.params({}))
     if known.provider != name:
         return {"provider": name}
     fields = ("provider", "base_url", "endpoint", "model")

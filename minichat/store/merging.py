@@ -48,8 +48,9 @@ def _merged(before: Any, after: Any, onto: Any) -> Any:
     if isinstance(after, Params):
         fields = _merged_fields(before, after, onto)
         account = {name: getattr(after, name) for name in _ACCOUNT}
-        moved = replace(before, **account) != before
-        return replace(onto, **fields | (account if moved else {}))
+        if replace(before, **account) != before:
+            fields |= account
+        return replace(onto, **fields)
     if all(isinstance(value, set | frozenset) for value in (before, after, onto)):
         return (onto - (before - after)) | (after - before)
     if all(isinstance(value, dict) for value in (before, after, onto)):

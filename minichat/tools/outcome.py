@@ -11,7 +11,10 @@ IMAGES_LIMIT = 8  # images in one result
 
 
 class ToolError(MinichatError):
-    """A tool or its server cannot do what was asked."""
+    """A tool or its server cannot do what was asked.
+
+    Most are for the model, and stay English. One that the user reads is given a `phrase`.
+    """
 
 
 class Outcome(Struct, frozen=True):

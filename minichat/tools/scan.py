@@ -8,6 +8,7 @@ import faulthandler
 import os
 import re
 from collections.abc import Callable, Iterator
+from itertools import islice
 from pathlib import Path
 
 from minichat.core.work import Shared, Work
@@ -25,16 +26,17 @@ MATCH_LIMIT = 200
 LINE_LIMIT = 300  # characters shown of a matching line
 FILE_LIMIT = 10_000_000  # bytes in a file that is searched
 GLANCE = 16_000  # bytes in which listing looks for a key: it gives away only the name
+_BATCH = 100  # lines
 
 
 class FoundLines(Shared):
-    """A scan's result. It stays in the chat's process, so a time limit loses none of it."""
+    """A scan's result so far. It stays in the chat's process, and so outlasts a killed worker."""
 
     def __init__(self) -> None:
         self.lines: list[str] = []
 
-    async def add(self, line: str) -> None:  # async, which spares each call a thread
-        self.lines.append(line)
+    async def add(self, lines: list[str]) -> None:  # async, which spares each call a thread
+        self.lines += lines
 
 
 def scan(
@@ -49,12 +51,16 @@ def scan(
         lines = list_files(root, request)
     else:
         lines = search_files(root, request)
-    add: Callable[[str], object] = found.add  # here it is a proxy's, and returns at once
+    add: Callable[[list[str]], object] = found.add  # here it is a proxy's, with nothing to await
     # The chat ends a late scan. Should the chat be killed, this does, even in the midst of a match.
     faulthandler.dump_traceback_later(seconds + 1, exit=True)
     try:
-        for line in lines:
-            add(line)
+        # Each match goes at once, since the next may never end. A long listing goes on in batches,
+        # since every call waits for the chat.
+        for line in islice(lines, MATCH_LIMIT):
+            add([line])
+        while batch := list(islice(lines, _BATCH)):
+            add(batch)
     except OSError as error:
         raise ToolError(
             f"{request.path} cannot be read: {error.strerror}. Choose another path."

@@ -278,6 +278,12 @@ async def test_a_scan_fails_only_for_a_bad_request(box):
     assert missing.failed and missing.text.startswith("{gone} does not exist")
 
 
+async def test_a_long_listing_comes_whole(root, box):
+    names = [f"{number:03}" for number in range(350)]
+    write(root, dict.fromkeys(names, ""))
+    assert await box.call("list_files", {}) == Outcome("\n".join(names))
+
+
 async def test_matches_found_before_the_time_limit_are_kept(root, box, monkeypatch):
     write(root, {"a": "aa\n" + "a" * 60 + "!"})
     await box.call("list_files", {})  # so that the limit isn't spent on starting a worker
