@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 
+from minichat.attach.phrases import page_numbers
 from minichat.config.route import Route
 from minichat.config.vision import DEFAULT_FPS, MINIMAX_VISION, Vision
 from minichat.core.language import joined, phrase, plural
@@ -12,6 +13,7 @@ from minichat.core.turns import Usage
 
 _ASSUMED_SIZE, _ASSUMED_SECONDS = (1600, 900), 30  # behind a URL
 _BYTES_PER_TOKEN = 3.6
+_STILL_LABEL_TOKENS = 25  # more than a small crop itself takes
 _LONGEST_CHANGES = 400  # characters
 _URLS = {"image": phrase("image URL"), "video": phrase("video URL"), "text": phrase("text URL")}
 
@@ -20,12 +22,18 @@ def facts(attachment: Attachment) -> list[str]:
     """All that is known of it but its name, such as "1280×720" and "214 KB"."""
     if attachment.skipped is not None:
         return _folder_facts(attachment)
+    if attachment.is_recording:
+        return _recording_facts(attachment)
     options, parts, found = attachment.options, attachment.parts, []
+    if attachment.at is not None:
+        found.append(clock(attachment.at))
+    elif attachment.page:
+        found.append(page_numbers([attachment.page]))
     if attachment.width and attachment.height:
         found.append(f"{attachment.width}×{attachment.height}")
     seconds = sum(part.duration for part in parts)
     if seconds:
-        found.append(short_time(seconds) if seconds < 60 else clock(round(seconds)))
+        found.append(_length(seconds))
     others = Counter(part.kind for part in attachment.more)
     if others["image"]:
         images = others["image"] + (attachment.kind == "image")
@@ -38,14 +46,31 @@ def facts(attachment: Attachment) -> list[str]:
         found.append(f"{options.fps:g} fps")
     if options.max_side:
         found.append(phrase("max {side} px", side=options.max_side))
+    return found + _remarks(attachment)
+
+
+def _recording_facts(chip: Attachment) -> list[str]:
+    found = [_length(chip.duration)]
+    if chip.stills:
+        found.append(plural("{count:,} still", "{count:,} stills", len(chip.stills)))
+    clips = sum(part.kind == "video" for part in chip.more)
+    if clips:
+        found.append(plural("{count} clip", "{count} clips", clips))
+    return found + _remarks(chip)
+
+
+def _length(seconds: float) -> str:
+    return short_time(seconds) if seconds < 60 else clock(round(seconds))
+
+
+def _remarks(attachment: Attachment) -> list[str]:
+    found: list[str] = []
     if attachment.sound == "unheard":
         found.append(phrase("the model won't hear its sound"))
+    elif attachment.sound == "transcribed" and attachment.is_video:
+        found.append(phrase("with its transcript"))
     elif attachment.sound == "transcribed":
-        found.append(
-            phrase("as its transcript")
-            if attachment.kind == "text"
-            else phrase("with its transcript")
-        )
+        found.append(phrase("as its transcript"))
     if attachment.changes:
         found.append(changes_line(attachment))
     return found
@@ -69,6 +94,9 @@ def _folder_facts(chip: Attachment) -> list[str]:
     cut = sum(part.incomplete for part in chip.more)
     if cut:
         phrases.append(phrase("{cut:,} in part", cut=cut))
+    hiding = sum(part.has_hidden for part in chip.more)
+    if hiding:
+        phrases.append(phrase("{count:,} without what their authors hid", count=hiding))
     others = 0
     for group in chip.skipped or ():
         if group.cause == "room":
@@ -108,5 +136,6 @@ def _part_tokens(part: Attachment, vision: Vision) -> int:
         return math.ceil(part.size / _BYTES_PER_TOKEN)
     size = (part.width, part.height) if part.width and part.height else _ASSUMED_SIZE
     if part.kind == "image":
-        return vision.picture_tokens("image", size, part.options)
+        label = _STILL_LABEL_TOKENS if part.at is not None else 0
+        return label + vision.picture_tokens("image", size, part.options)
     return vision.video_tokens(size, part.duration or _ASSUMED_SECONDS, part.options)

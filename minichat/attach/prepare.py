@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from minichat.attach import errors
 from minichat.attach.media_types import TYPE_OF_EXTENSION
-from minichat.attach.reading import Conversion, read
+from minichat.attach.reading import Conversion, Reading, read
 from minichat.attach.sources.source import WEB_URL, Source, display_name
 from minichat.attach.target import Target
 from minichat.core.errors import AttachmentError
@@ -54,7 +54,8 @@ def _read_file(source: Source, path: Path, conversion: Conversion) -> Attachment
         attachment = read(replace(whole, clip=source.clip, lines=source.lines, path=path))
         facts = os.fstat(file.fileno())
     absolute = os.path.abspath(path)
-    can_be_viewed = attachment.kind != "text" or absolute.lower().endswith(".pdf")
+    is_picture = attachment.kind != "text" or attachment.is_recording
+    can_be_viewed = is_picture or absolute.lower().endswith(".pdf")
     hides_something = attachment.has_hidden
     can_be_stored = absolute == well_formed(absolute)
     if not (can_be_stored and (can_be_viewed or hides_something)):
@@ -86,7 +87,7 @@ def _link(source: Source, url: str, target: Target) -> Attachment | None:
     media_type = TYPE_OF_EXTENSION.get(extension, "")
     if media_type.startswith("image/"):
         return Attachment("image", name, media_type, url=url, options=replace(options, fps=None))
-    if not media_type.startswith("video/"):
+    if not (media_type.startswith("video/") and (target.takes_video or target.wants_clip)):
         return None
     link = Attachment("video", name, media_type, url=url, options=options)
     if target.speech:
@@ -105,5 +106,28 @@ def _fetch(source: Source, conversion: Conversion) -> Attachment:
             reading = replace(reading, clip=source.clip)
         if media_type in _PAGE_TYPES:
             reading = reading.text_as("page")
-        made = read(reading)
+        made = _read_with_its_video(source, reading, conversion)
     return made.with_note(f"from {address}")
+
+
+def _read_with_its_video(source: Source, reading: Reading, conversion: Conversion) -> Attachment:
+    """A page that is there for its video goes as that video, or says that it doesn't."""
+    from minichat.attach.sources import video_page
+
+    if reading.format.kind != "page" or reading.lines:
+        return read(reading)
+    html = reading.file.read(video_page.HEAD_BYTES)
+    page = read(reading)
+    if not video_page.is_video_page(html, page.size):
+        return page
+    try:
+        if source.public_only:  # yt-dlp would follow the page to any address
+            raise AttachmentError("attach the link with -a to send it")
+        url, speech = str(source.location), conversion.target.speech
+        with video_page.fetched(source.name, url, conversion.work, with_sound=speech) as found:
+            path, title = found
+            video = _read_file(Source(path, source.clip, label=source.name), path, conversion)
+    except AttachmentError as error:
+        missing = phrase("its video isn't sent: {why}", why=error.args[0])
+        return page.with_changes(missing, *page.worded_changes).with_note(missing)
+    return replace(video, original=None).with_note(f"Its title: {title}")

@@ -143,8 +143,13 @@ def read(reading: Reading) -> Attachment:
         kind = KINDS["text"]
     if size > kind.quick_bytes:
         reading.work.require_worker()
-    module, function = kind.reader.split(":")
-    reader: Reader = getattr(import_module(f"minichat.attach.{module}"), function)
     # The caller's room stays whole if the file is refused, or isn't wanted after all.
-    first, *more = reader(replace(reading, room=reading.room.copy()))
+    first, *more = read_with(kind.reader, replace(reading, room=reading.room.copy()))
     return replace(first, more=tuple(more))
+
+
+def read_with(reader_name: str, reading: Reading) -> list[Attachment]:
+    """The reader is named as in a row of `KINDS`, and is imported only now."""
+    module, function = reader_name.split(":")
+    reader: Reader = getattr(import_module(f"minichat.attach.{module}"), function)
+    return reader(reading)

@@ -40,6 +40,17 @@ def mend(part: Attachment, conversion: Conversion) -> Attachment:
     return _from_stored(part, conversion.with_target(original=True))
 
 
+def as_stills(clip: Attachment, conversion: Conversion) -> Attachment:
+    """One stored clip, for a model that takes no video. The times become the user's file's."""
+    conversion = conversion.with_target(video="stills", takes_video=False, options=MediaOptions())
+    with conversion.blobs.open(clip.sha256) as file:
+        head = read(conversion.reading(clip.name, file))
+    start = clip.span[0] if clip.span else 0
+    first, *more = (replace(still, at=start + (still.at or 0), note="") for still in head.stills)
+    why = phrase("stills, since the model isn't known to take video")
+    return replace(first, more=tuple(more)).with_changes(why)
+
+
 def shrink(part: Attachment, max_bytes: int, conversion: Conversion) -> Attachment:
     """One image or video in at most max_bytes. One that is small enough comes back as it is."""
     if part.size <= max_bytes:

@@ -29,6 +29,9 @@ class Room:
         sharing = max(min(to_come, self.images), 1)
         return max(self.bytes // sharing, LEAST_IMAGE_BYTES)
 
+    def tokens_of(self, attachment: Attachment) -> int:
+        return estimate_tokens(attachment, self.vision)
+
     def holds(self, attachment: Attachment) -> bool:
         left = self.copy()
         left.spend(attachment)
@@ -36,7 +39,7 @@ class Room:
 
     def spend(self, attachment: Attachment) -> None:
         """A video aims to stay under the bytes, but spends none: it may go by upload."""
-        self.tokens -= estimate_tokens(attachment, self.vision)
+        self.tokens -= self.tokens_of(attachment)
         for part in attachment.parts:
             if part.kind == "image":
                 self.images -= 1

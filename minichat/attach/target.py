@@ -37,7 +37,13 @@ class Target(Struct, frozen=True):
     video_bytes: int = INLINE_VIDEO_LIMIT  # and of one video, all its parts together
     transcriber: Transcriber | None = None
     speech: bool = False  # transcribe the sound of videos too, not only audio files
-    video: VideoMode = "auto"
+    video: VideoMode = "clip"
     takes_video: bool = True
     with_hidden: bool = False  # also send what a document's author hid
     encoding: str = ""  # of text, in place of the guess
+
+    @property
+    def wants_clip(self) -> bool:
+        """A rate of frames, and the file as it is, make sense only for a clip."""
+        implied = self.video == "auto" and bool(self.original or self.options.fps)
+        return self.video == "clip" or implied

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 
+from minichat.chat.looking import LOOK, offers_look
 from minichat.chat.record import Record
 from minichat.config.route import Route
 from minichat.core.conversation import FILE_TOOLS
@@ -84,8 +85,8 @@ class Approvals:
         self._record.switch_tools(ids, on=self.tools_on().isdisjoint(ids))
 
     async def offered(self, route: Route) -> tuple[ToolSpec, ...]:
-        """What a request on this route offers, once the tool servers have started."""
-        return await tool_specs(self._record, files=route.params.tools)
+        """What the next request on this route offers."""
+        return await tool_specs(self._record, self._record.conversation.tip, route)
 
     @property
     def _folder(self) -> str:
@@ -93,8 +94,17 @@ class Approvals:
         return self._record.workspace.toolbox.root.as_uri()
 
 
-async def tool_specs(record: Record, files: bool) -> tuple[ToolSpec, ...]:
+async def tool_specs(record: Record, tip: str | None, route: Route) -> tuple[ToolSpec, ...]:
     """What a request offers, once the tool servers have started."""
+    specs = await _toolbox_specs(record, files=route.params.tools)
+    is_taken = any(spec.name == LOOK.name for spec in specs)
+    # Nothing runs the calls of a request on the side, such as one for a summary.
+    if record.is_aside or is_taken or not offers_look(record.conversation, tip, route):
+        return specs
+    return (*specs, LOOK)
+
+
+async def _toolbox_specs(record: Record, *, files: bool) -> tuple[ToolSpec, ...]:
     workspace = record.workspace
     if not (files or workspace.settings.preferences.mcp):
         return ()

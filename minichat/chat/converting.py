@@ -31,6 +31,7 @@ def target_for(route: Route) -> Target:
         params.original,
         video_bytes=video_bytes,
         video=params.video,
+        takes_video=route.takes_video,
         with_hidden=params.with_hidden,
         encoding=params.encoding,
     )

@@ -30,6 +30,7 @@ class Record:
         self.workspace = workspace
         self.conversation = conversation
         self.saver = Saver(workspace, conversation, self._unsaved, keep=keep)
+        self.is_aside = not keep
         self.listeners: list[Emit] = []
         self.schema: Json | None = None  # that answers must fit, while this process runs
         self.watched = True  # False while the chat is hidden, when a reply is shown less often

@@ -24,6 +24,7 @@ _CITED = re.compile(
 _HINT = re.compile("[0-9] ?[:：分]")
 _ONE_TYPED = rf"{_TIME}|[0-9]{{1,6}}(?:\.[0-9]{{1,3}})? ?[s秒]?"
 _TYPED = re.compile(rf"#?(?P<start>{_ONE_TYPED})(?: *[-–—~～到至] *(?P<end>{_ONE_TYPED}))?")
+_SAME_MOMENT = 0.06  # a label gives tenths of a second
 _ROUNDING = 0.5  # a video of 9.6 s is said to end at 0:10
 
 Span = tuple[float, float]  # from a start to an end
@@ -69,8 +70,22 @@ def video_parts(chip: Attachment) -> list[tuple[Attachment, float, float]]:
     return [(part, start, end) for part, (start, end) in spans]
 
 
+def has_frames(chip: Attachment) -> bool:
+    """Whether it is a video that can be looked into, as one behind a URL can't."""
+    return chip.is_recording or bool(video_parts(chip))
+
+
+def time_of(part: Attachment) -> float:
+    """A part's place in a recording: the last moment that it shows."""
+    if part.at is not None:
+        return part.at
+    return part.span[1] if part.span else part.duration
+
+
 def extent(chip: Attachment) -> tuple[float, float]:
     """The start and the end of what was sent of a video."""
+    if chip.is_recording and chip.span:
+        return chip.span
     parts = video_parts(chip)
     return parts[0][1], parts[-1][2]
 
@@ -82,11 +97,29 @@ def part_at(chip: Attachment, time: float) -> tuple[Attachment, float]:
     return part, min(max(time, start), end) - start
 
 
+def still_for(chip: Attachment, time: float) -> Attachment | None:
+    """The still that shows what was on screen at a time. None where a clip alone has it."""
+    stills = chip.stills
+    for _, start, end in video_parts(chip):
+        has_stills = any(start + 1 < time_of(still) <= end for still in stills)
+        if start <= time <= end and not has_stills:
+            return None
+    later = (still for still in stills if time_of(still) >= time - _SAME_MOMENT)
+    return next(later, stills[-1] if stills else None)
+
+
+def still_beyond(chip: Attachment, time: float, step: int) -> float:
+    """The time of the next still, or with a step of -1 of the one before."""
+    times = [time_of(still) for still in chip.stills]
+    beyond = [other for other in times if (other - time) * step > _SAME_MOMENT]
+    return min(beyond, key=lambda other: abs(other - time), default=time)
+
+
 def video_at(chips: Sequence[Attachment], time: float) -> Attachment | None:
     """The video that a time means: the last that holds it, and of its ranges the longest."""
     holding = []
     for chip in chips:
-        if video_parts(chip):
+        if has_frames(chip):
             start, end = extent(chip)
             if int(start) <= time <= end + _ROUNDING:
                 holding.append((end - start, chip))
@@ -98,7 +131,7 @@ def require_video_at(chips: Sequence[Attachment], time: float) -> Attachment:
     video = video_at(chips, time)
     if video:
         return video
-    videos = [chip for chip in chips if video_parts(chip)]
+    videos = [chip for chip in chips if has_frames(chip)]
     if not videos:
         raise UsageError("This chat has no video file to look into. Attach one first.")
     longest = max(videos, key=lambda chip: extent(chip)[1] - extent(chip)[0])

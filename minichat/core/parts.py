@@ -16,6 +16,7 @@ from minichat.core.params import MediaOptions
 from minichat.core.stored_phrases import Kept, keep, restore
 
 Json = dict[str, Any]
+Region = tuple[int, int, int, int]  # left, top, right and bottom, in thousandths
 Sound = Literal["sent", "unheard", "transcribed"]
 
 
@@ -100,6 +101,9 @@ class Attachment(_Part, frozen=True, tag="attachment"):
     sound: Sound | None = None  # what became of it; None where a file has none, or it isn't known
     original: Original | None = None
     incomplete: bool = False  # pages, sheets or pictures of the document were left out
+    is_recording: bool = False  # this text heads the stills and clips of the video's `span`
+    at: float | None = None  # the second of the user's file that a still shows, or words follow
+    region: Region | None = None  # of the frame or the page, if it is a crop
     has_hidden: bool = False  # what its author hid was left out, and can be sent after all
     skipped: tuple[Skipped, ...] | None = None  # None unless this is a folder
     more: "tuple[Attachment, ...]" = ()
@@ -123,6 +127,14 @@ class Attachment(_Part, frozen=True, tag="attachment"):
     @property
     def parts(self) -> "tuple[Attachment, ...]":
         return (self, *self.more)
+
+    @property
+    def is_video(self) -> bool:
+        return self.kind == "video" or self.is_recording
+
+    @property
+    def stills(self) -> "list[Attachment]":
+        return [part for part in self.more if part.kind == "image" and part.at is not None]
 
     @property
     def can_be_transcribed(self) -> bool:

@@ -8,7 +8,9 @@ kills that process, and a crash there is only that job's error.
 import asyncio
 import inspect
 import io
+import os
 import pickle
+import signal
 import subprocess
 import sys
 from collections.abc import Callable
@@ -169,8 +171,14 @@ class _Worker:
                 return message
 
     def kill(self) -> None:
-        with suppress(ProcessLookupError):
-            self._process.kill()
+        """With any program that it runs."""
+        if self._process.returncode is not None:
+            return
+        with suppress(ProcessLookupError, PermissionError):
+            if sys.platform == "win32":
+                self._process.kill()
+            else:
+                os.killpg(self._process.pid, signal.SIGKILL)
 
     async def end(self) -> None:
         self.kill()

@@ -10,6 +10,10 @@ from minichat.core.text import clock, one_line
 def media_label(part: Attachment) -> str:
     """Goes ahead of an image or a video, so that the model can name it and keep the file's time."""
     sentences = [f"{part.kind.capitalize()}: {one_line(part.name, 255)}"]
+    if part.at is not None:
+        sentences = [f"Still: {one_line(part.name, 255)} at {clock(part.at)}"]
+    if part.region:
+        sentences.append(f"A crop: {list(part.region)} in thousandths")
     if part.span:
         start, end = map(clock, part.span)
         sentences[0] += f", from {start} to {end} of the file"

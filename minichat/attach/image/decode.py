@@ -13,6 +13,7 @@ from PIL.ImageFile import ImageFile
 from minichat.attach.errors import broken
 from minichat.core.errors import AttachmentError, MinichatError
 from minichat.core.language import phrase
+from minichat.core.parts import Region
 from minichat.core.text import short_size
 
 MAX_FILE_BYTES = 500_000_000
@@ -116,6 +117,19 @@ def resized(image: Image.Image, size: Size) -> Image.Image:
     if size == image.size:
         return image
     return image.resize(size, Image.Resampling.LANCZOS, reducing_gap=2)
+
+
+def crop(picture: Image.Image, region: Region) -> Image.Image:
+    left, top, right, bottom = region
+    width, height = picture.size
+    return picture.crop(
+        (
+            left * width // 1000,
+            top * height // 1000,
+            math.ceil(right * width / 1000),
+            math.ceil(bottom * height / 1000),
+        )
+    )
 
 
 def decode(image: Image.Image, scale: float = 1) -> Image.Image:

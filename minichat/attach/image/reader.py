@@ -15,7 +15,7 @@ from minichat.attach.image.location import has_location
 from minichat.attach.image.metadata import Stripped, strip
 from minichat.attach.phrases import LOCATION_REMOVED, METADATA_REMOVED, scaled_from
 from minichat.attach.preview import MAX_WIDTH, preview
-from minichat.attach.reading import Reading
+from minichat.attach.reading import Reading, read_with
 from minichat.attach.target import Target
 from minichat.core.errors import AttachmentError
 from minichat.core.language import phrase
@@ -51,7 +51,17 @@ def read_image(reading: Reading) -> list[Attachment]:
     decode.check_file_size(reading.name, reading.size)
     if not reading.format.media_type:  # it takes a rarer and slower decoder
         reading.work.require_worker()
+    if reading.format.container == "GIF" and not reading.target.wants_clip and _moves(reading):
+        reading.work.require_worker()
+        return read_with("video.reader:read_gif", reading)
     return [fit_file(reading).keep(reading, with_preview=True)]
+
+
+def _moves(reading: Reading) -> bool:
+    with decode.decoding(reading.name, "GIF"):
+        image = decode.open_image(reading.file, "GIF")
+        decode.check_size(reading.name, image)
+        return getattr(image, "is_animated", False)
 
 
 def fit_embedded(reading: Reading, data: bytes, limit: int) -> FittedImage:

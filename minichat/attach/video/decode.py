@@ -1,11 +1,12 @@
 """Reading a video with PyAV: its facts, and upright pictures from it."""
 
 import io
+import math
 import os
 import re
 import struct
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain
 from typing import Any, BinaryIO
 
@@ -18,8 +19,10 @@ from PIL import Image
 from minichat.attach import errors
 from minichat.attach.containers import MAX_FRAME_PIXELS, first_tick, open_container, packets
 from minichat.attach.preview import preview
+from minichat.attach.reading import Reading
 from minichat.core.errors import AttachmentError
 from minichat.core.language import phrase
+from minichat.core.moments import Span
 from minichat.core.parts import Preview
 from minichat.core.work import Work
 
@@ -61,6 +64,7 @@ class VideoDecoder:
             )
         codec.thread_count, codec.thread_type = THREADS, "AUTO"
         self._reformatter = VideoReformatter()
+        self._planar = VideoReformatter()
         self._tick = float(self.stream.time_base or 0)
         self._origin = first_tick(self.stream)
         self._unread = True
@@ -94,6 +98,19 @@ class VideoDecoder:
     def time_of(self, packet: "av.Packet[Any]") -> float:
         stamp = packet.dts if packet.pts is None else packet.pts
         return ((stamp or 0) - self._origin) * self._tick
+
+    def key_frames(self, span: Span, most: int) -> Iterator[av.VideoFrame]:
+        """Up to this many from all over a span, each at the cost of that one frame."""
+        start, end = span
+        count = min(most, math.ceil(end - start))
+        last = None
+        for number in range(count):
+            packet = next(self._packets_from(start + (end - start) * number / count), None)
+            if packet is not None and self.time_of(packet) != last:
+                last = self.time_of(packet)
+                with suppress(UndecodableKey):
+                    yield from self._decoded([packet])
+                self.stream.codec_context.flush_buffers()
 
     def count_frames(self) -> int:
         self._seek(0)
@@ -170,7 +187,7 @@ class VideoDecoder:
             self.stream.codec_context.skip_frame = "NONREF"
 
     def picture(
-        self, frame: av.VideoFrame, width: int, height: int, true_colours: bool = False
+        self, frame: av.VideoFrame, width: int, height: int, *, true_colours: bool = False
     ) -> Image.Image:
         """HDR is pale without `true_colours`, which takes seconds to set up for each size."""
         size = self._turned(width, height)
@@ -179,6 +196,26 @@ class VideoDecoder:
         plane = rgb.planes[0]
         image = Image.frombytes("RGB", size, memoryview(plane), "raw", "RGB", plane.line_size)
         return image.rotate(90 * self._quarter_turns, expand=True)
+
+    def planes(self, frame: av.VideoFrame) -> tuple[Image.Image, Image.Image]:
+        """A frame's brightness and its redness, upright, and with no copy where that can be."""
+        if frame.format.name not in ("yuv420p", "yuvj420p", "yuv444p"):
+            frame = self._planar.reformat(frame, format="yuv420p")
+        luma, _, redness = (
+            Image.frombuffer(
+                "L", (plane.width, plane.height), plane, "raw", "L", plane.line_size, 1
+            )  # type: ignore[arg-type]
+            for plane in frame.planes
+        )
+        if not self._quarter_turns:
+            return luma, redness
+        degrees = 90 * self._quarter_turns
+        return luma.rotate(degrees, expand=True), redness.rotate(degrees, expand=True)
+
+    def time_of_frame(self, frame: av.VideoFrame) -> float | None:
+        if frame.pts is None or not self.has_true_times:
+            return None
+        return (frame.pts - self._origin) * self._tick
 
     def strip(self) -> Preview:
         scale = min(1, 96 / max(self.width, self.height))
@@ -231,6 +268,17 @@ def open_video(name: str, file: BinaryIO, demuxer: str, work: Work) -> Iterator[
         raise broken(name)
     with open_container(file, demuxer) as container:
         yield VideoDecoder(name, container, work)
+
+
+@contextmanager
+def opened(reading: Reading) -> Iterator[VideoDecoder]:
+    try:
+        with open_video(
+            reading.name, reading.file, reading.format.container, reading.work
+        ) as found:
+            yield found
+    except (av.FFmpegError, OSError, ValueError) as error:  # a bad offset fails in file.seek
+        raise broken(reading.name) from error
 
 
 def broken(name: str) -> AttachmentError:

@@ -2,7 +2,7 @@
 
 import io
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 
 import av
@@ -24,17 +24,18 @@ _SAMPLES_PER_KEY = 20
 class Encoder:
     """Writes each part of a plan in turn. Each sample is repeated up to the file's own rate."""
 
-    def __init__(self, decoder: VideoDecoder, plan: Plan, limit: int, work: Work) -> None:
-        self._decoder, self._plan, self._limit, self._work = decoder, plan, limit, work
+    def __init__(self, plan: Plan, limit: int) -> None:
+        self._plan = plan
+        self._limit = limit
         self._tiles: list[Image.Image] = []
 
     @property
     def strip(self) -> Preview:
         return preview(self._tiles)
 
-    def parts(self) -> Iterator[io.BytesIO]:
+    def parts(self, samples: Iterable[Image.Image]) -> Iterator[io.BytesIO]:
         plan = self._plan
-        pictures = self._pictures()
+        pictures = self._frames(samples)
         picture, shown = next(pictures), 0
         for span in plan.spans:
             output = io.BytesIO()
@@ -72,19 +73,28 @@ class Encoder:
         codec.thread_count, codec.thread_type = THREADS, "FRAME"
         return stream
 
-    def _pictures(self) -> Iterator[av.VideoFrame]:
-        plan, decoder = self._plan, self._decoder
-        count = math.ceil(plan.seconds * plan.fps)
-        tiles = {int(count * (n + 0.5) / STRIP_FRAMES) for n in range(STRIP_FRAMES)} | {0}
-        tiles = set(sorted(tiles)[-STRIP_FRAMES:])
+    def _frames(self, samples: Iterable[Image.Image]) -> Iterator[av.VideoFrame]:
+        plan = self._plan
+        tiles = strip_numbers(plan.samples)
         reformatter = VideoReformatter()
-        frames = sampled(decoder, plan.spans[0][0], plan.spans[-1][1], plan.fps)
-        for number, frame in enumerate(frames):
-            self._work.report(phrase("Converting {name}", name=decoder.name), number / count)
-            image = decoder.picture(frame, *plan.size, true_colours=True)
+        for number, image in enumerate(samples):
             if number in tiles:
                 self._tiles.append(image)
             if plan.canvas != plan.size:
                 image = image.crop((0, 0, *plan.canvas))  # the margin comes out black
-            picture = av.VideoFrame.from_image(image)
+            picture = av.VideoFrame.from_image(image)  # type: ignore[no-untyped-call, unused-ignore]
             yield reformatter.reformat(picture, format="yuv420p")
+
+
+def samples_for(plan: Plan, decoder: VideoDecoder, work: Work) -> Iterator[Image.Image]:
+    label = phrase("Converting {name}", name=decoder.name)
+    frames = sampled(decoder, plan.spans[0][0], plan.spans[-1][1], plan.fps)
+    for number, frame in enumerate(frames):
+        work.report(label, number / plan.samples)
+        yield decoder.picture(frame, *plan.size, true_colours=True)
+
+
+def strip_numbers(count: int) -> set[int]:
+    """Which of this many samples make the preview."""
+    numbers = {int(count * (tile + 0.5) / STRIP_FRAMES) for tile in range(STRIP_FRAMES)}
+    return set(sorted(numbers | {0})[-STRIP_FRAMES:])

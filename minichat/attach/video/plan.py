@@ -45,6 +45,10 @@ class Plan(Struct, frozen=True):
     def seconds(self) -> float:
         return self.spans[-1][1] - self.spans[0][0]
 
+    @property
+    def samples(self) -> int:
+        return math.ceil(self.seconds * self.fps)
+
     def frames(self, span: Span) -> int:
         """A part too short for the server to sample holds its last picture."""
         return math.ceil(max(span[1] - span[0], 1, 1 / self.fps) * self.rate - 1e-6)
@@ -92,7 +96,7 @@ def plan_video(name: str, size: Size, span: Span, target: Target, room: Room) ->
 
 def within_bytes(name: str, plan: Plan, limit: int, vision: Vision | None) -> Plan:
     """The same plan, with a smaller picture where the limit would smear a larger one."""
-    pixels = plan.size[0] * plan.size[1] * math.ceil(plan.seconds * plan.fps)
+    pixels = plan.size[0] * plan.size[1] * plan.samples
     bits, side = plan.picture_bits(limit), max(plan.size)
     least = min(1, _LEAST_USEFUL_SIDE / side)
     if bits < _LEAST_BITS * pixels * least**2:

@@ -73,9 +73,10 @@ class FrameSeeker:
 @contextmanager
 def open_seeker(name: str, file: BinaryIO, work: Work) -> Iterator[FrameSeeker]:
     found = identify(file.read(HEAD_BYTES))
-    if found.kind != "video":
+    is_gif = found.container == "GIF"
+    if found.kind != "video" and not is_gif:
         raise broken(name)
-    with _decoding(name), open_video(name, file, found.container, work) as decoder:
+    with _decoding(name), open_video(name, file, found.container.lower(), work) as decoder:
         yield FrameSeeker(decoder)
 
 

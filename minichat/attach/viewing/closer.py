@@ -10,8 +10,9 @@ from minichat.attach.prepare import prepare
 from minichat.attach.reading import Conversion, read
 from minichat.attach.reconvert import original_of
 from minichat.attach.sources.source import Source
+from minichat.core.errors import AttachmentError
 from minichat.core.language import phrase
-from minichat.core.moments import Moment, extent, part_at
+from minichat.core.moments import Moment, extent, part_at, still_for
 from minichat.core.params import MediaOptions
 from minichat.core.parts import Attachment
 from minichat.core.text import clock
@@ -23,12 +24,14 @@ _NO_ORIGINAL = phrase("from the stored copy, since its original is gone or chang
 
 
 def closer(video: Attachment, moment: Moment, conversion: Conversion) -> Attachment:
-    """A frame for a time, and a clip for a range."""
+    """A frame for a time, and for a range a clip, or stills if the model takes no video."""
     conversion.work.require_worker()
     from minichat.attach.viewing.opened_files import OpenVideo
 
     conversion.work.report(phrase("Reading {name}", name=video.name), None)
     conversion = conversion.with_target(options=MediaOptions("high", conversion.target.options.fps))
+    if conversion.target.takes_video:
+        conversion = conversion.with_target(video="clip")
     with OpenVideo(video, conversion.blobs, conversion.work) as opened:
         if moment.end is None:
             made = _frame(opened, moment.start, conversion)
@@ -51,6 +54,11 @@ def _clip(opened: "OpenVideo", start: float, end: float, conversion: Conversion)
     video, path = opened.chip, original_of(opened.chip)
     if path and opened.is_original:
         return replace(prepare(Source(path, (start, end)), conversion), name=video.name)
+    if still_for(video, start):
+        raise AttachmentError(
+            "The file of {name} is gone or changed, and only stills of it are kept. Attach it again.",
+            name=video.name,
+        )
     part, time = part_at(video, min(start, extent(video)[1] - 0.5))
     with conversion.blobs.open(part.sha256) as file:
         made = read(replace(conversion.reading(video.name, file), clip=(time, time + end - start)))

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from minichat.attach.reconvert import original_of
 from minichat.config.vision import Vision
-from minichat.core.moments import video_parts
+from minichat.core.moments import has_frames
 from minichat.core.parts import Attachment
 from minichat.core.work import Work
 from minichat.store.blobs import Blobs
@@ -54,7 +54,7 @@ def viewables_of(chips: Sequence[Attachment]) -> list[Viewable]:
     items = []
     for chip in chips:
         path = original_of(chip) if chip.kind == "text" else None
-        if video_parts(chip):
+        if has_frames(chip):
             items.append(Viewable("video", chip, chip))
         elif path and path.suffix.lower() == ".pdf":
             items.append(Viewable("pdf", chip, chip))

@@ -13,7 +13,7 @@ from minichat.attach.kinds import format_of
 from minichat.attach.reconvert import original_of
 from minichat.config.vision import DEFAULT_FPS
 from minichat.core.errors import AttachmentError
-from minichat.core.moments import extent, part_at
+from minichat.core.moments import extent, part_at, still_beyond, still_for, time_of
 from minichat.core.parts import Attachment
 from minichat.core.work import Work
 from minichat.store.blobs import Blobs
@@ -64,7 +64,7 @@ class OpenFile(ExitStack):
 
 class OpenImage(OpenFile):
     def __init__(
-        self, chip: Attachment, blobs: Blobs, work: Work, use_original: bool = True
+        self, chip: Attachment, blobs: Blobs, work: Work, *, use_original: bool = True
     ) -> None:
         super().__init__(chip, blobs, work)
         self._last: Image.Image | None = None  # so that panning decodes nothing
@@ -93,7 +93,7 @@ class OpenPdf(OpenFile):
     is_original = True
 
     def __init__(self, chip: Attachment, blobs: Blobs, work: Work) -> None:
-        from minichat.attach.documents.pdf_view import open_pages
+        from minichat.attach.documents.pdf.view import open_pages
 
         super().__init__(chip, blobs, work)
         original = self._open_original()
@@ -116,7 +116,7 @@ class OpenPdf(OpenFile):
 
 class OpenVideo(OpenFile):
     def __init__(
-        self, chip: Attachment, blobs: Blobs, work: Work, use_original: bool = True
+        self, chip: Attachment, blobs: Blobs, work: Work, *, use_original: bool = True
     ) -> None:
         from minichat.attach.video.seek import open_seeker
 
@@ -129,13 +129,19 @@ class OpenVideo(OpenFile):
                 self.is_original = True
 
     def size(self, at: float) -> Size:
+        if still := self._only_still(at):
+            return still.width, still.height
         return self._best(at)[0].size
 
     def picture(self, at: float, size: Size) -> Image.Image:
+        if still := self._only_still(at):
+            return self.sent_picture(still, at, size)
         seeker, time = self._best(at)
         return seeker.picture(time, size)
 
     def neighbour(self, at: float, step: int) -> float:
+        if self._only_still(at):
+            return still_beyond(self.chip, at, step)
         seeker, time = self._best(at)
         moved = seeker.neighbour(time, step) - time
         if moved * step <= 0 and not self.is_original:  # on into the next part
@@ -143,16 +149,25 @@ class OpenVideo(OpenFile):
         return min(max(at + moved, self.first), self.last)
 
     def sent(self, at: float, stand_ins: Mapping[str, Attachment]) -> Attachment:
+        if still := still_for(self.chip, at):
+            return still
         parts = part_at(self.chip, at)[0].as_sent(stand_ins)
-        videos = [part for part in parts if part.kind == "video"]
-        return next((p for p in videos if p.span and p.span[0] <= at < p.span[1]), videos[0])
+        pictures = [part for part in parts if part.kind != "text"]
+        return next((part for part in pictures if at < time_of(part)), pictures[-1])
 
     def sent_picture(self, part: Attachment, at: float, size: Size) -> Image.Image:
-        fps, time = part.options.fps or DEFAULT_FPS, at - (part.span[0] if part.span else 0)
+        if part.kind == "image":
+            return super().sent_picture(part, at, size)
+        fps = part.options.fps or DEFAULT_FPS
+        time = at - (part.span[0] if part.span else 0)
         sampled = math.floor(time * fps + 0.001) / fps
         # A reduced copy shows each sample from its first frame after that time.
         frame = part.duration / part.frames if part.frames else 0
         return self._stored(part).picture(sampled + 0.99 * frame, size)
+
+    def _only_still(self, at: float) -> Attachment | None:
+        """The best that there is of this time, once the user's own file is gone."""
+        return None if self.is_original else still_for(self.chip, at)
 
     def _best(self, at: float) -> "tuple[FrameSeeker, float]":
         if self.is_original:

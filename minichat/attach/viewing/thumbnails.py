@@ -23,7 +23,7 @@ def thumbnail(chip: Attachment, box: Size, frames: int, blobs: Blobs, work: Work
     If the stored copy can't be read, the preview in the turn stands in for it.
     """
     try:
-        if chip.kind == "video":
+        if chip.is_video:
             work.require_worker()
             return png(_strip(chip, box, frames, blobs, work), box)
         with OpenImage(chip, blobs, work, use_original=False) as still:
@@ -58,7 +58,8 @@ def png(picture: Image.Image, box: Size, quick: bool = False) -> bytes:
 
 def _strip(chip: Attachment, box: Size, count: int, blobs: Blobs, work: Work) -> Image.Image:
     strip = Image.new("RGBA", box)
-    with OpenVideo(chip, blobs, work, use_original=False) as video:
+    # A recording's stills may be mere crops, so its own file is better.
+    with OpenVideo(chip, blobs, work, use_original=chip.is_recording) as video:
         for number in range(count):
             time = video.first + (video.last - video.first) * (number + 0.5) / count
             size = _within(video.size(time), (max(box[0] // count - _GAP, 1), box[1]))

@@ -37,25 +37,30 @@ class Budget:
     ) -> Request:
         """With `send` off nothing is uploaded, and the server is not asked to count."""
         conversation, workspace = self._conversation, self._workspace
-        branch, tools = conversation.branch(tip), await tool_specs(self._record, route.params.tools)
-        stand_ins, uploader = MediaFitter(self._record, tip), Uploader(self._record)
+        branch = conversation.branch(tip)
+        tools = await tool_specs(self._record, tip, route)
+        media, uploader = MediaFitter(self._record, tip), Uploader(self._record)
         async with self._record.media_lock:
-            await stand_ins.mend(route)
+            await media.mend(route)
             self._check_counts(tip, route)
-            uploads = await uploader.ids(
-                stand_ins.videos, route, key, send=send, again=upload_again
-            )
+            uploads = await uploader.ids(media.videos, route, key, send=send, again=upload_again)
             while True:
-                fixed = conversation.cache_key, conversation.left_out
-                recipe = Recipe(*fixed, stand_ins.in_use, uploads, tools, self._record.schema)
+                recipe = Recipe(
+                    cache_key=conversation.cache_key,
+                    left_out=conversation.left_out,
+                    stand_ins=media.in_use,
+                    uploads=uploads,
+                    tools=tools,
+                    schema=self._record.schema,
+                )
                 request = Request(branch, route, recipe, workspace.blobs)
                 if request.body.size <= body.BODY_LIMIT:
                     break
-                inline = [video for video in stand_ins.videos if video.sha256 not in uploads]
+                inline = [video for video in media.videos if video.sha256 not in uploads]
                 more = await uploader.ids(inline, route, key, send=send, every=True)
                 if more:
                     uploads = uploads | more
-                elif not await stand_ins.shrink(request):
+                elif not await media.shrink(request):
                     problem = Problem("size", amount=request.body.size, limit=body.BODY_LIMIT)
                     raise self._blame(problem, tip, lambda part: part.size)
         return await self._within_window(tip, request, key if send else None)

@@ -53,6 +53,7 @@ class MediaFitter:
 
         for part in self._parts.values():
             await self._inline(part, route)
+            await self._clip_or_stills(part, route)
             sent = self._sent(part)
             if not any(may_be_refused(each, vision) for each in sent):
                 continue
@@ -75,6 +76,35 @@ class MediaFitter:
 
         make = partial(inline_image, sent)
         self._use_converted(part, await convert_plainly(self._record, make, route.family.vision))
+
+    async def _clip_or_stills(self, part: Attachment, route: Route) -> None:
+        """Some servers drop a video without a word, and the model then makes up an answer."""
+        from minichat.attach.reconvert import as_stills
+        from minichat.chat.converting import convert, room_after, target_for
+
+        if part.kind != "video" or not part.sha256:
+            return
+        target = target_for(route)
+        goes_as_stills = self._sent(part)[0].kind == "image"
+        if target.takes_video or target.wants_clip:
+            if goes_as_stills:
+                self._use(part, part)
+        elif not (goes_as_stills or self._was_answered_by(part, route)):
+            room = room_after(self._conversation, self._tip, route)
+            room.tokens += part_tokens([part], room.vision) // 2  # its own share is free again
+            make = partial(as_stills, part)
+            self._use_converted(part, await convert(self._record, make, target, room))
+
+    def _was_answered_by(self, clip: Attachment, route: Route) -> bool:
+        """A chat keeps a clip that its present model has taken before."""
+        has_come = False
+        for turn in self._conversation.branch(self._tip):
+            parts = (part for file in turn.attachments for part in file.parts)
+            has_come = has_come or any(part.sha256 == clip.sha256 for part in parts)
+            is_by_model = turn.origin and turn.origin.model == route.origin.model
+            if has_come and is_by_model and turn.status == "complete":
+                return True
+        return False
 
     async def shrink(self, request: Request) -> bool:
         """Bring the largest file down to where all would fit. False if none can give way."""

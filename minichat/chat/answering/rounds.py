@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal
 from msgspec.structs import replace
 
 from minichat.chat.approvals import Approvals
+from minichat.chat.looking import LOOK, Looker
 from minichat.chat.record import Record
 from minichat.config.credentials import redact
 from minichat.config.route import Route
@@ -40,20 +41,21 @@ class Rounds:
         if route.params.max_tokens:  # vLLM refuses a cap that doesn't fit in its window
             route = await self._workspace.with_served_window(route)
         turn, rounds, pauses = first, 0, 0
+        looker = Looker(self._record, route)
         while True:
             turn = await self._reply(turn, route, may_pause=pauses < MOST_PAUSES)
             if turn.status != "complete" or not (turn.calls or turn.paused):
                 return turn
             if turn.calls:
                 rounds += 1
-                turn = await self._results(turn, last=rounds == MOST_ROUNDS)
+                turn = await self._results(turn, looker, last=rounds == MOST_ROUNDS)
                 if turn.status != "complete":
                     return turn
             else:
                 pauses += 1
             turn = Turn("assistant", parent=turn.id)
 
-    async def _reply(self, turn: Turn, route: Route, may_pause: bool) -> Turn:
+    async def _reply(self, turn: Turn, route: Route, *, may_pause: bool) -> Turn:
         from minichat.chat.answering.reply import Reply  # it loads httpx
 
         if_paused = None if may_pause else Problem("cap", reason="search_pauses", limit=MOST_PAUSES)
@@ -64,9 +66,10 @@ class Rounds:
         finally:
             del self.replies[turn.id]
 
-    async def _results(self, asking: Turn, last: bool) -> Turn:
+    async def _results(self, asking: Turn, looker: Looker, *, last: bool) -> Turn:
         turn = Turn("tool", parent=asking.id, status="streaming")
-        offered = {spec.name for spec in asking.exchange.recipe.tools} if asking.exchange else set()
+        specs = asking.exchange.recipe.tools if asking.exchange else ()
+        offered = {spec.name for spec in specs}
         # Every call has a result from the start, so that a stop or a crash leaves none open.
         results = [
             ToolResult(call.id, "The call was stopped before it gave a result.", "pending")
@@ -78,7 +81,10 @@ class Rounds:
             self._record.emit(Changed())
 
         async def settle(n: int, call: ToolCall) -> None:
-            results[n] = await self._result(call, offered)
+            if call.name == LOOK.name and LOOK in specs:
+                results[n] = await looker.look(asking, call)
+            else:
+                results[n] = await self._result(call, offered)
             show()
 
         show()

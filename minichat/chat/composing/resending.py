@@ -15,7 +15,7 @@ from minichat.core.params import MediaOptions
 from minichat.core.parts import Attachment
 from minichat.core.turns import Turn
 
-MEDIA_PARAMS = ("detail", "fps", "max_side", "original")
+MEDIA_PARAMS = ("detail", "fps", "max_side", "original", "video")
 
 
 class Outdated(Struct, frozen=True):
@@ -45,7 +45,9 @@ def outdated(chat: Chat, prompt_id: str | None) -> Outdated | None:
         return None
     now = conversation.params
     changes = {n: getattr(now, n) for n in MEDIA_PARAMS if getattr(now, n) != getattr(then, n)}
-    if "original" not in changes:
+    if "video" in changes and "original" not in changes:
+        files = [file for file in files if file.is_video]
+    elif "original" not in changes:
         files = [file for file in files if _options(file, changes) != _options(file, {})]
     return Outdated(files, changes) if files else None
 
@@ -82,7 +84,9 @@ def _options(file: Attachment, changes: dict[str, object]) -> MediaOptions:
     """Those that the file was given, with the changes that apply to its kind."""
     picture = _pictures(file)[0]
     names = ["detail", "max_side"]
-    if picture.kind == "video":
+    if file.is_recording:  # the options of its parts are ours, and not the user's
+        picture = file
+    if file.is_video or picture.kind == "video":
         names.append("fps")
     given = picture.asked or picture.options
     return replace(given, **{name: changes[name] for name in names if name in changes})

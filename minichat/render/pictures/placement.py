@@ -126,11 +126,11 @@ class Pictures:
 
     def _draws_pixels(self, chip: Attachment) -> bool:
         """From the stored file, as opposed to half blocks from its preview."""
-        return self.way == "kitty" and chip.kind != "text" and bool(chip.sha256)
+        return self.way == "kitty" and (chip.is_video or chip.kind == "image") and bool(chip.sha256)
 
     def _fitted(self, chip: Attachment, columns: int, lines: int) -> Placement:
         cell_width, cell_height = self.abilities.cell
-        width = chip.width * (STRIP_FRAMES if chip.kind == "video" else 1)
+        width = chip.width * (STRIP_FRAMES if chip.is_video else 1)
         scale = min(columns * cell_width / width, lines * cell_height / chip.height, 1)
         # Less a hundredth, so that a rounding error in an exact fit doesn't add a cell.
         columns = max(math.ceil(width * scale / cell_width - 0.01), 1)

@@ -1,4 +1,4 @@
-"""A video's length as one row, with the cited moments and the present one marked."""
+"""A video's length as one row, with its stills, the cited moments and the present one marked."""
 
 from collections.abc import Iterable
 from itertools import groupby
@@ -16,10 +16,12 @@ class Timeline:
         self._right = f" {clock(round(end))}"
         self._steps = max(width - len(self._left) - len(self._right) - 1, 1)
 
-    def row(self, now: float, cited: Iterable[Moment]) -> Row:
+    def row(self, now: float, cited: Iterable[Moment], stills: Iterable[float] = ()) -> Row:
         here = self._cell(now)
         cited = list(cited)
         cells = [("━", "muted")] * here + [("─", "border")] * (self._steps + 1 - here)
+        for time in stills:
+            cells[self._cell(time)] = "╂" if self._cell(time) < here else "┼", "muted"
         for moment in cited:
             for cell in range(self._cell(moment.start), self._cell(moment.end or 0) + 1):
                 cells[cell] = "═", "warning"

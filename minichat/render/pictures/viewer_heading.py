@@ -53,6 +53,9 @@ def _model_view(drawer: Drawer, drawing: Drawing) -> str:
     if not drawing.sent:
         return tr("As the model gets it: text only")
     size = _size(drawing)
+    if drawing.sent.at is not None:
+        at = clock(drawing.sent.at)
+        return tr("As the model gets it: the still of {time}, {size}", time=at, size=size)
     if drawer.vision is None:
         return tr("As it is sent: {size}. This model may scale it further", size=size)
     if drawing.sent.kind == "video":

@@ -101,7 +101,7 @@ def _rows(files: Sequence[Noted], pictures: Pictures, width: int) -> list[Row]:
 
 def _alone(file: Attachment, note: Span, pictures: Pictures, width: int) -> list[Row]:
     if pictures.way == "kitty" and pictures.shows(file):
-        lines = pictures.lines // 2 if file.kind == "video" else pictures.lines
+        lines = pictures.lines // 2 if file.is_video else pictures.lines
         picture = pictures.rows(file, width, lines, "file:0")
         return [*picture, *wrap(_caption(file, note, "file:0"), width), BLANK]
     picture = pictures.rows(file, width // 2, pictures.lines, "file:0")

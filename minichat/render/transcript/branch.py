@@ -208,5 +208,7 @@ class TurnViews:
                 if result:
                     yield line(Span(tr("Result"), "accent", ""))
                     yield Prose(result.text, plain=True, style="muted")
-                    yield from galleries([(i, Span("")) for i in result.images], self._pictures)
+            if result and result.images:  # what the model saw is never folded away
+                yield from galleries([(i, Span("")) for i in result.images], self._pictures)
+            elif key in self.opened:
                 yield gap()

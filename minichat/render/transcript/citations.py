@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from minichat.core.moments import Moment, may_cite, video_at, video_parts
+from minichat.core.moments import Moment, has_frames, may_cite, video_at
 from minichat.core.parts import Attachment
 from minichat.render.rows import Row
 from minichat.render.selection import Point, Selection
@@ -32,7 +32,7 @@ class Citations:
             videos: tuple[Attachment, ...] = ()
             for message in self._messages:
                 for turn in message:
-                    videos += tuple(file for file in turn.attachments if video_parts(file))
+                    videos += tuple(file for file in turn.attachments if has_frames(file))
                 self._videos[message[0].id] = videos
         return self._videos.get(owner, ())
 

@@ -147,7 +147,7 @@ def _check_file(file: Attachment, contents: Mapping[str, bytes]) -> None:
         phrase("{where} has an unknown media type", where=where),
     )
     _check_numbers(where, file.size, file.width, file.height, file.duration, file.frames)
-    _check_numbers(where, *(file.span or ()))
+    _check_numbers(where, *(file.span or ()), *(file.region or ()), file.at or 0)
     _require(
         not any(part.more for part in file.more),
         phrase("{where} has parts within its parts", where=where),

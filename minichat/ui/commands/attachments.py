@@ -83,7 +83,7 @@ async def chips(view: ChatView, number: str) -> None:
         verbs += [
             Choice(name, label, str(getattr(chip.options, name) or tr("default")))
             for name, (label, _) in _OPTIONS.items()
-            if chip.kind == "video" or (chip.kind == "image" and name != "fps")
+            if chip.is_video or (chip.kind == "image" and name != "fps")
         ]
         if chip.can_be_transcribed:
             verbs.append(Choice("transcribe", phrase("Transcribe its sound")))

@@ -40,6 +40,8 @@ _VIDEO_MOVES: dict[str, Move] = _MOVES | {
     ".": partial(moves.by_frames, count=1),
     "[": partial(moves.to_cited, step=-1),
     "]": partial(moves.to_cited, step=1),
+    "p": partial(moves.to_still, step=-1),
+    "n": partial(moves.to_still, step=1),
 }
 
 
@@ -50,12 +52,14 @@ def move_for(key: str, kind: str) -> Move | None:
     return _MOVES.get(key)
 
 
-def hints(spot: Spot, kind: str, file_count: int) -> list[tuple[str, str]]:
+def hints(spot: Spot, kind: str, file_count: int, *, has_stills: bool) -> list[tuple[str, str]]:
     pairs = []
     if kind == "pdf":
         pairs.append(("←→", tr("page")))
     elif kind == "video":
         pairs += [("←→", tr("second")), (", .", tr("frame")), ("[ ]", tr("cited"))]
+        if has_stills:
+            pairs.append(("p n", tr("still")))
         pairs += [(ATTACH_FRAME, tr("attach frame")), (ATTACH_CLIP, tr("attach clip"))]
     if file_count > 1 and kind == "image":
         pairs.append(("←→", tr("picture")))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from minichat.attach.viewing.drawing import Drawing, Spot, Viewable
-from minichat.core.moments import Moment
+from minichat.core.moments import Moment, still_beyond
 
 _MOST_ZOOM = 8
 _NEAR = 0.05  # seconds within which the viewer is at a cited moment
@@ -24,6 +24,10 @@ def to_item(spot: Spot, context: Context, step: int, at: float = 0) -> Spot:
     if not 0 <= number < len(context.items):
         return spot
     return Spot(number, at, as_model=spot.as_model)
+
+
+def to_still(spot: Spot, context: Context, step: int) -> Spot:
+    return to_position(spot, context, still_beyond(context.items[spot.item].file, spot.at, step))
 
 
 def to_position(spot: Spot, context: Context, at: float) -> Spot:

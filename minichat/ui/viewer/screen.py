@@ -12,7 +12,7 @@ from textual.app import ComposeResult
 from minichat.attach.viewing.drawing import Drawer, Drawing, Spot, Viewable
 from minichat.core.errors import MinichatError
 from minichat.core.language import phrase
-from minichat.core.moments import Moment, extent
+from minichat.core.moments import Moment, extent, time_of
 from minichat.core.parts import Attachment
 from minichat.render.pictures.timeline import Timeline
 from minichat.render.pictures.viewer_heading import heading_rows
@@ -234,7 +234,13 @@ class Viewer(Dialog[tuple[Attachment, Moment]], PaintsOver):
         if self.item.kind != "video":
             return []
         line = Timeline(*extent(self.item.file), width)
-        return [line.row(self.spot.at, self._cited(self.spot.item))]
+        stills = map(time_of, self.item.file.stills)
+        return [line.row(self.spot.at, self._cited(self.spot.item), stills)]
 
     def _hints(self) -> list[tuple[str, str]]:
-        return keys.hints(self.spot, self.item.kind, len(self._drawer.items))
+        return keys.hints(
+            self.spot,
+            self.item.kind,
+            len(self._drawer.items),
+            has_stills=bool(self.item.file.stills),
+        )

@@ -176,7 +176,7 @@ def test_sound_goes_only_to_a_model_that_may_hear_or_with_original(tmp_path, att
 
 
 def test_a_large_video_is_reduced_to_what_a_known_model_sees(tmp_path, attach, monkeypatch):
-    monkeypatch.setattr("minichat.attach.video.reader.REDUCE_ABOVE", 1000)
+    monkeypatch.setattr("minichat.attach.video.clip.REDUCE_ABOVE", 1000)
     path = samples.mp4(tmp_path / "a.mp4", 2, size=(1280, 720))
     attachment, sent = attach(path, target=KNOWN)
     assert {(frame.width, frame.height) for frame in frames(sent)} == {(672, 378)}

@@ -9,7 +9,7 @@ from tests.support.driving import sent, texts
 
 @pytest.fixture(autouse=True)
 def small_videos_are_reduced(monkeypatch, no_workers):
-    monkeypatch.setattr("minichat.attach.video.reader.REDUCE_ABOVE", 0)
+    monkeypatch.setattr("minichat.attach.video.clip.REDUCE_ABOVE", 0)
 
 
 async def test_retry_offers_to_send_the_video_again_sharper(start, gateway, tmp_path):

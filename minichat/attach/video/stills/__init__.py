@@ -1,0 +1,1 @@
+"""Recordings of screens and slides, as sharp stills of what was shown."""

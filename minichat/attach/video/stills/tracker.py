@@ -1,0 +1,284 @@
+"""Choosing the stills of a screen.
+
+The tracker keeps a mask of the ink that is on the screen and not yet sent, and moves the mask with
+each scroll. It takes a still at the last moment: just before some of that ink is lost. So typing
+and builds, which only add ink, cost nothing until the screen is cleared.
+
+Ink counts only once it has been in two samples running, which anything shown for half a second is.
+"""
+
+from collections import deque
+from collections.abc import Callable
+from typing import NamedTuple
+
+from PIL import Image, ImageChops
+
+from minichat.attach.video.stills.mask import Box, Mask
+from minichat.attach.video.stills.restless import RestlessPlaces
+from minichat.attach.video.stills.sample import (
+    CHANGE,
+    Sample,
+    differing,
+    edges_of,
+    ink_of,
+    tall_parts,
+    wide_parts,
+)
+from minichat.attach.video.stills.scrolling import Scroll, find_scrolls
+from minichat.attach.video.stills.seen import Likeness, SeenScreens
+
+SAMPLES_PER_SECOND = 4
+
+_RECOLOURED = 40
+_CUT = 0.5  # of the ink; when this much goes at once, another screen has come up
+_LARGE_PICTURE = 0.06  # of the frame
+_WHOLE_ABOVE = 0.85  # of the frame; a larger crop saves too little
+
+
+class Shot(NamedTuple):
+    """A still that is worth taking."""
+
+    sample: Sample
+    box: Box | None  # in pixels of `sample.grey`, or None for the whole frame
+    news: int  # pixels of ink that no earlier still has
+    came_up: float | None  # when this screen did, where that was a cut
+
+
+class _Change(NamedTuple):
+    """From one sample to the next. What has only moved is neither lost nor new."""
+
+    area: Mask
+    lost: Mask  # in the old sample
+    new: Mask
+    scrolls: list[Scroll]
+
+
+class Tracker:
+    def __init__(self, first: Sample, take: Callable[[Shot], None]) -> None:
+        self._take = take
+        self._last = first
+        self._size, self._unit = first.size, first.unit
+        self._empty = Mask(first.size)
+        # Pixels are taken over only where they changed, so that a slow fade adds up to a change.
+        self._grey = first.grey
+        self._edges = first.edges
+        self._ink = ink_of(first.edges)
+        self._new = self._ink  # it came with the last sample, and may not stay
+        self._unsent = self._empty
+        self._restless = RestlessPlaces(first.size, first.unit)
+        self._seen = SeenScreens()
+        self._likeness: Likeness | None = None
+        self._came_up: float | None = first.time
+        self._last_shot: float | None = None
+        self._latest_shots: deque[tuple[Sample, Mask]] = deque(maxlen=4)
+        self.returns: list[
+            tuple[float, float]
+        ] = []  # when a screen came back, and its still's time
+
+    def see(self, sample: Sample) -> float:
+        """Returns the share of the frame that has changed, other than by scrolling."""
+        area = differing(self._grey, sample.grey)
+        recoloured = self._recoloured(sample, area)
+        if not (area or recoloured):
+            self._unsent |= self._new
+            self._new, self._last = self._empty, sample
+            return 0
+        grey = Image.composite(sample.grey, self._grey, area.grown(2, 2).image())
+        edges = edges_of(grey)
+        ink = ink_of(edges)
+        change = self._compare(sample, area, edges, ink)
+        if not change.scrolls:
+            change = change._replace(lost=change.lost | recoloured, new=change.new | recoloured)
+            self._restless.note_flicker(sample.time, self._flicker(change.lost))
+        self._save_what_goes(change)
+
+        new = self._news(sample, change, ink) | recoloured
+        survived = self._new - change.lost.grown(2, 2)
+        self._unsent = self._carried(self._unsent | survived, change, ink)
+        self._new, self._last = new, sample
+        self._grey, self._edges, self._ink = grey, edges, ink
+        unexplained = change.lost | change.new
+        return 0 if change.scrolls else unexplained.grown(self._unit, self._unit).share
+
+    def finish(self) -> None:
+        """The recording has ended, or has turned to a camera."""
+        worth = self._worth_a_still(self._unsent, whole_screen=True)
+        if worth or self._last_shot is None:
+            self._shoot(worth, is_cut=self._came_up is not None)
+
+    def _recoloured(self, sample: Sample, area: Mask) -> Mask:
+        difference = ImageChops.difference(self._last.redness, sample.redness)
+        if not any(difference.histogram()[_RECOLOURED + 1 :]):
+            return self._empty
+        coloured = Mask.above(difference.resize(self._size, Image.Resampling.NEAREST), _RECOLOURED)
+        return coloured - area.grown(self._unit, self._unit)
+
+    def _compare(self, sample: Sample, area: Mask, edges: Image.Image, ink: Mask) -> _Change:
+        near = area.grown(1, 1)
+        # Ink that grows stronger, as in a fade, is not lost.
+        lost = Mask.above(ImageChops.subtract(self._edges, edges), CHANGE) & near & self._ink
+        new = ink & near
+        calm = self._restless.mask
+        may_scroll = wide_parts(lost - calm, self._unit) and (new - calm).count > 4 * self._unit**2
+        scrolls = find_scrolls(self._last, sample, new - calm) if may_scroll else []
+        full = Mask.full(self._size)
+        for right, down, mismatch in scrolls:
+            lost -= (full - mismatch).moved(-right, -down)
+            new &= mismatch
+        return _Change(area, lost, new, scrolls)
+
+    def _flicker(self, lost: Mask) -> Mask:
+        """What went after one sample, and any picture that moved."""
+        if not lost or self._is_cut(lost):
+            return self._empty
+        words = wide_parts(self._last.text, 2 * self._unit)
+        return lost - (words - self._new)
+
+    def _save_what_goes(self, change: _Change) -> None:
+        is_cut = not change.scrolls and self._is_cut(change.lost)
+
+        def worth_saving() -> Mask:
+            going = change.lost & self._unsent
+            if change.scrolls:
+                return self._whole_lines(going, change.scrolls)
+            return self._worth_a_still(going, whole_screen=is_cut)
+
+        if worth_saving():
+            self._forget_what_was_sent()
+            if worth := worth_saving():
+                self._shoot(worth, is_cut=is_cut)
+        elif not change.scrolls and self._is_a_value(change) and change.lost & self._unsent:
+            self._shoot(change.lost, is_cut=False)
+        if not change.scrolls and self._is_replacement(change) and self._last_shot is not None:
+            self._seen.add(self._last_shot, self._grey, self._unsent | self._new)
+
+    def _forget_what_was_sent(self) -> None:
+        """Ink that scrolled away and came back may be in one of the latest stills, elsewhere."""
+        unit, now = self._unit, self._last
+        for earlier, sent in reversed(self._latest_shots):
+            waiting = self._unsent | self._new
+            unmoved = Scroll(0, 0, now.unlike(earlier.grey))
+            for right, down, mismatch in [unmoved, *find_scrolls(earlier, now, waiting)]:
+                # A word with one other letter is news as a whole.
+                other = (mismatch | (self._ink - sent.moved(right, down))).shrunk(0, 1) | (
+                    mismatch.shrunk(1, 0)
+                )
+                news = other.grown(unit, unit // 3)
+                self._unsent &= news
+                self._new &= news
+
+    def _is_cut(self, lost: Mask) -> bool:
+        steady = self._ink - self._restless.mask
+        return (lost.grown(2, 2) & steady).count > _CUT * steady.count
+
+    def _is_replacement(self, change: _Change) -> bool:
+        return bool(wide_parts(change.lost - self._restless.mask, 2 * self._unit))
+
+    def _whole_lines(self, mask: Mask, scrolls: list[Scroll]) -> Mask:
+        """Without specks and the pointer. A slow scroll sideways brings only a narrow column."""
+        lines = wide_parts(mask, self._unit)
+        if any(scroll.right for scroll in scrolls):
+            lines |= tall_parts(mask, 3 * self._unit)
+        return lines
+
+    def _worth_a_still(self, going: Mask, *, whole_screen: bool) -> Mask:
+        """Words, or a large picture. In a restless place it takes a whole phrase."""
+        calm = going - self._restless.mask
+        if not wide_parts(going, self._unit):
+            return self._empty
+        is_large = calm.grown(self._unit, self._unit).share > _LARGE_PICTURE
+        if whole_screen or is_large:
+            return wide_parts(calm, self._unit)
+        words = wide_parts(calm - self._last.photos, self._unit)
+        phrases = going & wide_parts(going.grown(2, 1) & self._last.text, 4 * self._unit)
+        return words | phrases
+
+    def _is_a_value(self, change: _Change) -> bool:
+        """Whether a character or two were replaced, and nothing else. Typing moves on."""
+        lost, new = change.lost - self._restless.mask, change.new - self._restless.mask
+        if (
+            not (lost and new)
+            or new - lost.grown(4, 4)
+            or lost & self._new
+            or lost & self._last.photos
+        ):
+            return False
+        box = lost.box()
+        is_small = max(box.right - box.left, box.bottom - box.top) <= 2 * self._unit
+        return is_small and not self._restless.note_tick(box)
+
+    def _shoot(self, going: Mask, *, is_cut: bool) -> None:
+        """Of the last sample, with all the unsent ink that is near what is going."""
+        waiting = self._unsent | self._new
+        frame = Box(0, 0, *self._size)
+        if self._last_shot is None or not going:
+            box = frame
+        elif is_cut:
+            box = self._ink.box().padded(self._unit, self._unit, self._size)
+        else:
+            box = self._crop(going, waiting - self._restless.mask)
+        if box.area > _WHOLE_ABOVE * frame.area:
+            box = frame
+        inside = Mask.of_box(self._size, box)
+        came_up = self._came_up if is_cut else None
+        crop = None if box == frame else box
+        self._take(Shot(self._last, crop, (waiting & inside).count, came_up))
+        self._unsent -= inside
+        self._new -= inside
+        self._last_shot = self._last.time
+        sent = Mask.full(self._size) - (waiting - inside)
+        self._latest_shots.append((self._last, sent))
+
+    def _crop(self, going: Mask, waiting: Mask) -> Box:
+        unit, size = self._unit, self._size
+        box = _spread(going.box(), waiting, 4 * unit, 4 * unit)
+        # To the ends of its lines, so that no word is cut.
+        lines, text = (waiting | going) & Mask.of_box(size, box), self._last.text
+        for _ in range(size[0] // unit):
+            longer = lines | (lines.grown(unit, 0) & text)
+            if not longer - lines:
+                break
+            lines = longer
+        return lines.box().padded(unit, unit // 2 + 1, size)
+
+    def _news(self, sample: Sample, change: _Change, ink: Mask) -> Mask:
+        """The ink that has just come, and that no still has."""
+        unit = self._unit
+        if change.scrolls:
+            self._likeness = self._came_up = None
+            # A still may have cut this line in two, so all of it is news.
+            return self._whole_lines(change.new, change.scrolls).grown(2 * unit, unit) & ink
+        is_cut = self._is_cut(change.lost)
+        if is_cut:
+            self._came_up = sample.time
+        if self._is_replacement(change):
+            self._likeness = self._seen.most_like(sample.grey, change.new)
+        new = change.new.grown(2, 2) & ink
+        if not self._likeness:
+            return new
+        # One other digit makes its whole line news.
+        differing_ink = (change.new & self._likeness.news(sample.grey)).shrunk(0, 1)
+        new &= differing_ink.grown(6 * unit, unit // 2)
+        if is_cut and not wide_parts(new - self._restless.mask, unit):
+            self.returns.append((sample.time, self._likeness.time))
+        return new
+
+    def _carried(self, mask: Mask, change: _Change, ink: Mask) -> Mask:
+        """Where the ink of a mask is in the new sample."""
+        if not change.scrolls:
+            return mask - (change.area - ink)
+        carried = mask - change.area.grown(2, 2)
+        blurred = mask.grown(1, 1)  # a scroll is seldom a whole number of these pixels
+        for right, down, mismatch in change.scrolls:
+            carried |= blurred.moved(right, down) - mismatch.grown(2, 2)
+        return carried & ink
+
+
+def _spread(box: Box, mask: Mask, across: int, down: int) -> Box:
+    """The box, widened over all of the mask that can be reached in steps of these lengths."""
+    while True:
+        reach = Mask.of_box(mask.size, box.padded(across, down, mask.size))
+        wider = (mask & reach | Mask.of_box(mask.size, box)).box()
+        if wider == box:
+            return box
+        box = wider
