@@ -40,15 +40,32 @@ def lines(text, top=720):
     return f"BT /Plain 12 Tf 14 TL 72 {top} Td {shown} ET "
 
 
-def write(path, *pages, password=None, annotations=(), photo=None, group="", embedded=None):
-    """A page may draw /Photo and /Group. The annotations go on the first page."""
+def placed(*cells):
+    """Each is an x, a y and a text."""
+    return "".join(f"BT /Plain 10 Tf {x} {y} Td ({text}) Tj ET " for x, y, text in cells)
+
+
+def write(
+    path, *pages, password=None, annotations=(), photo=None, group="", embedded=None, crop=None
+):
+    """A page may draw /Photo and /Group, and use the layers /On and /Off.
+
+    The annotations go on the first page.
+    """
     writer = PdfWriter()
     photo, jpeg = photo or samples.picture(), io.BytesIO()
     photo.save(jpeg, "JPEG")
     image = {"Width": photo.width, "Height": photo.height, "BitsPerComponent": 8}
     image |= {"Subtype": "/Image", "ColorSpace": "/DeviceRGB", "Filter": "/DCTDecode"}
     form = {"Subtype": "/Form", "BBox": [0, 0, 1000, 1000]}
+    layers = {
+        name: writer._add_object(_object({"Type": "/OCG", "Name": name})) for name in ("On", "Off")
+    }
+    writer.root_object[NameObject("/OCProperties")] = _object(
+        {"OCGs": list(layers.values()), "D": {"OFF": [layers["Off"]]}}
+    )
     resources = {
+        "Properties": layers,
         "Font": {name: {"Type": "/Font", **font} for name, font in _FONTS.items()},
         "XObject": {
             "Photo": writer._add_object(_stream(jpeg.getvalue(), image)),
@@ -59,6 +76,8 @@ def write(path, *pages, password=None, annotations=(), photo=None, group="", emb
     for content in pages:
         page = writer.add_blank_page(612, 792)
         page[NameObject("/Resources")] = shared
+        if crop:
+            page[NameObject("/CropBox")] = _object(crop)
         page.replace_contents(_stream(content.encode(), {}))
     added = [writer.add_annotation(0, _object({"Type": "/Annot", **one})) for one in annotations]
     fields = [one.indirect_reference for one in added if one["/Subtype"] == "/Widget"]

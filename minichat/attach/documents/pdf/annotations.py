@@ -60,7 +60,8 @@ def read_annotations(
         else:
             line = _comment(annotation, kind, letters)
             is_drawn = kind in _DRAWINGS
-        is_cropped = not Box(*page.get_bbox()).overlaps(_box(annotation))
+        box = _box(annotation)
+        is_cropped = box.area > 0 and not Box(*page.get_bbox()).overlaps(box)
         if is_cropped or raw.FPDFAnnot_GetFlags(annotation) & _UNSEEN:
             has_hidden = has_hidden or bool(line)
             if not with_hidden:

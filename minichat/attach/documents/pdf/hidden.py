@@ -60,7 +60,7 @@ def hidden_characters(
             if source.form or layer:
                 groups[source.form, layer].append(run)
 
-    painter = Painter(page, text, objects)
+    painter = Painter(page, text, objects, runs)
     hidden |= painter.unseen(suspects) | painter.blacked_out(scanned)
     for group in groups.values():
         # A layer is off as a whole, and a form is cropped from its edges.

@@ -12,7 +12,7 @@ HIDDEN = "[hidden]"
 PROSE_LETTERS = 40  # a cell with more than these is a line of a paragraph
 _RECENT_LINES = 8  # a table's row goes on after a cell of at most this many lines
 # These belong to what follows them, however far off it is set.
-_LIST_MARK = re.compile(r"[•·▪■●○◦‣∙*\uf000-\uf0ff]|\(?\w{1,3}[.)]")
+_LIST_MARK = re.compile(r"[•·▪■●○◦‣∙*\uf000-\uf0ff]|\(?\w{1,3}[.)]|\.\d\d?")
 _CURRENCY = re.compile(r"[-−(]?[$€£¥￥₹]")
 
 

@@ -24,8 +24,12 @@ _LAST_ALPHABET = "\u052f"  # Latin, Greek and Cyrillic letters all have ink at h
 class Painter:
     """Draws just the part of the page that some runs take."""
 
-    def __init__(self, page: pdfium.PdfPage, text: PageText, objects: PageObjects) -> None:
+    def __init__(
+        self, page: pdfium.PdfPage, text: PageText, objects: PageObjects, runs: list[Run]
+    ) -> None:
         self._page, self._text, self._objects = page, text, objects
+        # Of text that is drawn twice in one place, PDFium reports only the first.
+        self._doubles = objects.texts.keys() - {run.source for run in runs}
         width, height = page.get_size()
         scale = min(_SCALE, _MOST_PIXELS / max(width, height, 1))
         self._size = max(round(width * scale), 1), max(round(height * scale), 1)
@@ -37,7 +41,8 @@ class Painter:
 
         region = self._region(runs)
         with_text = self._drawn(region)
-        handles = [self._objects.texts[source].handle for source in {run.source for run in runs}]
+        sources = self._doubles | {run.source for run in runs}
+        handles = [self._objects.texts[source].handle for source in sources]
         for handle in handles:
             raw.FPDFPageObj_SetIsActive(handle, False)
         change = ImageChops.difference(with_text, self._drawn(region))
@@ -84,7 +89,7 @@ class Painter:
             xs.append(min(max(x.value, 0), self._size[0]))
             ys.append(min(max(y.value, 0), self._size[1]))
         # A hyphen or a full stop may be thinner than a pixel.
-        thin_x, thin_y = abs(xs[0] - xs[1]) < 2, abs(ys[0] - ys[1]) < 2
+        thin_x, thin_y = abs(xs[0] - xs[1]) < 3, abs(ys[0] - ys[1]) < 3
         return Box(min(xs) - thin_x, min(ys) - thin_y, max(xs) + thin_x, max(ys) + thin_y)
 
     def _region(self, runs: list[Run]) -> Box:

@@ -12,6 +12,7 @@ from minichat.attach.documents.pdf.lines import PROSE_LETTERS, Cell, Line
 from minichat.attach.documents.pdf.runs import LINE_END_HYPHEN
 
 _NUMBER = re.compile(r"\W{0,3}\d[\d\W]*\w{0,3}")
+_YEAR = re.compile(r"(?:19|20)\d\d")
 _ROW_GAP = 4  # times the font's size. A table ends at a larger one
 _WRAPPED_LINES = 4  # that may lie between two rows
 _CONTROL = re.compile("[\x00\x02\x03]")
@@ -29,7 +30,10 @@ def write_lines(lines: list[Line]) -> tuple[str, bool]:
             pieces.append(table)
             is_doubtful = is_doubtful or is_unclear
         else:
-            pieces.append(" | ".join(cell.text for cell in lines[start].cells))
+            cells = lines[start].cells
+            pieces.append(" | ".join(cell.text for cell in cells))
+            # A row on its own has nothing to be lined up with.
+            is_doubtful = is_doubtful or (len(cells) > 2 and sum(map(_is_number, cells)) > 1)
         start = end
     text = "\n".join(pieces).replace(LINE_END_HYPHEN + "\n", "-").replace(LINE_END_HYPHEN, "-")
     text = _CONTROL.sub("", text).replace("\n\n\n", "\n\n")
@@ -60,7 +64,8 @@ def _table_end(lines: list[Line], start: int) -> int:
             continue
         # A line of one cell may be the rest of a long cell, a subheading or a total.
         under = sum(_overlap(line.cells[0], cell) for cell in lines[start].cells)
-        if under > 1 or index - end >= _WRAPPED_LINES:
+        is_remark = index == end and len(lines[index - 1].cells) > 2  # on the row above it
+        if (under > 1 and not is_remark) or index - end >= _WRAPPED_LINES:
             break
         if under and _is_number(line.cells[0]):
             end = index + 1
@@ -75,11 +80,15 @@ def _table(lines: list[Line]) -> tuple[str, bool]:
         row = [""] * len(columns)
         for cell in line.cells:
             places = [at for at, column in enumerate(columns) if _overlap(cell, column)] or [0]
-            is_unclear = is_unclear or len(places) > 1 or bool(row[places[0]])
+            is_astride = len(places) > 1 and (len(line.cells) > 1 or _is_number(cell))
+            is_unclear = is_unclear or is_astride or bool(row[places[0]])
             row[places[0]] = f"{row[places[0]]} {cell.text}".lstrip()
         rows.append(row)
     # Numbers set to the right may miss a heading set to the left, and so get their own column.
     is_unclear = is_unclear or not all(rows[0][1:])
+    # A table that starts with its numbers has its headings somewhere else, or none.
+    first = [cell for cell in lines[0].cells[1:] if not _YEAR.fullmatch(cell.text)]
+    is_unclear = is_unclear or (len(columns) > 2 and any(map(_is_number, first)))
     has_numbers = any(_is_number(cell) for line in lines for cell in line.cells)
     rows.insert(1, ["---"] * len(columns))
     return "\n" + "\n".join(map(table_row, rows)) + "\n", is_unclear and has_numbers

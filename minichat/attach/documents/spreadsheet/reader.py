@@ -6,6 +6,7 @@ import zlib
 from xml.etree.ElementTree import ParseError
 
 from minichat.attach.documents.builder import DocumentBuilder, check_size
+from minichat.attach.documents.rich_text.cropping import Crop, cropped
 from minichat.attach.documents.spreadsheet.addresses import address
 from minichat.attach.documents.spreadsheet.chart_cells import ChartCells
 from minichat.attach.documents.spreadsheet.hidden import remove_hidden
@@ -141,7 +142,5 @@ def _add_pictures(
     for number, ((member, crop), where) in enumerate(places.items(), 1):
         data = package.read(member) if builder.has_picture_room else b""
         if any(crop) and not builder.hidden(phrase("the cropped parts of pictures")):
-            from minichat.attach.documents.rich_text.cropping import Crop, cropped
-
             data = cropped(reading.name, data, Crop(*crop))
         builder.add_numbered(number, len(places), data, ", ".join(where[:10]))
