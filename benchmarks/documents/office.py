@@ -48,7 +48,16 @@ def reference(path, scratch):
     if path.suffix in CONVERTED:
         kind = CONVERTED[path.suffix]
         profile = f"-env:UserInstallation={(scratch / 'profile').as_uri()}"
-        command = ["soffice", profile, "--headless", "--convert-to", kind, "--outdir", scratch, path]
+        command = [
+            "soffice",
+            profile,
+            "--headless",
+            "--convert-to",
+            kind,
+            "--outdir",
+            scratch,
+            path,
+        ]
         subprocess.run(command, check=True, capture_output=True)
         path = scratch / f"{path.stem}.{kind}"
     if path.suffix == ".pptx":

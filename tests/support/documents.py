@@ -43,7 +43,7 @@ def word(path, pictures=(samples.RED,)):
     return path
 
 
-def slides(path):
+def slides(path, *, hide_second=False):
     import pptx
 
     deck = pptx.Presentation()
@@ -53,7 +53,8 @@ def slides(path):
     second = deck.slides.add_slide(deck.slide_layouts[6])
     second.shapes.add_textbox(0, 0, 99, 99).text = "No title here"
     second.shapes.add_picture(io.BytesIO(png()), 0, 0)
-    second.element.set("show", "0")
+    if hide_second:
+        second.element.set("show", "0")
     deck.save(path)
     return path
 

@@ -3,7 +3,6 @@
 import posixpath
 import re
 import zipfile
-from dataclasses import dataclass, field
 from urllib.parse import unquote
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
@@ -11,43 +10,17 @@ from xml.etree.ElementTree import Element
 from minichat.attach.errors import archive, locked
 from minichat.attach.reading import Reading
 from minichat.core.errors import AttachmentError
-from minichat.core.language import phrase, plural
+from minichat.core.language import phrase
 from minichat.core.text import short_size
 
 UNPACKED_LIMIT = 1_000_000_000
 MARKUP_LIMIT = 200_000_000  # all that isn't media, which is what gets parsed
 _MEDIA_LIMIT = 50_000_000  # of one picture
-_SIDE_PART_LIMIT = 20_000_000  # of a list of sheets, links or comments
+_SIDE_PART_LIMIT = 20_000_000  # of a list of references
 
 PLAYED = re.compile(r"\.(mp4|m4v|mov|avi|wmv|mp3|m4a|wav|wma)$", re.IGNORECASE)
 _PICTURE = re.compile(r"\.(png|jpe?g|gif|bmp|tiff?|webp|emf|wmf|svg|svm)$", re.IGNORECASE)
 _MARKS = ("[Content_Types].xml", "mimetype", "META-INF/container.xml")
-
-
-@dataclass
-class Amendment:
-    """What makes up for the things that the converter would pass over in silence."""
-
-    members: dict[str, bytes] = field(default_factory=dict)  # to convert in place of the originals
-    appendix: list[str] = field(default_factory=list)  # lines to follow the converted text
-    pictures: dict[str, str] = field(default_factory=dict)  # members, each with its place
-    changes: list[str] = field(default_factory=list)
-    left_out: list[str] = field(default_factory=list)
-    cells: int = 0  # that were kept of a spreadsheet
-
-    def leave_out_charts(self, count: int) -> None:
-        if count:
-            self.left_out.append(plural("{count:,} chart", "{count:,} charts", count))
-
-    def note_formulas(self, count: int) -> None:
-        if count:
-            self.changes.append(
-                plural(
-                    "{count:,} formula without a result",
-                    "{count:,} formulas without a result",
-                    count,
-                )
-            )
 
 
 class ZipPackage:
@@ -96,7 +69,8 @@ class ZipPackage:
             return []
         if self._members[name].file_size > _SIDE_PART_LIMIT:
             raise MemoryError
-        return inside(ElementTree.fromstring(self.read(name)), *tags)
+        root = ElementTree.fromstring(self.read(name))
+        return [one for one in root.iter() if one.tag.rpartition("}")[2] in tags]
 
     def size(self, name: str) -> int:
         """Unpacked."""
@@ -121,26 +95,6 @@ class ZipPackage:
         folder, base = posixpath.split(name)
         links = self.elements(posixpath.join(folder, "_rels", f"{base}.rels"), "Relationship")
         return [link for link in links if link.get("Type", "").rpartition("/")[2] in kinds]
-
-
-def inside(element: Element, *tags: str) -> list[Element]:
-    return [one for one in element.iter() if one.tag.rpartition("}")[2] in tags]
-
-
-def attribute(element: Element, name: str) -> str:
-    """One that has a namespace, such as r:id."""
-    return next((value for key, value in element.items() if key.endswith("}" + name)), "")
-
-
-def words(element: Element) -> str:
-    """The text of an Office element on one line."""
-    paragraphs = inside(element, "p") or [element]
-    texts = ("".join(run.text or "" for run in inside(one, "t")) for one in paragraphs)
-    return " ".join(" ".join(texts).split())
-
-
-def comment(author: str, text: str) -> str:
-    return f"[Comment by {author}: {text}]" if author else f"[Comment: {text}]"
 
 
 def _is_media(name: str) -> bool:

@@ -100,7 +100,7 @@ class Pictures:
             entry = self._entries[number - 1].body
             source = entry[36 + entry[33] :] or self._stream[i32(entry, 28) :]
             blip = next(records(source), None)
-            self._files[number] = UNREADABLE
+            self._files[number] = UNREADABLE + bytes(entry[:18])  # with its hash
             if blip and blip.kind in _BITMAPS:
                 hashes = 1 + blip.instance % 2
                 self._files[number] = bytes(blip.body[16 * hashes + 1 :])

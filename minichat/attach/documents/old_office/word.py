@@ -24,7 +24,8 @@ from minichat.attach.reading import Reading
 from minichat.core.parts import Attachment
 
 # Properties of characters, and then of paragraphs.
-_SWITCHES = {0x0835: "b", 0x0836: "i", 0x0837: "strike", 0x2A53: "striked", 0x083C: "v"}
+_HIDDEN = 0x083C
+_SWITCHES = {0x0835: "b", 0x0836: "i", 0x0837: "strike", 0x2A53: "striked", _HIDDEN: "v"}
 _SWITCHES |= {0x0800: "deleted", 0x0801: "revised"}
 _SCRIPT, _SHIFT, _FONT, _SYMBOL = 0x2A48, 0x4845, 0x4A4F, 0x6A09
 _LOCATION, _IS_FORM, _IS_OBJECT = 0x6A03, 0x0806, 0x080A
@@ -99,16 +100,16 @@ class _Document:
                 continue
             for places, look in self._file.runs(found.start(), mark, layout):
                 self._add_run(story, fields, places, look)
-            _, look = next(self._file.runs(mark, mark + 1, layout))
-            story.items.append(self._paragraph_end(layout, look, found[0][-1]))
+            looks = [look for _, look in self._file.runs(found.start(), mark + 1, layout)]
+            story.items.append(self._paragraph_end(layout, looks, found[0][-1]))
         return story
 
-    def _paragraph_end(self, layout: Properties, look: Properties, mark: str) -> Group:
-        items = _formatting(look)
+    def _paragraph_end(self, layout: Properties, looks: list[Properties], mark: str) -> Group:
+        items = _formatting(looks[-1])
         style = u16(layout[STYLE])  # the styles 1 to 9 are the headings
         outline = style - 1 if 1 <= style <= 9 else layout.get(_OUTLINE_LEVEL, b"\x09")[0]
         items.append(Word("outlinelevel", outline))
-        is_shown = Word("v", 1) not in items or self._writer.with_hidden
+        is_shown = self._writer.with_hidden or any(look.get(_HIDDEN) != _ON for look in looks)
         if _LIST in layout and is_shown and Word("deleted", 1) not in items:
             level = layout.get(_LIST_LEVEL, b"\0")[0]
             label, _ = self._numbering.next_item(str(i16(layout[_LIST])), str(level), "")
@@ -126,7 +127,7 @@ class _Document:
             if piece[0] == _FIELD_START:
                 fields.append(Group("fldinst"))
             elif piece[0] == _FIELD_RESULT and fields and fields[-1].name == "fldinst":
-                # The reader finds the link's address in its instruction.
+                # Each run of the result is given the instruction, which may hold a link.
                 fields[-1] = Group(items=[fields[-1]])
             elif piece[0] == _FIELD_END and fields:
                 fields.pop()
@@ -137,16 +138,16 @@ class _Document:
         self, story: Group, fields: list[Group], piece: re.Match[str], look: Properties
     ) -> None:
         if piece[0] == _PICTURE and look.get(_IS_FORM) == _ON:
-            is_form = bool(fields) and "FORM" in fields[-1].text()
-            content: list[Item] = [self._form_value(i32(look[_LOCATION]))] if is_form else []
-        elif any(field.name == "fldinst" for field in fields):
+            if fields and "FORM" in fields[-1].text():
+                value = self._form_value(i32(look[_LOCATION]))
+                story.items.append(Group(items=[*_formatting(look), Word("f", -1), value]))
+            return
+        if any(field.name == "fldinst" for field in fields):
             if fields[-1].name == "fldinst":
                 fields[-1].items.append(piece[0])
             return
-        else:
-            content = self._content(piece, look)
-        run = Group(items=_formatting(look) + content)
-        if fields and "HYPERLINK" in fields[-1].text():
+        run = Group(items=_formatting(look) + self._content(piece, look))
+        if fields and fields[-1].text().split()[:1] in (["HYPERLINK"], ["PAGE"]):
             run = Group("field", items=[fields[-1], run])
         story.items.append(run)
 

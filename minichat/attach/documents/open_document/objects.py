@@ -22,6 +22,10 @@ def chart_as_table(root: Element) -> str:
         heading += f": {title}"
     if axes := [_words(one) for one in chart.iterfind("plot-area/axis/title")]:
         heading += f"; axes: {', '.join(axes)}"
+    for domain in chart.iter("domain"):  # the column that a scatter chart takes its x from
+        if found := re.search(r"\.\$([A-Z])\$\d+:\.\$\1\$", domain.get("cell-range-address", "")):
+            column = ord(found[1]) - ord("A")
+            rows[0][column : column + 1] = ["x"]
     rows.insert(1, ["---"] * len(rows[0]))
     return "\n".join([f"[{heading}]", "", *map(table_row, rows)])
 

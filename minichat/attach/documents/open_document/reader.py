@@ -34,6 +34,7 @@ _CHARACTERS = {"s": " ", "tab": "\t", "line-break": "\n"}
 _SHAPES = {"frame", "custom-shape", "g", "rect", "ellipse", "circle", "line", "connector"}
 _SHAPES |= {"polygon", "polyline", "path", "caption", "measure"}
 _NOT_SHOWN = {"tracked-changes", "forms", "notes", "number", "script", "desc", "binary-data"}
+_NOT_SHOWN |= {"page-number"}  # that of whichever page was drawn last
 _ROW_GROUPS = ("table-header-rows", "table-rows", "table-row-group")
 _MARGIN = re.compile("(header|footer)(-left|-first)?")
 _SPACES = re.compile(r"[ \t\r\n]+")
@@ -195,7 +196,9 @@ class _Walker:
             link = "" if address.startswith("#") else address
             return self._spans(element, style._replace(link=link))
         if element.tag == "hidden-text":
-            return self._spans(element, style._replace(hidden=is_true(element.get("is-hidden"))))
+            if is_true(element.get("is-hidden")):
+                style = style._replace(hidden=True)
+            return self._text(element.text or element.get("string-value"), style)
         if element.tag in ("fieldmark", "fieldmark-start"):
             return self._text(_field_value(element), style)
         if element.tag == "ruby-text":

@@ -1,6 +1,7 @@
 """An RTF file as a tree of groups, with its bytes decoded."""
 
 import codecs
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -25,6 +26,7 @@ _CODE_PAGES = {  # by a font's \fcharset
     222: "cp874",
     238: "cp1250",
 }
+_HEADING = re.compile(r"^\s*heading ([1-9])[;,]", re.IGNORECASE)
 _WITH_BYTES = ("pict", "objdata", "themedata", "datastore", "datafield")
 
 
@@ -148,6 +150,25 @@ class Parser:
         in_font_table = any(scope.group.name == "fonttbl" for scope in self._scopes[2:3])
         if in_font_table and not group.is_optional and text.strip("; "):
             self.fonts.setdefault(font, text.strip("; "))
+
+
+def mark_headings(root: Group) -> None:
+    """Some programs give a heading only its style. Add the outline level that the style means."""
+    levels = {
+        style.words().get("s"): int(found[1]) - 1
+        for sheet in root.find("stylesheet")
+        for style in sheet.items
+        if isinstance(style, Group) and (found := _HEADING.search(style.text()))
+    }
+
+    def mark(group: Group) -> None:
+        for index, item in enumerate(group.items):
+            if isinstance(item, Group):
+                mark(item)
+            elif isinstance(item, Word) and item.name == "s" and item.number in levels:
+                group.items[index] = Word("outlinelevel", levels[item.number])
+
+    mark(root)
 
 
 def _is_known(encoding: str) -> bool:

@@ -14,9 +14,9 @@ from minichat.attach.documents.rich_text.writer import (
     Writer,
 )
 from minichat.attach.documents.rtf import objects
-from minichat.attach.documents.rtf.groups import Group, Parser, Word
+from minichat.attach.documents.rtf.groups import Group, Parser, Word, mark_headings
 from minichat.attach.documents.rtf.tables import Table
-from minichat.attach.documents.word.fields import link_of
+from minichat.attach.documents.word.fields import is_page_number, link_of
 from minichat.attach.reading import Reading
 from minichat.core.parts import Attachment
 
@@ -40,6 +40,7 @@ def read_rtf(reading: Reading) -> list[Attachment]:
     data = reading.file.read()
     root = parser.parse(data[data.index(b"{") :])
     del data
+    mark_headings(root)
     return read_groups(Writer(reading), root, parser.fonts)
 
 
@@ -128,7 +129,7 @@ class _Story:
         elif name in ("intbl", "itap", "ilvl", "outlinelevel"):
             self._paragraph[name] = word.number or 0
         elif name in ("par", "sect", "page"):
-            is_hidden = state.style.hidden and not self._writer.with_hidden
+            is_hidden = state.style.hidden and not (self._spans or self._writer.with_hidden)
             if not (state.is_deleted or is_hidden):
                 self._end_paragraph(self._depth)
         elif name in ("cell", "nestcell"):
@@ -184,6 +185,8 @@ class _Story:
 
     def _field(self, group: Group, state: _State) -> None:
         instruction = group.text("fldinst")
+        if is_page_number(instruction):
+            return
         value = objects.form_value(group, instruction)
         if value:
             self._text(value, state._replace(style=state.style._replace(font="")))

@@ -23,6 +23,11 @@ def link_of(instruction: str) -> str:
     return "".join(found.groups("")) if found else ""
 
 
+def is_page_number(instruction: str) -> bool:
+    """A header keeps the number of whichever page was drawn last, which would only mislead."""
+    return instruction.split()[:1] == ["PAGE"]
+
+
 def form_value(form: Element) -> str:
     """Empty for any other field, whose value is its result."""
     box = form.find("checkBox")

@@ -15,7 +15,7 @@ from minichat.attach.documents.rich_text.writer import (
     TRACKED_CHANGES,
     Writer,
 )
-from minichat.attach.documents.word.fields import Field, form_value, link_of
+from minichat.attach.documents.word.fields import Field, form_value, is_page_number, link_of
 from minichat.attach.documents.word.numbering import Numbering
 from minichat.attach.documents.word.styles import Styles, is_on, value
 from minichat.attach.documents.zip_package import ZipPackage
@@ -108,7 +108,7 @@ class _Story:
         for one in _find(container, "p", "tbl", "altChunk", "oMath"):
             if one.tag == "p":
                 spans += self._spans(one, value(one, "pPr/pStyle"), "")
-                if not self._has_end(one):
+                if not self._has_end(one, spans):
                     continue
                 blocks += self._paragraph(child(one, "pPr"), spans)
             elif one.tag == "tbl":
@@ -124,13 +124,13 @@ class _Story:
         self._floating = outer_floating
         return blocks
 
-    def _has_end(self, element: Element) -> bool:
-        """A paragraph whose mark is deleted or hidden runs on into the next, and has no number."""
+    def _has_end(self, element: Element, spans: list[Span]) -> bool:
+        """One whose mark is deleted runs on into the next. Neither it nor a hidden one counts."""
         mark = child(element, "pPr/rPr")
         if any(one.tag in _REMOVED for one in mark):
             return False
         is_hidden = self._styles.of_run(mark, value(element, "pPr/pStyle")).hidden
-        return not is_hidden or self._writer.with_hidden
+        return bool(spans) or not is_hidden or self._writer.with_hidden
 
     def _paragraph(self, own: Element, spans: list[Span]) -> list[Block]:
         key, level_text = self._styles.numbering(own)
@@ -169,7 +169,9 @@ class _Story:
                     address += f"#{one.get('anchor')}"
                 spans += self._spans(one, paragraph_style, address)
             elif one.tag == "fldSimple":
-                spans += self._spans(one, paragraph_style, link_of(one.get("instr", "")) or link)
+                instruction = one.get("instr", "")
+                if not is_page_number(instruction):
+                    spans += self._spans(one, paragraph_style, link_of(instruction) or link)
             elif one.tag not in _REMOVED + _SETTINGS:
                 spans += self._spans(one, paragraph_style, link)
         return spans
@@ -203,7 +205,8 @@ class _Story:
             return self._writer.text(form_value(self._fields[-1].form), style._replace(font=""))
         if kind == "separate" and self._fields:
             # Some programs write a form's value a second time, as the result.
-            self._fields[-1].in_result = not form_value(self._fields[-1].form)
+            field = self._fields[-1]
+            field.in_result = not (form_value(field.form) or is_page_number(field.instruction))
         elif self._fields:
             self._fields.pop()
         return []
