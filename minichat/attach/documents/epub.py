@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from minichat.attach.describe import text_tokens
 from minichat.attach.documents.builder import DocumentBuilder
 from minichat.attach.documents.html import to_markdown
-from minichat.attach.documents.rich_text.tree import MEMBER_LIMIT, child, load
+from minichat.attach.documents.rich_text.tree import child, load
 from minichat.attach.documents.zip_package import ZipPackage
 from minichat.attach.phrases import NO_ROOM, with_reason
 from minichat.attach.reading import Reading
@@ -17,6 +17,7 @@ from minichat.core.language import phrase, plural
 from minichat.core.parts import Attachment
 
 CONTAINER = "META-INF/container.xml"
+_CHAPTER_LIMIT = 20_000_000
 _PICTURE_BYTES = 100_000_000  # that are held at once; the room takes far fewer
 _REFERENCE = re.compile(r"<(img|image|link)\s[^<>]*>")
 _ADDRESS = re.compile(r"""(?<=[\s:])(?:src|href)\s*=\s*(["'])(.*?)\1""")
@@ -59,7 +60,7 @@ class _Chapters:
         self._picture_bytes = 0
 
     def html(self, name: str) -> str:
-        if self._package.size(name) > MEMBER_LIMIT:
+        if self._package.size(name) > _CHAPTER_LIMIT:
             raise MemoryError
         html = _FRAMED_PICTURE.sub(r"\1", self._text(name))
         html = _INNER_LINK.sub(r"\1", html)

@@ -17,6 +17,9 @@ UNPACKED_LIMIT = 1_000_000_000
 MARKUP_LIMIT = 200_000_000  # all that isn't media, which is what gets parsed
 _MEDIA_LIMIT = 50_000_000  # of one picture
 _SIDE_PART_LIMIT = 20_000_000  # of a list of references
+# Of all the trees of one file. A tree takes about 400 bytes for each element.
+_TREE_BYTES = 64_000_000
+_TREE_ELEMENTS = 2_000_000
 
 PLAYED = re.compile(r"\.(mp4|m4v|mov|avi|wmv|mp3|m4a|wav|wma)$", re.IGNORECASE)
 _PICTURE = re.compile(r"\.(png|jpe?g|gif|bmp|tiff?|webp|emf|wmf|svg|svm)$", re.IGNORECASE)
@@ -29,6 +32,7 @@ class ZipPackage:
         self._zip = zipfile.ZipFile(reading.file)
         self._members = {member.filename: member for member in self._zip.infolist()}
         self.names = self._members.keys()
+        self._tree_bytes = self._tree_elements = 0
         self._check()
 
     def _check(self) -> None:
@@ -62,6 +66,16 @@ class ZipPackage:
             return b""
         with self._zip.open(member) as file:
             return file.read(member.file_size)
+
+    def tree(self, name: str) -> Element:
+        self._tree_bytes += self.size(name)
+        if self._tree_bytes > _TREE_BYTES:
+            raise MemoryError
+        data = self.read(name)
+        self._tree_elements += data.count(b"<") - data.count(b"</")
+        if self._tree_elements > _TREE_ELEMENTS:
+            raise MemoryError
+        return ElementTree.fromstring(data)
 
     def elements(self, name: str, *tags: str) -> list[Element]:
         """Those with one of these names in a small member, whatever their namespace."""

@@ -26,6 +26,7 @@ _AUTOMATIC_NUMBERS, _FONT, _STRING, _LIST, _EXTENSION, _COMMENT = (
 _TEXT_BOX, _PLACE_IN_GROUP, _IS_TABLE = 0xF00D, 0xF00F, 0x39F
 _SLIDES, _NOTES = 0, 2  # the instances of their lists
 _TITLES, _BODIES = (0, 6), (1, 7, 8)  # kinds of text
+_MOST_TEXT_BYTES = 4_000_000
 _ENCRYPTED = b"\xdf\xc4\xd1\xf3"
 # A run's mask says which fields follow it. Here is each field's bits and size, in their order.
 _BULLET_FLAGS, _TAB_STOPS = 0xF, 0x100000
@@ -108,6 +109,7 @@ class _Deck:
         self._pictures = drawing.Pictures(list(document.find(drawing.STORED_PICTURE)), pictures)
         fonts = (utf16(one.body[:64]).partition("\0")[0] for one in document.find(_FONT))
         self._fonts = dict(enumerate(fonts))
+        self._text_bytes = 0
         self._texts: list[list[Record]] = []
 
     def page(self, page: Record, texts: list[list[Record]]) -> list[Block]:
@@ -164,6 +166,9 @@ class _Deck:
 
     def _text(self, parts: list[Record]) -> list[Block]:
         bodies = {one.kind: one.body for one in parts}
+        self._text_bytes += sum(map(len, bodies.values()))
+        if self._text_bytes > _MOST_TEXT_BYTES:
+            raise MemoryError
         text = utf16(bodies.get(_WIDE_TEXT, b"")) + str(bodies.get(_NARROW_TEXT, b""), "latin-1")
         if not text or (text == "*" and _SLIDE_NUMBER in bodies):
             return []

@@ -43,7 +43,7 @@ _PICTURE, _SHAPE, _FIELD_START, _FIELD_RESULT, _FIELD_END = "\1", "\x08", "\x13"
 _CHARACTERS = {"\t": "\t", "\v": "\n", "\x0e": "\n", "\x1e": "-"}
 _PARAGRAPH = re.compile("[^\r\a\f]*[\r\a\f]")
 _PIECE = re.compile("[^\0-\x1f]+|.", re.DOTALL)
-_MOST_RUNS = 1_000_000  # each takes about 700 bytes
+_MOST_RUNS = 500_000  # each takes about a kilobyte
 _UNSET = 25  # as a form's result, which then has its default
 
 
@@ -60,8 +60,9 @@ class _Document:
         self._numbering = numbering_of(file)
         self._runs = 0
         self.fonts = _fonts(file.part(Part.FONTS))
-        # The text has the body, footnotes, margins, macros, comments, endnotes and text boxes.
-        self._starts = [0, *accumulate(struct.unpack_from("<7i", file.main, 0x4C))]
+        # The text has the body, footnotes, margins, macros, comments and endnotes, and then the
+        # text boxes of the body and of the margins.
+        self._starts = [0, *accumulate(struct.unpack_from("<8i", file.main, 0x4C))]
         self._asides: dict[int, tuple[str, str, int, int]] = {}  # by the place of their mark
         self._find_asides("footnote", Part.FOOTNOTE_MARKS, Part.FOOTNOTE_TEXTS, self._starts[1])
         self._find_asides("annotation", Part.COMMENT_MARKS, Part.COMMENT_TEXTS, self._starts[4])
@@ -80,6 +81,7 @@ class _Document:
     def root(self) -> Group:
         root = self._story("rtf", 0, self._starts[1])
         root.items += self._story("", self._starts[6], self._starts[7]).items
+        root.items.append(self._story("header", self._starts[7], self._starts[8]))
         # After six separators of notes, each section has these six.
         kinds = ("header", "header", "footer", "footer", "header", "footer")
         for index, (first, last) in enumerate(pairwise(self._file.places(Part.MARGINS)[0][6:-1])):
@@ -91,6 +93,7 @@ class _Document:
         story = Group(name)
         fields: list[Group] = []  # that are open; each holds its instruction, and then its result
         for found in _PARAGRAPH.finditer(self._file.text, start, end):
+            self._count_run()
             mark = found.end() - 1
             layout = self._file.paragraph(mark)
             depth = i32(layout[_DEPTH]) if _DEPTH in layout else int(layout.get(_IN_TABLE) == _ON)
@@ -103,6 +106,11 @@ class _Document:
             looks = [look for _, look in self._file.runs(found.start(), mark + 1, layout)]
             story.items.append(self._paragraph_end(layout, looks, found[0][-1]))
         return story
+
+    def _count_run(self) -> None:
+        self._runs += 1
+        if self._runs > _MOST_RUNS:
+            raise MemoryError
 
     def _paragraph_end(self, layout: Properties, looks: list[Properties], mark: str) -> Group:
         items = _formatting(looks[-1])
@@ -121,9 +129,7 @@ class _Document:
 
     def _add_run(self, story: Group, fields: list[Group], places: range, look: Properties) -> None:
         for piece in _PIECE.finditer(self._file.text, places.start, places.stop):
-            self._runs += 1
-            if self._runs > _MOST_RUNS:
-                raise MemoryError
+            self._count_run()
             if piece[0] == _FIELD_START:
                 fields.append(Group("fldinst"))
             elif piece[0] == _FIELD_RESULT and fields and fields[-1].name == "fldinst":

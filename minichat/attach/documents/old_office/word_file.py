@@ -19,6 +19,7 @@ _OPERAND_SIZES = (1, 1, 2, 4, 2, 2, 0, 3)  # by a code's top three bits; 0 if it
 _AS_STYLE, _AGAINST_STYLE = b"\x80", b"\x81"
 _NARROW = 1 << 30  # in a piece's offset
 _PAGE = 512
+_MOST_CHARACTERS = 10_000_000
 
 
 class Part(IntEnum):
@@ -75,6 +76,8 @@ class WordFile:
         starts, entries = _places(data[5 : 5 + i32(data, 1)], 8)
         if starts[-1] > len(self.main) or starts != sorted(starts):
             raise ValueError("more text than bytes")
+        if starts[-1] > _MOST_CHARACTERS:
+            raise MemoryError
         texts = []
         for (start, end), entry in zip(pairwise(starts), entries, strict=True):
             offset = i32(entry, 2)

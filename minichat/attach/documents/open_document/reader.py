@@ -38,7 +38,7 @@ _NOT_SHOWN |= {"page-number"}  # that of whichever page was drawn last
 _ROW_GROUPS = ("table-header-rows", "table-rows", "table-row-group")
 _MARGIN = re.compile("(header|footer)(-left|-first)?")
 _SPACES = re.compile(r"[ \t\r\n]+")
-_MOST_REPEATS = 100
+_MOST_CELLS = 1_000_000  # a few bytes can repeat a row or a cell any number of times
 
 
 def read_open_document(reading: Reading, package: ZipPackage) -> list[Attachment]:
@@ -67,6 +67,7 @@ class _Walker:
         self._writer = writer
         self._styles = styles
         self._controls = {one.get("id"): one for one in root.iterfind(".//form/*")}
+        self._cell_count = 0
         self._headings = Counter(styles.outline)
         self._lists: dict[str | None, Counter] = {}  # by id, and the last of each style by its name
         self._floating: list[Block] = []  # text boxes and charts, which follow their paragraph
@@ -151,7 +152,7 @@ class _Walker:
                 is_hidden = row.get("visibility") == "collapse"
                 if is_hidden and not self._writer.builder.hidden(HIDDEN_TEXT):
                     continue
-                for _ in range(min(integer(row.get("number-rows-repeated"), 1), _MOST_REPEATS)):
+                for _ in range(integer(row.get("number-rows-repeated"), 1)):
                     yield self._cells(row, widths)
 
     def _cells(self, row: Element, widths: dict[int, int]) -> list[Cell]:
@@ -162,6 +163,9 @@ class _Walker:
             if one.tag in ("table-cell", "covered-table-cell")
             for _ in range(min(integer(one.get("number-columns-repeated"), 1), MOST_COLUMNS))
         ]
+        self._cell_count += len(elements) + 1
+        if self._cell_count > _MOST_CELLS:
+            raise MemoryError
         cells: list[Cell] = []
         free_column = 0
         for column, one in enumerate(elements):

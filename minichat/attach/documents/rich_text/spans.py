@@ -71,7 +71,7 @@ def plain_text(spans: list[Span]) -> str:
 
 def to_html(spans: list[Span], depth: int = 0) -> str:
     """Editors split runs anywhere, so neighbours share the tags that they have in common."""
-    if depth == len(_NESTING):
+    if depth == len(_NESTING) or all(span.style == PLAIN for span in spans):
         return escape(plain_text(spans), quote=False).replace("\n", "<br>").replace("\t", " ")
     field, tag = _NESTING[depth]
     pieces = []

@@ -5,13 +5,10 @@ Each format has several sets of namespaces for the same elements, such as Office
 
 import re
 from functools import lru_cache
-from xml.etree.ElementTree import Element, fromstring
+from xml.etree.ElementTree import Element
 
 from minichat.attach.documents.zip_package import ZipPackage
 
-# A tree takes about 350 bytes for each element.
-MOST_ELEMENTS = 2_000_000
-MEMBER_LIMIT = 64_000_000
 _NOTHING = Element("nothing")
 _NUMBER = re.compile(r"\s*[-+]?(?:[0-9]{1,12}(?:\.[0-9]*)?|\.[0-9]+)")
 # The extensions of Office that we read: shapes, groups, canvases, equations and charts.
@@ -22,12 +19,7 @@ def load(package: ZipPackage, name: str) -> Element:
     """An empty element for a member that is missing."""
     if name not in package.names:
         return _NOTHING
-    if package.size(name) > MEMBER_LIMIT:
-        raise MemoryError
-    data = package.read(name)
-    if data.count(b"<") - data.count(b"</") > MOST_ELEMENTS:
-        raise MemoryError
-    root = fromstring(data)
+    root = package.tree(name)
     _simplify(root)
     return root
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from minichat.attach.documents.rich_text.spans import is_symbol_font
 from minichat.attach.documents.rtf.tokens import tokens
 
-MOST_ITEMS = 5_000_000  # each takes about 100 bytes
+MOST_MARKS = 3_000_000  # control words and groups, each of which takes up to 300 bytes
 _CODE_PAGES = {  # by a font's \fcharset
     77: "mac_roman",
     128: "cp932",
@@ -84,9 +84,9 @@ class Parser:
         self._to_skip = 0
 
     def parse(self, data: bytes) -> Group:
-        for count, (word, number, content) in enumerate(tokens(data)):
-            if count > MOST_ITEMS:
-                raise MemoryError
+        if data.count(b"\\") + data.count(b"{") > MOST_MARKS:
+            raise MemoryError
+        for word, number, content in tokens(data):
             if not word:
                 self._pending += content[self._to_skip :]
                 self._to_skip = max(self._to_skip - len(content), 0)
