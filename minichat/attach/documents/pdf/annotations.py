@@ -61,7 +61,9 @@ def read_annotations(
             line = _comment(annotation, kind, letters)
             is_drawn = kind in _DRAWINGS
         box = _box(annotation)
-        is_cropped = box.area > 0 and not Box(*page.get_bbox()).overlaps(box)
+        is_cropped = Box(*page.get_mediabox()).overlaps(box) and not Box(*page.get_bbox()).overlaps(
+            box
+        )
         if is_cropped or raw.FPDFAnnot_GetFlags(annotation) & _UNSEEN:
             has_hidden = has_hidden or bool(line)
             if not with_hidden:

@@ -47,7 +47,7 @@ def gather_lines(characters: str, runs: list[Run]) -> list[Line]:
     row: list[Run] = []
     for run in runs:
         if not (row and _continues(characters, row, run)):
-            recent = reversed(rows[-_RECENT_LINES:])
+            recent = reversed(rows[-_RECENT_LINES:]) if len(run.text) < PROSE_LETTERS else ()
             row = next((one for one in recent if _resumes(one[-1], run)), [])
             if not row:
                 rows.append(row)
@@ -102,7 +102,7 @@ def _resumes(before: Run, run: Run) -> bool:
     """Whether the run is the next cell of an earlier line."""
     if abs(run.baseline - before.baseline) > 0.2 * run.size or run.angle != before.angle:
         return False
-    return run.left > before.right and len(run.text) < PROSE_LETTERS
+    return run.left > before.right
 
 
 def _cells(characters: str, row: list[Run]) -> list[Cell]:

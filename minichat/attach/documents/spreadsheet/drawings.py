@@ -5,6 +5,7 @@ from functools import partial
 from xml.etree.ElementTree import Element
 
 from minichat.attach.documents.charts import chart_as_markdown
+from minichat.attach.documents.rich_text.cropping import WHOLE, Crop
 from minichat.attach.documents.spreadsheet.addresses import Area
 from minichat.attach.documents.spreadsheet.package import (
     Package,
@@ -18,7 +19,7 @@ from minichat.attach.documents.spreadsheet.sheet import Drawing, Sheet, Style, W
 
 def add_drawings(sheet: Sheet, package: Package, member: str) -> None:
     for relation in package.relations(member).values():
-        if relation.kind in ("oleObject", "package"):
+        if relation.kind in ("oleObject", "package", "ctrlProp"):
             sheet.drawings.append(Drawing("object"))
         elif relation.kind == "drawing":
             relations = package.relations(relation.target)
@@ -79,11 +80,12 @@ def _area(anchor: Element) -> Area | None:
     return Area(top, left, bottom, right)
 
 
-def _crop(picture: Element) -> tuple[float, ...]:
+def _crop(picture: Element) -> Crop:
     cut = picture.find("{*}blipFill/{*}srcRect")
     if cut is None:
-        return ()
-    return tuple(max(int(cut.get(side, "0")), 0) / 100_000 for side in "ltrb")
+        return WHOLE
+    left, top, right, bottom = (int(cut.get(side, "0")) / 100_000 for side in "ltrb")
+    return Crop(left, top, right, bottom)
 
 
 def add_pictures_in_cells(

@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from minichat.attach.documents.charts import LookUp, Series, series_as_markdown
+from minichat.attach.documents.rich_text.cropping import WHOLE
 from minichat.attach.documents.spreadsheet.addresses import LAST_COLUMN, LAST_ROW, Area
 from minichat.attach.documents.spreadsheet.ods_styles import Styles
 from minichat.attach.documents.spreadsheet.package import Package, attribute, local_name
@@ -139,9 +140,9 @@ class _SheetReader:
             else:
                 drawings.append(Drawing("chart", area, chart=partial(_chart_as_markdown, chart)))
         elif image is not None:
-            is_cropped = attribute(shape, "style-name") in self._styles.cropped
+            crop = self._styles.crops.get(attribute(shape, "style-name"), WHOLE)
             member = attribute(image, "href")
-            drawings.append(Drawing("picture", area, member=member, is_hidden=is_cropped))
+            drawings.append(Drawing("picture", area, member=member, crop=crop))
         elif self._words(shape):
             drawings.append(Drawing("text box", area, text=self._words(shape)))
 

@@ -3,17 +3,19 @@
 import re
 from xml.etree.ElementTree import Element
 
+from minichat.attach.documents.rich_text.cropping import Crop
 from minichat.attach.documents.spreadsheet.package import attribute, local_name
 from minichat.attach.documents.spreadsheet.sheet import Font, Style
 
-_NUMBER_STYLES = ("number-style", "currency-style", "percentage-style")
+_NUMBER_STYLES = ("number-style", "currency-style", "percentage-style", "boolean-style")
+_PER_INCH = {"in": 1, "cm": 2.54, "mm": 25.4, "pt": 72}
 _BY_SIGN = {"value()>=0", "value()>0", "value()<0"}  # the conditions that Excel's sections imply
 
 
 class Styles:
     def __init__(self) -> None:
         self.hidden_sheets: set[str] = set()
-        self.cropped: set[str] = set()
+        self.crops: dict[str, Crop] = {}
         self._codes: dict[str, str] = {}
         self._styles: dict[str, Style] = {}
 
@@ -29,8 +31,10 @@ class Styles:
             self._styles[name] = Style(code, _font(values))
             if values.get("display") == "false":
                 self.hidden_sheets.add(name)
-            if re.search("[1-9]", values.get("clip", "")):
-                self.cropped.add(name)
+            clip = re.findall(r"(-?[\d.]+)(in|cm|mm|pt)", values.get("clip", ""))
+            if len(clip) == 4:
+                top, right, bottom, left = (float(size) / _PER_INCH[unit] for size, unit in clip)
+                self.crops[name] = Crop(left, top, right, bottom, in_inches=True)
 
     def cell(self, name: str) -> Style:
         return self._styles.get(name, Style())
@@ -62,6 +66,8 @@ class Styles:
                 if local_name(style) == "percentage-style":
                     text = text.replace("%", '"%"')
                 own += f'"{text}"'
+            elif name == "boolean":
+                own += '"TRUE";"TRUE";"FALSE"'
             elif name == "number":
                 own += _number_code(part)
             elif name in ("scientific-number", "fraction"):

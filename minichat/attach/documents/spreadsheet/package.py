@@ -1,6 +1,5 @@
 """The members of a workbook's ZIP file, and the references between them."""
 
-import io
 import posixpath
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -12,6 +11,7 @@ from minichat.attach.documents.zip_package import ZipPackage
 from minichat.attach.reading import Reading
 
 _TREE_LIMIT = 30_000_000  # bytes of XML that are parsed whole, which takes twenty times as many
+_PIECE = 100_000
 
 
 class Relation(NamedTuple):
@@ -54,13 +54,20 @@ def parse(xml: bytes) -> Element:
     return ElementTree.fromstring(xml) if xml else Element("")
 
 
-def each_element(xml: bytes, name: str) -> Iterator[Element]:
-    """Those of this name in a member of any size. Each is emptied after its turn."""
-    ending = "}" + name
-    for _, element in ElementTree.iterparse(io.BytesIO(xml)):
-        if element.tag.endswith(ending) or element.tag == name:
-            yield element
-            element.clear()
+def each_child(xml: bytes, path: str) -> Iterator[Element]:
+    """Of the element at this path in a member of any size, holding only a few at a time."""
+    builder = ElementTree.TreeBuilder()
+    holder = builder.start("holder", {})  # through which the tree can be seen while it grows
+    parser = ElementTree.XMLParser(target=builder)
+    for start in range(0, len(xml), _PIECE):
+        parser.feed(xml[start : start + _PIECE])
+        parent = holder.find(path)
+        if parent is not None:
+            yield from parent[:-1]  # the last may be unfinished
+            del parent[:-1]
+    if xml:
+        parser.close()
+    yield from holder.iterfind(f"{path}/*")
 
 
 def local_name(element: Element) -> str:

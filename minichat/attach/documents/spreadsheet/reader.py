@@ -17,7 +17,7 @@ from minichat.attach.documents.spreadsheet.tables import Table, chart_table, fit
 from minichat.attach.documents.spreadsheet.xls import read_xls
 from minichat.attach.documents.spreadsheet.xlsb import read_xlsb
 from minichat.attach.documents.spreadsheet.xlsx import read_xlsx
-from minichat.attach.errors import broken, locked
+from minichat.attach.errors import broken
 from minichat.attach.reading import Reading
 from minichat.core.errors import AttachmentError
 from minichat.core.language import phrase, plural
@@ -25,8 +25,6 @@ from minichat.core.parts import Attachment
 
 XLS_LIMIT = 100_000_000
 _ADVICE = phrase("Export the part that matters as PDF or CSV.")
-# With a password, a current file is wrapped in the old container, under this name.
-_LOCKED_STREAM = "EncryptedPackage".encode("utf-16-le")
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
@@ -35,6 +33,7 @@ _DAMAGE = (
     EOFError,
     ValueError,
     LookupError,
+    OverflowError,
     NotImplementedError,
 )
 
@@ -46,9 +45,6 @@ def read_spreadsheet(reading: Reading) -> list[Attachment]:
             package = Package(reading)
             return _send(reading, _read_package(reading, package), package)
         check_size(reading, XLS_LIMIT, _ADVICE)
-        if _LOCKED_STREAM in reading.file.read():
-            raise locked(reading.name)
-        reading.file.seek(0)
         return _send(reading, read_xls(reading), None)
     except MemoryError as error:
         raise AttachmentError(
@@ -62,8 +58,6 @@ def read_spreadsheet(reading: Reading) -> list[Attachment]:
 
 def _read_package(reading: Reading, package: Package) -> Workbook:
     if "content.xml" in package.names:
-        if b"encryption-data" in package.read("META-INF/manifest.xml"):
-            raise locked(reading.name)
         return read_ods(reading, package)
     main = package.related("", "officeDocument")[0]
     if main.endswith(".bin"):
@@ -136,11 +130,11 @@ def _add_pictures(
     package: Package,
     builder: DocumentBuilder,
 ) -> None:
-    places: dict[tuple[str, tuple[float, ...]], list[str]] = {}  # a logo may be on every sheet
+    places: dict[tuple[str, Crop], list[str]] = {}  # a logo may be on every sheet
     for drawing, place in pictures:
         places.setdefault((drawing.member, drawing.crop), []).append(place)
     for number, ((member, crop), where) in enumerate(places.items(), 1):
         data = package.read(member) if builder.has_picture_room else b""
-        if any(crop) and not builder.hidden(phrase("the cropped parts of pictures")):
-            data = cropped(reading.name, data, Crop(*crop))
+        if crop.cuts and not builder.hidden(phrase("the cropped parts of pictures")):
+            data = cropped(reading.name, data, crop)
         builder.add_numbered(number, len(places), data, ", ".join(where[:10]))

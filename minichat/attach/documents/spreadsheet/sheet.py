@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from minichat.attach.documents.charts import LookUp
 from minichat.attach.documents.numbers_and_dates import hides, written
+from minichat.attach.documents.rich_text.cropping import WHOLE, Crop
 from minichat.attach.documents.spreadsheet.addresses import Area
 from minichat.attach.reading import Reading
 
@@ -54,7 +55,7 @@ class Drawing(NamedTuple):
     area: Area | None = None  # the cells under it, where the file says
     text: str = ""  # of a text box
     member: str = ""  # the file of a picture
-    crop: tuple[float, ...] = ()  # the shares cut from its left, top, right and bottom
+    crop: Crop = WHOLE
     chart: Callable[[LookUp], str] | None = None
     is_hidden: bool = False
 

@@ -10,7 +10,6 @@ from minichat.attach.documents.numbers_and_dates import BUILT_IN_FORMATS
 from minichat.attach.documents.spreadsheet.addresses import Area
 from minichat.attach.documents.spreadsheet.sheet import (
     ERRORS,
-    DrawingKind,
     Font,
     Sheet,
     Style,
@@ -21,8 +20,9 @@ from minichat.attach.errors import locked
 from minichat.attach.reading import Reading
 
 # xlrd passes over drawings. This is how the record of one begins, up to its kind.
-_DRAWING = re.compile(rb"\x5d\0..\x15\0\x12\0([\x05\x06\x08])\0", re.DOTALL)
-_DRAWING_KINDS: dict[bytes, DrawingKind] = {b"\5": "chart", b"\6": "text box", b"\x08": "picture"}
+_DRAWING = re.compile(rb"\x5d\0..\x15\0\x12\0(.)\0", re.DOTALL)
+_CHART, _PICTURE, _COMMENT = b"\x05", b"\x08", b"\x19"
+_TEXT_RECORD = b"\xb6\x01\x12\0"  # of a comment, or of any other shape with words in it
 
 
 def read_xls(reading: Reading) -> Workbook:
@@ -37,11 +37,20 @@ def read_xls(reading: Reading) -> Workbook:
             ragged_rows=True,
         ) as source:
             book = _read_sheets(reading, source)
-    except (xlrd.XLRDError, xlrd.compdoc.CompDocError, AssertionError) as error:
+    except (
+        xlrd.XLRDError,
+        xlrd.compdoc.CompDocError,
+        AssertionError,
+        AttributeError,
+        TypeError,
+    ) as error:
         if "encrypted" in str(error):
             raise locked(reading.name) from error
         raise ValueError from error
-    book.unread.update(_DRAWING_KINDS[kind] for kind in _DRAWING.findall(data))
+    drawings = _DRAWING.findall(data)
+    book.unread["chart"] += drawings.count(_CHART)
+    book.unread["picture"] += drawings.count(_PICTURE)
+    book.unread["text box"] += max(data.count(_TEXT_RECORD) - drawings.count(_COMMENT), 0)
     return book
 
 
@@ -61,7 +70,7 @@ def _read_sheets(reading: Reading, source: Any) -> Workbook:
         font = fonts[style.font_index] if style.font_index < len(fonts) else Font()
         styles[index] = Style(code, font)
     book = Workbook()
-    # The rest of its sheets hold charts or macros.
+    # Sheets that hold only a chart or macros are listed nowhere else.
     book.unread["chart"] += source._all_sheets_map.count(-1)
     for index in range(source.nsheets):
         allowance = book.allowance(reading, source.nsheets)

@@ -9,7 +9,7 @@ from minichat.attach.documents.spreadsheet.drawings import add_drawings, add_pic
 from minichat.attach.documents.spreadsheet.package import (
     Package,
     attribute,
-    each_element,
+    each_child,
     is_on,
     local_name,
     parse,
@@ -60,7 +60,8 @@ class _CellReader:
         self._strings = [
             _rich_text(item)
             for member in package.related(main, "sharedStrings")
-            for item in each_element(package.read(member), "si")
+            for item in each_child(package.read(member), "{*}sst")
+            if local_name(item) == "si"
         ]
         self._styles: dict[str | None, Style] = {}
         for member in package.related(main, "styles"):
@@ -74,7 +75,7 @@ class _CellReader:
 
     def read(self, sheet: Sheet, xml: bytes, allowance: int) -> None:
         number = filled = 0
-        for row in each_element(xml, "row"):
+        for row in each_child(xml, "*/{*}sheetData"):
             if sheet.cell_count >= allowance and len(row):
                 prefix = _ROWS_START.search(xml)
                 total = xml.count(b"</%brow>" % prefix[1]) if prefix else 0
