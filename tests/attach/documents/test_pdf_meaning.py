@@ -96,6 +96,11 @@ def test_struck_text_goes_as_an_image_and_underlined_text_does_not(read):
     assert read(lines("Now 300") + "99 718 m 120 718 l S")[1] == "Now 300"
 
 
+def test_a_page_of_too_many_objects_goes_as_its_image(read, monkeypatch):
+    monkeypatch.setattr("minichat.attach.documents.pdf.objects.MOST_OBJECTS", 2)
+    assert read(placed(*HEAD))[1] == "[Page 1: too intricate to read as text; see its image]"
+
+
 OPEN = placed((72, 700, "Account"))
 SECRET = placed((200, 500, "12345678"))
 BAR = "198 497 50 12 re f "

@@ -169,6 +169,12 @@ def test_members_are_found_whatever_their_letter_case(tmp_path, read):
     assert column(read(rezipped(xlsx(tmp_path / "a", [("Ana", "@")]), rename))[1]) == ["Ana"]
 
 
+def test_a_missing_sheet_is_not_taken_for_an_empty_one(tmp_path, read):
+    path = hiding_xlsx(tmp_path / "a")
+    with pytest.raises(AttachmentError, match="broken"):
+        read(rezipped(path, lambda members: members.pop("xl/worksheets/sheet2.xml")))
+
+
 def test_cells_have_addresses_and_their_notes_stand_in_them(tmp_path, read):
     with xlsxwriter.Workbook(tmp_path / "a") as book:
         sheet = book.add_worksheet("Costs")

@@ -6,6 +6,12 @@ from typing import Any, NamedTuple
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
+MOST_OBJECTS = 500_000  # each takes nearly a kilobyte, and a detailed map has millions
+
+
+class TooManyObjects(Exception):
+    pass
+
 
 class Box(NamedTuple):
     left: float
@@ -61,6 +67,8 @@ class PageObjects:
         count = raw.FPDFFormObj_CountObjects if form else raw.FPDFPage_CountObjects
         get = raw.FPDFFormObj_GetObject if form else raw.FPDFPage_GetObject
         edges = [ctypes.c_float() for _ in Box._fields]
+        if self._order + count(holder) > MOST_OBJECTS:
+            raise TooManyObjects
         for index in range(count(holder)):
             item = get(holder, index)
             kind = raw.FPDFPageObj_GetType(item)

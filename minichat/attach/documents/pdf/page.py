@@ -11,7 +11,7 @@ from minichat.attach.documents.pdf.annotations import covering_boxes, read_annot
 from minichat.attach.documents.pdf.figures import has_figure
 from minichat.attach.documents.pdf.hidden import hidden_characters
 from minichat.attach.documents.pdf.lines import gather_lines, has_struck_text, without_hidden
-from minichat.attach.documents.pdf.objects import PageObjects
+from minichat.attach.documents.pdf.objects import PageObjects, TooManyObjects
 from minichat.attach.documents.pdf.runs import PageText
 from minichat.attach.documents.pdf.tables import write_lines
 
@@ -27,10 +27,14 @@ class PdfPage(NamedTuple):
 
 
 def read_page(page: pdfium.PdfPage, *, with_hidden: bool) -> PdfPage:
+    try:
+        objects = PageObjects(page)
+    except TooManyObjects:
+        return PdfPage("", needs_image=True, remark="too intricate to read as text")
     with closing(page.get_textpage()) as letters:
         stored = letters.get_text_range()
         doubt = _unreadable_share(letters, stored)
-        objects, page_text = PageObjects(page), PageText(letters, stored)
+        page_text = PageText(letters, stored)
         runs = page_text.runs()
         hidden = hidden_characters(page, page_text, runs, objects, covering_boxes(page))
         withholds = bool(hidden) and not with_hidden

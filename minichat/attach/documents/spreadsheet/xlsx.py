@@ -47,6 +47,8 @@ def read_xlsx(reading: Reading, package: Package, main: str) -> Workbook:
             continue
         member = relations[attribute(entry, "id")].target
         xml = package.read(member)
+        if not xml:
+            raise ValueError("a listed sheet is missing")
         cells.read(sheet, xml, allowance)
         _add_layout(sheet, _without_rows(xml), package, member)
         _add_comments(sheet, package, member, people)
