@@ -18,7 +18,7 @@ from minichat.core.parts import Attachment
 
 CONTAINER = "META-INF/container.xml"
 _CHAPTER_LIMIT = 20_000_000
-_PICTURE_BYTES = 100_000_000  # that are held at once; the room takes far fewer
+_PICTURE_BYTES = 60_000_000  # that are held at once; the room takes far fewer
 _REFERENCE = re.compile(r"<(img|image|link)\s[^<>]*>")
 _ADDRESS = re.compile(r"""(?<=[\s:])(?:src|href)\s*=\s*(["'])(.*?)\1""")
 # HTML would read XHTML's <title/> or <a id="x"/> as a start without an end.

@@ -17,9 +17,9 @@ UNPACKED_LIMIT = 1_000_000_000
 MARKUP_LIMIT = 200_000_000  # all that isn't media, which is what gets parsed
 _MEDIA_LIMIT = 50_000_000  # of one picture
 _SIDE_PART_LIMIT = 20_000_000  # of a list of references
-# Of all the trees of one file. A tree takes about 400 bytes for each element.
-_TREE_BYTES = 64_000_000
-_TREE_ELEMENTS = 2_000_000
+# Of all the trees of one file. Reading takes up to a kilobyte for each element.
+_TREE_BYTES = 48_000_000
+_TREE_ELEMENTS = 1_200_000
 
 PLAYED = re.compile(r"\.(mp4|m4v|mov|avi|wmv|mp3|m4a|wav|wma)$", re.IGNORECASE)
 _PICTURE = re.compile(r"\.(png|jpe?g|gif|bmp|tiff?|webp|emf|wmf|svg|svm)$", re.IGNORECASE)

@@ -107,6 +107,8 @@ def test_an_epub_has_its_chapters_and_pictures(tmp_path, read):
 
 
 DRM = {"META-INF/encryption.xml": '<encryption><CipherReference URI="one.xhtml"/></encryption>'}
+ENDLESS_TABLE = """<table:table><table:table-row table:number-rows-repeated="999999999"/>
+</table:table>"""
 REFUSED = {
     "zip": (lambda path: documents.zipped(path, {"a.txt": "a"}), "is an archive"),
     "cut": (lambda path: path.write_bytes(documents.word(path).read_bytes()[:9000]), "broken"),
@@ -126,6 +128,7 @@ REFUSED = {
     ),
     "cut rtf": (lambda path: path.write_bytes(rb"{\rtf1 {\b Half"), "broken"),
     "deep": (lambda path: formatted.rtf(path, "{" * 5000 + "}" * 5000), "too complex"),
+    "repeated": (lambda path: open_document(path, "text", ENDLESS_TABLE), "too complex"),
     "drm": (lambda path: documents.epub(path, **DRM), "is encrypted"),
     "blank": (lambda path: open_document(path, "text", "<text:p/>"), "is empty"),
 }

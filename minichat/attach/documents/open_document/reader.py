@@ -152,7 +152,10 @@ class _Walker:
                 is_hidden = row.get("visibility") == "collapse"
                 if is_hidden and not self._writer.builder.hidden(HIDDEN_TEXT):
                     continue
-                for _ in range(integer(row.get("number-rows-repeated"), 1)):
+                repeats = integer(row.get("number-rows-repeated"), 1)
+                if repeats > _MOST_CELLS:
+                    raise MemoryError
+                for _ in range(repeats):
                     yield self._cells(row, widths)
 
     def _cells(self, row: Element, widths: dict[int, int]) -> list[Cell]:
