@@ -173,3 +173,8 @@ SHOWING = {
 def test_text_that_only_seems_hidden_is_sent(read, case):
     attachment, text = read(SHOWING[case], group=SHOWN)
     assert text.endswith("-1,234.5") and not attachment.has_hidden
+
+
+def test_a_number_that_is_drawn_in_overlapping_pieces_is_whole(read):
+    digits = "BT /Plain 10 Tf 72 700 Td [(12) -278 (9)] TJ ET "
+    assert read(digits + placed((83.12, 700, ".")))[1] == "12.9"

@@ -12,6 +12,7 @@ from minichat.attach.documents.pdf.figures import has_figure
 from minichat.attach.documents.pdf.hidden import hidden_characters
 from minichat.attach.documents.pdf.lines import gather_lines, has_struck_text, without_hidden
 from minichat.attach.documents.pdf.objects import PageObjects, TooManyObjects
+from minichat.attach.documents.pdf.overprint import without_overprint
 from minichat.attach.documents.pdf.runs import PageText
 from minichat.attach.documents.pdf.tables import write_lines
 
@@ -40,7 +41,7 @@ def read_page(page: pdfium.PdfPage, *, with_hidden: bool) -> PdfPage:
         withholds = bool(hidden) and not with_hidden
         if withholds:
             runs = without_hidden(page_text, runs, hidden)
-        lines = gather_lines(page_text.characters, runs)
+        lines = gather_lines(page_text.characters, without_overprint(page_text, runs))
         text, has_doubtful_table = write_lines(lines)
         added = read_annotations(page, None if withholds else letters, with_hidden=with_hidden)
 
