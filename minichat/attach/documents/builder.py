@@ -5,6 +5,7 @@ from collections import defaultdict
 from msgspec.structs import replace
 
 from minichat.attach.describe import text_tokens
+from minichat.attach.documents.inline_pictures import InlinePictures
 from minichat.attach.errors import empty
 from minichat.attach.phrases import NO_ROOM, UNREADABLE, runs, with_reason
 from minichat.attach.reading import Reading
@@ -12,6 +13,8 @@ from minichat.core.errors import AttachmentError
 from minichat.core.language import joined, phrase, plural
 from minichat.core.parts import Attachment
 from minichat.core.text import short_size, well_formed
+
+_MOST_MERGED_CELLS = 10_000_000
 
 
 def check_size(reading: Reading, limit: int, advice: str) -> None:
@@ -27,7 +30,8 @@ def check_size(reading: Reading, limit: int, advice: str) -> None:
 class DocumentBuilder:
     """Spends the reading's room, and owns the list of what was left out.
 
-    Text comes first: give it to `fit_text` before adding any picture.
+    Text comes first: give it to `fit_text` before adding any picture. Those in
+    `inline_pictures` wait for `finish`, and are numbered from 1, so add no others beside them.
     """
 
     def __init__(self, reading: Reading, *, pictures_are_pages: bool = False) -> None:
@@ -39,6 +43,23 @@ class DocumentBuilder:
         self._hidden: list[str] = []
         self._unsent: dict[str, list[int]] = defaultdict(list)  # picture numbers, by the reason
         self.pictures: dict[int, Attachment] = {}  # by their number in the document
+        self.inline_pictures = InlinePictures()
+        self.linked_pictures: set[str] = set()  # the addresses of those that are in other files
+        self.embedded_objects = 0  # videos, frames and drawings in HTML
+        self._merged_cells = 0
+
+    @property
+    def sends_hidden(self) -> bool:
+        return self._reading.target.with_hidden
+
+    def spend_merged_cells(self, count: int) -> None:
+        """A few bytes of HTML can span millions of cells, which would all be written out."""
+        self._merged_cells += count
+        if self._merged_cells > _MOST_MERGED_CELLS:
+            raise AttachmentError(
+                "{name} has tables that are too large to read. Export them as CSV.",
+                name=self._reading.name,
+            )
 
     def leave_out(self, what: str) -> None:
         self._left_out.append(what)
@@ -50,7 +71,7 @@ class DocumentBuilder:
         """
         if what not in self._hidden:
             self._hidden.append(what)
-        return self._reading.target.with_hidden
+        return self.sends_hidden
 
     def fit_text(self, text: str) -> str:
         """The text, or as many of its lines as there is room for."""
@@ -108,13 +129,11 @@ class DocumentBuilder:
 
     def finish(self, text: str, changes: list[str], note: str = "") -> list[Attachment]:
         """The text and then the pictures. User and model get the same list of what is missing."""
-        left_out = self._left_out + [
-            with_reason(self._pictures_named(sorted(numbers)), reason)
-            for reason, numbers in self._unsent.items()
-        ]
+        self.add_pictures(self.inline_pictures.found)
+        left_out = self._all_left_out()
         is_incomplete = bool(left_out)
         hidden = joined(", ", self._hidden)
-        has_hidden = bool(hidden) and not self._reading.target.with_hidden
+        has_hidden = bool(hidden) and not self.sends_hidden
         if has_hidden:
             left_out.append(with_reason(hidden, phrase("hidden by its author")))
         elif hidden:
@@ -137,6 +156,23 @@ class DocumentBuilder:
         pictures = [self.pictures[number] for number in sorted(self.pictures)]
         first = self._reading.keep_text(data, tuple(changes), note)
         return [replace(first, incomplete=is_incomplete, has_hidden=has_hidden), *pictures]
+
+    def _all_left_out(self) -> list[str]:
+        left_out = list(self._left_out)
+        if self.linked_pictures:
+            count = len(self.linked_pictures)
+            left_out.append(plural("{count:,} linked picture", "{count:,} linked pictures", count))
+        if self.embedded_objects:
+            left_out.append(
+                plural(
+                    "{count:,} embedded player, frame or drawing",
+                    "{count:,} embedded players, frames or drawings",
+                    self.embedded_objects,
+                )
+            )
+        for reason, numbers in self._unsent.items():
+            left_out.append(with_reason(self._pictures_named(sorted(numbers)), reason))
+        return left_out
 
     def _pictures_named(self, numbers: list[int]) -> str:
         count, listed = len(numbers), runs(numbers)

@@ -7,7 +7,6 @@ import msgspec
 from msgspec import Struct
 
 from minichat.attach.documents.builder import DocumentBuilder
-from minichat.attach.documents.inline_pictures import InlinePictures
 from minichat.attach.documents.text import decoded, read_text
 from minichat.attach.phrases import runs
 from minichat.attach.reading import Reading
@@ -54,7 +53,7 @@ class _Notebook(Struct):
 
 
 def read_notebook(reading: Reading) -> list[Attachment]:
-    source, changes = decoded(reading)
+    source, changes, note = decoded(reading)
     try:
         notebook = msgspec.json.decode(source, type=_Notebook)
     except (ValueError, RecursionError) as error:
@@ -66,7 +65,7 @@ def read_notebook(reading: Reading) -> list[Attachment]:
             name=reading.name,
         ) from error
 
-    parts, pictures = DocumentBuilder(reading), InlinePictures()
+    builder = DocumentBuilder(reading)
     language = notebook.metadata.language_info.name
     blocks: list[str] = []
     unread: list[int] = []
@@ -76,17 +75,20 @@ def read_notebook(reading: Reading) -> list[Attachment]:
         )
         place = f"cell {number}"
         body = _joined(cell.source)
-        body = _fenced(body, language) if cell.cell_type == "code" else pictures.lift(body, place)
+        if cell.cell_type == "code":
+            body = _fenced(body, language)
+        else:
+            body = builder.inline_pictures.lift(body, place)
         blocks.append(f"[Cell {number}: {cell.cell_type}]\n{body}")
         for bundle in (cell.attachments or {}).values():
-            blocks.append(_result(bundle, pictures, place) or "[A picture that can't be read]")
-        outputs = [_output(output, pictures, place) for output in cell.outputs]
+            blocks.append(_result(bundle, builder, place) or "[A picture that can't be read]")
+        outputs = [_output(output, builder, place) for output in cell.outputs]
         if None in outputs:
             unread.append(number)
         if any(outputs):
             blocks.append("\n".join(["[Output]", *filter(None, outputs)]))
     if unread:
-        parts.leave_out(
+        builder.leave_out(
             plural(
                 "interactive or vector output of cell {numbers}",
                 "interactive or vector output of cells {numbers}",
@@ -94,35 +96,33 @@ def read_notebook(reading: Reading) -> list[Attachment]:
                 numbers=runs(unread),
             )
         )
-    text = parts.fit_text("\n\n".join(blocks))
-    parts.add_pictures(pictures.found)
-    return parts.finish(
-        text, [plural("{count:,} cell", "{count:,} cells", len(notebook.cells)), *changes]
-    )
+    text = builder.fit_text("\n\n".join(blocks))
+    cells = plural("{count:,} cell", "{count:,} cells", len(notebook.cells))
+    return builder.finish(text, [cells, *changes], note)
 
 
-def _output(output: _Output, pictures: InlinePictures, place: str) -> str | None:
+def _output(output: _Output, builder: DocumentBuilder, place: str) -> str | None:
     """None for one that has neither text nor a picture, such as a widget."""
     if output.data:
-        return _result(output.data, pictures, place)
+        return _result(output.data, builder, place)
     error = "\n".join(output.traceback) or (output.ename and f"{output.ename}: {output.evalue}")
     text = _COLOUR.sub("", error or _joined(output.text))
     # A progress bar redraws its line, and only the last state shows.
     return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n")).rstrip()
 
 
-def _result(bundle: _Bundle, pictures: InlinePictures, place: str) -> str | None:
+def _result(bundle: _Bundle, builder: DocumentBuilder, place: str) -> str | None:
     for media_type in _PICTURE_TYPES:
         if media_type in bundle:
-            return pictures.add(_joined(bundle[media_type]), place)
+            return builder.inline_pictures.add(_joined(bundle[media_type]), place)
     if any(map(_UNREADABLE_TYPE.search, bundle)):
         return None
     text = next((_joined(bundle[kind]) for kind in _TEXT_TYPES if kind in bundle), "")
     if "text/html" in bundle and (not text or _BARE_OBJECT.fullmatch(text)):
-        from minichat.attach.documents.web_page import as_markdown  # slow to load, seldom needed
+        from minichat.attach.documents.html import to_markdown  # slow to load, seldom needed
 
-        return as_markdown(_joined(bundle["text/html"]), pictures, place).text or None
-    return _COLOUR.sub("", pictures.lift(text, place)) or None
+        return to_markdown(_joined(bundle["text/html"]), builder) or None
+    return _COLOUR.sub("", builder.inline_pictures.lift(text, place)) or None
 
 
 def _joined(source: object) -> str:

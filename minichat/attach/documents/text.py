@@ -17,11 +17,10 @@ FILE_LIMIT = 64_000_000  # as it is saved, of which a line range may take a part
 
 
 def read_text(reading: Reading) -> list[Attachment]:
-    text, changes = decoded(reading)
-    note = ""
+    text, changes, note = decoded(reading)
+    which_lines = ""
     if reading.lines:
-        text, note = _numbered_lines(reading.name, text, reading.lines)
-        changes = (note, *changes)
+        text, which_lines = _numbered_lines(reading.name, text, reading.lines)
     data = text.encode()
     if len(data) > TEXT_LIMIT:
         raise AttachmentError(
@@ -30,23 +29,27 @@ def read_text(reading: Reading) -> list[Attachment]:
             name=reading.name,
             size=short_size(TEXT_LIMIT),
         )
-    return [reading.keep_text(data, changes, note)]
+    return [reading.keep_text(data, (which_lines, *changes)).with_note(which_lines, note)]
 
 
 def refuse_archive(reading: Reading) -> list[Attachment]:
     raise archive(reading.name)
 
 
-def decoded(reading: Reading) -> Decoded:
-    """The whole file as text. One that is binary, blank or too large is refused."""
+def decoded(reading: Reading, declared: str = "") -> Decoded:
+    """The whole file as text. One that is binary, blank or too large is refused.
+
+    `declared` is the encoding that the file or its server names. The user's comes before it.
+    """
     name, file = reading.name, reading.file
+    encoding = reading.target.encoding or declared
     file.seek(0)
     if reading.format.kind == "unknown":  # so that a large program isn't called too long
-        _refuse_binary(name, decode(file.read(HEAD_BYTES)))
+        _refuse_binary(name, decode(file.read(HEAD_BYTES), encoding))
     check_size(
         reading, FILE_LIMIT, phrase("Save the part that matters to a file, and attach that.")
     )
-    result = decode(file.read())
+    result = decode(file.read(), encoding)
     _refuse_binary(name, result)
     if not result.text or result.text.isspace():
         raise empty(name)

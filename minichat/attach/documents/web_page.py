@@ -34,9 +34,9 @@ class Markdown(NamedTuple):
 
 
 def read_web_page(reading: Reading) -> list[Attachment]:
-    source, changes = decoded(reading)
+    source, changes, _ = decoded(reading)
     if reading.format.container == "mhtml":
-        source, changes = _page_in_archive(reading)
+        source, changes, _ = _page_in_archive(reading)
     parts, pictures = DocumentBuilder(reading), InlinePictures()
     try:
         page = as_markdown(source, pictures, "")

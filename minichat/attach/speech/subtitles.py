@@ -115,7 +115,7 @@ def _from_file(path: Path, video: Path, reading: Reading) -> Track:
     try:
         if path.stat().st_size > FILE_LIMIT:
             return Track(name, [], phrase("too large"))
-        text, changes = decode(path.read_bytes())
+        text, changes, _ = decode(path.read_bytes(), reading.target.encoding)
         found = cues.parse(text, _DEMUXERS[extension], reading.work)
     except (OSError, ValueError, av.FFmpegError):
         found, changes = [], ()
