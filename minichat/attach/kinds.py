@@ -11,6 +11,14 @@ from typing import BinaryIO, NamedTuple
 HEAD_BYTES = 8192
 UTF16_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
+# Header lines with a sender, and one that only a mail program writes. A patch from git begins
+# with "From " and no colon, so it stays text.
+_HEADER_LINES = r"(?:[\w-]+:[^\n]*\n|[ \t][^\n]*\n)*?"
+_MAIL_HEADERS = (
+    rf"(?={_HEADER_LINES}(?:From|Received|DKIM-Signature):)"
+    rf"{_HEADER_LINES}(?:MIME-Version|Message-ID|Received|Content-Type|Return-Path):"
+)
+
 
 class Signature(NamedTuple):
     """How a file begins. A pattern of bytes is for a binary file, and a string for text."""
@@ -117,6 +125,12 @@ KINDS = {
         extensions="mhtml",
         takes_lines=True,
     ),
+    "mail": Kind(
+        "documents.mail:read_mail",
+        (Signature(_MAIL_HEADERS),),
+        extensions="eml msg",
+        takes_lines=True,
+    ),
     "text": Kind(
         "documents.text:read_text",
         extensions="txt md rst csv tsv",
@@ -142,6 +156,7 @@ class Format(NamedTuple):
     kind: str  # a key of KINDS
     container: str = ""
     media_type: str = ""
+    charset: str = ""  # of text, as the header of an HTTP response or of a mail declares it
 
     @property
     def is_image(self) -> bool:

@@ -100,12 +100,13 @@ def _fetch(source: Source, conversion: Conversion) -> Attachment:
     from minichat.attach.sources.download import download
 
     with conversion.blobs.scratch() as file:
-        address, media_type = download(source, file, conversion.ca_bundle, conversion.work)
+        address, media_type, charset = download(source, file, conversion.ca_bundle, conversion.work)
         reading = replace(conversion.reading(source.name, file), lines=source.lines)
         if reading.format.kind not in ("page", "text"):  # there, #3 is an anchor
             reading = replace(reading, clip=source.clip)
         if media_type in _PAGE_TYPES:
             reading = reading.text_as("page")
+        reading = replace(reading, format=reading.format._replace(charset=charset))
         made = _read_with_its_video(source, reading, conversion)
     return made.with_note(f"from {address}")
 

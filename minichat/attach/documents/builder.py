@@ -52,6 +52,10 @@ class DocumentBuilder:
     def sends_hidden(self) -> bool:
         return self._reading.target.with_hidden
 
+    @property
+    def has_hidden(self) -> bool:
+        return bool(self._hidden)
+
     def spend_merged_cells(self, count: int) -> None:
         """A few bytes of HTML can span millions of cells, which would all be written out."""
         self._merged_cells += count

@@ -17,7 +17,12 @@ FILE_LIMIT = 64_000_000  # as it is saved, of which a line range may take a part
 
 
 def read_text(reading: Reading) -> list[Attachment]:
-    text, changes, note = decoded(reading)
+    declared = ""
+    if reading.format.charset:
+        from w3lib.encoding import resolve_encoding  # only fetched and mailed files need it
+
+        declared = resolve_encoding(reading.format.charset) or ""
+    text, changes, note = decoded(reading, declared)
     which_lines = ""
     if reading.lines:
         text, which_lines = _numbered_lines(reading.name, text, reading.lines)

@@ -1,109 +1,69 @@
-"""Saved web pages, as the Markdown of what a reader sees."""
+"""Saved and fetched web pages, as the Markdown of their content."""
 
 import email
 import email.policy
 import re
-import warnings
-from typing import NamedTuple
+from html import unescape
 
-from bs4 import BeautifulSoup, UnusualUsageWarning
-from markdownify import MarkdownConverter
+from w3lib.encoding import html_to_unicode
 
-from minichat.attach.documents.builder import DocumentBuilder
+from minichat.attach.documents.builder import DocumentBuilder, check_size
 from minichat.attach.documents.encoding import Decoded, decode
-from minichat.attach.documents.inline_pictures import InlinePictures
-from minichat.attach.documents.text import decoded, read_text
+from minichat.attach.documents.html import to_markdown
+from minichat.attach.documents.page_content import content_of
+from minichat.attach.documents.text import FILE_LIMIT, decoded, read_text
 from minichat.attach.errors import broken
+from minichat.attach.kinds import HEAD_BYTES
 from minichat.attach.reading import Reading
-from minichat.core.errors import AttachmentError
-from minichat.core.language import phrase, plural
+from minichat.core.language import phrase
 from minichat.core.parts import Attachment
 
-_UNSEEN = ["script", "style", "template", "noscript", "title"]
-_LONG_LIST = 500
-_LEAST_PICTURE = 2000  # characters of a data URL; a shorter one is an icon or a placeholder
-
-# Its advice to programmers would be written over the screen.
-warnings.filterwarnings("ignore", category=UnusualUsageWarning)
-
-
-class Markdown(NamedTuple):
-    text: str
-    title: str
-    linked_pictures: int  # that are in other files
+LEAST_PICTURE = 2000  # characters of a data URL; a shorter one is an icon or a placeholder
+_TITLE = re.compile(r"<title\b[^<>]*>([^<]*)</title|<svg\b", re.IGNORECASE)  # a drawing has its own
 
 
 def read_web_page(reading: Reading) -> list[Attachment]:
-    source, changes, _ = decoded(reading)
     if reading.format.container == "mhtml":
-        source, changes, _ = _page_in_archive(reading)
-    parts, pictures = DocumentBuilder(reading), InlinePictures()
-    try:
-        page = as_markdown(source, pictures, "")
-    except RecursionError as error:
-        raise AttachmentError(
-            "{name} is nested too deeply to read. "
-            "Print it to a PDF, or attach its source as {name}:1-.",
-            name=reading.name,
-        ) from error
-    if not page.text:  # an app's empty shell, where the source is all there is to ask about
-        return read_text(reading)
-    if page.linked_pictures:
-        parts.leave_out(
-            plural("{count:,} linked picture", "{count:,} linked pictures", page.linked_pictures)
-        )
-    text = parts.fit_text(f"[Title: {page.title}]\n\n{page.text}" if page.title else page.text)
-    parts.add_pictures(pictures.found)
-    return parts.finish(text, [phrase("the page's text"), *changes])
+        source, changes, note = _page_in_archive(reading)
+    else:
+        reading.file.seek(0)
+        declared = declared_encoding(reading.format.charset, reading.file.read(HEAD_BYTES))
+        source, changes, note = decoded(reading, declared)
+    builder = DocumentBuilder(reading)
+    content = content_of(source)
+    text = to_markdown(content.html, builder, least_picture=LEAST_PICTURE)
+    if not text and content.had_furniture:  # the menu is all there is
+        content = content._replace(had_furniture=False)
+        text = to_markdown(source, builder, least_picture=LEAST_PICTURE)
+    if not (text or builder.has_hidden):
+        return read_text(reading)  # an app's empty shell, where the source is all there is
+
+    how = phrase("the page's text")
+    if content.had_furniture:
+        how = phrase("the page's text, without menus, sidebars and footers")
+        note = "; ".join(filter(None, ("without its menus, sidebars and footers", note)))
+    if content.was_revealed:
+        changes = (phrase("with the article that its scripts would show"), *changes)
+    title = _TITLE.search(source)
+    if title and title[1] and title[1].strip():
+        text = f"[Title: {' '.join(unescape(title[1]).split())}]\n\n{text}"
+    return builder.finish(builder.fit_text(text), [how, *changes], note)
 
 
-def as_markdown(html: str, pictures: InlinePictures, place: str) -> Markdown:
-    # lxml closes the tags that pages leave open. Without huge_tree, it drops any value over 10 MB.
-    soup = BeautifulSoup(html, "lxml", huge_tree=True)
-    titles = [tag for tag in soup.find_all("title") if not tag.find_parent("svg")]
-    title = " ".join(titles[0].get_text().split()) if titles else ""
-    for tag in soup.find_all(_UNSEEN):
-        tag.clear()
-    for tag in soup.find_all(href=re.compile("^(data|javascript):")):
-        del tag["href"]
-    linked = set()
-    for tag in soup.find_all("img"):
-        address, words = str(tag.get("src", "")), str(tag.get("alt", "")).strip()
-        marker = f"[Picture: {words}]" if words else ""
-        if not address.startswith("data:"):
-            linked.add(address)
-        elif len(address) >= _LEAST_PICTURE:
-            marker = f"{pictures.add(address.partition(',')[2], place)} {words}".strip()
-        # Changed in place, since replacing a tag searches all of its siblings.
-        tag.name, tag.string = "span", marker
-    _number_long_lists(soup)
-    converter = MarkdownConverter(
-        heading_style="atx",
-        bullets="-",
-        escape_asterisks=False,
-        escape_underscores=False,
-        sub_symbol="<sub>",  # or 10² would read as 102
-        sup_symbol="<sup>",
-    )
-    return Markdown(converter.convert_soup(soup).strip(), title, len(linked - {""}))
-
-
-def _number_long_lists(soup: BeautifulSoup) -> None:
-    """markdownify counts each item's earlier siblings: ten seconds for 10,000 items."""
-    for tag in soup.find_all("ol"):
-        items = tag.find_all("li", recursive=False)
-        if len(items) > _LONG_LIST:
-            tag.name, start = "ul", str(tag.get("start", ""))
-            for number, item in enumerate(items, int(start[:9]) if start.isdecimal() else 1):
-                item.insert(0, f"{number}. ")
+def declared_encoding(charset: str, head: bytes) -> str:
+    """What a browser makes of the byte order mark, a header's charset and the page's <meta>."""
+    undeclared = "ascii"  # never a result otherwise, since browsers read that as Windows-1252
+    encoding, _ = html_to_unicode(f"text/html; charset={charset}", head, undeclared)
+    return "" if encoding == undeclared else encoding
 
 
 def _page_in_archive(reading: Reading) -> Decoded:
     """A browser's "single file" is a MIME message, whose first HTML part is the page."""
-    reading.file.seek(0)
+    check_size(reading, FILE_LIMIT, phrase("Export the part that matters as PDF or CSV."))
     message = email.message_from_bytes(reading.file.read(), policy=email.policy.default)
     for part in message.walk():
         content = part.get_payload(decode=True) if part.get_content_type() == "text/html" else None
         if isinstance(content, bytes):
-            return decode(content)
+            declared = declared_encoding(part.get_content_charset(""), content[:HEAD_BYTES])
+            return decode(content, reading.target.encoding or declared)
     raise broken(reading.name, phrase("web page"))

@@ -19,7 +19,7 @@ MOST_FILES = 50_000
 _NAMED = 200  # of the files that are skipped for one cause
 
 Sort = Literal["text", "document", "image", "video", "audio"]
-_DOCUMENTS = extensions_of("office", "pdf", "notebook", "page") | {"doc", "html", "htm"}
+_DOCUMENTS = extensions_of("office", "pdf", "notebook", "page", "mail") | {"doc", "html", "htm"}
 _SORTS: dict[str, Sort] = {
     **dict.fromkeys(_DOCUMENTS, "document"),
     **dict.fromkeys(IMAGE_EXTENSIONS - {"svg"}, "image"),

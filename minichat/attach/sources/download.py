@@ -36,6 +36,7 @@ _STANDS_FOR_PUBLIC = ipaddress.ip_network("198.18.0.0/15")
 class Download(NamedTuple):
     address: str  # where the content came from, without a password or a query
     media_type: str
+    charset: str
 
 
 def download(source: Source, file: BinaryIO, ca_bundle: str, work: Work) -> Download:
@@ -103,7 +104,8 @@ class _Fetch:
                     await self._save(response, file)
                     media_type = response.headers.get("content-type", "").partition(";")[0]
                     address = url.copy_with(userinfo=b"", query=None, fragment=None)
-                    return Download(str(address), media_type.strip().lower())
+                    charset = response.charset_encoding or ""
+                    return Download(str(address), media_type.strip().lower(), charset)
                 url = url.join(response.headers["location"])
         raise _failure(
             self._name, phrase("it redirects more than {count} times", count=MOST_REDIRECTS)

@@ -16,24 +16,42 @@ from minichat.core.text import clock, printable
 from minichat.core.work import Work
 from minichat.store.transcripts import Cue
 
-_SPEAKER = re.compile(r"<v(?:\.[\w.]+)? ([^<>]{1,80})>")
+_SPEAKER = re.compile(r"<v(?:\.[\w.-]+)?[ \t]([^<>]{1,80})>")
 _STYLING = re.compile(
     r"</?(?:[biuscv]|font|lang|ruby|rt)(?:[ .][^<>]{0,200})?>|<[\d:.]{9,14}>|\{\\[^{}]{0,200}\}",
     re.IGNORECASE,
 )
+_NOT_A_CUE = re.compile(r"(?:WEBVTT|NOTE|STYLE|REGION)\b")
+_TIMES = re.compile(r"^( *\d+:[\d:]+[.,]\d+[ \t]*-->[ \t]*\d+:[\d:]+[.,]\d.*)", re.MULTILINE)
 _DRAWING = re.compile(rb"\\p[1-9]")
 _TOUCHING = 0.05  # seconds between two cues, of which the second carries on the first
 
 
 def parse(text: str, demuxer: str, work: Work) -> list[Cue]:
     """A document in FFmpeg's format `srt`, `webvtt` or `ass`."""
-    data = text.replace("\0", "").lstrip().encode()
-    with open_container(io.BytesIO(data), demuxer) as container:
+    text = text.replace("\0", "").lstrip()
+    if demuxer == "webvtt":
+        text = _only_cues(text)
+    with open_container(io.BytesIO(text.encode()), demuxer) as container:
         cues = []
         for packet in packets(container, list(container.streams)):
             work.check()
             cues += cues_in(packet)
         return cues
+
+
+def _only_cues(webvtt: str) -> str:
+    """FFmpeg stops at the first block without times. Such a block joins the cue before it."""
+    cues: list[str] = []
+    for block in re.split(r"\n\n+", webvtt.replace("\r", "").strip()):
+        if _NOT_A_CUE.match(block) and "-->" not in block:
+            continue
+        before, *timed = _TIMES.split(block)
+        if cues and not timed:
+            cues[-1] += f"\n{before}"
+        for times, words in zip(timed[::2], timed[1::2], strict=True):
+            cues.append(times.strip().replace(",", ".") + words.rstrip())
+    return "\n\n".join(["WEBVTT", *cues]) + "\n"
 
 
 def cues_in(packet: "av.Packet[Any]", origin: float = 0) -> list[Cue]:
@@ -57,8 +75,15 @@ def _text(packet: "av.Packet[Any]") -> str:
         text = _STYLING.sub("", _SPEAKER.sub(r"\1: ", bytes(packet).decode(errors="replace")))
         return html.unescape(text) if codec.name == "webvtt" else text
     events = [each for each in packet.decode() if isinstance(each, AssSubtitle)]
-    spoken = [each.dialogue for each in events if not _DRAWING.search(each.ass)]
+    spoken = [_with_speaker(each) for each in events if not _DRAWING.search(each.ass)]
     return b"\n".join(spoken).decode(errors="replace")
+
+
+def _with_speaker(event: AssSubtitle) -> bytes:
+    _order, _layer, _style, speaker, *_ = [*event.ass.split(b","), b"", b"", b""]
+    if speaker.strip() and event.dialogue.strip():
+        return speaker.strip() + b": " + event.dialogue
+    return event.dialogue
 
 
 def start_of(stream: Stream) -> float:

@@ -63,19 +63,20 @@ def test_a_csv_from_any_excel_is_read_and_its_encoding_named(tmp_path, attach, e
     (tmp_path / "a.csv").write_bytes(text.replace("\n", "\r\n").encode(encoding))
     attachment, sent = attach(tmp_path / "a.csv")
     assert sent.decode() == text
-    assert text.encode(encoding).decode(attachment.changes[0].split()[-1]) == text
+    named = attachment.changes[0].split()[2].removesuffix(":")
+    assert text.encode(encoding).decode(named) == text
 
 
 @settings(derandomize=True, max_examples=100, deadline=None)
 @given(st.text(st.characters(codec="utf-8", exclude_categories=["Cc", "Cf"])))
 def test_utf8_is_never_changed(text):
-    assert decode(text.encode()) == (text, ())
+    assert decode(text.encode()) == (text, (), "")
 
 
 @settings(derandomize=True, max_examples=100, deadline=None)
 @given(st.binary())
 def test_any_bytes_give_text_that_can_be_stored_and_no_guess_is_silent(data):
-    text, changes = decode(data)
+    text, changes, _ = decode(data)
     assert changes or text.encode().replace(b"\r", b"").replace(b"\n", b"") == data.removeprefix(
         b"\xef\xbb\xbf"
     ).replace(b"\r", b"").replace(b"\n", b"")
@@ -83,18 +84,19 @@ def test_any_bytes_give_text_that_can_be_stored_and_no_guess_is_silent(data):
 
 @pytest.mark.parametrize("text", ["@@ -1 +1 @@\n-same\r\n+same\n", "\x1b[31mfail\x1b[0m\x08\x07\n"])
 def test_mixed_line_ends_and_colours_survive(text):
-    assert decode(text.encode()) == (text, ())
+    assert decode(text.encode()) == (text, (), "")
 
 
 def test_a_stray_byte_is_guessed_or_replaced_and_said():
-    assert decode(b"-na\xefve\n+na\xc3\xafve\n").changes[0].startswith("read as ")
+    assert decode(b"-na\xefve\n+na\xc3\xafve\n").text == "-na\ufffdve\n+naïve\n"
     cut = decode("é\ufffd 你好".encode()[:-1])
-    assert cut == ("é\ufffd 你\ufffd", ("1 unreadable character replaced",))
+    assert cut.text == "é\ufffd 你\ufffd"
+    assert cut.changes[0].startswith("1 unreadable character replaced")
 
 
 def test_utf8_after_a_long_plain_start_is_read():
     text = ("plain words\n" * 50 + "\x1b[0m") * 1000 + "测试已经全部通过\n"
-    assert decode(text.encode()) == (text, ())
+    assert decode(text.encode()) == (text, (), "")
 
 
 @pytest.mark.parametrize(
@@ -187,12 +189,14 @@ def test_a_page_keeps_its_structure_and_its_own_pictures(tmp_path, attach, blobs
 def test_a_page_with_unclosed_tags_is_read(tmp_path, attach):
     body = "<ul>" + "<li>item" * 2000 + "</ul><table><tr><td>a<td>b<tr><td>c<td>d</table>"
     sent = attach(documents.web_page(tmp_path / "a.html", body))[1].decode()
-    assert sent.startswith("- item\n" * 2000) and sent.endswith("| a | b |\n| c | d |")
+    assert sent.startswith("- item\n" * 2000) and sent.endswith(
+        "| a | b |\n| --- | --- |\n| c | d |"
+    )
 
 
 def test_a_long_numbered_list_keeps_its_numbers(tmp_path, attach):
     sent = attach(documents.web_page(tmp_path / "a.html", "<ol start=5>" + "<li>x" * 600))[1]
-    assert sent.startswith(b"- 5. x\n") and sent.endswith(b"\n- 604. x")
+    assert sent.startswith(b"5. x\n") and sent.endswith(b"\n604. x")
 
 
 def test_a_very_large_script_or_picture_hides_nothing(tmp_path, attach):

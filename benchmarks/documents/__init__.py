@@ -1,0 +1,1 @@
+"""What the model gets of documents that others wrote, beside an independent reading."""
