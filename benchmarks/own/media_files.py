@@ -45,7 +45,7 @@ def write_video(size: int, path: Path, seed: int) -> None:
     with av.open(str(path), "w") as container:
         options = {"preset": "veryfast", "bf": "0"}
         stream = container.add_stream("libx264", FPS, options, width=width, height=height)
-        stream.bit_rate = BIT_RATE
+        stream.codec_context.bit_rate = BIT_RATE
         crops = (picture.crop((4 * n, 0, 4 * n + width, height)) for n in range(FPS))
         frames = [*map(av.VideoFrame.from_image, crops), None]
         second = [(bytes(p), p.is_keyframe) for frame in frames for p in stream.encode(frame)]

@@ -48,7 +48,7 @@ def write_hour(between_keys: int, path: Path, seed: int) -> None:
     with av.open(str(path), "w") as container:
         options = {"preset": "veryfast", "g": str(between_keys), "sc_threshold": "0"}
         stream = container.add_stream("libx264", FPS, options, width=width, height=height)
-        stream.bit_rate = BIT_RATE
+        stream.codec_context.bit_rate = BIT_RATE
         stretch = []
         for n in range(between_keys):
             frame = av.VideoFrame.from_image(picture.crop((2 * n, 0, 2 * n + width, height)))

@@ -120,7 +120,9 @@ class Body:
         data, fps = base64.b64decode(source["data"]), source.get("fps", 1)
         with av.open(io.BytesIO(data)) as container:
             stream = container.streams.video[0]
-            size = scaled_size((stream.width, stream.height), "video", source)
+            size = scaled_size(
+                (stream.codec_context.width, stream.codec_context.height), "video", source
+            )
             seconds = container.duration / av.time_base
         times = [index / fps for index in range(round(seconds * fps))]
         self.tokens += picture_tokens(size) * len(times)

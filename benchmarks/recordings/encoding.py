@@ -58,7 +58,7 @@ def write_video(
         stream = container.add_stream("libx264", rate=fps, options=options)
         for picture, frames in _on_frames(shots, truth, fps, seconds):
             if frames.start == 0:
-                stream.width, stream.height = picture.size
+                stream.codec_context.width, stream.codec_context.height = picture.size
             frame = av.VideoFrame.from_image(picture).reformat(format="yuv420p")
             frame.time_base = Fraction(1, fps)
             indices = list(frames)

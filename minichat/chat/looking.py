@@ -19,6 +19,7 @@ from minichat.core.moments import has_frames, read_moment, video_at
 from minichat.core.params import MediaOptions
 from minichat.core.parts import Attachment, Region, ToolCall, ToolResult, ToolSpec
 from minichat.core.turns import Turn
+from minichat.wire.labels import media_label
 
 TOKENS_PER_ANSWER = 40_000
 
@@ -77,11 +78,11 @@ class Looker:
         except (msgspec.DecodeError, MinichatError) as error:
             return ToolResult(call.id, str(error), "failed")
         pictures = tuple(replace(part, more=()) for part in seen.parts)
-        text = f"Pictures of {seen.name}, each with its label: {len(pictures)}."
+        lines = ["The pictures, in order:", *map(media_label, pictures)]
         if seen.incomplete:
-            text += " There was no room for the rest."
+            lines.append("There was no room for the rest.")
         seconds = round(time.monotonic() - began, 3)
-        return ToolResult(call.id, text, seconds=seconds, images=pictures)
+        return ToolResult(call.id, "\n".join(lines), seconds=seconds, images=pictures)
 
     async def _take(self, asking: Turn, asked: _Arguments) -> Attachment:
         from minichat.attach.target import Target

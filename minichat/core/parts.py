@@ -145,7 +145,8 @@ class Attachment(_Part, frozen=True, tag="attachment"):
         """The same bytes may pass under some options, and need a stand-in under others."""
         options = self.options
         chosen = f"/{options.detail}/{options.fps}/{options.max_side}"
-        return (self.sha256 or self.url) + (chosen if options != MediaOptions() else "")
+        key = (self.sha256 or self.url) + (chosen if options != MediaOptions() else "")
+        return key if self.at is None else f"{key}@{self.at}"  # two stills can be alike
 
     def as_sent(self, stand_ins: "Mapping[str, Attachment]") -> "list[Attachment]":
         """Its parts, with each that has a stand-in replaced by the parts of that."""

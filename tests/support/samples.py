@@ -64,9 +64,12 @@ def video(
     with av.open(str(path), "w", form, container_options=settings) as container:
         container.metadata.update(metadata or {})
         stream = container.add_stream(codec, rate=fps)
-        stream.width, stream.height = size
+        encoder = stream.codec_context
+        encoder.width, encoder.height = size
         if codec == "libx264":
-            stream.options = {"preset": "ultrafast", "qp": "1"} if noisy else {"preset": "veryfast"}
+            encoder.options = (
+                {"preset": "ultrafast", "qp": "1"} if noisy else {"preset": "veryfast"}
+            )
         if rotation:
             stream.set_display_rotation(rotation)
         sound = audio and container.add_stream(audio, rate=48000)

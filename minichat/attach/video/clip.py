@@ -1,4 +1,4 @@
-"""A video as a clip: as it is where that passes and is small, and otherwise what the model will see."""
+"""A video as a clip: as it is where it passes and is small, or else as the model will see it."""
 
 import io
 from contextlib import suppress

@@ -8,7 +8,7 @@ import struct
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 import av
 from av.container import InputContainer
@@ -201,12 +201,7 @@ class VideoDecoder:
         """A frame's brightness and its redness, upright, and with no copy where that can be."""
         if frame.format.name not in ("yuv420p", "yuvj420p", "yuv444p"):
             frame = self._planar.reformat(frame, format="yuv420p")
-        luma, _, redness = (
-            Image.frombuffer(
-                "L", (plane.width, plane.height), plane, "raw", "L", plane.line_size, 1
-            )  # type: ignore[arg-type]
-            for plane in frame.planes
-        )
+        luma, _, redness = map(_as_image, frame.planes)
         if not self._quarter_turns:
             return luma, redness
         degrees = 90 * self._quarter_turns
@@ -321,3 +316,8 @@ def _is_cut_off(file: BinaryIO, demuxer: str) -> bool:
         if at > size:
             return kind in (b"mdat", b"moov", b"moof")  # some phones append other data
     return False
+
+
+def _as_image(plane: av.video.plane.VideoPlane) -> Image.Image:
+    size, pixels = (plane.width, plane.height), cast(bytes, plane)  # any buffer will do
+    return Image.frombuffer("L", size, pixels, "raw", "L", plane.line_size, 1)

@@ -56,7 +56,8 @@ def _clip(opened: "OpenVideo", start: float, end: float, conversion: Conversion)
         return replace(prepare(Source(path, (start, end)), conversion), name=video.name)
     if still_for(video, start):
         raise AttachmentError(
-            "The file of {name} is gone or changed, and only stills of it are kept. Attach it again.",
+            "The file of {name} is gone or changed, and only stills of it are kept. "
+            "Attach it again.",
             name=video.name,
         )
     part, time = part_at(video, min(start, extent(video)[1] - 0.5))

@@ -21,6 +21,7 @@ MOST_PICTURES = 6  # of one look
 
 _PAGE_SIDE = 1600  # pixels, at which the small print of a page is clear
 _FRAME_SIDE = 1008  # of each of several frames, which show motion rather than print
+_BEFORE_THE_END = 0.005  # seconds; the frame at the very end of a range is outside it
 _WHOLE: Region = (0, 0, 1000, 1000)
 
 
@@ -72,6 +73,8 @@ def _places(look: Look, opened: "OpenFile") -> list[float]:
     if start is None or not int(first) <= start <= last + 0.5:
         within = f"{clock(first)} to {clock(last)}" if chip.is_video else f"{first:g} to {last:g}"
         raise AttachmentError(f"Give a start within what was attached of {chip.name}: {within}.")
+    if chip.is_video:
+        last = max(last - _BEFORE_THE_END, first)
     start = min(max(start, first), last)
     end = min(max(look.end or start, start), last)
     if not chip.is_video:

@@ -38,7 +38,10 @@ def heading_rows(
 def _place(item: Viewable, spot: Spot, drawing: Drawing | None) -> str:
     """Where in its file the picture is: a document's note on it, a page, or a time."""
     if item.kind == "image":
-        return one_line(translated(item.file.note), 80) if item.chip.more else ""
+        if item.file.at is not None:
+            return clock(item.file.at)
+        is_of_document = item.chip.more or item.file.page
+        return one_line(translated(item.file.note), 80) if is_of_document else ""
     if item.kind == "pdf":
         if not drawing:
             return ""

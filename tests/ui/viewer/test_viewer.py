@@ -2,11 +2,11 @@
 
 import signal
 
-from minichat.demo.script import Answer, Say
+from minichat.demo.script import Answer, Call, Say
 from minichat.render.pictures.kitty import PLACEHOLDER
 from minichat.ui.patches.keys import TerminalReport as TerminalAnswer
 from minichat.ui.patches.pastes import PasteParser
-from tests.support import graphics, samples
+from tests.support import graphics, samples, screens
 from tests.support.driving import running, sent
 from tests.support.running import configure
 from tests.support.terminal import terminals
@@ -99,3 +99,23 @@ def test_kitty_gets_the_picture_keeps_it_under_a_dialog_and_frees_it(gateway, tm
         terminal.process.send_signal(signal.SIGTERM)
         terminal.ends()
         assert not graphics.held_by_kitty(output())
+
+
+async def test_the_viewer_marks_the_stills_and_a_look_opens_it(gateway, tmp_path):
+    screens.slides(tmp_path / "a.mp4", each=50)
+    look = Call("look", {"file": "a.mp4", "start": "1:10"})
+    gateway.script(Answer(look), Answer(Say("Seen")))
+    async with running(tmp_path, gateway) as user:
+        await user.enter("/attach a.mp4")
+        await user.sees("a.mp4 · 2:30 · 3 stills")
+        await user.press("f3")
+        await user.sees("p n still")
+        await user.press("n")
+        await user.sees("a.mp4 0:49.75")
+        await user.press("m")
+        await user.sees("As the model gets it")
+        await user.press("escape")
+        await user.say("What is on it?")
+        await user.sees("Seen")
+        await user.click("a.mp4 · 1:10")
+        await user.sees("a.mp4 1:10", "Esc close")

@@ -71,6 +71,7 @@ def encoded(part: Attachment, picture: Image.Image, *, worth: float = 1) -> Stil
         size=output.tell(),
         width=picture.width,
         height=picture.height,
+        frames=1,
         at=round(part.at or 0, 3),
     )
     return Still(part, output.getvalue(), worth)

@@ -5,6 +5,8 @@ from itertools import pairwise
 from minichat.core.moments import Span
 from minichat.core.text import clock
 
+TOKENS = 250  # about what it takes
+
 _MOST_LISTED = 60
 _SAME_GAP = 30  # seconds within which stills that were left out are named as one stretch
 

@@ -105,6 +105,7 @@ def read_stills(reading: Reading, span: Span) -> list[Attachment]:
 def _half_of(room: Room) -> Room:
     """So that a second recording fits too. The tokens are halved already."""
     return room.copy(
+        tokens=room.tokens - guide.TOKENS,
         images=math.ceil(room.images / 2),
         videos=math.ceil(room.videos / 2),
         bytes=room.bytes * 2 // 3,

@@ -42,7 +42,7 @@ class SeenScreens:
         self._screens.append(_Screen(time, thumbnail, zlib.compress(grey.tobytes(), 1), unsent))
 
     def most_like(self, grey: Image.Image, ink: Mask) -> Likeness | None:
-        """The one that has most of this ink. A thumbnail hides text, so it only makes a shortlist."""
+        """The one with most of this ink. A thumbnail hides text, so it only makes a shortlist."""
         thumbnail = grey.reduce(_THUMBNAIL_FACTOR)
 
         def distance(screen: _Screen) -> int:

@@ -71,9 +71,8 @@ class Tracker:
         self._came_up: float | None = first.time
         self._last_shot: float | None = None
         self._latest_shots: deque[tuple[Sample, Mask]] = deque(maxlen=4)
-        self.returns: list[
-            tuple[float, float]
-        ] = []  # when a screen came back, and its still's time
+        # When a screen came back, and the time of its still.
+        self.returns: list[tuple[float, float]] = []
 
     def see(self, sample: Sample) -> float:
         """Returns the share of the frame that has changed, other than by scrolling."""
@@ -196,12 +195,8 @@ class Tracker:
     def _is_a_value(self, change: _Change) -> bool:
         """Whether a character or two were replaced, and nothing else. Typing moves on."""
         lost, new = change.lost - self._restless.mask, change.new - self._restless.mask
-        if (
-            not (lost and new)
-            or new - lost.grown(4, 4)
-            or lost & self._new
-            or lost & self._last.photos
-        ):
+        is_in_place = not new - lost.grown(4, 4) and new.count <= 3 * lost.count
+        if not (lost and new and is_in_place) or lost & (self._new | self._last.photos):
             return False
         box = lost.box()
         is_small = max(box.right - box.left, box.bottom - box.top) <= 2 * self._unit

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Callable, Iterator
 
+import av
+
 from minichat.attach.video.decode import VideoDecoder
 from minichat.attach.video.sampling import sampled
 from minichat.attach.video.stills.sample import Sample, differing
@@ -12,6 +14,7 @@ from minichat.core.moments import Span
 from minichat.core.work import Work
 
 _KEY_FRAMES_TRIED = 150
+_LONGEST_UNSEEN = 12  # seconds between key frames, on average
 _LARGE_CHANGE = 0.12  # of the frame; a speaker's inset is smaller, and a video in a page isn't
 _CAMERA_CHANGE = 8  # a level that a photo on a slide stays under, and a living face doesn't
 _STEADY_SAMPLES = 2 * SAMPLES_PER_SECOND  # a picture that keeps still this long is no camera's
@@ -22,11 +25,23 @@ _LEAST_MOVING = 0.4  # of the samples of a stretch; a run of slides has far fewe
 
 def shows_a_screen(decoder: VideoDecoder, span: Span, work: Work) -> bool:
     """A quick look, so that a camera's video isn't decoded twice."""
-    for frame in decoder.key_frames(span, _KEY_FRAMES_TRIED):
-        work.report(phrase("Reading {name}", name=decoder.name), None)
+    label = phrase("Reading {name}", name=decoder.name)
+    for frame in _glimpses(decoder, span):
+        work.report(label, None)
         if Sample(0, frame, *decoder.planes(frame)).is_screen:
             return True
     return False
+
+
+def _glimpses(decoder: VideoDecoder, span: Span) -> Iterator[av.VideoFrame]:
+    """Key frames cost least, but some files have hardly any."""
+    count = 0
+    for frame in decoder.key_frames(span, _KEY_FRAMES_TRIED):
+        count += 1
+        yield frame
+    start, end = span
+    if count < min((end - start) // _LONGEST_UNSEEN, _KEY_FRAMES_TRIED // 2):
+        yield from sampled(decoder, start, end, 2 / _LONGEST_UNSEEN)
 
 
 def samples_of(decoder: VideoDecoder, span: Span, work: Work) -> Iterator[Sample]:
