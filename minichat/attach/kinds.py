@@ -6,6 +6,7 @@ To add one, write a function from a `Reading` to its parts, and give it a row in
 import codecs
 import re
 import sys
+from functools import cache
 from typing import BinaryIO, NamedTuple
 
 HEAD_BYTES = 8192
@@ -15,7 +16,7 @@ UTF16_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 # with "From " and no colon, so it stays text.
 _HEADER_LINES = r"(?:[\w-]+:[^\n]*\n|[ \t][^\n]*\n)*?"
 _MAIL_HEADERS = (
-    rf"(?={_HEADER_LINES}(?:From|Received|DKIM-Signature):)"
+    rf"(?={_HEADER_LINES}(?-i:From:.{{,200}}?@|Received:\s+(?:from|by)\s))"
     rf"{_HEADER_LINES}(?:MIME-Version|Message-ID|Received|Content-Type|Return-Path):"
 )
 
@@ -116,6 +117,12 @@ KINDS = {
         extensions="ipynb",
         takes_lines=True,
     ),
+    "mail": Kind(
+        "documents.mail:read_mail",
+        (Signature(_MAIL_HEADERS),),
+        extensions="eml msg",
+        takes_lines=True,
+    ),
     "page": Kind(
         "documents.web_page:read_web_page",
         (
@@ -123,12 +130,6 @@ KINDS = {
             Signature(r"From: <Saved by |MIME-Version:.{,200}multipart/related", "mhtml"),
         ),
         extensions="mhtml",
-        takes_lines=True,
-    ),
-    "mail": Kind(
-        "documents.mail:read_mail",
-        (Signature(_MAIL_HEADERS),),
-        extensions="eml msg",
         takes_lines=True,
     ),
     "text": Kind(
@@ -173,16 +174,23 @@ def format_of(file: BinaryIO) -> Format:
 def identify(head: bytes) -> Format:
     # Every binary format has a zero byte early on. Asking that keeps "The free…" from being a MOV.
     is_text = head.startswith(UTF16_BOMS) or b"\0" not in head
-    # The signatures of text are ASCII, which any encoding shows once its zeros and mark are gone.
-    text = head.replace(b"\0", b"").decode("ascii", "ignore").lstrip()
+    if is_text:
+        # Its signatures are ASCII, which any encoding shows once its zeros and mark are gone.
+        head = head.replace(b"\0", b"").decode("ascii", "ignore").lstrip().encode()
+    for pattern, found in _signatures(of_text=is_text):
+        if pattern.match(head):
+            return found
+    return Format("text" if is_text else "unknown")
+
+
+@cache
+def _signatures(*, of_text: bool) -> list[tuple[re.Pattern[bytes], Format]]:
+    compiled = []
     for name, kind in KINDS.items():
         for pattern, container, media_type in kind.signatures:
-            if is_text and isinstance(pattern, str):
-                matches = bool(re.match(pattern, text, re.DOTALL | re.IGNORECASE))
-            elif not is_text and isinstance(pattern, bytes):
-                matches = bool(re.match(pattern, head, re.DOTALL))
-            else:
-                continue
-            if matches:
-                return Format(name, container, media_type)
-    return Format("text" if is_text else "unknown")
+            found = Format(name, container, media_type)
+            if of_text and isinstance(pattern, str):
+                compiled.append((re.compile(pattern.encode(), re.DOTALL | re.IGNORECASE), found))
+            elif not of_text and isinstance(pattern, bytes):
+                compiled.append((re.compile(pattern, re.DOTALL), found))
+    return compiled

@@ -14,6 +14,7 @@ from minichat.core.language import joined, phrase, plural
 from minichat.core.parts import Attachment
 from minichat.core.text import short_size, well_formed
 
+_MOST_TAGS = 5_000_000
 _MOST_MERGED_CELLS = 10_000_000
 
 
@@ -55,6 +56,14 @@ class DocumentBuilder:
     @property
     def has_hidden(self) -> bool:
         return bool(self._hidden)
+
+    def check_tags(self, count: int) -> None:
+        if count > _MOST_TAGS:
+            raise AttachmentError(
+                "{name} is too large or too complex to read. {advice}",
+                name=self._reading.name,
+                advice=phrase("Export the part that matters as PDF or CSV."),
+            )
 
     def spend_merged_cells(self, count: int) -> None:
         """A few bytes of HTML can span millions of cells, which would all be written out."""

@@ -6,7 +6,6 @@ of a large table takes twenty times the memory of its file.
 
 import re
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
 
 from lxml import etree
 
@@ -40,17 +39,15 @@ def to_markdown(html: str, builder: DocumentBuilder, *, least_picture: int = 0) 
     A picture in a data URL becomes "[Picture 3]", and `builder.finish` sends it. One whose URL
     is shorter than `least_picture` is taken for an icon.
     """
+    builder.check_tags(html.count("<"))
     writer = _Writer(builder, least_picture)
     parser = etree.HTMLParser(target=writer, encoding="utf-8", huge_tree=True)  # type: ignore[call-overload]
     etree.fromstring(html.encode(errors="replace") or b" ", parser)
     return marks.finished("".join(writer.pieces))
 
 
-class _Open(NamedTuple):
-    """What to do when an element ends: replace all that was written since `start`."""
-
-    start: int
-    rewrite: Callable[[str], str]
+# What to do when an element ends: from which piece on the text is replaced, and by what function.
+_Step = tuple[int, Callable[[str], str]]
 
 
 class _Writer:
@@ -61,7 +58,7 @@ class _Writer:
         self._builder = builder
         self._least_picture = least_picture
         self._styles = StyleSheet()
-        self._open: list[list[_Open]] = []  # for each open element, its steps from the outside in
+        self._open: list[list[_Step]] = []  # for each open element, its steps from the outside in
         self._tables: list[Table] = []
         self._lists: list[list[str]] = []  # for each open <ol>, the `value` of each of its items
         self._options: list[tuple[str, bool]] = []  # of a <select>, and whether each is chosen
@@ -79,6 +76,9 @@ class _Writer:
             self._skipped_depth += 1
             if self._skipped_is_hidden and tag == "img":
                 self._builder.hidden(phrase("pictures"))
+            return
+        if tag == "td" and self._tables and not attributes:  # a large table has millions
+            self._start_cell(tag, attributes)
             return
         look = self._styles.look_of(tag, attributes) if attributes else PLAIN
         is_withheld = look.is_hidden and not self._builder.sends_hidden
@@ -110,6 +110,8 @@ class _Writer:
             self.pieces.append(marks.verbatim(text))
         elif self._math_depth:
             self.pieces.append(_SPACES.sub(" ", text).strip())
+        elif text.isprintable():  # as most text is, and `marks.tidy` will join its spaces
+            self.pieces.append(text)
         else:
             self.pieces.append(_SPACES.sub(" ", text))
 
@@ -122,9 +124,9 @@ class _Writer:
         self._skipped_is_hidden = is_hidden
 
     def _at_end(self, rewrite: Callable[[str], str]) -> None:
-        self._open[-1].append(_Open(len(self.pieces), rewrite))
+        self._open[-1].append((len(self.pieces), rewrite))
 
-    def _finish(self, steps: list[_Open]) -> None:
+    def _finish(self, steps: list[_Step]) -> None:
         pieces = self.pieces
         while steps:
             start, rewrite = steps.pop()
@@ -194,7 +196,7 @@ class _Writer:
         if table.open_cell_depth:
             self._end_open_cell()
         table.start_cell(tag, attributes, len(self._open))
-        self._open.append([_Open(len(self.pieces), table.end_cell)])
+        self._open.append([(len(self.pieces), table.end_cell)])
 
     def _end_open_cell(self) -> None:
         """A new cell or row ends the cell before it. lxml misses that after an unclosed <div>."""

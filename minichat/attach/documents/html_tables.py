@@ -105,6 +105,9 @@ class Table:
         """Old pages and mail use a table as a frame, with most of the text in one cell."""
         if not any(map(any, rows)):
             return True
+        with_tables = [row for row in rows if _RULE in "".join(row)]
+        if with_tables and all(_RULE in cell for row in with_tables for cell in row if cell):
+            return True  # it only sets other tables side by side
         if self._has_headers:
             return False
         largest = max((max(row, key=len) for row in rows), key=len)

@@ -17,6 +17,7 @@ _LEAST_ARTICLE = 500  # characters outside links; with fewer, the links may be t
 _ARTICLE_SHARE = 0.6  # of the page's prose
 _FURNITURE_SHARE = 0.3  # one piece of furniture has less of it than this
 _BOXES = {"div", "section", "ul", "ol", "dl", "form", "nav", "aside", "header", "footer", "menu"}
+_ARTICLE_BOXES = {*_BOXES, "article", "main", "td"} - {"ul", "ol", "dl"}
 _MENU_ROLES = {"navigation", "menu", "menubar", "search"}
 _EDGE_ROLES = {"banner", "contentinfo", "complementary", "dialog"}
 _FURNITURE_NAME = re.compile(
@@ -88,6 +89,9 @@ class _Page:
             if self._sizes[largest].prose <= _ARTICLE_SHARE * self._prose:
                 break
             path.append(largest)
+        # What stands beside a long table or paragraph belongs to the same article.
+        while len(path) > 1 and path[-1].tag not in _ARTICLE_BOXES:
+            path.pop()
         return path
 
     def reveal_article(self) -> bool:

@@ -44,6 +44,10 @@ def page(tmp_path, attach):
         ("<pre>if a:\n    b</pre>", "```\nif a:\n    b\n```"),
         ("<table><tr><td><div>a|b<td>c</table>", "| a\\|b | c |\n| --- | --- |"),
         ("<style>.t{display:none}.t.on{display:block}</style><p class='t on'>a", "a"),
+        (
+            "<table><tr><th>A<tr><td><table><tr><td>b<td>1</table></table>",
+            "A\n\n| b | 1 |\n| --- | --- |",
+        ),
         ("a</body></html><p>b", "a\n\nb"),
     ],
 )

@@ -137,7 +137,7 @@ def test_documents_and_pictures_are_read_as_they_are_alone(cwd, read, blobs):
     assert "项目,金额" in blobs.read(table.sha256).decode()
     assert "Blue teapot" in blobs.read(paper.sha256).decode()
     assert describe(chip) == "./ · 3 files · 1 can't be read"
-    assert any(line.startswith("gbk.csv: read as GB") for line in remarks(chip))
+    assert any(line.startswith("gbk.csv: guessed as GB") for line in remarks(chip))
 
 
 def test_html_is_source_in_a_project_and_a_page_elsewhere(cwd, read, blobs):
