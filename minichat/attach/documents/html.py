@@ -41,7 +41,7 @@ def to_markdown(html: str, builder: DocumentBuilder, *, least_picture: int = 0) 
     """
     builder.check_tags(html.count("<"))
     writer = _Writer(builder, least_picture)
-    parser = etree.HTMLParser(target=writer, encoding="utf-8", huge_tree=True)  # type: ignore[call-overload]
+    parser = etree.HTMLParser(target=writer, encoding="utf-8", huge_tree=True)  # type: ignore[arg-type]
     etree.fromstring(html.encode(errors="replace") or b" ", parser)
     return marks.finished("".join(writer.pieces))
 

@@ -88,7 +88,9 @@ def _parts(reading: Reading, mail: Mail) -> list[Attachment]:
     lines = [f"{name}: {' '.join(value.split())}" for name, value in mail.headers if value]
     if mail.files:
         lines.append("Attached: " + ", ".join(one_line(file.name) for file in mail.files))
-    blocks, changes, notes = ["\n".join(lines)], [phrase("as mail")], []
+    blocks = ["\n".join(lines)]
+    changes: list[str] = [phrase("as mail")]
+    notes = []
     for body in mail.bodies:
         encoding = reading.target.encoding or resolve_encoding(body.charset) or ""
         text, decoding, note = decode(body.data, encoding)
@@ -126,7 +128,8 @@ def _attached(reading: Reading, file: File, builder: DocumentBuilder) -> list[At
         builder.leave_out(with_reason(name, NO_ROOM))
         return []
     reading.room.spend(made)
-    return [replace(part, more=(), preview=None) for part in made.parts]
+    note = f"attached to the mail as {name}"  # a folder names every part after the mail's file
+    return [replace(part, more=(), preview=None).with_note(note) for part in made.parts]
 
 
 def _read_file(reading: Reading, file: File, name: str) -> Attachment:

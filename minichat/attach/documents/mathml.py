@@ -41,7 +41,7 @@ def _element(tag: str, attributes: Mapping[str, str], children: list[str]) -> st
     if tag == "mfrac" and re.fullmatch(r"0[a-z]*", attributes.get("linethickness", "")):
         return "{" + r" \atop ".join(children) + "}"
     if tag in _TEMPLATES:
-        first, *rest = [*children, "", ""]
+        first, rest = children[0], [*children[1:], "", ""]
         if tag in _TAKES_SCRIPTS and len(first) > 1 and not first.isalnum():
             first = f"{{{first}}}"
         return _TEMPLATES[tag].format(first, *rest)

@@ -45,9 +45,9 @@ def content_of(html: str) -> Content:
         return Content(html)
     # Browsers read on after these, where lxml's tree would end.
     unended = re.sub(r"</(?:body|html)\s*>", "", html, flags=re.IGNORECASE)
-    parser = etree.HTMLParser(encoding="utf-8", huge_tree=True)  # type: ignore[call-arg]
+    parser = etree.HTMLParser(encoding="utf-8", huge_tree=True)
     root = etree.fromstring(unended.encode(errors="replace"), parser)
-    if root is None or parser.error_log.filter_from_fatals():  # type: ignore[attr-defined]
+    if root is None or parser.error_log.filter_from_fatals():
         return Content(html)  # too deep for a tree
     page = _Page(root)
     was_revealed = page.reveal_article()

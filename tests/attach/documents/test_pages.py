@@ -11,6 +11,7 @@ from minichat.attach.speech import cues
 from minichat.attach.target import Target
 from minichat.core.work import Work
 from tests.support.documents import png
+from tests.support.old_office import compound_file
 from tests.support.sites import Site
 
 PROSE = "<p>" + "The harbour was rebuilt after the storm. " * 20
@@ -150,6 +151,19 @@ def test_a_mail_goes_with_its_attachments_while_there_is_room(tmp_path, attach, 
     picture, forwarded = attachment.more
     assert (picture.kind, picture.name) == ("image", "a.eml/plot.png")
     assert blobs.read(forwarded.sha256) == b"Subject: Earlier\n\nSee below."
+
+
+def test_a_mail_from_outlook_is_read(tmp_path, attach):
+    streams = {
+        "__properties_version1.0": bytes(32),
+        "__substg1.0_0C1A001F": "Sales".encode("utf-16-le"),
+        "__substg1.0_5D01001F": "a@example.com".encode("utf-16-le"),
+        "__substg1.0_0037001F": "报价".encode("utf-16-le"),
+        "__substg1.0_1000001F": "三万元".encode("utf-16-le"),
+    }
+    compound_file(tmp_path / "a.msg", streams)
+    sent = attach(tmp_path / "a.msg")[1].decode()
+    assert sent == "From: Sales <a@example.com>\nSubject: 报价\n\n三万元"
 
 
 def test_subtitles_are_read_past_a_stray_block_and_with_their_speakers():
