@@ -48,6 +48,14 @@ def prepare_bytes(name: str, data: bytes, conversion: Conversion) -> Attachment:
     return read(conversion.reading(display_name(name), io.BytesIO(data)))
 
 
+def unsent(source: Source, conversion: Conversion) -> Attachment:
+    """A small chip in place of a file or a folder that has no room. The model may read it later."""
+    text = f"[{source.name} had no room. You can search and read it with your tools.]"
+    sha256, size = conversion.blobs.put(io.BytesIO(text.encode()))
+    chip = Attachment("text", source.name, "text/plain", sha256, size=size, incomplete=True)
+    return chip.with_changes(phrase("no room, but the model can search and read it"))
+
+
 def _read_file(source: Source, path: Path, conversion: Conversion) -> Attachment:
     with _open(path, source.name) as file:
         whole = conversion.reading(source.name, file)
