@@ -14,7 +14,7 @@ UTF16_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 # Header lines with a sender, and one that only a mail program writes. A patch from git begins
 # with "From " and no colon, so it stays text.
-_HEADER_LINES = r"(?:[\w-]+:[^\n]*\n|[ \t][^\n]*\n)*?"
+_HEADER_LINES = r"(?:(?:[\w-]+:|[ \t])[^\r\n]*(?>\r\n?|\n))*?"
 _MAIL_HEADERS = (
     rf"(?={_HEADER_LINES}(?-i:From:.{{,200}}?@|Received:\s+(?:from|by)\s))"
     rf"{_HEADER_LINES}(?:MIME-Version|Message-ID|Received|Content-Type|Return-Path):"

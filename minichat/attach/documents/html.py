@@ -30,6 +30,7 @@ _ROW_GROUPS = {"thead", "tbody", "tfoot"}
 _SHAPES = {"path", "rect", "circle", "line", "polyline", "polygon"}
 _SHAPES_IN_AN_ICON = 10
 _DEEPEST = 500  # marks are dropped below this depth, since each level copies all that it holds
+_DEEPEST_EMPHASIS = 40  # old pages leave thousands of these unclosed
 _SPACES = re.compile(r"[ \t\r\n\f\x01-\x03]+")
 
 
@@ -147,6 +148,8 @@ class _Writer:
             self._open.pop()
             self._skip(is_hidden=False)
             self._builder.embedded_objects += tag in _EMBEDDED
+        elif tag in ("b", "strong", "i", "em") and len(self._open) >= _DEEPEST_EMPHASIS:
+            pass
         elif tag in marks.BY_TAG and len(self._open) < _DEEPEST and not self._verbatim_depth:
             self._at_end(marks.BY_TAG[tag])
             if tag in marks.HEADINGS:

@@ -25,6 +25,7 @@ from minichat.core.text import one_line
 
 MAIL_LIMIT = 64_000_000
 _HEADERS = ("From", "To", "Cc", "Bcc", "Reply-To", "Date", "Subject")
+_TRANSFER = "Content-Transfer-Encoding"
 _ADVICE = phrase("Save its attachments, and attach those.")
 _DEEPEST = 30  # folders and mails around an attached file
 
@@ -57,6 +58,8 @@ def _internet_mail(message: Message) -> Mail:
             inner = next(one for one in part.walk() if one is not part)
             mail.files.append(File(name or "forwarded.eml", _internet_mail(inner)))
             continue
+        if _TRANSFER in part:  # with a space after it, "base64" isn't recognised
+            part.replace_header(_TRANSFER, str(part[_TRANSFER]).strip())
         data = part.get_payload(decode=True)
         assert isinstance(data, bytes)
         charset = part.get_content_charset("")

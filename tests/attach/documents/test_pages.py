@@ -153,6 +153,16 @@ def test_a_mail_goes_with_its_attachments_while_there_is_room(tmp_path, attach, 
     assert blobs.read(forwarded.sha256) == b"Subject: Earlier\n\nSee below."
 
 
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r", " \n"])
+def test_a_mail_is_read_however_its_lines_end(tmp_path, attach, ending):
+    head = "From: a@example.com\nContent-Type: text/plain; charset=utf-8\n"
+    head += "Content-Transfer-Encoding: base64\n"
+    (tmp_path / "a.eml").write_bytes(
+        (head.replace("\n", ending) + ending[-1] + "5oql5Lu3").encode()
+    )
+    assert attach(tmp_path / "a.eml")[1].decode() == "From: a@example.com\n\n报价"
+
+
 def test_a_mail_from_outlook_is_read(tmp_path, attach):
     streams = {
         "__properties_version1.0": bytes(32),
