@@ -17,8 +17,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from minichat.core.errors import AttachmentError
 from minichat.attach.sources.paths import Source, complete, dropped, mentions, resolve
+from minichat.core.errors import AttachmentError
 
 NAME_PIECES = [
     *"abZ19 .,;:!?'\"`\\~@#*[](){}<>&$%+=-_|\t图한é，。（）“”…\u202f\u3000😀",

@@ -21,7 +21,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from minichat.config.catalog import PROVIDERS
+from minichat.config.providers_and_models import PROVIDERS
 from minichat.config.route import plan
 from minichat.core.builder import Piece, parts_from
 from minichat.core.params import PROTOCOLS, Params, Protocol

@@ -17,7 +17,7 @@ from benchmarks.rig.playback import Playback
 from benchmarks.rig.terminal import Terminal
 
 CHIP = "tokens"  # ends a finished chip, with its estimate
-MEDIA_LIBRARIES = {"PIL", "pillow_heif", "av", "pypdfium2", "anydoc", "chardet", "bs4"}
+MEDIA_LIBRARIES = {"PIL", "pillow_heif", "av", "pypdfium2", "anydoc", "chardet", "lxml"}
 IN_OPEN = 0x20
 
 

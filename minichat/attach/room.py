@@ -6,12 +6,13 @@ from minichat.attach.describe import estimate_tokens, text_tokens
 from minichat.config.vision import Vision
 from minichat.core.parts import Attachment
 
+CONTEXT_SHARE = 0.5  # of the free context that one attachment may take, so that the chat can go on
 LEAST_IMAGE_BYTES = 150_000  # below this, small print on a scanned page is lost
 
 
 @dataclass
 class Room:
-    tokens: int = 500_000  # half of the free context, so that the chat can go on
+    tokens: int = int(CONTEXT_SHARE * 1_000_000)
     bytes: int = 30_000_000  # as base64, this leaves a third of a request for later turns
     images: int = 200
     videos: int = 20

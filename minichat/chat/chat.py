@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Collection, Coroutine, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
@@ -10,6 +10,7 @@ from minichat.chat.answering.budget import Budget
 from minichat.chat.answering.rounds import Rounds
 from minichat.chat.answering.uploader import Uploader
 from minichat.chat.approvals import Approvals, Approver
+from minichat.chat.conversions import Conversions
 from minichat.chat.record import Record
 from minichat.chat.workspace import Workspace
 from minichat.config.credentials import check_key
@@ -26,8 +27,6 @@ from minichat.wire.request import Request
 
 if TYPE_CHECKING:
     from minichat.tools.toolbox import ServerState
-
-T = TypeVar("T")
 
 CONTINUE = "Continue from where you stopped."
 ANSWER_NOW = "Stop thinking, and give your answer now from what you have."
@@ -56,6 +55,7 @@ class Chat:
         self.rounds = Rounds(self._record, self.approvals)
         self.budget = Budget(self._record)
         self.uploader = Uploader(self._record)
+        self.conversions = Conversions(self._record)
         # The parameters that the chat last had with each provider, for when it goes back to one.
         self.used_providers: dict[str, Params] = {}
         # The last is the present work. Any before it were stopped, and are still ending.
@@ -88,10 +88,6 @@ class Chat:
     def deleted(self) -> bool:
         """Whether the stored chat was deleted while it was open."""
         return self._record.saver.deleted
-
-    def hand_record_to(self, part: Callable[[Record], T]) -> T:
-        """Build a part that works for this chat, but that this module can't import."""
-        return part(self._record)
 
     def emit(self, event: Event) -> None:
         self._record.emit(event)

@@ -7,9 +7,9 @@ from msgspec.structs import asdict
 
 from minichat.chat.chat import Chat
 from minichat.chat.opening import with_models_provider
-from minichat.config.catalog import family_of
 from minichat.config.model_names import find_model, listed_as, split_provider, way_to
 from minichat.config.presets import with_preset, without_preset
+from minichat.config.providers_and_models import family_of
 from minichat.config.route import Route
 from minichat.config.settings import Choices, overlay
 from minichat.config.values import not_one_of, read_param

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from minichat.chat.answering.aside import ask_aside
 from minichat.chat.chat import Chat
 from minichat.chat.context import sent_files
-from minichat.config.catalog import answering_model
+from minichat.config.providers_and_models import answering_model
 from minichat.config.route import Route
 from minichat.core.draft import Draft
 from minichat.core.errors import UsageError

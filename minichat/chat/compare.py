@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from minichat.chat.chat import Chat
 from minichat.chat.choices import from_word
-from minichat.config.catalog import family_of
+from minichat.config.providers_and_models import family_of
 from minichat.config.route import Route
 from minichat.config.settings import Choices
 from minichat.core.errors import UsageError

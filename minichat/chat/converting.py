@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from minichat.attach.reading import Conversion, run_conversion
-from minichat.attach.room import Room
+from minichat.attach.room import CONTEXT_SHARE, Room
 from minichat.attach.target import INLINE_VIDEO_LIMIT, UPLOAD_VIDEO_LIMIT, Target
 from minichat.chat.context import context_used, part_tokens, sent_files
 from minichat.chat.record import Record
@@ -48,7 +48,7 @@ def room_after(
     used = context_used(conversation, tip, route).tokens + part_tokens(beside, vision)
     free = (route.window or _ASSUMED_WINDOW) - used
     return Room(
-        tokens=max(free // 2, 0),
+        tokens=max(int(free * CONTEXT_SHARE), 0),
         images=max(most["image"] - counts["image"], 0),
         videos=max(most["video"] - counts["video"], 0),
         vision=vision,

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from minichat.attach.sources.source import Source
 
 
-def read_stdin(say: Callable[[str], None] = complain) -> str:
-    """Piped text. Whatever was guessed or replaced in it is said."""
+def read_stdin(encoding: str, say: Callable[[str], None] = complain) -> str:
+    """Piped text, in a guessed encoding if none is given. Guesses and replacements are said."""
     if not sys.stdin or is_terminal(sys.stdin) or stat.S_ISDIR(os.fstat(0).st_mode):
         return ""
     data = sys.stdin.buffer.read(TEXT_LIMIT + 1)
@@ -32,11 +32,13 @@ def read_stdin(say: Callable[[str], None] = complain) -> str:
         return ""
     from minichat.attach.documents.encoding import decode
 
-    decoded = decode(data)
+    decoded = decode(data, encoding)
     if decoded.is_binary:
         raise UsageError("stdin is not text. Save it as a file, and attach that with -a.")
     if decoded.changes:
         say(phrase("stdin: {changes}.", changes=joined(", ", decoded.changes)))
+    if decoded.note:
+        return f"{decoded.text}\n[About this text: {decoded.note}.]"
     return decoded.text
 
 

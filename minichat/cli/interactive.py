@@ -27,7 +27,7 @@ def run(arguments: Namespace) -> int:
     workspace, conversation = start(arguments)
     if not (sys.stdin and is_terminal(sys.stdout)):
         raise UsageError(_NO_TERMINAL)
-    first_message = _first_message(arguments, workspace.cwd)
+    first_message = _first_message(arguments, workspace.cwd, conversation.params.encoding)
     from minichat.ui.app import ChatApp
     from minichat.ui.window import RESTORE_TITLE
 
@@ -50,14 +50,14 @@ def run(arguments: Namespace) -> int:
     return app.return_code or 0
 
 
-def _first_message(arguments: Namespace, cwd: Path) -> FirstMessage:
+def _first_message(arguments: Namespace, cwd: Path, encoding: str) -> FirstMessage:
     notes: list[str] = []  # stderr is about to be covered by the chat
     words = [well_formed(word) for word in arguments.prompt]
     sources = sources_of(arguments.attach, words, cwd, notes.append)
     draft = Draft(" ".join(words).strip())
     sends = bool(draft)
     if not is_terminal(sys.stdin):
-        piped = read_stdin(notes.append)
+        piped = read_stdin(encoding, notes.append)
         _take_keys_from_terminal()
         if piped.strip():
             draft += Draft(pastes=(Paste(piped),))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from urllib.parse import SplitResult, unquote, urlsplit
 
-from minichat.config.catalog import CUSTOM, Provider
+from minichat.config.providers_and_models import CUSTOM, Provider
 from minichat.core.errors import UsageError
 
 

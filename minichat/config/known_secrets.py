@@ -4,9 +4,9 @@ import json
 import os
 from contextlib import suppress
 
-from minichat.config.catalog import PROVIDERS
 from minichat.config.credentials import ANY_PROVIDER, SECRET_NAME, keep_secret, read_accounts
 from minichat.config.home import Home
+from minichat.config.providers_and_models import PROVIDERS
 from minichat.config.settings import Settings
 from minichat.core.errors import UsageError
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 
-from minichat.config.catalog import family_of
+from minichat.config.providers_and_models import family_of
 from minichat.config.settings import Choices, Settings
 from minichat.core.errors import UsageError
 from minichat.core.params import Params

@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from minichat.config.addresses import clean_base
-from minichat.config.catalog import Family, Provider, answering_model, family_of
+from minichat.config.providers_and_models import Family, Provider, answering_model, family_of
 from minichat.config.values import not_one_of
 from minichat.core.errors import UsageError
 from minichat.core.language import phrase

@@ -8,8 +8,15 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from minichat.config.addresses import choices_in, clean_base
-from minichat.config.catalog import CUSTOM, PROVIDERS, CapField, Prices, Provider, ReasoningField
 from minichat.config.credentials import SECRET_NAME, keep_secret
+from minichat.config.providers_and_models import (
+    CUSTOM,
+    PROVIDERS,
+    CapField,
+    Prices,
+    Provider,
+    ReasoningField,
+)
 from minichat.config.servers import McpServer
 from minichat.config.values import not_one_of, read_params, read_value, tidy_name
 from minichat.core.errors import UsageError

@@ -9,14 +9,6 @@ from urllib.parse import urlsplit
 from msgspec.structs import asdict, replace
 
 from minichat.config.addresses import choices_in, clean_base, is_own_host
-from minichat.config.catalog import (
-    CUSTOM,
-    FIRST_PROVIDER,
-    PROVIDERS,
-    URL_PROVIDER,
-    Provider,
-    family_of,
-)
 from minichat.config.credentials import (
     Account,
     Key,
@@ -28,6 +20,14 @@ from minichat.config.credentials import (
 )
 from minichat.config.home import Home, read_toml, write_toml
 from minichat.config.key_hosts import KeyHosts
+from minichat.config.providers_and_models import (
+    CUSTOM,
+    FIRST_PROVIDER,
+    PROVIDERS,
+    URL_PROVIDER,
+    Provider,
+    family_of,
+)
 from minichat.config.route import Route, is_loopback, plan
 from minichat.config.schema import Preferences, provider_from, read_base, read_settings
 from minichat.config.values import not_one_of

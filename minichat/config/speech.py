@@ -6,8 +6,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from minichat.config.addresses import choices_in, clean_base, is_own_host
-from minichat.config.catalog import CUSTOM, PROVIDERS
 from minichat.config.credentials import ANY_PROVIDER, Key, keep_query_secret, same_host
+from minichat.config.providers_and_models import CUSTOM, PROVIDERS
 from minichat.config.route import Route, is_loopback, plan
 from minichat.config.settings import Settings
 from minichat.core.errors import UsageError

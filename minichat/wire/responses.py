@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from minichat.config.catalog import ReasoningField
+from minichat.config.providers_and_models import ReasoningField
 from minichat.config.route import Route
 from minichat.core.builder import Kind, Slot, TurnBuilder
 from minichat.core.parts import Json, Opaque, Reasoning, Text, ToolCall

@@ -1,6 +1,6 @@
 """Saying where a request goes, and which model answered it."""
 
-from minichat.config.catalog import family_of, is_another_model
+from minichat.config.providers_and_models import family_of, is_another_model
 from minichat.config.route import Route
 from minichat.core.language import phrase
 from minichat.core.text import one_line

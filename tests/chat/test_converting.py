@@ -1,5 +1,5 @@
 from minichat.chat.converting import room_after
-from minichat.config.catalog import PROVIDERS
+from minichat.config.providers_and_models import PROVIDERS
 from minichat.config.route import plan
 from minichat.core.conversation import Conversation
 from minichat.core.params import Params

@@ -8,7 +8,7 @@ import pytest
 
 from minichat.chat.history import usage
 from minichat.chat.history.usage_text import remaining_lines, spending_lines
-from minichat.config.catalog import PROVIDERS
+from minichat.config.providers_and_models import PROVIDERS
 from minichat.core.conversation import Conversation
 from minichat.core.params import Params
 from minichat.core.turns import Origin, Turn, Usage

@@ -2,9 +2,9 @@
 
 import pytest
 
-from minichat.config.catalog import PROVIDERS
 from minichat.config.credentials import Key, check_key
 from minichat.config.home import find_home
+from minichat.config.providers_and_models import PROVIDERS
 from minichat.config.settings import Settings
 from minichat.core.errors import UsageError
 from tests.support.wire import M3, configure

@@ -1,7 +1,7 @@
 import pytest
 from msgspec.structs import replace
 
-from minichat.config.catalog import PROVIDERS, family_of
+from minichat.config.providers_and_models import PROVIDERS, family_of
 from minichat.config.route import plan
 from minichat.core.errors import UsageError
 from minichat.core.params import Params

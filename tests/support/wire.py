@@ -9,8 +9,8 @@ from minichat.chat.approvals import Verdict
 from minichat.chat.chat import Chat
 from minichat.chat.opening import open_conversation
 from minichat.chat.workspace import Workspace
-from minichat.config.catalog import PROVIDERS
 from minichat.config.home import find_home
+from minichat.config.providers_and_models import PROVIDERS
 from minichat.config.route import plan
 from minichat.config.settings import Settings
 from minichat.core.params import Params

@@ -5,7 +5,7 @@ import json
 import pytest
 from msgspec.structs import replace
 
-from minichat.config.catalog import family_of
+from minichat.config.providers_and_models import family_of
 from minichat.core.params import PROTOCOLS, MediaOptions
 from minichat.core.parts import Attachment, Reasoning, Text, ToolCall, ToolResult
 from minichat.core.turns import Turn

@@ -14,7 +14,7 @@ from minichat.attach.folders.listing import folder_chip
 from minichat.attach.kinds import HEAD_BYTES, UTF16_BOMS
 from minichat.attach.reading import Conversion, Reading, read
 from minichat.attach.sources.source import Source
-from minichat.attach.speech import positions
+from minichat.attach.speech import gps_lines
 from minichat.core.errors import AttachmentError
 from minichat.core.language import phrase
 from minichat.core.parts import Attachment, SkipCause
@@ -130,7 +130,7 @@ class _FolderReader:
         except AttachmentError:
             return _why_refused(file, content)
         is_text = file.sort == "text"
-        if is_text and positions.is_in_subtitles(file.name, self._texts.read(made.sha256)):
+        if is_text and gps_lines.is_in_subtitles(file.name, self._texts.read(made.sha256)):
             return "private"
         was_cut_to_fit = made.incomplete
         if not (was_cut_to_fit or self._room.holds(made)):

@@ -10,9 +10,9 @@ from PIL import ExifTags, Image
 
 from minichat.attach.image import decode, encode
 from minichat.attach.image.decode import Size
+from minichat.attach.image.detect_location import has_location
 from minichat.attach.image.encode import EncodedImage
-from minichat.attach.image.location import has_location
-from minichat.attach.image.metadata import Stripped, strip
+from minichat.attach.image.strip_metadata import Stripped, strip
 from minichat.attach.phrases import LOCATION_REMOVED, METADATA_REMOVED, scaled_from
 from minichat.attach.preview import MAX_WIDTH, preview
 from minichat.attach.reading import Reading, read_with

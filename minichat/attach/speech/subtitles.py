@@ -14,7 +14,7 @@ from minichat.attach.kinds import extensions_of
 from minichat.attach.phrases import UNREADABLE
 from minichat.attach.reading import Reading
 from minichat.attach.sources.source import display_name
-from minichat.attach.speech import cues, positions
+from minichat.attach.speech import cues, gps_lines
 from minichat.core.language import phrase
 from minichat.core.moments import Span
 from minichat.core.text import one_line
@@ -65,10 +65,10 @@ def find(reading: Reading, origin: float, span: Span) -> list[Track]:
 
 
 def _cut(track: Track, span: Span) -> Track:
-    if positions.is_log([cue.text for cue in track.cues]):
+    if gps_lines.is_log([cue.text for cue in track.cues]):
         return Track(track.name, [], phrase("a device's log, which may hold its position"))
     shown = cues.within(track.cues, span)
-    safe = [cue for cue in shown if not positions.is_bare_position(cue.text)]
+    safe = [cue for cue in shown if not gps_lines.is_bare_position(cue.text)]
     if len(safe) < len(shown):
         if not safe:
             return Track(track.name, [], phrase("a position"))

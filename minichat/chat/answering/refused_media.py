@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from minichat.config.catalog import family_of
+from minichat.config.providers_and_models import family_of
 from minichat.config.vision import MINIMAX_VISION, Fault, Picture, Vision
 from minichat.core.parts import Attachment
 from minichat.core.problems import Culprit, Problem

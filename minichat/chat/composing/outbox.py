@@ -10,8 +10,8 @@ from weakref import WeakKeyDictionary
 from msgspec.structs import replace
 
 from minichat.chat.chat import Chat
-from minichat.chat.composing.conversions import Conversions, Job, has_failed
 from minichat.chat.composing.send_queue import PLAINLY, Queued, Sending, SendQueue
+from minichat.chat.conversions import Job, has_failed
 from minichat.core.draft import Draft, Paste
 from minichat.core.errors import MinichatError, UsageError
 from minichat.core.events import Changed, Failed, Notice
@@ -32,7 +32,7 @@ class Outbox:
 
     def __init__(self, chat: Chat) -> None:
         self.chat = chat
-        self.conversions = chat.hand_record_to(Conversions)
+        self.conversions = chat.conversions
         self.draft = Draft()
         self.jobs: list[Job] = []  # the draft's files that are still converting
         self.cleared: list[tuple[float, Draft]] = []  # with the time of each

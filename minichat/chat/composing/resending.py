@@ -4,10 +4,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from minichat.chat.chat import Chat
-from minichat.chat.composing.conversions import Job
 from minichat.chat.composing.outbox import Outbox
 from minichat.chat.composing.send_queue import Sending
 from minichat.chat.context import sent_files
+from minichat.chat.conversions import Job
 from minichat.chat.converting import room_after
 from minichat.config.route import Route
 from minichat.core.draft import Draft

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from minichat.chat.chat import Answerer, Chat
-from minichat.chat.composing.conversions import Job, has_failed
+from minichat.chat.conversions import Job, has_failed
 from minichat.core.draft import Draft
 from minichat.core.events import Changed
 from minichat.core.parts import Part

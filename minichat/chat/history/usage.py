@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from minichat.config.catalog import Provider, answering_model, family_of
+from minichat.config.providers_and_models import Provider, answering_model, family_of
 from minichat.config.route import Route
 from minichat.core.errors import MinichatError, UsageError
 from minichat.core.language import phrase

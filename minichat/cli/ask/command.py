@@ -41,7 +41,7 @@ def run(arguments: Namespace) -> int:
     if arguments.saved_prompt is not None:
         prompt = read_prompt(workspace.settings.home, arguments.saved_prompt)
     schema = _read_schema(arguments.schema)
-    piped = read_stdin()
+    piped = read_stdin(conversation.params.encoding)
     if piped.strip() and (words or prompt or arguments.attach):
         complain(how_much_was_read(piped))
     texts = prompt_texts(piped, " ".join(words), prompt)
@@ -201,9 +201,8 @@ async def _attached(chat: Chat, sources: "list[Source]", *, dry_run: bool) -> li
         return []
     from minichat.attach.describe import describe, price
     from minichat.attach.folders.listing import remarks
-    from minichat.chat.composing.conversions import Conversions
 
-    conversions = chat.hand_record_to(Conversions)
+    conversions = chat.conversions
     conversions.dry_run = dry_run
     jobs = conversions.of_sources(list(dict.fromkeys(sources)))
     try:

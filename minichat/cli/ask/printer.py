@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from minichat.cli.console import is_terminal
 from minichat.cli.output import OutputError, complain, write, write_out
-from minichat.config.catalog import family_of
+from minichat.config.providers_and_models import family_of
 from minichat.config.settings import Settings
 from minichat.core.events import Ended, Event, Grew, Notice, Progress, Started
 from minichat.core.language import joined, phrase, translated

@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from minichat.accounts.key_test import SMALLEST_CAP, Trial
 from minichat.attach import describe
 from minichat.chat.workspace import Workspace
-from minichat.config.catalog import ReasoningField
 from minichat.config.credentials import Key
+from minichat.config.providers_and_models import ReasoningField
 from minichat.core.language import joined, phrase
 from minichat.core.params import Params, Protocol
 from minichat.core.parts import Part, Reasoning, Text

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from msgspec.structs import asdict
 from rich.cells import cell_len
 
-from minichat.config.catalog import PROVIDERS
 from minichat.config.credentials import ANY_PROVIDER, Key, check_key, redact
+from minichat.config.providers_and_models import PROVIDERS
 from minichat.config.settings import Settings
 from minichat.core.conversation import Conversation
 from minichat.core.errors import UsageError

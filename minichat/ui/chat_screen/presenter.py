@@ -9,7 +9,7 @@ from minichat.chat.composing.attaching import Attaching
 from minichat.chat.composing.outbox import Outbox
 from minichat.chat.figures import figures_of, pace_of, spending_of
 from minichat.chat.remedies import remedy
-from minichat.config.catalog import FIRST_PROVIDER
+from minichat.config.providers_and_models import FIRST_PROVIDER
 from minichat.core.events import Ended, Event, Grew, Notice, Progress, Started
 from minichat.core.language import tr, translated
 from minichat.core.text import one_line

@@ -5,8 +5,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from minichat.chat.choices import model_named
-from minichat.config.catalog import FIRST_PROVIDER
 from minichat.config.model_names import way_to
+from minichat.config.providers_and_models import FIRST_PROVIDER
 from minichat.core.language import joined, locale_is_chinese, phrase, tr
 from minichat.ui.chat_screen.view import ChatView
 from minichat.wording.models import destination, model_label

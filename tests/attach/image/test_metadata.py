@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageCms, PngImagePlugin
 
-from minichat.attach.image.metadata import strip
+from minichat.attach.image.strip_metadata import strip
 from minichat.attach.target import Target
 from minichat.config.vision import MINIMAX_VISION
 from tests.support import samples

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from minichat.attach.describe import describe
 from minichat.attach.room import Room
-from minichat.attach.speech import cues, positions
+from minichat.attach.speech import cues, gps_lines
 from minichat.core.work import Work
 from tests.support.speech import film, srt, tone
 
@@ -132,12 +132,12 @@ def test_a_private_file_is_never_picked_up(tmp_path, words, monkeypatch, kind):
 
 @pytest.mark.parametrize("reading", POSITIONS)
 def test_a_position_is_known_in_its_usual_spellings(reading):
-    assert positions.has_position(reading)
+    assert gps_lines.has_position(reading)
 
 
 @pytest.mark.parametrize("speech", ["Pi is 3.14159.", "It is 21° at home: 3 more.", "GPS is 50."])
 def test_plain_numbers_are_no_position(speech):
-    assert not positions.has_position(speech)
+    assert not gps_lines.has_position(speech)
 
 
 @pytest.mark.parametrize("reading", [POSITIONS[0], "5130444 00007650 031"])
@@ -194,7 +194,7 @@ def test_a_log_is_known_in_a_folder_too(name, reading):
     if name == "a.ass":
         event = reading.replace("\n", r"\N")
         log = f"[Events]\nDialogue: 0,0:00:00.00,0:00:01.00,Default,,0,0,0,,{event}\n"
-    assert positions.is_in_subtitles(name, log.encode())
+    assert gps_lines.is_in_subtitles(name, log.encode())
 
 
 def test_one_reading_in_a_talk_costs_only_its_line(tmp_path, words):

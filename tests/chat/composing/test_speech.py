@@ -9,7 +9,7 @@ import pytest
 
 from minichat.attach.describe import describe
 from minichat.attach.sources.source import find
-from minichat.chat.composing import transcribing
+from minichat.chat import transcribing
 from minichat.chat.composing.consent import named_in_arguments
 from minichat.config.home import find_home
 from minichat.config.settings import Settings

@@ -151,6 +151,12 @@ def test_stdin_that_no_model_could_read_is_refused(gateway, cause):
     assert done.returncode == 2 and cause in done.stderr and not gateway.requests
 
 
+@pytest.mark.parametrize(("encoding", "text"), [("cp1252", "Äà"), ("cp1251", "Да")])
+def test_piped_text_is_read_in_the_named_encoding(gateway, encoding, text):
+    assert run("ask", "--encoding", encoding, piped=b"\xc4\xe0").returncode == 0
+    assert saved_branch()[0].text == text
+
+
 def test_stdin_that_joins_a_prompt_is_measured_on_stderr(gateway):
     done = run("ask", "Describe it", piped=b"b.png\nc.png\n")
     assert "Read 2 lines (12 B) from stdin" in done.stderr and "</dev/null" in done.stderr
@@ -239,7 +245,7 @@ def test_a_plain_question_imports_no_heavy_library():
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert done.returncode == 0 and "httpx" in imported
     assert not imported & {"textual", "rich", "PIL", "av", "mcp", "pygments", "shtab"}
-    assert not imported & {"pypdfium2", "anydoc", "chardet", "bs4"}
+    assert not imported & {"pypdfium2", "anydoc", "chardet", "lxml"}
 
 
 def test_the_key_is_in_no_output_or_file(gateway, home, tmp_path):

@@ -1,6 +1,6 @@
 import pytest
 
-from minichat.config.catalog import PROVIDERS
+from minichat.config.providers_and_models import PROVIDERS
 from tests.support.driving import running
 
 

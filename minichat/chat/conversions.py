@@ -87,8 +87,8 @@ class Conversions:
     async def _run(
         self, make: Maker, beside: Beside, *, waits: bool, room: "Room | None"
     ) -> Attachment:
-        from minichat.chat.composing.transcribing import with_transcriber
         from minichat.chat.converting import convert, room_after, target_for
+        from minichat.chat.transcribing import with_transcriber
 
         record = self._record
         workspace, conversation = record.workspace, record.conversation
