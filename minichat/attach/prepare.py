@@ -10,24 +10,32 @@ from typing import BinaryIO
 from msgspec.structs import replace
 
 from minichat.attach import errors
+from minichat.attach.kinds import KINDS
 from minichat.attach.media_types import TYPE_OF_EXTENSION
+from minichat.attach.on_disk import disk_file, how_to_read, was_cut, with_rest
+from minichat.attach.phrases import NO_ROOM
 from minichat.attach.reading import Conversion, Reading, read
 from minichat.attach.sources.source import WEB_URL, Source, display_name
 from minichat.attach.target import Target
 from minichat.core.errors import AttachmentError
 from minichat.core.language import phrase
-from minichat.core.parts import Attachment, Original
+from minichat.core.parts import Attachment, DiskFile, Original
 from minichat.core.text import well_formed
+from minichat.files.private import why_private
 
+_UNREAD = {"video", "audio", "archive"}  # by the tools
+_MEDIA = {"image", "tiff", "video", "audio"}
 _PAGE_TYPES = {"text/html", "application/xhtml+xml"}
 # With no login, query or fragment, any of which may be a secret that the provider must not get.
 _PLAIN_URL = re.compile(r"https?://(\[[^]]*\]|[^:@/?#]+)(:[0-9]+)?/[^?#]*", re.IGNORECASE)
 
 
-def prepare(source: Source, conversion: Conversion) -> Attachment:
+def prepare(source: Source, conversion: Conversion, *, only_name: bool = False) -> Attachment:
     """One chip. This reads, walks and fetches, so call it off the event loop."""
     location = source.location
     if isinstance(location, str):
+        if only_name:
+            return _only_named(source.name, None, conversion)
         return _link(source, location, conversion.target) or _fetch(source, conversion)
     try:
         if location.is_dir():
@@ -35,7 +43,7 @@ def prepare(source: Source, conversion: Conversion) -> Attachment:
             from minichat.attach.folders.reader import read_folder
 
             return read_folder(source, conversion)
-        return _read_file(source, location, conversion)
+        return _read_file(source, location, conversion, only_name=only_name)
     except FileNotFoundError as error:
         raise AttachmentError(
             "{name} is no longer there. Attach it again.", name=source.name
@@ -50,16 +58,24 @@ def prepare_bytes(name: str, data: bytes, conversion: Conversion) -> Attachment:
 
 def unsent(source: Source, conversion: Conversion) -> Attachment:
     """A small chip in place of a file or a folder that has no room. The model may read it later."""
-    text = f"[{source.name} had no room. You can search and read it with your tools.]"
-    sha256, size = conversion.blobs.put(io.BytesIO(text.encode()))
-    chip = Attachment("text", source.name, "text/plain", sha256, size=size, incomplete=True)
-    return chip.with_changes(phrase("no room, but the model can search and read it"))
+    return prepare(source, replace(conversion, room=conversion.room.copy(tokens=0)), only_name=True)
 
 
-def _read_file(source: Source, path: Path, conversion: Conversion) -> Attachment:
+def _read_file(
+    source: Source, path: Path, conversion: Conversion, *, only_name: bool = False
+) -> Attachment:
     with _open(path, source.name) as file:
         whole = conversion.reading(source.name, file)
-        attachment = read(replace(whole, clip=source.clip, lines=source.lines, path=path))
+        is_media = whole.format.kind in _MEDIA
+        if only_name or (conversion.room.tokens <= 0 and not is_media):
+            rest = _readable(source, path, whole.format.kind)
+            attachment = _only_named(source.name, rest, conversion)
+            if not rest or is_media:
+                return attachment
+        else:
+            attachment = read(replace(whole, clip=source.clip, lines=source.lines, path=path))
+            if was_cut(attachment) and (rest := _readable(source, path, whole.format.kind)):
+                attachment = with_rest(attachment, rest)
         facts = os.fstat(file.fileno())
     absolute = os.path.abspath(path)
     is_picture = attachment.kind != "text" or attachment.is_recording
@@ -70,6 +86,27 @@ def _read_file(source: Source, path: Path, conversion: Conversion) -> Attachment
         return attachment
     original = Original(absolute, facts.st_size, facts.st_mtime_ns, source.clip)
     return replace(attachment, original=original)
+
+
+def _readable(source: Source, path: Path, kind: str) -> DiskFile | None:
+    """None unless the tools can keep to its range. A private file gives only what was sent."""
+    has_odd_range = (source.clip and kind != "pdf") or (
+        source.lines and not KINDS[kind].takes_lines
+    )
+    if kind in _UNREAD or has_odd_range or why_private(path, Path.cwd(), gitignore=True):
+        return None
+    file = disk_file(source.name, path)
+    return file and replace(file, clip=source.clip, lines=source.lines)
+
+
+def _only_named(name: str, rest: DiskFile | None, conversion: Conversion) -> Attachment:
+    text, change = f"[{name} had no room, so you can't see it.]", NO_ROOM
+    if rest:
+        text = f"[{name} had no room. To see it, {how_to_read(name)}]"
+        change = phrase("no room, but the model can search and read it")
+    sha256, size = conversion.blobs.put(io.BytesIO(text.encode()))
+    chip = Attachment("text", name, "text/plain", sha256, size=size, incomplete=True)
+    return replace(chip, on_disk=(rest,) if rest else ()).with_changes(change)
 
 
 def _open(path: Path, name: str) -> BinaryIO:

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from minichat.chat.looking import LOOK, offers_look
 from minichat.chat.record import Record
+from minichat.chat.unsent import unsent_files
 from minichat.config.route import Route
 from minichat.core.conversation import FILE_TOOLS
 from minichat.core.events import Changed, Progress
@@ -97,9 +98,15 @@ class Approvals:
 async def tool_specs(record: Record, tip: str | None, route: Route) -> tuple[ToolSpec, ...]:
     """What a request offers, once the tool servers have started."""
     specs = await _toolbox_specs(record, files=route.params.tools)
-    is_taken = any(spec.name == LOOK.name for spec in specs)
     # Nothing runs the calls of a request on the side, such as one for a summary.
-    if record.is_aside or is_taken or not offers_look(record.conversation, tip, route):
+    if record.is_aside:
+        return specs
+    if not route.params.tools and route.family.known and unsent_files(record.conversation, tip):
+        from minichat.tools.arguments import FOR_UNSENT
+
+        specs = (*FOR_UNSENT, *specs)
+    is_taken = any(spec.name == LOOK.name for spec in specs)
+    if is_taken or not offers_look(record.conversation, tip, route):
         return specs
     return (*specs, LOOK)
 

@@ -65,6 +65,21 @@ class Original(Struct, frozen=True):
     clip: tuple[float, float | None] | None = None  # the seconds or pages that were picked
 
 
+ATTACHED = "attached:"  # begins a tool's path that means a `DiskFile`, not the working folder
+
+
+class DiskFile(Struct, frozen=True, omit_defaults=True):
+    """A file that the tools may read. Like an `Original`, it never leaves this machine."""
+
+    name: str  # as the model knows it
+    path: str  # with no link in it
+    stamp: tuple[int, int] | None = None  # the size and time in nanoseconds that it must still have
+    clip: tuple[float, float | None] | None = None  # the only pages that may be read
+    lines: tuple[int, int | None] | None = None  # or the only lines
+    is_source: bool = False  # if it is HTML, it is code and not a page
+    was_sent: bool = False  # whole, in a folder. It is noted only for the viewer
+
+
 SkipCause = Literal[
     "private", "ignored", "binary", "empty", "unreadable", "link", "room", "media", "user", "sound"
 ]
@@ -100,12 +115,15 @@ class Attachment(_Part, frozen=True, tag="attachment"):
     asked: MediaOptions | None = None  # the user's options, where `options` had to be lower
     sound: Sound | None = None  # what became of it; None where a file has none, or it isn't known
     original: Original | None = None
+    source: str = ""  # the whole path and range that -a would take. It never leaves this machine
+    fingerprint: str = ""  # only a project's file has one, by which a later chat finds it unchanged
     incomplete: bool = False  # pages, sheets or pictures of the document were left out
     is_recording: bool = False  # this text heads the stills and clips of the video's `span`
     at: float | None = None  # the second of the user's file that a still shows, or words follow
     region: Region | None = None  # of the frame or the page, if it is a crop
     has_hidden: bool = False  # what its author hid was left out, and can be sent after all
     skipped: tuple[Skipped, ...] | None = None  # None unless this is a folder
+    on_disk: tuple[DiskFile, ...] = ()  # the files that had no room, or room for only a part
     more: "tuple[Attachment, ...]" = ()
     phrases: tuple[Kept, ...] = ()  # how each of `changes` was made
 

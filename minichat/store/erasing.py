@@ -18,6 +18,7 @@ from minichat.store import drafts, transcripts, uploads, uses, words
 from minichat.store.blobs import Blobs
 from minichat.store.conversations import decode_turn, find
 from minichat.store.database import Database
+from minichat.store.extracts import Extracts
 from minichat.store.faults import NoRoom
 from minichat.store.uploads import Upload
 
@@ -61,6 +62,7 @@ def delete(database: Database, blobs: Blobs, *wanted: str) -> Erased:
             _write(database, job)
         except NoRoom as error:
             raise _no_room_to_delete(database, freed=freed) from error
+    Extracts.beside(database.path).clear()  # it doesn't say which chat read what
     erased.in_log = not _empty_log(database)
     return erased
 

@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from minichat.core.parts import Json, ToolSpec
 
@@ -13,6 +14,7 @@ class ReadArguments(Struct, forbid_unknown_fields=True):
     path: str
     start_line: Positive = 1
     end_line: Positive | None = None
+    pages: str | int = ""
 
 
 class ListArguments(Struct, forbid_unknown_fields=True):
@@ -41,12 +43,14 @@ _GLOB = ("string", "Only files that match a glob: *.py (at any depth) or src/**/
 BUILT_IN: list[ToolSpec] = [
     ToolSpec(
         "read_file",
-        "Read a UTF-8 text file, or look at an image file, in the working folder.",
+        "Read a file in the working folder: text, a PDF, an Office document, mail, a web page "
+        "or an image.",
         _object(
             "path",
             path=("string", "The file, relative to the working folder."),
             start_line=("integer", "The first line to read, counted from 1."),
             end_line=("integer", "The last line to read. Default: the end of the file."),
+            pages=("string", "For a PDF or slides, in place of lines: 138, or 3-5."),
         ),
     ),
     ToolSpec(
@@ -61,7 +65,8 @@ BUILT_IN: list[ToolSpec] = [
     ),
     ToolSpec(
         "search_files",
-        "Find lines in the working folder's text files, as path:line:text. "
+        "Find lines in the working folder's text files and documents, as path:line:text, "
+        "or path:page N:text. "
         "Hidden files, git-ignored files and keys are skipped.",
         _object(
             "pattern",
@@ -70,6 +75,27 @@ BUILT_IN: list[ToolSpec] = [
             glob=_GLOB,
             ignore_case=("boolean", "Ignore the case of letters. Default: false."),
         ),
+    ),
+]
+
+
+def _for_unsent(spec: ToolSpec, description: str) -> ToolSpec:
+    path = {"type": "string", "description": "The name of an attached file or folder."}
+    properties = spec.parameters["properties"] | {"path": path}
+    parameters = spec.parameters | {"properties": properties}
+    return replace(spec, description=description, parameters=parameters)
+
+
+# In place of those, in a chat whose file tools are off.
+FOR_UNSENT: list[ToolSpec] = [
+    _for_unsent(
+        BUILT_IN[0], "Read a file that the user attached, but that had no room or was cut."
+    ),
+    _for_unsent(BUILT_IN[1], "List the attached files that had no room or were cut."),
+    _for_unsent(
+        BUILT_IN[2],
+        "Find lines in the attached files that had no room or were cut, as path:line:text or "
+        "path:page N:text. Files that you were sent whole are not searched.",
     ),
 ]
 

@@ -11,17 +11,31 @@ from msgspec import Struct
 
 from minichat.core.errors import MinichatError
 from minichat.core.language import phrase
-from minichat.core.parts import Json
+from minichat.core.parts import DiskFile, Json
 from minichat.core.text import one_line
+from minichat.core.work import OnProgress
 from minichat.files.names import as_stored
 from minichat.files.private import WORDING, Reason, why_private
-from minichat.system.workers import Workers
+from minichat.system.workers import WorkerCrash, Workers
 from minichat.tools.arguments import ARGUMENTS, ListArguments, ReadArguments, SearchArguments
+from minichat.tools.attached import Place
+from minichat.tools.documents import ReadOptions, time_allowed
 from minichat.tools.outcome import Outcome, ToolError
 from minichat.tools.paths import confine
 from minichat.tools.read import read_file
 
-TIME_LIMIT = 20.0  # seconds for one call
+TIME_LIMIT = 20.0  # seconds for one call, apart from reading documents
+
+Request = ReadArguments | ListArguments | SearchArguments
+
+
+class Access(Struct, frozen=True):
+    """What one call may read, and how."""
+
+    private: bool = False  # the user has approved reading a private file
+    attached: tuple[DiskFile, ...] | None = None  # only these, in place of the working folder
+    options: ReadOptions = ReadOptions()
+    on_progress: OnProgress | None = None
 
 
 class PrivateFile(Struct, frozen=True):
@@ -73,34 +87,57 @@ class FileTools:
             return PrivateFile(path, reason)
         return PrivateFile(path, reason, target=real.relative_to(self._root).as_posix())
 
-    async def call(self, name: str, arguments: Json, *, private: bool) -> Outcome:
-        """`private` says that the user has approved reading a private file."""
+    async def call(self, name: str, arguments: Json, access: Access) -> Outcome:
         request = _request(name, arguments)
-        if isinstance(request, ReadArguments):
+        place = self._root if access.attached is None else access.attached
+        if isinstance(request, ReadArguments) and access.attached is None and not access.private:
             # Asked again, since the file may have changed while the call waited.
-            if not private and (found := await asyncio.to_thread(self._private, request.path)):
+            found = await asyncio.to_thread(self._private, request.path)
+            if found:
                 raise ToolError(f"{found} The user has not approved reading it.")
-            return await asyncio.to_thread(read_file, self._root, request, TIME_LIMIT)
         async with self._slots:
-            return await self._scan(request)
+            return await self._run(place, request, access)
 
-    async def _scan(self, request: ListArguments | SearchArguments) -> Outcome:
+    async def _run(self, place: Place, request: Request, access: Access) -> Outcome:
         from minichat.tools.scan import FoundLines, scan  # pathspec is slow to load
 
-        found = FoundLines()
+        found, doing = FoundLines(), ""
+        # A read of plain text keeps its own time.
+        limit = asyncio.timeout(None if isinstance(request, ReadArguments) else TIME_LIMIT)
+
+        def on_progress(label: str, fraction: float | None) -> None:
+            nonlocal doing
+            doing = label
+            if not limit.expired():
+                limit.reschedule(
+                    asyncio.get_running_loop().time() + time_allowed(label, TIME_LIMIT)
+                )
+            if label and access.on_progress:
+                access.on_progress(label, fraction)
+
         try:
-            async with asyncio.timeout(TIME_LIMIT):
-                await self._workers.in_worker(partial(scan, self._root, request, found, TIME_LIMIT))
+            async with limit:
+                if isinstance(request, ReadArguments):
+                    read = partial(read_file, place, request, TIME_LIMIT, access.options)
+                    return await self._workers.run(read, on_progress)
+                job = partial(scan, place, request, found, TIME_LIMIT, options=access.options)
+                await self._workers.in_worker(job, on_progress)
         except TimeoutError:
             problem = f"[Stopped after {TIME_LIMIT:g} s. Use a simpler pattern or a narrower path.]"
-        except MinichatError as error:  # the scan's own, or its worker's crash
+            if doing:
+                problem = f"[{doing} took too long. Go on without that file.]"
+        except WorkerCrash as crash:
+            problem = (
+                f"[{doing} ended in a crash. Go on without that file.]" if doing else str(crash)
+            )
+        except MinichatError as error:
             problem = str(error)
         else:
             return Outcome("\n".join(found.lines))
         return Outcome("\n".join([*found.lines, problem]), failed=True)
 
 
-def _request(name: str, arguments: Json) -> ReadArguments | ListArguments | SearchArguments:
+def _request(name: str, arguments: Json) -> Request:
     kind = ARGUMENTS[name]
     # Models send null for an argument that they mean to leave out, and "3" for 3.
     given = {key: value for key, value in arguments.items() if value is not None}

@@ -7,26 +7,41 @@ A process can be killed.
 import faulthandler
 import os
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 
+from minichat.core.parts import DiskFile
 from minichat.core.work import Shared, Work
 from minichat.files.names import as_stored
 from minichat.files.patterns import WILDCARD, Pattern
 from minichat.files.private import WORDING, why_private
-from minichat.files.regular import is_binary, open_regular
+from minichat.files.regular import is_binary
 from minichat.files.walk import walk
 from minichat.tools.arguments import ListArguments, SearchArguments
+from minichat.tools.attached import Place, files_at, some_of
+from minichat.tools.documents import (
+    FILE_LIMIT,
+    NO_TIME,
+    Extract,
+    Extractor,
+    ReadOptions,
+    is_project,
+    open_file,
+    reader_kind,
+    time_allowed,
+)
 from minichat.tools.outcome import ToolError
 from minichat.tools.paths import confine
 
 ENTRY_LIMIT = 2000
 MATCH_LIMIT = 200
 LINE_LIMIT = 300  # characters shown of a matching line
-FILE_LIMIT = 10_000_000  # bytes in a file that is searched
 GLANCE = 16_000  # bytes in which listing looks for a key: it gives away only the name
 _BATCH = 100  # lines
+_NO_TEXT = "being images, media or other binary files"
+_UNREAD = f"being unreadable or over {FILE_LIMIT // 10**6} MB"
 
 
 class FoundLines(Shared):
@@ -40,17 +55,23 @@ class FoundLines(Shared):
 
 
 def scan(
-    root: Path,
+    root: Place,
     request: ListArguments | SearchArguments,
     found: FoundLines,
     seconds: float,
     work: Work,
+    options: ReadOptions = ReadOptions(),  # noqa: B008
 ) -> None:
     """The worker's job. Raises ToolError."""
+
+    def report(label: str, fraction: float | None) -> None:
+        faulthandler.dump_traceback_later(time_allowed(label, seconds) + 1, exit=True)
+        work.report(label, fraction)
+
     if isinstance(request, ListArguments):
         lines = list_files(root, request)
     else:
-        lines = search_files(root, request)
+        lines = search_files(root, request, Extractor(options, Work(report)))
     add: Callable[[list[str]], object] = found.add  # here it is a proxy's, with nothing to await
     # The chat ends a late scan. Should the chat be killed, this does, even in the midst of a match.
     faulthandler.dump_traceback_later(seconds + 1, exit=True)
@@ -69,47 +90,53 @@ def scan(
         faulthandler.cancel_dump_traceback_later()
 
 
-def list_files(root: Path, request: ListArguments) -> Iterator[str]:
+def list_files(root: Place, request: ListArguments) -> Iterator[str]:
     count = 0
-    for path, name in _chosen(root, request, depth=request.depth, searched=GLANCE):
+    for file in _chosen(root, request, depth=request.depth, searched=GLANCE):
         count += 1
         if count > ENTRY_LIMIT:
             yield f"[The list was cut at {ENTRY_LIMIT:,} entries. Narrow path, glob or depth.]"
             return
-        yield f"{name}/" if os.path.isdir(path) else name
+        yield f"{file.name}/" if os.path.isdir(file.path) else file.name
     if not count:
         yield "No files found."
 
 
-def search_files(root: Path, request: SearchArguments) -> Iterator[str]:
+def search_files(
+    root: Place, request: SearchArguments, extractor: Extractor | None = None
+) -> Iterator[str]:
     try:
         pattern = re.compile(request.pattern, re.IGNORECASE if request.ignore_case else 0)
     except (re.error, OverflowError, RecursionError) as error:
         raise ToolError(
             f"The pattern is not a regular expression: {error}. Escape special characters."
         ) from error
+    extractor = extractor or Extractor(ReadOptions(), Work())
     count = 0
-    unread: list[str] = []
-    for path, name in _chosen(root, request, depth=None, searched=FILE_LIMIT):
-        text = _text(path)
-        if text is None:
-            unread.append(name)
-        if not text:
-            continue
-        for number, line in enumerate(text.removesuffix("\n").split("\n"), 1):
-            if match := pattern.search(line.removesuffix("\r")):
-                if count == MATCH_LIMIT:
-                    yield f"[The result was cut at {count} matches. Narrow pattern, path or glob.]"
-                    return
-                count += 1
-                yield f"{name}:{number}:{_around(match)}"
+    skipped: dict[str, list[str]] = defaultdict(list)  # names, by what is said of them
+    for file in _chosen(root, request, depth=None, searched=FILE_LIMIT):
+        extract = _text(file, extractor)
+        if extract.error in (_NO_TEXT, _UNREAD, NO_TIME):
+            skipped[f"Not searched, {extract.error}"].append(file.name)
+        elif extract.error:
+            skipped["Not searched"].append(f"{file.name} ({extract.error})")
+        elif extract.left_out:
+            skipped["Searched without some parts"].append(f"{file.name} ({extract.left_out})")
+        first, last = file.lines or (1, None)
+        for page, number, line in extract.lines():
+            match = pattern.search(line.removesuffix("\r"))
+            if not (match and first <= number <= (last or number)):
+                continue
+            if count == MATCH_LIMIT:
+                yield f"[The result was cut at {count} matches. Narrow pattern, path or glob.]"
+                return
+            count += 1
+            place = f"page {page}" if page else number
+            yield f"{file.name}:{place}:{_around(match)}"
     if not count:
         yield "No matches."
-    if unread:
-        names = ", ".join(unread[:10])
-        if len(unread) > 10:
-            names += f" and {len(unread) - 10} more"
-        yield f"[Not searched, being unreadable or over {FILE_LIMIT // 10**6} MB: {names}]"
+    for what, names in skipped.items():
+        yield f"[{what}: {some_of(names)}]"
 
 
 def _patterns_for(glob: str) -> list[Pattern]:
@@ -123,10 +150,17 @@ def _patterns_for(glob: str) -> list[Pattern]:
 
 
 def _chosen(
-    root: Path, request: ListArguments | SearchArguments, *, depth: int | None, searched: int
-) -> Iterator[tuple[Path, str]]:
-    """Each file that the request is about, with the name that the model gets."""
+    root: Place, request: ListArguments | SearchArguments, *, depth: int | None, searched: int
+) -> Iterator[DiskFile]:
+    """Each file that the request is about."""
     patterns = _patterns_for(request.glob)
+    if not isinstance(root, Path):
+        for file in files_at(root, request.path):
+            steps = file.name.split("/")  # a glob may be meant from any folder
+            names = ["/".join(steps[start:]) for start in range(len(steps))]
+            if any(pattern.matches(name) for pattern in patterns for name in names):
+                yield file
+        return
     start = confine(root, request.path)
     if reason := why_private(as_stored(root / request.path), root, gitignore=True):
         raise ToolError(
@@ -142,24 +176,28 @@ def _chosen(
     paths: Iterator[Path] = filter(wanted, [start])
     if start.is_dir():
         paths = walk(start, root, depth=depth, wanted=wanted, searched=searched)
+    is_source = is_project(root)
     for path in paths:
-        yield path, path.relative_to(root).as_posix()
+        yield DiskFile(path.relative_to(root).as_posix(), str(path), is_source=is_source)
 
 
-def _text(path: Path) -> str | None:
-    """Empty for what holds no text of its own, None for what might but was not read."""
+def _text(file: DiskFile, extractor: Extractor) -> Extract:
+    if not file.stamp and (os.path.islink(file.path) or not os.path.isfile(file.path)):
+        return Extract()  # it holds no text of its own
     try:
-        if path.is_symlink() or not path.is_file():
-            return ""
-        with open_regular(path) as file:
-            if is_binary(file):
-                return ""
-            data = file.read(FILE_LIMIT + 1)
+        with open_file(file) as content:
+            if kind := reader_kind(file, content):
+                return extractor.extract(file, content, kind)
+            if is_binary(content):
+                return Extract(error=_NO_TEXT)
+            data = content.read(FILE_LIMIT + 1)
     except OSError:
-        return None
+        return Extract(error=_UNREAD)
+    except ToolError as error:
+        return Extract(error=str(error))
     if len(data) > FILE_LIMIT:
-        return None
-    return data.decode("utf-8-sig", "replace")
+        return Extract(error=_UNREAD)
+    return Extract({0: data.decode("utf-8-sig", "replace")} if data else {})
 
 
 def _around(match: re.Match[str]) -> str:

@@ -16,7 +16,7 @@ from minichat.core.searches import TOOL_NAME
 from minichat.core.text import one_line, well_formed
 from minichat.system.workers import Workers
 from minichat.tools.arguments import ARGUMENTS, BUILT_IN
-from minichat.tools.files import FileTools, PrivateFile
+from minichat.tools.files import Access, FileTools, PrivateFile
 from minichat.tools.names import Origin, api_names
 from minichat.tools.outcome import Outcome, ToolError, bounded
 from minichat.tools.server import Server, State
@@ -114,10 +114,10 @@ class Toolbox:
             return None
         return await self._files.private_file(tool.id, _clean(arguments))
 
-    async def call(self, name: str, arguments: Json, *, private: bool = False) -> Outcome:
-        """Run a tool that the caller has approval for. `private` lets it read a private file."""
+    async def call(self, name: str, arguments: Json, access: Access | None = None) -> Outcome:
+        """Run a tool that the caller has approval for."""
         try:
-            outcome = await self._call(name, arguments, private=private)
+            outcome = await self._call(name, arguments, access or Access())
         except ToolError as error:
             outcome = Outcome(str(error), failed=True)
         except Exception as error:  # the model must get a result for every call
@@ -128,13 +128,13 @@ class Toolbox:
         self._closed = True
         await asyncio.gather(*(server.close() for server in self._servers.values()))
 
-    async def _call(self, name: str, arguments: object, *, private: bool) -> Outcome:
+    async def _call(self, name: str, arguments: object, access: Access) -> Outcome:
         if not self.find(name):
             await self.ready()
         if not isinstance(arguments, dict):
             raise ToolError(f"The arguments of {name} must be a JSON object. Call it with one.")
         if name in ARGUMENTS:
-            return await self._files.call(name, _clean(arguments), private=private)
+            return await self._files.call(name, _clean(arguments), access)
         wanted = self.find(name)
         for (server, own_name), tool in self._served.items():
             if tool is wanted:

@@ -99,7 +99,7 @@ class Shareable:
 def _without_local_paths(file: Attachment) -> Attachment:
     """Where the user's file is, and what the skipped files of a folder are called, stay here."""
     skipped = file.skipped and tuple(replace(group, paths=()) for group in file.skipped)
-    return replace(file, original=None, skipped=skipped)
+    return replace(file, original=None, source="", fingerprint="", on_disk=(), skipped=skipped)
 
 
 def write_json(shared: Shareable) -> Iterator[str]:
@@ -179,6 +179,7 @@ def without_access(conversation: Conversation) -> Conversation:
         stand_ins=all_pathless(conversation.stand_ins),
         approvals={},
         folder="",
+        project=None,
         turns=turns,
     )
 

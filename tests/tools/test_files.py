@@ -64,7 +64,9 @@ async def test_a_private_file_is_read_only_when_the_caller_says_so(root, box):
     write(root, {".env": "word"})
     refused = await box.call("read_file", {"path": ".env"})
     assert refused.failed and ".env is private: it is hidden" in refused.text
-    assert await box.call("read_file", {"path": ".env"}, private=True) == Outcome("word")
+    assert await box.call("read_file", {"path": ".env"}, files.Access(private=True)) == Outcome(
+        "word"
+    )
 
 
 async def test_reads_whole_files_and_ranges(root, box):
@@ -161,7 +163,11 @@ def test_lists_nearest_first_by_path_glob_and_depth(root):
 
 def test_searches_lines_and_shows_the_match_in_a_long_one(root):
     write(root, {"a": "one\r\nTwo\r\n", "binary": "two\0", "long": f"{'x' * 999}needle{'x' * 999}"})
-    assert found(root, "^two$") == ["No matches."]
+    assert found(root, "^two$") == [
+        "No matches.",
+        "[Not searched, being images, media or other binary files: binary]",
+    ]
+    (root / "binary").unlink()
     assert found(root, "^two$", ignore_case=True) == found(root, "T", path="a") == ["a:2:Two"]
     assert found(root, "needle") == [f"long:1:…{'x' * 100}needle{'x' * 194}…"]
 

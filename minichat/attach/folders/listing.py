@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from minichat.attach.describe import changes_line
+from minichat.attach.on_disk import how_to_read
 from minichat.attach.phrases import NO_ROOM, UNREADABLE, with_reason
 from minichat.core.errors import AttachmentError
 from minichat.core.language import joined, phrase
-from minichat.core.parts import Attachment, SkipCause, Skipped
+from minichat.core.parts import Attachment, DiskFile, SkipCause, Skipped
 from minichat.core.text import one_line
 from minichat.store.blobs import Blobs
 
@@ -39,13 +40,18 @@ _UNNAMED = {"private", "ignored", "user"}  # a name alone can give something awa
 
 
 def folder_chip(
-    name: str, parts: Iterable[Attachment], skipped: Iterable[Skipped], blobs: Blobs
+    name: str,
+    parts: Iterable[Attachment],
+    skipped: Iterable[Skipped],
+    blobs: Blobs,
+    on_disk: Iterable[DiskFile] = (),
 ) -> Attachment:
     """One attachment of these parts, headed by a listing."""
     order = list(CAUSES)
     groups = tuple(sorted(skipped, key=lambda group: order.index(group.cause)))
     chip = Attachment("text", name, "text/plain", note="listing", skipped=groups, more=tuple(parts))
-    if not chip.more:
+    chip = replace(chip, on_disk=tuple(on_disk))
+    if not (chip.more or chip.on_disk):
         raise _nothing_in(chip)
     sha256, size = blobs.put(io.BytesIO(_listing(chip).encode()))
     return replace(chip, sha256=sha256, size=size)
@@ -67,8 +73,15 @@ def without(chip: Attachment, names: Collection[str], conversion: "Conversion") 
     groups = {group.cause: group for group in chip.skipped or ()}
     earlier = groups.get("user", Skipped("user", 0))
     groups["user"] = Skipped("user", earlier.count + len(gone), earlier.paths + gone)
-    kept = (part for part in chip.more if part.name not in names)
-    return folder_chip(chip.name, kept, groups.values(), conversion.blobs)
+    kept = [part for part in chip.more if part.name not in names]
+    # A folder that was taken out takes with it the files that had no room, which no list showed.
+    emptied = tuple(_folders_of(gone) - _folders_of(part.name for part in kept))
+    on_disk = (f for f in chip.on_disk if f.name not in names and not f.name.startswith(emptied))
+    return folder_chip(chip.name, kept, groups.values(), conversion.blobs, on_disk)
+
+
+def _folders_of(names: Iterable[str]) -> set[str]:
+    return {name[: at + 1] for name in names for at, letter in enumerate(name) if letter == "/"}
 
 
 def remarks(chip: Attachment, most: int = 10) -> list[str]:
@@ -102,6 +115,13 @@ def _listing(chip: Attachment) -> str:
         lines += ["", "Files and folders that were skipped, so you can't see them:"]
     for group in chip.skipped or ():
         lines.append(_named(group, 0 if group.cause in _UNNAMED else _NAMED_TO_MODEL))
+    readable = sum(not file.was_sent for file in chip.on_disk)
+    if readable:
+        lines.append(
+            f"\nYou can still read {readable:,} of the files that had no room or were cut: "
+            f"{how_to_read('')} for all of them, or with a file's or a folder's path after it. "
+            "list_files names them."
+        )
     return "\n".join(lines)
 
 

@@ -12,12 +12,13 @@ from minichat.attach.errors import NoTranscriber
 from minichat.attach.folders.find import FolderFile, Skips, find_files
 from minichat.attach.folders.listing import folder_chip
 from minichat.attach.kinds import HEAD_BYTES, UTF16_BOMS
+from minichat.attach.on_disk import disk_file, was_cut
 from minichat.attach.reading import Conversion, Reading, read
 from minichat.attach.sources.source import Source
 from minichat.attach.speech import gps_lines
 from minichat.core.errors import AttachmentError
 from minichat.core.language import phrase
-from minichat.core.parts import Attachment, SkipCause
+from minichat.core.parts import Attachment, DiskFile, SkipCause
 from minichat.core.work import Work
 from minichat.files.key_material import SEARCHED
 from minichat.files.private import is_project_top
@@ -29,6 +30,7 @@ from minichat.store.blobs import Blobs
 _STRETCH = 1.6
 _LEAST_TOKENS = 200  # with less, no document or picture is worth converting
 _IMAGES_BESIDE_TEXT = 20  # so that a project's icons don't use up all that a chat may hold
+_MOST_ON_DISK = 10_000  # each is stored in the turn
 _PRIORITY = {"text": 0, "document": 0, "image": 1, "video": 2, "audio": 2}
 
 
@@ -41,6 +43,7 @@ def read_folder(source: Source, conversion: Conversion) -> Attachment:
         conversion = conversion.with_target(transcriber=None)
     reader = _FolderReader(root, files, conversion, takes_all_media=bool(source.pattern))
     parts: list[Attachment] = []
+    on_disk: list[DiskFile] = []
     label = phrase("Reading {name}", name=source.name)
     for done, file in enumerate(reader.by_priority(files)):
         conversion.work.report(label, done / len(files))
@@ -50,9 +53,11 @@ def read_folder(source: Source, conversion: Conversion) -> Attachment:
             parts += (replace(part, name=file.name, more=(), preview=None) for part in result.parts)
         else:
             skips.add(result, file.name)
+        if len(on_disk) < _MOST_ON_DISK and (noted := reader.on_disk(file, result)):
+            on_disk.append(noted)
     reader.store_texts()
     parts.sort(key=_folder_then_name)
-    return folder_chip(source.name, parts, skips.groups(), conversion.blobs)
+    return folder_chip(source.name, parts, skips.groups(), conversion.blobs, on_disk)
 
 
 class _FolderReader:
@@ -108,6 +113,21 @@ class _FolderReader:
             return "unreadable"
         finally:
             self._to_come[file.sort] -= 1
+
+    def on_disk(self, file: FolderFile, result: Attachment | SkipCause) -> DiskFile | None:
+        """For a file that the tools may read, or a PDF that an answer may cite."""
+        if isinstance(result, Attachment):
+            was_sent = not was_cut(result)
+            if was_sent and not file.name.lower().endswith(".pdf"):
+                return None
+        elif result == "room":
+            was_sent = False
+        else:
+            return None
+        if file.sort in ("video", "audio"):
+            return None
+        noted = disk_file(file.name, Path(file.entry.path))
+        return noted and replace(noted, is_source=self._is_project, was_sent=was_sent)
 
     def store_texts(self) -> None:
         self._conversion.blobs.put_all(map(self._texts.read, self._text_hashes))

@@ -10,17 +10,19 @@ from msgspec.structs import replace
 from minichat.chat.approvals import Approvals
 from minichat.chat.looking import LOOK, Looker
 from minichat.chat.record import Record
+from minichat.chat.unsent import means_unsent, unsent_files
 from minichat.config.credentials import redact
 from minichat.config.route import Route
 from minichat.config.vision import MINIMAX_VISION
 from minichat.core.errors import MinichatError
-from minichat.core.events import Changed, Ended
+from minichat.core.events import Changed, Ended, Progress
 from minichat.core.parts import Attachment, ToolCall, ToolResult, parse_arguments
 from minichat.core.problems import Problem
 from minichat.core.turns import Turn
 
 if TYPE_CHECKING:
     from minichat.chat.answering.reply import Reply
+    from minichat.tools.files import Access
 
 MOST_ROUNDS = 25
 MOST_PAUSES = 5
@@ -48,7 +50,7 @@ class Rounds:
                 return turn
             if turn.calls:
                 rounds += 1
-                turn = await self._results(turn, looker, last=rounds == MOST_ROUNDS)
+                turn = await self._results(turn, route, looker, last=rounds == MOST_ROUNDS)
                 if turn.status != "complete":
                     return turn
             else:
@@ -66,7 +68,7 @@ class Rounds:
         finally:
             del self.replies[turn.id]
 
-    async def _results(self, asking: Turn, looker: Looker, *, last: bool) -> Turn:
+    async def _results(self, asking: Turn, route: Route, looker: Looker, *, last: bool) -> Turn:
         turn = Turn("tool", parent=asking.id, status="streaming")
         specs = asking.exchange.recipe.tools if asking.exchange else ()
         offered = {spec.name for spec in specs}
@@ -84,7 +86,7 @@ class Rounds:
             if call.name == LOOK.name and LOOK in specs:
                 results[n] = await looker.look(asking, call)
             else:
-                results[n] = await self._result(call, offered)
+                results[n] = await self._result(asking, call, offered, route)
             show()
 
         show()
@@ -104,7 +106,9 @@ class Rounds:
             self._record.emit(Ended(turn))
         return turn
 
-    async def _result(self, call: ToolCall, offered: set[str]) -> ToolResult:
+    async def _result(
+        self, asking: Turn, call: ToolCall, offered: set[str], route: Route
+    ) -> ToolResult:
         tool = self._workspace.toolbox.find(call.name) if call.name in offered else None
         if tool is None:
             offered = offered - {call.name}
@@ -115,12 +119,23 @@ class Rounds:
         arguments = parse_arguments(call.arguments)
         if arguments is None:
             return ToolResult(call.id, "The arguments are not a JSON object. Try again.", "failed")
-        verdict, private = await self._approvals.decide(tool, call, arguments)
-        if verdict.approval == "no":
-            note = f" They say: {verdict.note}" if verdict.note else ""
-            return ToolResult(call.id, f"The user declined this call.{note}", "declined")
+        access = self._access(route)
+        unsent = unsent_files(self._record.conversation, asking.id)
+        root = self._workspace.toolbox.root
+        is_for_unsent = not route.params.tools or means_unsent(arguments.get("path"), unsent, root)
+        if is_for_unsent and not tool.server:
+            access = replace(access, attached=unsent)
+        else:
+            verdict, private = await self._approvals.decide(tool, call, arguments)
+            if verdict.approval == "no":
+                note = f" They say: {verdict.note}" if verdict.note else ""
+                return ToolResult(call.id, f"The user declined this call.{note}", "declined")
+            access = replace(access, private=private)
         began = time.monotonic()
-        outcome = await self._workspace.toolbox.call(tool.id, arguments, private=private)
+        try:
+            outcome = await self._workspace.toolbox.call(tool.id, arguments, access)
+        finally:
+            self._record.emit(Progress())
         seconds = round(time.monotonic() - began, 3)
         text, images = redact(outcome.text), []
         for n, data in enumerate(outcome.images, 1):
@@ -130,6 +145,18 @@ class Rounds:
                 text += f"\n{error}"
         state: Literal["failed", "done"] = "failed" if outcome.failed else "done"
         return ToolResult(call.id, text, state, seconds, tuple(images))
+
+    def _access(self, route: Route) -> "Access":
+        from minichat.store.extracts import Extracts
+        from minichat.tools.documents import ReadOptions
+        from minichat.tools.files import Access
+
+        def show(label: str, fraction: float | None) -> None:
+            self._record.emit(Progress(label, fraction))
+
+        cache = Extracts.beside(self._workspace.database.path, save=self._workspace.save)
+        options = ReadOptions(route.params.with_hidden, route.params.encoding, cache)
+        return Access(options=options, on_progress=show)
 
     async def _image(self, name: str, data: bytes) -> Attachment:
         from minichat.attach.prepare import prepare_bytes

@@ -153,7 +153,7 @@ def _check_file(file: Attachment, contents: Mapping[str, bytes]) -> None:
         phrase("{where} has parts within its parts", where=where),
     )
     _require(
-        not any(part.original for part in file.more),
+        not any(part.original or part.on_disk for part in file.more),
         phrase("{where} names a file on a disk", where=where),
     )
     for options in filter(None, (file.options, file.asked)):
