@@ -21,7 +21,7 @@ _URLS = {"image": phrase("image URL"), "video": phrase("video URL"), "text": phr
 def facts(attachment: Attachment) -> list[str]:
     """All that is known of it but its name, such as "1280×720" and "214 KB"."""
     if attachment.skipped is not None:
-        return _folder_facts(attachment)
+        return _folder_facts(attachment) + _readable(attachment)
     if attachment.is_recording:
         return _recording_facts(attachment)
     options, parts, found = attachment.options, attachment.parts, []
@@ -73,7 +73,13 @@ def _remarks(attachment: Attachment) -> list[str]:
         found.append(phrase("as its transcript"))
     if attachment.changes:
         found.append(changes_line(attachment))
-    return found
+    return found + _readable(attachment)
+
+
+def _readable(chip: Attachment) -> list[str]:
+    if all(file.was_sent for file in chip.on_disk):
+        return []
+    return [phrase("the model can search and read the rest")]
 
 
 def changes_line(attachment: Attachment) -> str:

@@ -100,13 +100,12 @@ def _readable(source: Source, path: Path, kind: str) -> DiskFile | None:
 
 
 def _only_named(name: str, rest: DiskFile | None, conversion: Conversion) -> Attachment:
-    text, change = f"[{name} had no room, so you can't see it.]", NO_ROOM
+    text = f"[{name} had no room, so you can't see it.]"
     if rest:
         text = f"[{name} had no room. To see it, {how_to_read(name)}]"
-        change = phrase("no room, but the model can search and read it")
     sha256, size = conversion.blobs.put(io.BytesIO(text.encode()))
     chip = Attachment("text", name, "text/plain", sha256, size=size, incomplete=True)
-    return replace(chip, on_disk=(rest,) if rest else ()).with_changes(change)
+    return replace(chip, on_disk=(rest,) if rest else ()).with_changes(NO_ROOM)
 
 
 def _open(path: Path, name: str) -> BinaryIO:

@@ -11,7 +11,7 @@ from minichat.core.parts import ATTACHED, DiskFile
 def unsent_files(conversation: Conversation, tip: str | None) -> tuple[DiskFile, ...]:
     """Of the chips that are still sent. A file that is attached again replaces its older self."""
     prompts = {turn.id for turn in conversation.branch(tip) if turn.role == "user"}
-    latest = {}
+    latest: dict[object, DiskFile] = {}
     for key, chip in sent_files(conversation, tip).items():
         if key.partition("/")[0] in prompts:
             latest |= {(file.name, file.clip, file.lines): file for file in chip.on_disk}

@@ -173,7 +173,7 @@ def test_a_folder_larger_than_the_room_keeps_its_top_and_names_the_rest(cwd, rea
 def test_a_document_that_is_cut_shows_on_the_chip(cwd, read):
     samples.pdf(cwd / "book.pdf", "\f".join(["Some words on a page. " * 3] * 40))
     chip = read(".", tokens=200)
-    assert describe(chip) == "./ · 1 file · 1 in part"
+    assert describe(chip) == "./ · 1 file · 1 in part · the model can search and read the rest"
     assert "left out: pages" in remarks(chip)[0]
 
 
