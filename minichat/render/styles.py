@@ -20,7 +20,7 @@ _COLOR_SYSTEMS = {
 class Styles:
     """Besides the named roles there are `fg:#rrggbb`, `bg:#rrggbb` and `url:ADDRESS`.
 
-    `time:` and `file:` have no look. They say what a click on the span opens.
+    `time:`, `page:` and `file:` have no look. They say what a click on the span opens.
     """
 
     def __init__(self, theme: Theme) -> None:
@@ -45,7 +45,7 @@ class Styles:
                 return Style(bgcolor=colour)
             case "url", ":", address:
                 return Style(link=address)
-            case "time" | "file", ":", _:
+            case "time" | "page" | "file", ":", _:
                 return Style()
         if role not in self._roles:
             raise ValueError(f"unknown style role {role!r}")

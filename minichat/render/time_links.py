@@ -1,20 +1,27 @@
-"""Times in rows. Each has the role `time:START-END`, and is a link where a video holds it."""
+"""Times and pages in rows. Their roles are `time:START-END` and `page:NUMBER`.
+
+Each is a link only where a video or a PDF holds it.
+"""
 
 from collections.abc import Iterator, Sequence
 
-from minichat.core.moments import Moment, cited, may_cite, video_at
+from minichat.core.moments import Moment, cited, video_at
+from minichat.core.pages import cited_pages
 from minichat.core.parts import Attachment
 from minichat.render.rows import Row, Span
 
 
 def with_times(text: str, style: str) -> list[Span]:
-    """Prose as spans, with a span of its own for each time."""
-    if not may_cite(text):
+    """Prose as spans, with a span of its own for each time and page."""
+    roles = [(a, b, f"time:{moment.start}-{moment.end or ''}") for a, b, moment in cited(text)]
+    roles += [(start, stop, f"page:{page}") for start, stop, page in cited_pages(text)]
+    if not roles:
         return [Span(text, style)] if text else []
     spans = []
     at = 0
-    for start, stop, moment in cited(text):
-        role = f"time:{moment.start}-{moment.end or ''}"
+    for start, stop, role in sorted(roles):
+        if start < at:
+            continue
         spans += [Span(text[at:start], style), Span(text[start:stop], f"{style} {role}".strip())]
         at = stop
     return [span for span in (*spans, Span(text[at:], style)) if span.text]
@@ -33,6 +40,15 @@ def moment_of(span: Span) -> Moment | None:
     if not start:
         return None
     return Moment(float(start), float(end) if end else None)
+
+
+def pages_in(row: Row) -> Iterator[tuple[int, int, int]]:
+    """The cited pages in a row, after the offsets at which they start and stop."""
+    at = 0
+    for span in row.spans:
+        if "page:" in span.style and (page := role_value(span, "page")):
+            yield at, at + len(span.text), int(page)
+        at += len(span.text)
 
 
 def links_in(row: Row, videos: Sequence[Attachment]) -> Iterator[tuple[int, int, Moment]]:

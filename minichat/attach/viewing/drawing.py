@@ -1,15 +1,21 @@
 """All that can be looked at in a chat, and drawing one place in it for the viewer."""
 
+import os
 from collections.abc import Mapping, Sequence
+from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from msgspec.structs import replace
 
+from minichat.attach.on_disk import disk_file
 from minichat.attach.reconvert import original_of
 from minichat.config.vision import Vision
+from minichat.core.errors import AttachmentError
 from minichat.core.moments import has_frames
+from minichat.core.pages import chip_of
 from minichat.core.parts import Attachment
 from minichat.core.work import Work
+from minichat.files.regular import real_inside
 from minichat.store.blobs import Blobs
 
 if TYPE_CHECKING:
@@ -64,6 +70,21 @@ def viewables_of(chips: Sequence[Attachment]) -> list[Viewable]:
             parts = [chip] if is_whole else [replace(p, more=(), original=None) for p in chip.parts]
             items += [Viewable("image", p, chip) for p in parts if p.kind == "image" and p.sha256]
     return items
+
+
+def cited_pdf(chip: Attachment, cwd: Path) -> Attachment:
+    """With its file. A chip without an `original` names one that a tool read in `cwd`."""
+    if not chip.original:
+        root = Path(os.path.realpath(cwd))
+        # A name from an imported chat may be anything, and a network path must not be looked up.
+        is_plain = chip.name.isprintable() and not PureWindowsPath(chip.name).anchor
+        path = real_inside(root, root / chip.name) if is_plain else None
+        file = disk_file(chip.name, path) if path and path.is_file() else None
+        if file:
+            chip = chip_of(file)
+    if not original_of(chip):
+        raise AttachmentError("{name} was moved or changed. Attach it again.", name=chip.name)
+    return chip
 
 
 class Drawer:

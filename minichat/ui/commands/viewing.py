@@ -13,7 +13,7 @@ async def view_at(view: ChatView, time: str) -> None:
         moment = read_moment(time)
         await view.open_viewer([_video_at(view, moment)], moment.start)
     elif link:
-        await view.open_viewer([link.video], link.moment.start)
+        await view.open_viewer([link.file], link.moment.start)
     else:
         sent = view.panes.transcript.files_near()
         drafted = view.outbox.draft.attachments[::-1]
@@ -31,7 +31,7 @@ def closer(view: ChatView, time: str) -> None:
 
 def step_link(step: int, view: ChatView, _: str) -> None:
     if not view.panes.transcript.step_link(step):
-        raise UsageError("No answer here cites a time in a video.")
+        raise UsageError("No answer here cites a time in a video or a page of a PDF.")
     view.panes.move_focus(view.panes.transcript)
     view.presenter.fill_status()
 

@@ -29,7 +29,7 @@ class TranscriptPane(Pane):
             self.key = key
 
     class FileClicked(Message):
-        """A picture or its name, or a time in a video."""
+        """A picture or its name, a time in a video, or a page of a PDF."""
 
         def __init__(self, file: Attachment, time: float = 0) -> None:
             super().__init__()
@@ -178,11 +178,11 @@ class TranscriptPane(Pane):
             self.post_message(self.FileClicked(section.files[number]))
         for link in self.citations.in_row(point.place, row):
             if link.selection.start <= point < link.selection.end:
-                self.post_message(self.FileClicked(link.video, link.moment.start))
+                self.post_message(self.FileClicked(link.file, link.moment.start))
 
     def _has_marks(self) -> bool:
-        has_videos = self.messages and self.citations.videos_up_to(self.messages[-1][0].id)
-        return bool(has_videos) or super()._has_marks()
+        has_links = any(self.citations.in_row(place, row) for place, row in self.lines)
+        return has_links or super()._has_marks()
 
     def _decorated(self, place: Place, row: Row) -> Row:
         for link in self.citations.in_row(place, row):
