@@ -98,7 +98,7 @@ KINDS = {
             Signature(rb"\xd0\xcf\x11\xe0", "ole"),
             Signature(r"\{\\rtf1", "rtf"),
         ),
-        extensions="docx xlsx pptx odt ods odp epub xls xlsm ppt rtf",
+        extensions="docx xlsx pptx odt ods odp epub xls xlsm xlsb ppt rtf",
     ),
     "archive": Kind(
         "documents.text:refuse_archive",

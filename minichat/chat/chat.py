@@ -11,6 +11,8 @@ from minichat.chat.answering.rounds import Rounds
 from minichat.chat.answering.uploader import Uploader
 from minichat.chat.approvals import Approvals, Approver
 from minichat.chat.conversions import Conversions
+from minichat.chat.cost_check import CostCheck
+from minichat.chat.project_files import ProjectFiles
 from minichat.chat.record import Record
 from minichat.chat.workspace import Workspace
 from minichat.config.credentials import check_key
@@ -20,7 +22,7 @@ from minichat.core.conversation import Conversation
 from minichat.core.errors import MinichatError, UsageError
 from minichat.core.events import Changed, Event, Failed, Notice
 from minichat.core.language import phrase
-from minichat.core.params import Params
+from minichat.core.params import Params, Preset
 from minichat.core.parts import Json, Part, Text
 from minichat.core.turns import Turn
 from minichat.wire.request import Request
@@ -46,16 +48,26 @@ def least_thinking(route: Route) -> Choices:
 class Chat:
     """Owns a conversation, its events, its approvals and the answer that is running."""
 
-    def __init__(self, workspace: Workspace, conversation: Conversation, approve: Approver) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        conversation: Conversation,
+        approve: Approver,
+        *,
+        keep: bool = True,
+    ) -> None:
+        """Without `keep`, it leaves no trace in the history."""
         self.workspace = workspace
         self.conversation = conversation
-        self._record = Record(workspace, conversation)
+        self._record = Record(workspace, conversation, keep=keep)
         self.listeners = self._record.listeners
         self.approvals = Approvals(self._record, approve)
         self.rounds = Rounds(self._record, self.approvals)
         self.budget = Budget(self._record)
         self.uploader = Uploader(self._record)
         self.conversions = Conversions(self._record)
+        self.project_files = ProjectFiles(self._record, self.conversions)
+        self.cost_check = CostCheck(self._record)
         # The parameters that the chat last had with each provider, for when it goes back to one.
         self.used_providers: dict[str, Params] = {}
         # The last is the present work. Any before it were stopped, and are still ending.
@@ -112,16 +124,20 @@ class Chat:
         replaces: str = "",
         on_saved: Callable[[], None] | None = None,
         answerer: Answerer | None = None,
+        routes: Sequence[Route] = (),
     ) -> Turn | None:
         """Send a message, and return the last turn of its answer, or None if that was stopped.
 
         It follows the tip, or the turn `after`, or it is an edit of the prompt that it `replaces`.
+        `routes` are those that the `answerer` will use.
         If this raises before `on_saved` is called, the conversation is unchanged.
         """
 
         async def send() -> Turn | None:
             await self._record.catch_up()
-            prompt = self.new_prompt(parts, after=after, replaces=replaces)
+            whole = await self.project_files.ahead_of(parts)
+            prompt = self.new_prompt(whole, after=after, replaces=replaces)
+            await self.cost_check.confirm(prompt, routes or [self.checked()])
             return await self._send(prompt, self.checked(), on_saved, answerer)
 
         task = self._run(send())
@@ -137,7 +153,7 @@ class Chat:
 
     async def dry_run(self, parts: Sequence[Part]) -> Request:
         """Add a prompt, and return the request for it. Nothing is uploaded or sent."""
-        prompt = self.new_prompt(parts)
+        prompt = self.new_prompt(await self.project_files.ahead_of(parts))
         await self._record.add_prompt(prompt)
         key = self.workspace.settings.key(self.route, run_command=False)
         return await self.budget.fit(prompt.id, self.route, key, send=False)
@@ -157,7 +173,12 @@ class Chat:
         """Answer a prompt again, as a sibling. A live reply is stopped and kept."""
         route = self.checked(choices)
         prompt = self.prompt_to_answer(turn_id)
-        self.start(self.answer(Turn("assistant", parent=prompt.id), route, follow=True))
+
+        async def again() -> Turn:
+            await self.cost_check.confirm(prompt, [route])
+            return await self.answer(Turn("assistant", parent=prompt.id), route, follow=True)
+
+        self.start(again())
 
     def carry_on(self, choices: Choices | None = None) -> None:
         """Go on from a stopped reply, with its thinking so far."""
@@ -176,7 +197,14 @@ class Chat:
 
     def stop(self) -> bool:
         """False if there was nothing to stop."""
-        return bool(self._tasks and self._tasks[-1].cancel())
+        stopped_files = self.project_files.stop()
+        return bool(self._tasks and self._tasks[-1].cancel()) or stopped_files
+
+    def set_project(self, project: Preset | None, params: Params) -> None:
+        """Join or leave one, with the parameters that this gives."""
+        self._record.set_params(params)
+        self._record.set_project(project)
+        self.project_files.start()
 
     def choose(self, **choices: Any) -> None:
         """Change parameters for the next turn. What the user chose is kept, even if not sent."""
@@ -273,6 +301,7 @@ class Chat:
 
     async def close(self) -> None:
         """Stop, and keep what came. `flush` then tells whether all of it is saved."""
+        self.project_files.stop()
         while self.busy:
             self.stop()
             await self.idle()
@@ -313,6 +342,7 @@ class Chat:
     async def _resume(self, words: str, route: Route) -> Turn | None:
         """Go on from the last turn. Only a reply that has said something needs a new prompt."""
         last = self.branch[-1]
+        await self.cost_check.confirm(last, [route])
         if last.role != "assistant" or last.calls or last.paused:
             return await self.answer(Turn("assistant", parent=last.id), route)
         if not (last.text + last.reasoning).strip():

@@ -50,6 +50,7 @@ def _last_prompt(chat: Chat) -> Turn:
 
 async def _summarise(chat: Chat, route: Route, tip: str | None, request: str) -> Turn:
     prompt = Turn("user", (Text(request),), tip)
+    await chat.cost_check.confirm(prompt, [route])
     chat.emit(Progress(phrase("Summarising the earlier turns")))
     try:
         answer = await ask_aside(chat.workspace, chat.conversation, prompt, route)

@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from minichat.chat.record import Record
 from minichat.core.moments import Moment
 from minichat.core.params import MediaOptions
@@ -31,13 +33,12 @@ class Conversions:
 
     def of_sources(self, sources: Sequence["Source"], beside: Beside = ()) -> list[Job]:
         from minichat.attach.kinds import IMAGE_EXTENSIONS
-        from minichat.attach.prepare import prepare
 
         jobs: list[Job] = []
         for source in self._named_apart(sources):
             # A file that may take much of the context must know what the earlier ones took.
             waits = source.name.rpartition(".")[2].lower() not in IMAGE_EXTENSIONS
-            make = partial(prepare, source)
+            make = partial(_prepare, source)
             jobs.append(self.start(source.name, make, [*beside, *jobs], waits=waits))
         return jobs
 
@@ -112,6 +113,12 @@ class Conversions:
         named = named_apart(sources, taken)
         self._named |= {source.name: source for source in named}
         return named
+
+
+def _prepare(source: "Source", conversion: "Conversion") -> Attachment:
+    from minichat.attach.prepare import prepare
+
+    return replace(prepare(source, conversion), source=source.written)
 
 
 def has_failed(job: Job) -> bool:

@@ -102,6 +102,8 @@ def spending_of(chat: Chat, draft: Sequence[Part]) -> Spending:
     route = chat.route
     conversation = chat.conversation
     used = context_used(conversation, conversation.tip, route)
+    if chat.project_files.are_due:
+        draft = [*chat.project_files.chips, *draft]
     new = part_tokens(draft, route.family.vision)
     tokens = used.tokens + new
     tier = route.family.doubles_above
@@ -117,6 +119,18 @@ def spending_of(chat: Chat, draft: Sequence[Part]) -> Spending:
         last=last,
         cost=total_cost(conversation),
     )
+
+
+def project_tokens(chat: Chat) -> int | None:
+    """Of the instructions and files that it gives. None until the files are ready."""
+    project, files = chat.conversation.project, chat.project_files
+    if not project or files.busy:
+        return None
+    chips = files.chips
+    if chat.branch:
+        chips = [chip for chip in chat.branch[0].attachments if chip.fingerprint]
+    instructions = project.after.system.removeprefix(project.before.system)
+    return estimate_tokens(instructions) + part_tokens(chips, chat.route.family.vision)
 
 
 def _rate(tokens: int, seconds: float) -> float:

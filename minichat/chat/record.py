@@ -9,7 +9,7 @@ from minichat.core.conversation import Conversation
 from minichat.core.errors import StoreError
 from minichat.core.events import Changed, Emit, Event, Notice
 from minichat.core.language import phrase
-from minichat.core.params import Params
+from minichat.core.params import Params, Preset
 from minichat.core.parts import Attachment, Json
 from minichat.core.turns import Turn
 from minichat.store import history
@@ -25,12 +25,17 @@ class Record:
     """
 
     def __init__(
-        self, workspace: Workspace, conversation: Conversation, *, keep: bool = True
+        self,
+        workspace: Workspace,
+        conversation: Conversation,
+        *,
+        keep: bool = True,
+        is_aside: bool = False,
     ) -> None:
         self.workspace = workspace
         self.conversation = conversation
         self.saver = Saver(workspace, conversation, self._unsaved, keep=keep)
-        self.is_aside = not keep
+        self.is_aside = is_aside
         self.listeners: list[Emit] = []
         self.schema: Json | None = None  # that answers must fit, while this process runs
         self.watched = True  # False while the chat is hidden, when a reply is shown less often
@@ -64,6 +69,10 @@ class Record:
 
     def set_params(self, params: Params) -> None:
         self.conversation.set_params(params)
+        self._changed()
+
+    def set_project(self, project: Preset | None) -> None:
+        self.conversation.project = project
         self._changed()
 
     def set_left_out(self, keys: frozenset[str]) -> None:

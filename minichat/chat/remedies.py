@@ -1,4 +1,4 @@
-"""The one most useful thing to do about a reply that didn't end well."""
+"""The one most useful thing to do about a reply that didn't end well, or a full context."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,16 +6,18 @@ from functools import partial
 from msgspec import Struct
 
 from minichat.chat.chat import Chat
-from minichat.chat.context import ContextItem, items
+from minichat.chat.context import ContextItem, context_used, items
 from minichat.core.language import phrase, translated
 from minichat.core.problems import Problem
 from minichat.core.text import one_line, short_count
 from minichat.core.turns import Turn
 
+_NEARLY_FULL = 0.8  # of the window
+
 
 class Remedy(Struct, frozen=True):
     label: str
-    apply: Callable[[], None]
+    apply: Callable[[], None] | None  # None for /compact, which has questions of its own
     to_reword: Turn | None = None  # a prompt that should go back into the composer
 
 
@@ -32,7 +34,7 @@ def remedy(chat: Chat) -> Remedy | None:
     if turn.role == "user" and not turn.summary:
         return Remedy(phrase("answer this prompt"), chat.carry_on)
     if not turn.problem:
-        return None
+        return _compacting(chat, turn, prompt)
     named = _named(chat, turn.problem)
     if named:
         return _leave_out(chat, named)
@@ -55,6 +57,21 @@ def remedy(chat: Chat) -> Remedy | None:
     if turn.text.strip() or turn.reasoning.strip() or turn.parent != prompt.id:
         return Remedy(phrase("continue"), chat.carry_on)
     return Remedy(phrase("ask again"), chat.retry)
+
+
+def _compacting(chat: Chat, answer: Turn, prompt: Turn) -> Remedy | None:
+    window = chat.route.window
+    if not (window and answer.usage and answer.exchange and prompt.parent):
+        return None
+    if answer.usage.input + answer.usage.output < _NEARLY_FULL * window:
+        return None
+    share = context_used(chat.conversation, answer.id, chat.route).tokens / window
+    if share < _NEARLY_FULL:  # the user has left something out since
+        return None
+    label = phrase(
+        "compact the earlier turns: the context is {share:.0%} full", share=min(share, 1)
+    )
+    return Remedy(label, None)
 
 
 def _lacks_answer_after_summary(chat: Chat, turn: Turn, prompt: Turn) -> bool:

@@ -13,6 +13,7 @@ from minichat.config.route import Route
 from minichat.config.settings import Settings
 from minichat.core.conversation import Conversation
 from minichat.core.errors import UsageError
+from minichat.core.parts import Attachment
 from minichat.core.text import well_formed
 from minichat.store import erasing, history
 from minichat.store.blobs import Blobs
@@ -57,6 +58,9 @@ class Workspace:
         self.open_chats: list[OpenChat] = []
         # File ids by a video's hash and the account. None where an upload was refused.
         self.uploads: dict[tuple[str, str], str | None] = {}
+        # The chips that each project's files last gave, and a lock for making them.
+        self.project_chips: dict[str, list[Attachment]] = {}
+        self.project_lock = asyncio.Lock()
         # One thread keeps writes in order, and keeps locks and slow disks away from the screen.
         self._writer = ThreadPoolExecutor(1, "store")
         self.workers = Workers()

@@ -15,6 +15,7 @@ from minichat.cli.console import is_terminal
 from minichat.cli.output import complain, print_json, write_out
 from minichat.cli.start import resume_collection
 from minichat.config.home import find_home
+from minichat.config.projects import tidy_project_name
 from minichat.core.errors import UsageError
 from minichat.core.language import phrase, translated
 from minichat.core.text import one_line, well_formed
@@ -45,6 +46,8 @@ def _only(arguments: Namespace) -> history.Only:
     if arguments.folder is not None:
         folder = os.path.realpath(os.path.expanduser(arguments.folder))
         only = replace(only, folder=well_formed(folder))
+    if arguments.project is not None:
+        only = replace(only, project=tidy_project_name(arguments.project))
     if arguments.pinned:
         only = replace(only, pinned=True)
     if arguments.archived:

@@ -4,6 +4,7 @@ import argparse
 from typing import Any
 
 from minichat import __version__
+from minichat.cli.ask.options import add_ask_options
 from minichat.core.language import phrase, tr, translated
 
 _EXAMPLES = phrase("""examples:
@@ -32,7 +33,7 @@ _PARAMETERS = (
     ("protocol", "chat|responses|messages", phrase("the API to speak")),
     ("effort", "low|medium|high|xhigh|max", phrase("how hard M3.1-Flash or M4 thinks")),
     ("thinking", "on|off", phrase("whether M3 thinks")),
-    ("system", "TEXT", phrase("the system prompt")),
+    ("system", "TEXT", phrase("the system prompt, or @FILE")),
     ("temperature", "X", phrase("0 to 2; on Responses above 0 and up to 1")),
     ("top_p", "X", phrase("0 to 1")),
     ("max_tokens", "N", phrase("the output cap, which thinking counts toward")),
@@ -77,7 +78,7 @@ def chat_parser(*, add_help: bool = True) -> argparse.ArgumentParser:
     )
     _chat_options(parser)
     parser.set_defaults(attach=[], allow_tool=[], latest=False, resume=None, preset="", save=True)
-    parser.set_defaults(command=None)
+    parser.set_defaults(command=None, project=None)
     return parser
 
 
@@ -100,7 +101,9 @@ def parser_and_commands() -> tuple[argparse.ArgumentParser, list[str]]:
         usage="minichat ask [OPTIONS] [PROMPT]",
         epilog=translated(_EXAMPLES),
     )
-    _ask_options(ask)
+    for action in add_ask_options(ask):
+        _completes_files(action)
+    _chat_options(ask, in_command=True)
 
     _filter_options(command("list", tr("list conversations, newest first")))
 
@@ -142,34 +145,10 @@ def parser_and_commands() -> tuple[argparse.ArgumentParser, list[str]]:
     return parser, list(commands.choices)
 
 
-def _ask_options(ask: argparse.ArgumentParser) -> None:
-    ask.add_argument("prompt", nargs="*", metavar="PROMPT", help=tr("piped stdin is added to it"))
-    ask.add_argument("--prompt", dest="saved_prompt", metavar="NAME", help=tr("use a saved prompt"))
-    form = ask.add_mutually_exclusive_group()
-    form.add_argument("--json", action="store_true", help=tr("print one JSON object"))
-    form.add_argument("--code", action="store_true", help=tr("print only the code"))
-    _completes_files(
-        form.add_argument(
-            "--schema", metavar="FILE", help=tr("print only JSON that fits this schema")
-        )
-    )
-    ask.add_argument("--show-reasoning", action="store_true", help=tr("print reasoning on stderr"))
-    ask.add_argument(
-        "--dry-run", action="store_true", help=tr("print the request and send nothing")
-    )
-    ask.add_argument(
-        "--leave-out",
-        action="append",
-        default=[],
-        metavar="NAME",
-        help=tr("stop sending an earlier attachment, or with `last` the last exchange (repeats)"),
-    )
-    _chat_options(ask, in_command=True)
-
-
 def _filter_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help=tr("print a JSON array"))
     _completes_files(parser.add_argument("--folder", help=tr("only those started in it or below")))
+    parser.add_argument("--project", metavar="NAME", help=tr("only those in a project"))
     parser.add_argument("--pinned", action="store_true", help=tr("only the pinned ones"))
     kind = parser.add_mutually_exclusive_group()
     kind.add_argument("--archived", action="store_true", help=tr("only the archived ones"))
@@ -210,6 +189,7 @@ def _chat_options(parser: argparse.ArgumentParser, *, in_command: bool = False) 
             help=tr("repeats"),
         )
     )
+    add("--project", metavar="NAME", help=tr("start in a project; off starts in none"))
     add("--preset", metavar="NAME", help=tr("a preset from config.toml"))
     for name, placeholder, summary in _PARAMETERS:
         flags = [*_SHORT_FLAGS.get(name, []), f"--{name.replace('_', '-')}"]

@@ -8,6 +8,8 @@ from minichat.chat.workspace import Workspace
 from minichat.cli.options import PARAMETER_FLAGS
 from minichat.cli.output import complain
 from minichat.config.home import find_home
+from minichat.config.projects import NO_PROJECT, project_of_folder, tidy_project_name
+from minichat.config.prompts import system_prompt
 from minichat.config.settings import Choices, Settings
 from minichat.config.values import read_param
 from minichat.core.conversation import Conversation
@@ -29,15 +31,29 @@ def start(arguments: Namespace, *, save: bool = True) -> tuple[Workspace, Conver
     workspace = Workspace(Settings(find_home()), save=save and arguments.save)
     workspace.allowed_tools.update(name.strip() for name in arguments.allow_tool)
     by_ask = arguments.command == "ask"
+    if "system" in flags:
+        flags["system"] = system_prompt(flags["system"], workspace.cwd)
+    project = tidy_project_name(arguments.project or "")
+    if project in NO_PROJECT:
+        project = ""
     wanted = arguments.resume
     if arguments.latest:
-        wanted = latest_id(workspace, prefer_chats=not by_ask)
-    conversation = open_conversation(workspace, wanted, flags, arguments.preset)
+        wanted = latest_id(workspace, prefer_chats=not by_ask, project=project or None)
+    if arguments.project is None and not (arguments.command or wanted):
+        project = _project_here(workspace)
+    conversation = open_conversation(workspace, wanted, flags, arguments.preset, project)
     if not wanted:
         conversation.by_ask = by_ask
     if by_ask and _model_chose_provider(workspace.settings, flags, conversation.params):
         complain(destination(workspace.settings.route(conversation.params)))
     return workspace, conversation
+
+
+def _project_here(workspace: Workspace) -> str:
+    """A script must name its project, so this is only for the chat."""
+    project, problems = project_of_folder(workspace.settings, workspace.folder)
+    workspace.settings.problems += problems
+    return project.name if project else ""
 
 
 def _model_chose_provider(settings: Settings, flags: Choices, params: Params) -> bool:

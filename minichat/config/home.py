@@ -37,6 +37,14 @@ class Home(Struct, frozen=True):
         return self.config / "prompts"
 
     @property
+    def projects(self) -> Path:
+        return self.config / "projects"
+
+    @property
+    def offered_folders(self) -> Path:
+        return self.data / "offered-folders.txt"
+
+    @property
     def database(self) -> Path:
         return self.data / "history.db"
 
@@ -99,7 +107,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 def write_toml(path: Path, table: dict[str, Any]) -> None:
     import tomli_w
 
-    write_private(path, tomli_w.dumps(table))
+    write_private(path, tomli_w.dumps(table, multiline_strings=True))
 
 
 def write_private(path: Path, text: str) -> None:

@@ -1,10 +1,12 @@
-"""Saved prompts: the files `prompts/NAME.md` in the config folder."""
+"""Prompts from files: `prompts/NAME.md` in the config folder, and a system prompt's @FILE."""
 
+import os
 import re
 from pathlib import Path
 
 from minichat.config.home import Home, read_text
 from minichat.config.values import not_one_of
+from minichat.core.draft import TEXT_LIMIT
 from minichat.core.errors import UsageError
 
 _INPUT = re.compile(r"\$input(?![A-Za-z0-9_])|\$\{input\}")
@@ -32,6 +34,30 @@ def read_prompt(home: Home, name: str) -> str:
         )
     if not path:
         raise UsageError("Unknown saved prompt: {wrong}", wrong=not_one_of(name, prompts))
+    text = read_text(path).strip()
+    if not text:
+        raise UsageError("{path} is empty. Write the prompt in it.", path=path)
+    return text
+
+
+def system_prompt(typed: str, cwd: Path) -> str:
+    """One line that begins with @ names a file, and @@ stands for an @."""
+    line = typed.strip()
+    if line.startswith("@@"):
+        return line[1:]
+    if not line.startswith(("@", "＠")) or "\n" in line:
+        return typed
+    spellings = (line[1:].strip(), line[1:].strip(" '\""), line[1:].replace("\\ ", " "))
+    paths = (cwd / os.path.expanduser(spelling) for spelling in spellings)
+    path = next((path for path in paths if os.path.exists(path)), None)
+    if not path:
+        raise UsageError(
+            "There is no file {name}. Check the path. For a system prompt that begins with an @, "
+            "write @@.",
+            name=line[1:],
+        )
+    if path.stat().st_size > TEXT_LIMIT:
+        raise UsageError("{path} is too large for a system prompt. Attach it instead.", path=path)
     text = read_text(path).strip()
     if not text:
         raise UsageError("{path} is empty. Write the prompt in it.", path=path)

@@ -72,6 +72,7 @@ class Preferences(Struct, frozen=True):
     language: Language = "auto"
     timeout: float = 600
     retries: int = 3
+    confirm_above: float = 0.25  # US dollars
     ca_bundle: str = ""
     allow_tools: tuple[str, ...] = ()
     keys: dict[str, tuple[str, ...]] = {}

@@ -69,11 +69,12 @@ class Settings:
         self.sources: dict[str, Path] = {}
         self.key_hosts = KeyHosts(home.key_hosts)
         self.served: dict[str, dict[str, int | None]] = {}
+        self.problems: list[str] = []  # in files that the chat can start without
         saved = self._read(home.saved_file)
         written = self._read(home.config_file)
         for name, preset in self.presets.items():
-            self._check(preset, f"{home.config_file}: presets.{name}.")
-            self.presets[name] = _with_provider(self.with_pasted_url(preset))
+            where = f"{home.config_file}: presets.{name}."
+            self.presets[name] = self.checked_choices(preset, where)
         self._check(written, f"{home.config_file}: ")
         written = self.with_pasted_url(written)
         self.sources |= dict.fromkeys(written, home.config_file)
@@ -101,6 +102,11 @@ class Settings:
             beside = path.parent / os.path.expanduser(bundle)
             self.preferences = replace(self.preferences, ca_bundle=str(beside))
         return choices
+
+    def checked_choices(self, choices: Choices, where: str) -> Choices:
+        """Those of a preset or a project, with the provider that their base URL stands for."""
+        self._check(choices, where)
+        return _with_provider(self.with_pasted_url(choices))
 
     def _check(self, choices: Choices, where: str) -> None:
         name = choices.get("provider")

@@ -21,6 +21,7 @@ _RANGES = {
     "max_side": (1, 16_384),
     "timeout": (0.1, 86_400),
     "retries": (0, 10),
+    "confirm_above": (0, 1_000_000),
     "context": (1, 100_000_000),
     "input": (0, 10_000),
     "output": (0, 10_000),

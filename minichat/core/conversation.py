@@ -7,7 +7,7 @@ from collections.abc import Collection
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from minichat.core.params import Params
+from minichat.core.params import Params, Preset
 from minichat.core.parts import Attachment, Text
 from minichat.core.text import one_line
 from minichat.core.turns import Turn, new_id
@@ -30,6 +30,7 @@ class Conversation(Struct, omit_defaults=True):
     approvals: dict[str, frozenset[str]] = {}
     tools_off: frozenset[str] = frozenset()
     folder: str = ""  # the working folder that it was started in. It never leaves this machine
+    project: Preset | None = None  # the one that it is in, which stays on this machine too
     by_ask: bool = False  # a run of `minichat ask` that nobody has gone on with in the chat
     pinned: bool = False
     archived: bool = False
@@ -107,7 +108,8 @@ def title_from(prompt: Turn) -> str:
     texts = [part for part in prompt.parts if isinstance(part, Text)]
     typed = " ".join(part.text for part in texts if not part.pasted).replace("\\ ", " ")
     title = one_line(typed, TITLE_LENGTH)
-    names = ", ".join(file.name for file in prompt.attachments if file.name not in title)
+    own = (file.name for file in prompt.attachments if not file.fingerprint)
+    names = ", ".join(name for name in own if name not in title)
     if title:
         with_names = f"{title} · {one_line(names)}"
         if names and len(with_names) <= TITLE_LENGTH:

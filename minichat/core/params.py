@@ -64,7 +64,7 @@ class Params(Struct, frozen=True, omit_defaults=True):
 
 
 class Preset(Struct, frozen=True):
-    """A preset in use, with the parameters just before and after it was applied."""
+    """A preset or a project in use, with the parameters just before and after it was applied."""
 
     name: str
     before: Params

@@ -113,6 +113,15 @@ class Blobs:
         except OSError as error:
             raise self._refusal(error) from error
 
+    def hold_stored(self, hashes: Iterable[str]) -> bool:
+        """Use again what was put before. False if any of it has been removed since."""
+        wanted = set(hashes)
+        if self._save:
+            self._ledger.hold(*wanted)
+        else:
+            wanted = {sha256 for sha256 in wanted if self._ledger.recall(sha256) is None}
+        return all(os.path.exists(os.path.join(self._folder, sha256)) for sha256 in wanted)
+
     @contextmanager
     def scratch(self) -> Iterator[BinaryIO]:
         """An empty, seekable file to write big content into. It is removed unless it is `put`."""

@@ -14,6 +14,7 @@ from minichat.store.database import Database
 
 # A chat from schema 1 has no row in `filing` until it is pinned or archived.
 _FILED = "LEFT JOIN filing f ON f.conversation = c.id"
+_PROJECT = "json_extract(CAST(c.body AS TEXT), '$.project.name')"
 _COLUMNS = "c.id, c.title, c.updated, f.folder, f.pinned, f.archived, f.by_ask"
 
 
@@ -35,6 +36,7 @@ class Only(Struct, frozen=True):
     pinned: bool | None = None
     archived: bool | None = None
     by_ask: bool | None = None
+    project: str | None = None
 
 
 EVERY = Only()
@@ -66,6 +68,16 @@ def folders(database: Database) -> list[tuple[str, int]]:
     )
     with database.reading() as db:
         return db.execute(query).fetchall()
+
+
+def first_prompts(database: Database, project: str, count: int) -> list[Turn]:
+    """Of the chats of a project that were begun last."""
+    query = (
+        "SELECT (SELECT body FROM turns WHERE conversation = c.id ORDER BY n LIMIT 1)"
+        f" FROM conversations c WHERE {_PROJECT} = ? ORDER BY c.n DESC LIMIT ?"
+    )
+    with database.reading() as db:
+        return [decode_turn(body) for (body,) in db.execute(query, (project, count)) if body]
 
 
 def search(database: Database, typed: str, limit: int = -1, only: Only = EVERY) -> list[Entry]:
@@ -150,4 +162,7 @@ def _condition(only: Only) -> tuple[str, dict[str, Any]]:
     if only.folder is not None:
         terms.append("(f.folder = :folder OR instr(f.folder, :within) = 1)")
         values |= {"folder": only.folder, "within": os.path.join(only.folder, "")}
+    if only.project is not None:
+        terms.append(f"{_PROJECT} = :project")
+        values["project"] = only.project
     return " AND ".join(terms) or "1", values

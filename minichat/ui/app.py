@@ -11,6 +11,8 @@ from textual.timer import Timer
 from minichat.chat.composing.first_message import FirstMessage
 from minichat.chat.history.reopening import to_reopen
 from minichat.chat.opening import open_conversation
+from minichat.chat.projects import agents_file
+from minichat.chat.projects.entering import next_conversation
 from minichat.chat.workspace import Workspace
 from minichat.config.themes import Theme
 from minichat.core.conversation import Conversation
@@ -66,7 +68,7 @@ class ChatApp(BaseApp, inherit_bindings=False):
         self._opening = opening or FirstMessage()
         self._resumed = resumed
         self._reopens = reopens
-        self._setting_problems = theme_problems + self.keymap.problems
+        self._setting_problems = theme_problems + self.keymap.problems + settings.problems
         self._modes_made = count(1)
         self._changing = asyncio.Lock()  # held while a view is added or removed
         self._ticker: Timer | None = None
@@ -167,6 +169,10 @@ class ChatApp(BaseApp, inherit_bindings=False):
                 await self._remove(here)
             return view
 
+    async def open_new(self, conversation: Conversation) -> ChatView:
+        async with self._changing:
+            return await self._add(conversation)
+
     def show_chat(self, view: ChatView) -> None:
         if view not in self.views or view is self.view:
             return
@@ -224,6 +230,8 @@ class ChatApp(BaseApp, inherit_bindings=False):
             await self._reopen(first, stay=bool(opening.draft or opening.sources))
         if not self.workspace.settings.ready(self.view.chat.conversation.params):
             self.view.perform("setup")
+        elif not (first.chat.conversation.project or self._resumed or opening.sends):
+            first.presenter.offer_agents_text(agents_file.text_to_offer(self.workspace))
         await lifecycle.warm_up(self.workspace, first.chat.route)
 
     async def _reopen(self, first: ChatView, *, stay: bool) -> None:
@@ -248,9 +256,7 @@ class ChatApp(BaseApp, inherit_bindings=False):
 
     async def _conversation(self, conversation_id: str | None) -> Conversation:
         if not conversation_id:
-            return Conversation(
-                params=self.view.chat.conversation.params, folder=self.workspace.folder
-            )
+            return next_conversation(self.workspace, self.view.chat.conversation)
         return await asyncio.to_thread(open_conversation, self.workspace, conversation_id, {})
 
     def _new_view(self, mode: str, conversation: Conversation) -> ChatView:

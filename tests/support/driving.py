@@ -91,11 +91,12 @@ class User:
 
 
 @asynccontextmanager
-async def running(cwd, gateway=None, size=(120, 36), resume=False, save=True, **flags):
+async def running(cwd, gateway=None, size=(120, 36), resume=False, save=True, project="", **flags):
     if gateway:
         flags = {"provider": "minimax", "base_url": gateway.url} | flags
     workspace = Workspace(Settings(find_home()), save=save, cwd=cwd)
-    conversation = open_conversation(workspace, latest_id(workspace) if resume else None, flags)
+    wanted = latest_id(workspace) if resume else None
+    conversation = open_conversation(workspace, wanted, flags, project=project)
     app = ChatApp(workspace, conversation, resumed=resume, reopens=resume)
     async with app.run_test(size=size) as pilot:
         yield User(app, pilot)

@@ -107,10 +107,11 @@ async def allow(call):
 
 
 @asynccontextmanager
-async def chatting(cwd=None, approve=allow, resume=False, save=True, **flags):
+async def chatting(cwd=None, approve=allow, resume=False, save=True, project="", **flags):
     """A chat that gathers its events in `events`, with an `outbox` as the UI would give it."""
     workspace = Workspace(Settings(find_home()), save=save, cwd=cwd)
-    conversation = open_conversation(workspace, latest_id(workspace) if resume else None, flags)
+    wanted = latest_id(workspace) if resume else None
+    conversation = open_conversation(workspace, wanted, flags, project=project)
     chat = Chat(workspace, conversation, approve)
     chat.events = []
     chat.outbox = Outbox(chat)

@@ -46,6 +46,20 @@ class Source:
         return display_name(self.label or self.steps[-1])
 
     @property
+    def written(self) -> str:
+        """What names it from any folder. Empty for a URL, which may hold a secret."""
+        if isinstance(self.location, str):
+            return ""
+        path = os.path.abspath(self.location)
+        if self.pattern:
+            path = os.path.join(path, self.pattern)
+        if self.clip:
+            path += f"#{_range(*self.clip)}"
+        if self.lines:
+            path += f":{_range(*self.lines)}"
+        return path if path == well_formed(path) else ""
+
+    @property
     def prefix(self) -> str:
         """Of a folder or a glob: what comes before the path of each file in it."""
         folder = (self.label or self.steps[-1]).rstrip("/")
@@ -60,6 +74,11 @@ class Source:
         if not url:
             return [self.location]
         return [url["host"].rpartition("@")[2], *filter(None, unquote(url["path"]).split("/"))]
+
+
+def _range(start: float, end: float | None) -> str:
+    ends = ("" if each is None else f"{each:f}".rstrip("0").rstrip(".") for each in (start, end))
+    return "-".join(ends)
 
 
 def display_name(name: str) -> str:

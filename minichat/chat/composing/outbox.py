@@ -195,6 +195,11 @@ class Outbox:
         cancelled = [job.cancel() for job in jobs]
         return any(cancelled) or self.chat.stop() or self._queue.cancel()
 
+    async def converted(self) -> None:
+        """Wait until the draft's files are chips."""
+        while self.jobs:
+            await asyncio.wait(self.jobs)
+
     async def idle(self) -> None:
         while self.busy:
             if self._queue.task:

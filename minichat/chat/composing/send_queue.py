@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from minichat.chat.chat import Answerer, Chat
 from minichat.chat.conversions import Job, has_failed
+from minichat.config.route import Route
 from minichat.core.draft import Draft
 from minichat.core.events import Changed
 from minichat.core.parts import Part
@@ -21,6 +22,7 @@ class Sending(Struct, frozen=True):
 
     command_length: int = 0
     answerer: Answerer | None = None
+    routes: tuple[Route, ...] = ()  # that the answerer will use
 
 
 PLAINLY = Sending()
@@ -99,6 +101,7 @@ class SendQueue:
                 replaces=draft.replaces,
                 on_saved=self._saved,
                 answerer=message.how.answerer,
+                routes=message.how.routes,
             )
             if self.sending:
                 return  # it was stopped before the prompt was saved

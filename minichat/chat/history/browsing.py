@@ -25,11 +25,12 @@ def listed(database: Database, only: Only) -> list[Listed]:
     return [Listed(entry) for entry in (*pinned, *others)]
 
 
-def found(database: Database, typed: str, folder: str | None, length: int) -> list[Listed]:
+def found(database: Database, typed: str, within: Only, length: int) -> list[Listed]:
     """Runs of `ask` come last, and only where there is room."""
-    entries = history.search(database, typed, FOUND, Only(folder, by_ask=False))
+    entries = history.search(database, typed, FOUND, replace(within, by_ask=False))
     if len(entries) < FOUND:
-        entries += history.search(database, typed, FOUND - len(entries), Only(folder, by_ask=True))
+        runs = replace(within, by_ask=True)
+        entries += history.search(database, typed, FOUND - len(entries), runs)
     rows = []
     for entry in entries:
         match = ""

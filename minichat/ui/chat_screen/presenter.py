@@ -7,12 +7,14 @@ from msgspec.structs import replace
 
 from minichat.chat.composing.attaching import Attaching
 from minichat.chat.composing.outbox import Outbox
-from minichat.chat.figures import figures_of, pace_of, spending_of
+from minichat.chat.context import total_cost
+from minichat.chat.figures import figures_of, pace_of, project_tokens, spending_of
 from minichat.chat.remedies import remedy
 from minichat.config.providers_and_models import FIRST_PROVIDER
+from minichat.core.draft import Draft
 from minichat.core.events import Ended, Event, Grew, Notice, Progress, Started
 from minichat.core.language import tr, translated
-from minichat.core.text import one_line
+from minichat.core.text import one_line, short_cost, short_count
 from minichat.render.layout import hints
 from minichat.render.transcript.branch import TurnViews, messages_of
 from minichat.render.transcript.turns import depth_label, note
@@ -20,9 +22,10 @@ from minichat.ui.base_app import BaseApp
 from minichat.ui.chat_screen.panes import Panes
 from minichat.ui.widgets.bars import Tab, TabState
 from minichat.ui.widgets.tray import TrayContent
-from minichat.ui.widgets.welcome import welcome
+from minichat.ui.widgets.welcome import agents_offer, project_contents, welcome
 from minichat.wording.models import model_label
 
+_NOTABLE_COST = 0.01  # dollars
 _NOTICE_SECONDS, _MOST_NOTICES = 6, 3
 
 
@@ -42,6 +45,7 @@ class Presenter:
         scripted = [name for name, provider in providers.items() if provider.scripted]
         self.turn_views = TurnViews(self.chat.conversation, scripted, app.graphics.pictures)
         panes.transcript.thoughts_of = self.turn_views.thoughts_of
+        self.agents_text = ""  # that is on offer while the chat is empty
         self._has_started = False
         self._notices: list[Notice] = []
         self._progress = Progress()
@@ -57,7 +61,7 @@ class Presenter:
             state, seconds = "working", time.monotonic() - self._working_since
         else:
             self._working_since = None
-        if self.chat.approvals.waiting:
+        if self.chat.approvals.waiting or self.chat.cost_check.question:
             state = "approval"
         title = self.chat.conversation.title
         if not title and not self.outbox.draft.text.startswith("/"):
@@ -77,6 +81,11 @@ class Presenter:
         self.chat.watched = True
         self._unseen = "idle"
         self.fill()
+
+    def offer_agents_text(self, text: str) -> None:
+        if text:
+            self.agents_text = text
+            self.fill_soon()
 
     def hide(self) -> None:
         self.chat.watched = False
@@ -135,12 +144,22 @@ class Presenter:
             flags.append(tr("scripted demo"))
         if not self.chat.workspace.save:
             flags.append(tr("not saved"))
+        project = self.chat.conversation.project
+        if project:
+            flags.append(self._project_label(project.name))
         preset = self.chat.conversation.params.preset
         if preset:
             flags.append(tr("preset {preset}", preset=one_line(preset.name, 20)))
         self._panes.heading.show(self.chat.conversation.title, flags)
         self.fill_transcript()
         self.fill_surroundings()
+
+    def _project_label(self, name: str) -> str:
+        label = tr("project {name}", name=one_line(name, 20))
+        tokens = project_tokens(self.chat)
+        if tokens is None:
+            return label
+        return f"{label} · {tr('~{tokens} tokens', tokens=short_count(tokens))}"
 
     def fill_transcript(self) -> None:
         keymap = self._keymap
@@ -149,10 +168,13 @@ class Presenter:
         offered = remedy(self.chat)
         if offered:
             sections.append(note(hints([(keymap.label("remedy"), offered.label)]), "accent"))
-        scripted = self.chat.route.provider.scripted
-        self._panes.transcript.show_messages(
-            messages, sections or welcome(keymap, scripted=scripted)
-        )
+        if not sections:
+            sections = welcome(keymap, scripted=self.chat.route.provider.scripted)
+            if self.chat.conversation.project:
+                sections += project_contents(self.chat.project_files.chips, self.chat.route)
+            elif self.agents_text:
+                sections += agents_offer(keymap, self.agents_text)
+        self._panes.transcript.show_messages(messages, sections)
         self.fill_reasoning()
 
     def fill_reasoning(self) -> None:
@@ -175,13 +197,21 @@ class Presenter:
             notices=self._notices,
             progress=self._progress,
             offer=self._attaching.offer,
+            cost=self.chat.cost_check.question,
             converting=[job.get_name() for job in outbox.jobs],
-            sending=outbox.sending.draft if outbox.sending and outbox.sending.jobs else None,
+            sending=self._held_draft(),
             queue=[message.draft for message in outbox.queue],
             suggestions=self._panes.composer.suggestions,
             chosen=self._panes.composer.chosen,
         )
         self._panes.show_tray(content)
+
+    def _held_draft(self) -> Draft | None:
+        """A message that has left the composer, and waits for its files or for the user."""
+        sending, chat = self.outbox.sending, self.chat
+        if sending and (sending.jobs or chat.project_files.busy or chat.cost_check.question):
+            return sending.draft
+        return None
 
     def fill_status(self) -> None:
         route = self.chat.route
@@ -193,6 +223,9 @@ class Presenter:
         facts += [route.protocol, depth_label(route.params) or tr("auto effort")]
         if route.params.web:
             facts.append(tr("web"))
+        cost = total_cost(self.chat.conversation)
+        if cost and cost >= _NOTABLE_COST and not self._panes.sidebar.display:
+            facts.append(short_cost(cost))
         pace = pace_of(self.chat)
         if pace and pace.state == "done" and self._panes.focus_on is not self._panes.composer:
             pace = None  # the room goes to that pane's keys

@@ -48,6 +48,7 @@ class OpenChats(Protocol):
     @property
     def views(self) -> Sequence["ChatView"]: ...
     async def open_chat(self, conversation_id: str | None) -> "ChatView": ...
+    async def open_new(self, conversation: Conversation) -> "ChatView": ...
     def show_chat(self, view: "ChatView") -> None: ...
     async def close_chat(self, view: "ChatView") -> None: ...
     def chat_changed(self, view: "ChatView", event: Event) -> None: ...
@@ -71,6 +72,7 @@ class ChatView(Screen[None], inherit_bindings=False):
         self.mode = mode
         self.workspace = workspace
         self.chat = Chat(workspace, conversation, self._approve)
+        self.chat.cost_check.is_on = True
         self.outbox = Outbox(self.chat)
         self.attaching = Attaching(self.outbox)
         self.recall = Recall(self.outbox)
@@ -237,11 +239,15 @@ class ChatView(Screen[None], inherit_bindings=False):
 
     async def open_viewer(self, files: Sequence[Attachment], time: float = 0) -> bool:
         """At the first of these files that can be looked at. False if none can."""
-        from minichat.attach.viewing.drawing import Drawer, Spot, viewables_of
+        from minichat.attach.viewing.drawing import Drawer, Spot, cited_pdf, viewables_of
         from minichat.ui.viewer.screen import Viewer
 
         sent = [file for turn in self.chat.branch for file in turn.attachments]
-        items = viewables_of([*sent, *self.outbox.draft.attachments])
+        cited = []
+        if time and files[0].kind == "text" and not files[0].is_video:  # it is a page
+            files = [cited_pdf(files[0], self.workspace.cwd)]
+            cited = [file for file in files if file not in sent]
+        items = viewables_of([*sent, *cited, *self.outbox.draft.attachments])
         # By identity, since the same file may have been attached twice.
         places = (n for file in files for n, item in enumerate(items) if item.chip is file)
         first = next(places, None)
@@ -266,6 +272,8 @@ class ChatView(Screen[None], inherit_bindings=False):
     def on_mount(self) -> None:
         self.mounted.set()
         self.presenter.start()
+        if self.chat.project_files.are_due:  # after the first paint, which must not wait for it
+            self.call_after_refresh(self.chat.project_files.start)
 
     def on_resize(self) -> None:
         self.panes.arrange()

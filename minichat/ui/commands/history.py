@@ -7,6 +7,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from minichat.chat.history import browsing
+from minichat.config.projects import project_paths
 from minichat.core.draft import Draft
 from minichat.core.errors import UsageError
 from minichat.core.language import joined, phrase
@@ -99,10 +100,10 @@ class _StoredChats:
         return await asyncio.to_thread(browsing.listed, self._workspace.database, only)
 
     async def found(
-        self, query: str, folder: str | None, excerpt_length: int
+        self, query: str, within: Only, excerpt_length: int
     ) -> Sequence[browsing.Listed]:
         database = self._workspace.database
-        return await asyncio.to_thread(browsing.found, database, query, folder, excerpt_length)
+        return await asyncio.to_thread(browsing.found, database, query, within, excerpt_length)
 
     async def preview(self, entry: Entry) -> Sequence[Turn]:
         return await asyncio.to_thread(history.glimpse, self._workspace.database, entry)
@@ -121,22 +122,46 @@ class _StoredChats:
         await self._workspace.mark_chats([entry.id for entry in entries], name, value=value)
         self._view.tell(_MARKED[name, value])
 
-    async def pick_folder(self, folder: str | None) -> str | None:
+    async def narrow(self, within: Only) -> Only:
         from minichat.ui.dialogs.history import short_folder
         from minichat.ui.dialogs.picker import Choice, Picker
 
         counts = dict(await asyncio.to_thread(history.folders, self._workspace.database))
         here = self._workspace.folder
         choices = [
-            Choice(None, phrase("All folders")),
-            Choice(here, short_folder(here), phrase("this folder")),
+            Choice(Only(), phrase("All folders")),
+            Choice(Only(folder=here), short_folder(here), phrase("this folder")),
         ]
-        choices += [
-            Choice(path, short_folder(path), f"{n:,}") for path, n in counts.items() if path != here
-        ]
-        picker = Picker(phrase("Chats started in"), choices, start_at=None if folder else here)
-        picked = await self._view.ask(picker)
-        return picked.value if picked else folder
+        for name in project_paths(self._workspace.settings.home):
+            choices.append(Choice(Only(project=name), name, phrase("project")))
+        for path, count in counts.items():
+            if path != here:
+                choices.append(Choice(Only(folder=path), short_folder(path), f"{count:,}"))
+        project = self._view.chat.conversation.project
+        likely = Only(project=project.name) if project else Only(folder=here)
+        start_at = likely if within == Only() else Only()
+        picked = await self._view.ask(
+            Picker(phrase("Chats started in"), choices, start_at=start_at)
+        )
+        return picked.value if picked else within
+
+    async def attach(self, entries: Sequence[Entry]) -> bool:
+        """To the chat that is being written. False if the user went back."""
+        from minichat.chat.history.quoting import as_text
+        from minichat.ui.dialogs.picker import Choice, Picker
+
+        answer = phrase("Only the last answer")
+        if any(entry.turn for entry in entries):
+            answer = phrase("Only the answer that was found")
+        choices = [Choice(True, phrase("The whole chat")), Choice(False, answer)]
+        picked = await self._view.ask(Picker(phrase("Attach"), choices, searches=False))
+        if not picked:
+            return False
+        for entry in entries:
+            read = partial(as_text, whole=picked.value)
+            name, text = await self._workspace.stored(read, entry)
+            self._view.outbox.attach_bytes(name, text.encode())
+        return True
 
     async def delete(self, entries: Sequence[Entry]) -> None:
         from minichat.ui.dialogs.picker import Choice, Picker

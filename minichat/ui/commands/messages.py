@@ -16,6 +16,7 @@ from minichat.core.parts import Attachment
 from minichat.core.text import short_count
 from minichat.core.turns import Turn
 from minichat.ui.chat_screen.view import ChatView
+from minichat.ui.commands.projects import start_from_agents_file
 from minichat.ui.commands.reading import copy_text
 from minichat.ui.commands.shell_and_files import run_typed
 from minichat.wording.models import destination
@@ -161,12 +162,22 @@ def edit(view: ChatView, _: str) -> None:
 
 
 def apply_remedy(view: ChatView, _: str) -> None:
+    chat = view.chat
+    if chat.cost_check.question:
+        chat.cost_check.accept()
+        return
     if view.attaching.offer:
         view.attaching.accept()
         return
-    offered = remedy(view.chat)
+    if view.presenter.agents_text and not (chat.branch or chat.conversation.project):
+        view.spawn(start_from_agents_file(view))
+        return
+    offered = remedy(chat)
     if not offered:
         raise UsageError("Nothing is on offer. This key follows a reply that ended badly.")
+    if not offered.apply:
+        compact(view, "")
+        return
     offered.apply()
     if offered.to_reword:
         view.outbox.put(Draft.of(offered.to_reword) + view.outbox.draft)
@@ -193,7 +204,7 @@ async def _files_to_keep(view: ChatView, files: list[Attachment]) -> list[Attach
     from minichat.chat.context import part_tokens
     from minichat.ui.dialogs.picker import BOXES, Choice, Picker, matching
 
-    ticked: set[int] = set()
+    ticked = {n for n, file in enumerate(files) if file.fingerprint}  # the project's
     vision, stand_ins = view.chat.route.family.vision, view.chat.conversation.stand_ins
 
     def choices() -> list[Choice]:
@@ -246,12 +257,17 @@ def compare(view: ChatView, _: str) -> None:
         view.spawn(pick(prompt))
         return await comparison.run(prompt)
 
+    async def answer_again(prompt: Turn) -> Turn | None:
+        await chat.cost_check.confirm(prompt, routes)
+        return await answer(prompt)
+
+    routes = tuple(lane.route for lane in comparison.lanes)
     if draft.text[message_start:] or draft.chips or outbox.jobs:
-        view.attaching.send(Sending(message_start, answer))
+        view.attaching.send(Sending(message_start, answer, routes))
     elif not chat.branch:
         raise UsageError("Add a message to compare, as in: /compare low max Why is the sky blue?")
     else:
-        chat.start(answer(chat.prompt_to_answer()))
+        chat.start(answer_again(chat.prompt_to_answer()))
         outbox.put(Draft(replaces=draft.replaces))
 
 

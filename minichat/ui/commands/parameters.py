@@ -2,9 +2,13 @@
 
 from functools import partial
 
+from msgspec.structs import replace
+
 from minichat.chat.chat import Chat
 from minichat.chat.choices import cycle, depth_name, options, set_typed, use_preset
 from minichat.chat.composing.resending import MEDIA_PARAMS, outdated
+from minichat.chat.projects.entering import params_outside
+from minichat.config.prompts import system_prompt
 from minichat.core.errors import UsageError
 from minichat.core.language import joined, phrase
 from minichat.ui.base_app import app_of
@@ -30,7 +34,9 @@ _FEW_COLOURS = phrase(
 def parameter(name: str, view: ChatView, typed: str) -> None:
     """With no value, it steps through the options or asks for one."""
     chat = view.chat
-    if typed:
+    if typed and name == "system":
+        set_typed(chat, name, system_prompt(typed, view.workspace.cwd))
+    elif typed:
         set_typed(chat, name, typed)
     elif name in ("effort", "thinking"):
         cycle(chat, depth_name(chat.route))
@@ -110,7 +116,10 @@ async def preset(view: ChatView, name: str) -> None:
 def save_defaults(view: ChatView, _: str) -> None:
     if not view.workspace.save:
         raise UsageError("Nothing is written with --no-save. Start without it to save defaults.")
-    overruled = view.workspace.settings.save_defaults(view.chat.conversation.params)
+    params = view.chat.conversation.params
+    if view.chat.conversation.project:  # its instructions are not meant for every chat
+        params = replace(params, system=params_outside(view.chat.conversation).system)
+    overruled = view.workspace.settings.save_defaults(params)
     said = [phrase("New chats will start with these parameters.")]
     if overruled:
         said.append(phrase("config.toml still decides {names}.", names=", ".join(overruled)))

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from minichat.chat.history import browsing
 from minichat.chat.history.excerpts import search_pattern
 from minichat.core.language import phrase, tr
+from minichat.core.markdown import fenced_blocks
 from minichat.core.text import one_line
 from minichat.core.turns import Turn
 from minichat.render.finder import Finder
@@ -50,7 +51,8 @@ _KEYS = (
     ("^E", phrase("archive")),
     ("^D", phrase("delete")),
     ("F2", phrase("rename")),
-    ("^F", phrase("folder")),
+    ("^F", phrase("narrow")),
+    ("^T", phrase("attach")),
     ("←→", phrase("lists")),
 )
 
@@ -60,17 +62,18 @@ class HistorySource(Protocol):
 
     async def listed(self, only: Only) -> Sequence[browsing.Listed]: ...
     async def found(
-        self, query: str, folder: str | None, excerpt_length: int
+        self, query: str, within: Only, excerpt_length: int
     ) -> Sequence[browsing.Listed]: ...
     async def preview(self, entry: Entry) -> Sequence[Turn]: ...
     async def rename(self, entry: Entry) -> None: ...
     async def mark(self, entries: Sequence[Entry], name: str) -> None: ...
     async def delete(self, entries: Sequence[Entry]) -> None: ...
-    async def pick_folder(self, folder: str | None) -> str | None: ...
+    async def narrow(self, within: Only) -> Only: ...
+    async def attach(self, entries: Sequence[Entry]) -> bool: ...
 
 
 class History(Picker):
-    """Owns which list is shown, the folder that narrows it, and the selection within it."""
+    """Owns which list is shown, the folder or project that narrows it, and the selection within it."""
 
     def __init__(self, chats: HistorySource, query: str, open_ids: Collection[str]) -> None:
         self._chats = chats
@@ -78,7 +81,7 @@ class History(Picker):
         self._preview = Pane()
         self._preview.margin = " "
         self._shown_list = 0
-        self._folder: str | None = None
+        self._within = Only()
         self._selected: set[str] = set()
         self._follow = ""  # the id of the chat to stay on when the list is loaded again
         super().__init__(
@@ -93,6 +96,7 @@ class History(Picker):
                 "ctrl+p": lambda choice: self._mark(choice, "pinned"),
                 "ctrl+e": lambda choice: self._mark(choice, "archived"),
                 "ctrl+d": self._delete,
+                "ctrl+t": self._attach_chats,
                 "f2": lambda choice: self._then_reload(chats.rename(choice.value)),
             },
             on_move=self._show_preview,
@@ -101,8 +105,10 @@ class History(Picker):
 
     def head_rows(self, width: int) -> Sequence[Row]:
         facts = []
-        if self._folder:
-            facts.append(tr("in {folder}", folder=short_folder(self._folder)))
+        if self._within.folder:
+            facts.append(tr("in {folder}", folder=short_folder(self._within.folder)))
+        if self._within.project:
+            facts.append(tr("project {name}", name=one_line(self._within.project)))
         if self._selected:
             facts.append(tr("{count:,} selected", count=len(self._selected)))
         elif len(self.choices) >= (browsing.FOUND if self._searching else browsing.LISTED):
@@ -131,13 +137,13 @@ class History(Picker):
             left += _marked(choice.note, pattern, "muted")
         else:
             left += title
-            if entry.folder and entry.folder != self._folder:
+            if entry.folder and entry.folder != self._within.folder:
                 facts.insert(0, one_line(os.path.basename(entry.folder) or entry.folder, 20))
         return spread(left, [Span(" " + " · ".join(facts), "muted")], width)
 
     async def own_key(self, key: str, text: str) -> bool:
         if key == "ctrl+f":
-            self.spawn(self._then_reload(self._pick_folder()))
+            self.spawn(self._then_reload(self._narrow()))
         elif key in ("left", "right") and not self.field.value:
             self._shown_list = (self._shown_list + (1 if key == "right" else -1)) % len(_LISTS)
             self.index = 0
@@ -156,10 +162,13 @@ class History(Picker):
             self.if_empty = tr("No conversations match.")
             width = min(self.app.size.width, 190)
             length = max(width - _title_column(width) - 10, 20)
-            rows = await self._chats.found(query, self._folder, length)
+            rows = await self._chats.found(query, self._within, length)
         else:
             self.if_empty = shown_list.if_empty
-            rows = await self._chats.listed(replace(shown_list.only, folder=self._folder))
+            folder, project = self._within.folder, self._within.project
+            rows = await self._chats.listed(
+                replace(shown_list.only, folder=folder, project=project)
+            )
         ids = [row.entry.id for row in rows]
         self._selected.intersection_update(ids)  # no key may act on a chat that isn't listed
         if self._follow in ids:
@@ -202,8 +211,12 @@ class History(Picker):
     async def _delete(self, choice: Choice) -> None:
         await self._then_reload(self._chats.delete(self._targets(choice)))
 
-    async def _pick_folder(self) -> None:
-        self._folder = await self._chats.pick_folder(self._folder)
+    async def _attach_chats(self, choice: Choice) -> None:
+        if await self._chats.attach(self._targets(choice)):
+            self.close()
+
+    async def _narrow(self) -> None:
+        self._within = await self._chats.narrow(self._within)
         self.index = 0
 
     async def _then_reload(self, change: Awaitable[object]) -> None:
@@ -240,7 +253,7 @@ def _sections(turn: Turn, query: str) -> list[Section]:
         return []
     found = pattern.search(text)
     start = _start_near(text, found.start()) if found else 0
-    in_code = text.count("```", 0, start) % 2 == 1
+    in_code = any(block.start <= start < block.end for block in fenced_blocks(text))
     rule = Drawn(lambda width: [spread([Span(name, "muted")], [], width, "─")])
     return [rule, Prose(text[start : start + _PREVIEWED], plain=in_code or turn.role == "user")]
 

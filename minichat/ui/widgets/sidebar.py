@@ -35,6 +35,7 @@ LABELS = {
     "encoding": phrase("Encoding"),
     "speech": phrase("Transcribe"),
 }
+_SHOWN_ONLY_IF_SET = ("with_hidden", "encoding")
 
 
 class Sidebar(RowsWidget):
@@ -53,12 +54,19 @@ class Sidebar(RowsWidget):
 
     @property
     def _names(self) -> list[str]:
-        return ["model", "protocol", depth_name(self._route), *LABELS]
+        return ["model", "protocol", depth_name(self._route), *self._labels]
+
+    @property
+    def _labels(self) -> dict[str, str]:
+        params = self._route.params
+        unset = [name for name in _SHOWN_ONLY_IF_SET if not getattr(params, name)]
+        return {name: label for name, label in LABELS.items() if name not in unset}
 
     def show(self, route: Route, spending: Spending) -> None:
         self._route = route
         self._spending = spending
         self._is_filled = True
+        self._cursor = min(self._cursor, len(self._names) - 1)
         self.update()
 
     def show_focus(self, *, has_keys: bool) -> None:
@@ -131,7 +139,7 @@ class Sidebar(RowsWidget):
             yield name, spread(title, [Span(label(action), "muted")], width), []
             yield from ((name, row, ends) for row, ends in self._options(name, width))
         yield "", BLANK, []
-        for name, words in LABELS.items():
+        for name, words in self._labels.items():
             yield name, _fact(translated(words), self._value(name), width), []
         yield "", BLANK, []
         yield from (("context", row, []) for row in self._context_rows(width))

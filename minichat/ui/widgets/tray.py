@@ -10,6 +10,7 @@ from textual.message import Message
 
 from minichat.attach.describe import price
 from minichat.chat.composing.attaching import Offer
+from minichat.chat.cost_check import Forecast, cost_question
 from minichat.config.route import Route
 from minichat.core.draft import Draft, Paste
 from minichat.core.events import Notice, Progress
@@ -40,6 +41,7 @@ class TrayContent(NamedTuple):
     notices: Sequence[Notice]
     progress: Progress
     offer: Offer | None
+    cost: Forecast | None  # of a message that waits to be confirmed
     converting: Sequence[str]  # the names of the draft's unfinished files
     sending: Draft | None  # a message that waits for its files
     queue: Sequence[Draft]
@@ -93,6 +95,7 @@ class Tray(RowsWidget):
         plain = [row for notice in content.notices for row in notice_rows(notice, width)]
         self._lines = [
             *((row, None) for row in [*plain, *self._waiting(content, width)]),
+            *self._cost_question(content.cost, width),
             *self._offer(content.offer, width),
             *_chips(content, app_of(self).graphics.pictures, width, picture_height),
             *self._speech_hint(content),
@@ -159,6 +162,15 @@ class Tray(RowsWidget):
         if unheard and not content.progress.label:
             key = app_of(self).keymap.label("transcribe") or "/transcribe"
             yield Row(tuple(hints([(key, tr("transcribe the sound"))]))), "transcribe"
+
+    def _cost_question(self, forecast: Forecast | None, width: int) -> Iterator[_Line]:
+        if not forecast:
+            return
+        label = app_of(self).keymap.label
+        question = Notice(cost_question(forecast), "warning")
+        yield from ((row, None) for row in notice_rows(question, width))
+        keys = [(label("remedy"), tr("send")), (label("back"), tr("no"))]
+        yield Row((Span("  "), *hints(keys))), None
 
     def _offer(self, offer: Offer | None, width: int) -> Iterator[_Line]:
         if not offer:

@@ -1,0 +1,1 @@
+"""Projects in a chat: entering and leaving one, and making one from what the chat has."""
