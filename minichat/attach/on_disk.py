@@ -30,7 +30,7 @@ def was_cut(document: Attachment) -> bool:
 
 def how_to_read(name: str) -> str:
     """For the model. A chat that was imported, or moved to an unknown model, has no such tools."""
-    return f"use search_files and read_file, if you have them, with the path {ATTACHED}{name}"
+    return f"use search_files and read_file, if you have them, with the path `{ATTACHED}{name}`"
 
 
 def with_rest(chip: Attachment, file: DiskFile) -> Attachment:
