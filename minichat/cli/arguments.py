@@ -1,6 +1,7 @@
 """Reading the command line, whose first word is either a command or the start of a prompt."""
 
 import argparse
+import os
 import sys
 
 from minichat.cli.argparse_words import translate_argparse
@@ -12,7 +13,8 @@ from minichat.core.language import translated
 def parse_arguments() -> argparse.Namespace:
     translate_argparse()
     parser, commands = parser_and_commands()
-    given = _with_globs_attached(parser, sys.argv[1:])
+    given, more_each = _without_expanded_each(sys.argv[1:])
+    given = _with_globs_attached(parser, given)
     before_dashes = given[: given.index("--")] if "--" in given else given
     words = _from_first_word(before_dashes)
     if words and words[0] not in commands:
@@ -25,7 +27,25 @@ def parse_arguments() -> argparse.Namespace:
     # These options may be given both before a command and after it.
     arguments.attach += getattr(arguments, "attach_more", [])
     arguments.allow_tool += getattr(arguments, "allow_tool_more", [])
+    if more_each and arguments.command == "ask":
+        arguments.each += more_each
     return arguments
+
+
+def _without_expanded_each(given: list[str]) -> tuple[list[str], list[str]]:
+    """A shell turns `--each *.txt` into one value and then many words, which come back apart."""
+    end = given.index("--") if "--" in given else len(given)
+    kept: list[str] = []
+    paths: list[str] = []
+    follows_path = False
+    for word in given[:end]:
+        is_path = not word.startswith("-") and os.path.lexists(word)
+        if follows_path and is_path:
+            paths.append(word)
+        else:
+            follows_path = is_path and kept[-1:] == ["--each"]
+            kept.append(word)
+    return kept + given[end:], paths
 
 
 def _with_globs_attached(parser: argparse.ArgumentParser, given: list[str]) -> list[str]:

@@ -4,7 +4,7 @@ import argparse
 from typing import Any
 
 from minichat import __version__
-from minichat.cli.ask.options import add_ask_options
+from minichat.cli.ask_options import add_ask_options
 from minichat.core.language import phrase, tr, translated
 
 _EXAMPLES = phrase("""examples:

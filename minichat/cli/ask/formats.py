@@ -55,13 +55,12 @@ async def ask_until_it_fits(chat: Chat, last: Turn | None, schema: "Schema") -> 
         last = await chat.ask([Text(schema.correction(faults), pasted=True)])
 
 
-def print_fitting(last: Turn, schema: "Schema") -> bool:
+def fitting_json(last: Turn, schema: "Schema") -> tuple[str, str | None]:
+    """The answer's JSON, and an error if it doesn't fit."""
     text, faults = _json_in(last, schema)
     if faults:
-        complain(joined("\n  ", [phrase("The answer does not fit the schema:"), *faults]))
-    else:
-        write_out(text + "\n")
-    return not faults
+        return text, joined("\n  ", [phrase("The answer does not fit the schema:"), *faults])
+    return text, None
 
 
 def _json_in(turn: Turn, schema: "Schema") -> tuple[str, list[str]]:

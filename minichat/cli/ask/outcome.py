@@ -1,5 +1,10 @@
 """What `ask` says once the answer has ended: its JSON, its sources and the exit status."""
 
+from collections.abc import Collection
+from typing import TYPE_CHECKING
+
+import msgspec
+
 from minichat.chat.chat import Chat
 from minichat.cli.output import complain
 from minichat.core.language import joined, phrase
@@ -7,6 +12,10 @@ from minichat.core.parts import Json, parse_arguments
 from minichat.core.searches import Search, searches_in
 from minichat.core.searches import sources_of as pages_of
 from minichat.core.turns import Turn, Usage
+from minichat.wording.problems import explain
+
+if TYPE_CHECKING:
+    from minichat.cli.ask.schema import Schema
 
 # Exit statuses, as docs/scripting.md lists them.
 COMPLETE = 0
@@ -26,14 +35,40 @@ def exit_status(last: Turn) -> int:
     return INCOMPLETE
 
 
-def json_report(chat: Chat, turns: list[Turn], error: str | None) -> Json:
-    usages = [turn.usage for turn in turns if turn.usage]
+def new_answer(chat: Chat, earlier: Collection[str] = ()) -> list[Turn]:
+    """The turns after the last prompt, unless that is one of the `earlier` turns."""
+    prompt = chat.conversation.prompt_of(chat.conversation.tip)
+    if not prompt or prompt.id in earlier:
+        return []
+    return chat.branch[chat.branch.index(prompt) + 1 :]
+
+
+def json_report(
+    chat: Chat, schema: "Schema | None", *, earlier: Collection[str] = (), error: str | None = None
+) -> Json:
+    """`error` is one that was raised, and so is in no turn."""
+    turns = new_answer(chat, earlier)
+    status = "failed"
+    if turns and not error:
+        status = turns[-1].status
+        if turns[-1].problem:
+            error = explain(turns[-1].problem, "shell")
+    formatted: Json = {}
+    if schema:
+        formatted["value"] = None
+        if not error:
+            formatted["value"], error = _value_in(turns[-1], schema)
+    # Answers that didn't fit the schema were paid for too.
+    paid = [turn for turn in chat.branch if turn.id not in earlier]
+    usages = [turn.usage for turn in paid if turn.usage]
+    costs = [turn.cost for turn in paid if turn.cost is not None]
     models = [turn.model or turn.origin.model for turn in turns if turn.origin]
     return {
         "conversation": chat.conversation.id if chat.workspace.save else None,
-        "status": turns[-1].status,
+        "status": status,
         "model": models[-1] if models else None,
         "text": "\n\n".join(turn.text for turn in turns if turn.text.strip()),
+        **formatted,
         "reasoning": "\n\n".join(filter(None, (turn.reasoning for turn in turns))),
         "tool_calls": [
             {"id": call.id, "name": call.name, "arguments": parse_arguments(call.arguments) or {}}
@@ -42,8 +77,19 @@ def json_report(chat: Chat, turns: list[Turn], error: str | None) -> Json:
         ],
         "sources": [{"title": page.title, "url": page.url} for page in pages_of(_searches(turns))],
         "usage": {name: sum(getattr(u, name) for u in usages) for name in Usage.__struct_fields__},
+        "cost": round(sum(costs), 10) if costs else None,
         "error": error,
     }
+
+
+def _value_in(last: Turn, schema: "Schema") -> tuple[msgspec.Raw | None, str | None]:
+    from minichat.cli.ask.formats import fitting_json
+
+    text, misfit = fitting_json(last, schema)
+    if misfit:
+        return None, misfit
+    # As the model wrote it, so that no number is rounded. JSON has line ends only as spacing.
+    return msgspec.Raw("".join(line.strip() for line in text.replace("\r", "\n").split("\n"))), None
 
 
 def name_failed_searches(turns: list[Turn]) -> None:

@@ -23,10 +23,13 @@ if TYPE_CHECKING:
 
 
 class Printer:
-    def __init__(self, settings: Settings, *, answer: bool, reasoning: bool) -> None:
+    def __init__(
+        self, settings: Settings, *, answer: bool, reasoning: bool, quiet: bool = False
+    ) -> None:
         """`answer` and `reasoning` say which of the two are printed as they come."""
         self._answer = answer
         self._reasoning = reasoning
+        self._quiet = quiet
         self._markdown: LiveMarkdown | None = None
         if answer and is_terminal(sys.stdout) and os.environ.get("TERM") != "dumb":
             from minichat.cli.ask import live_markdown
@@ -63,6 +66,8 @@ class Printer:
             case Ended(turn):
                 self._release()
                 self._ended(turn)
+            case Notice(text, "information"):
+                self._inform(text)
             case Notice(text):
                 self._note(text)
             case Progress(label, fraction, until):
@@ -86,7 +91,7 @@ class Printer:
         for n, search in enumerate(news.searches):
             if search.query and n not in self._searches_named:
                 self._searches_named.add(n)
-                self._note(phrase("Searching the web: {query}", query=search.query))
+                self._inform(phrase("Searching the web: {query}", query=search.query))
         self._doubtful.append(news.text)
         if news.unsure and self._waits:
             self._set_status(phrase("Receiving"))
@@ -145,7 +150,7 @@ class Printer:
             self._logged.add(notice)
             self._note(notice)
         for call in turn.calls:
-            self._note(
+            self._inform(
                 phrase(
                     "Tool call: {name} {arguments}",
                     name=one_line(call.name),
@@ -159,7 +164,7 @@ class Printer:
     def _progress(self, label: str, fraction: float | None, until: float | None) -> None:
         if until:
             seconds = until - time.monotonic()
-            self._note(joined(" ", [label, phrase("Waiting {seconds:.0f} s.", seconds=seconds)]))
+            self._inform(joined(" ", [label, phrase("Waiting {seconds:.0f} s.", seconds=seconds)]))
         elif not label:
             self._clear()
         elif is_terminal(sys.stderr):
@@ -168,7 +173,11 @@ class Printer:
         elif fraction is not None and label not in self._logged:
             # A log gets one line for long work, and none for a passing step.
             self._logged.add(label)
-            self._note(label)
+            self._inform(label)
+
+    def _inform(self, text: str) -> None:
+        if not self._quiet:
+            self._note(text)
 
     def _note(self, text: str) -> None:
         self._clear()
@@ -177,6 +186,8 @@ class Printer:
         complain(text)
 
     def _set_status(self, text: str) -> None:
+        if self._quiet:
+            return
         if is_terminal(sys.stderr) and not (self._markdown and self._markdown.open):
             width = os.get_terminal_size(sys.stderr.fileno()).columns or 80
             write(sys.stderr, f"\r\x1b[K{one_line(translated(text), width // 2 + 10)}")

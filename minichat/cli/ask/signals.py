@@ -12,7 +12,7 @@ INTERRUPTED = 130  # the exit status that shells give after Ctrl+C
 _OUTPUT_PATIENCE = 2  # seconds
 
 
-def on_signals(stop: Callable[[], None]) -> None:
+def on_signals(stop: Callable[[], object]) -> None:
     if sys.platform == "win32":
         on_hang_up(stop)  # asyncio itself turns Ctrl+C into a cancellation
     else:

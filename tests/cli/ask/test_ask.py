@@ -56,6 +56,7 @@ def test_json_reports_every_round(gateway, tmp_path):
             name: sum(getattr(usage, name) for usage in usages)
             for name in ("input", "cached", "output", "reasoning")
         },
+        "cost": pytest.approx(sum(turn.cost or 0 for turn in saved_branch())),
         "error": None,
     }
     assert b"apples" in gateway.requests[1].raw

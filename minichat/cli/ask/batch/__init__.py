@@ -1,0 +1,1 @@
+"""`ask --each`: the same question about each of many files."""

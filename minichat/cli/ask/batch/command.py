@@ -1,0 +1,239 @@
+"""`ask --each` from its options to its exit status."""
+
+import asyncio
+import hashlib
+import os
+import sys
+from argparse import Namespace
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from minichat.attach.folders.listing import remarks
+from minichat.chat.workspace import Workspace
+from minichat.cli.ask import outcome
+from minichat.cli.ask.batch.files import File, Matches
+from minichat.cli.ask.batch.progress import Tally
+from minichat.cli.ask.batch.results import Results, identity
+from minichat.cli.ask.batch.runs import Runs
+from minichat.cli.ask.question import Question, check_route
+from minichat.cli.ask.signals import INTERRUPTED, on_signals
+from minichat.cli.output import complain, print_json, write_out
+from minichat.config.route import Route
+from minichat.core.conversation import Conversation
+from minichat.core.errors import StoreError, UsageError
+from minichat.core.events import Event, Notice, Progress
+from minichat.core.language import in_english, joined, phrase, plural, translated
+from minichat.core.parts import Attachment, Json, Text
+from minichat.core.text import short_cost, well_formed
+from minichat.core.turns import Turn, Usage
+from minichat.store import conversations, spending
+from minichat.store.blobs import Blobs
+from minichat.store.database import Database
+from minichat.wording.problems import worded
+
+JOBS = 4
+MOST_JOBS = 64
+_IN_MEMORY = 10_000_000  # bytes, of all the files
+
+
+class Batch:
+    """Owns the output, and the one entry in the history that the batch's cost is counted under."""
+
+    def __init__(
+        self, workspace: Workspace, blank: Conversation, question: Question, arguments: Namespace
+    ) -> None:
+        self._workspace = workspace
+        self._blank = blank
+        self._question = question
+        self._arguments = arguments
+        self._jobs = _read_jobs(arguments.jobs)
+        # The lines carry this id, by which a later run knows that it asks the same question.
+        blank.id = _fingerprint(question, blank)
+        self._results: Results | None = None
+        if arguments.output not in (None, "-"):
+            self._results = Results(Path(arguments.output).expanduser())
+        self._files = self._still_to_do(self._matching_files())
+        self._tally = Tally(len(self._files), quiet=arguments.quiet)
+        self._runs = Runs(workspace, blank, question, self._tally, self._jobs)
+        is_small = sum(file.size for file in self._files) <= _IN_MEMORY
+        if is_small and not (question.sources or blank.project):
+            # No stored chat will use them, and copying them to disk takes a fifth of the CPU.
+            workspace.blobs = Blobs(workspace.settings.home.attachments, save=False)
+        self._counting: list[asyncio.Future[None]] = []
+
+    async def run(self) -> int:
+        work = asyncio.create_task(self._ask_all())
+        on_signals(work.cancel)
+        try:
+            with suppress(asyncio.CancelledError):
+                await work
+        finally:
+            self._tally.clear()
+            if self._results:
+                self._results.close()
+            for error in await asyncio.gather(*self._counting, return_exceptions=True):
+                if isinstance(error, StoreError):
+                    self._tally.note(Notice(error.args[0], "warning"))
+            await self._workspace.close()
+        if not self._arguments.dry_run:
+            self._sum_up()
+        elif not work.cancelled():
+            self._print_estimate(self._workspace.settings.route(self._blank.params))
+        if work.cancelled():
+            return INTERRUPTED
+        return outcome.FAILED if self._tally.failed else outcome.COMPLETE
+
+    def _matching_files(self) -> list[File]:
+        matches = Matches(self._arguments.each, self._workspace.cwd)
+        for remark in remarks(Attachment("text", "", skipped=matches.skips.groups())):
+            complain(remark)
+        if matches.folders:
+            complain(phrase("Skipped, folders: {names}", names=", ".join(matches.folders)))
+        files = [file for file in matches.files.values() if not self._is_output(file)]
+        if not files:
+            raise UsageError(
+                "There is no file to ask about in {pattern}. Check the pattern.",
+                pattern=well_formed(" ".join(self._arguments.each[:3])),
+            )
+        return files
+
+    def _is_output(self, file: File) -> bool:
+        try:
+            output = self._results.path if self._results else sys.stdout.fileno()
+            return os.path.samestat(os.stat(file.source.location), os.stat(output))
+        except OSError:
+            return False
+
+    def _still_to_do(self, files: list[File]) -> list[File]:
+        if not (self._results and self._results.earlier):
+            return files
+        earlier, path = self._results.earlier, self._results.path
+        asked = {line.conversation for line in earlier.values() if line.is_answered}
+        if asked - {None, self._blank.id}:
+            raise UsageError(
+                "{path} holds the answers to another question, and was left as it is. Give another "
+                "-o, or the same prompt, system prompt, schema, project and -a files as before.",
+                path=path,
+            )
+        if None in asked:
+            complain(
+                phrase(
+                    "{path} doesn't say which question it answers. It is taken to be this one.",
+                    path=path,
+                )
+            )
+        lines = [(file, earlier.get(identity(file.name))) for file in files]
+        missing = [file for file, line in lines if not line]
+        failed = [file for file, line in lines if line and not line.is_answered]
+        if not self._arguments.quiet:
+            complain(
+                phrase(
+                    "Already answered in {path}: {done:,} of {total:,}.",
+                    path=path,
+                    done=len(files) - len(missing) - len(failed),
+                    total=len(files),
+                )
+            )
+        return missing + failed  # so that those which always fail can't hold up the rest
+
+    async def _ask_all(self) -> None:
+        runs, dry_run = self._runs, self._arguments.dry_run
+        runs.dry_run = dry_run
+        if self._files:
+            chat = self._question.open_chat(self._workspace, self._blank.snapshot(), keep=False)
+            chat.listeners.append(self._hear)
+            check_route(chat, dry_run=dry_run)
+            attached = await self._question.attachments(chat, dry_run=dry_run)
+            # With the project's files, so that each file is given only the room that is left.
+            parts = await chat.project_files.ahead_of(attached)
+            runs.shared = [part for part in parts if isinstance(part, Attachment)]
+            await chat.close()
+        if not dry_run:
+            runs.on_line = self._write
+            if self._results:
+                self._results.begin([file.name for file in self._files])
+        if self._files and self._workspace.save:
+            await self._workspace.stored(_save_once, self._entry())
+            runs.on_paid = self._count
+        await runs.ask_about(self._files)
+
+    def _hear(self, event: Event) -> None:
+        """While the shared files are converted."""
+        match worded(event, "shell"):
+            case Notice() as notice:
+                self._tally.note(notice)
+            case Progress(label):
+                self._tally.set_status(label)
+
+    def _entry(self) -> Conversation:
+        """Only the question. As an archived run of `ask`, it is never continued by -c."""
+        entry = self._blank.snapshot()
+        entry.archived = True
+        entry.project = None  # a project's latest chats are its cache, and this has no files
+        entry.add(Turn("user", (Text("ask --each:"), *self._question.texts)))
+        entry.tip = next(iter(entry.turns))
+        return entry
+
+    def _count(self, turn: Turn) -> None:
+        self._counting.append(self._workspace.stored(spending.note_aside, self._blank.id, turn))
+
+    def _write(self, line: Json) -> None:
+        if self._results:
+            self._results.add(msgspec.json.encode(line, enc_hook=in_english))
+        else:
+            self._tally.clear()
+            print_json(line)
+
+    def _sum_up(self) -> None:
+        tally = self._tally
+        if tally.answered == tally.total:
+            if tally.total:
+                tally.note(Notice(tally.summary()))
+            return
+        if self._runs.gave_up:
+            complain(phrase("Stopped, since the other files would fail in the same way."))
+        complain(tally.summary())
+        if self._results:
+            complain(phrase("Run the same command again to do what is missing or failed."))
+
+    def _print_estimate(self, route: Route) -> None:
+        counts = self._runs.input_tokens
+        costs = [route.cost(Usage(input=count)) for count in counts]
+        cost = None
+        if None not in costs:
+            cost = sum(filter(None, costs))
+        if self._arguments.json:
+            print_json({"files": len(counts), "input": sum(counts), "cost": cost})
+            return
+        facts = [
+            plural("1 file", "{count:,} files", len(counts)),
+            phrase("~{tokens:,} tokens of input", tokens=sum(counts)),
+            phrase("no price is known") if cost is None else short_cost(cost),
+        ]
+        write_out(translated(joined(" · ", facts)) + "\n")
+        self._tally.note(Notice(phrase("The answers cost extra, and cached input costs less.")))
+
+
+def _read_jobs(typed: str | None) -> int:
+    if typed is None:
+        return JOBS
+    typed = typed.strip()
+    if not (typed.isdecimal() and len(typed) < 10 and 0 < int(typed) <= MOST_JOBS):
+        raise UsageError("--jobs takes a whole number from 1 to {most}.", most=MOST_JOBS)
+    return int(typed)
+
+
+def _fingerprint(question: Question, blank: Conversation) -> str:
+    """The model and its parameters don't count: another may succeed where one has failed."""
+    texts = [part.text for part in question.texts]
+    names = sorted(source.name for source in question.sources)
+    project = blank.project.name if blank.project else ""
+    asked = msgspec.json.encode([texts, blank.params.system, project, names])
+    return hashlib.sha256(asked).hexdigest()[: len(blank.id)]
+
+
+def _save_once(database: Database, entry: Conversation) -> None:
+    if not conversations.outline(database, entry.id):
+        conversations.save(database, entry, entry.turns)
