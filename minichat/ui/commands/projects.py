@@ -92,7 +92,7 @@ async def _use(view: ChatView, name: str) -> None:
         view = await view.open_chats.open_new(new)
     else:
         view.chat.set_project(new.project, new.params)
-    said = [phrase("In the project {name}. /project off leaves it.", name=name)]
+    said: list[str] = [phrase("In the project {name}. /project off leaves it.", name=name)]
     if view.chat.route.base != base:
         said.append(destination(view.chat.route))
     view.tell(joined(" ", said))
@@ -101,7 +101,7 @@ async def _use(view: ChatView, name: str) -> None:
 async def _leave(view: ChatView) -> None:
     chat, base = view.chat, view.chat.route.base
     chat.set_project(None, params_outside(chat.conversation))
-    said = [phrase("This chat is in no project.")]
+    said: list[str] = [phrase("This chat is in no project.")]
     if any(file.fingerprint for turn in chat.branch for file in turn.attachments):
         said.append(phrase("It keeps the files that it was sent; /context leaves them out."))
     if chat.route.base != base:
