@@ -47,3 +47,11 @@ def test_growing_and_shrinking_reach_just_so_far(points, across, down):
     rest = ALL - points
     shrunk = {point for point in ALL if around(*point, across, down) <= rest}
     assert points_of(mask_of(rest).shrunk(across, down)) == shrunk
+
+
+@given(POINTS.filter(bool))
+def test_a_band_goes_back_to_its_place(points):
+    mask = mask_of(points)
+    xs, ys = zip(*points, strict=True)
+    assert mask.box() == (min(xs), min(ys), max(xs) + 1, max(ys) + 1)
+    assert points_of(mask.band(mask.rows()).placed(min(ys), SIZE)) == points

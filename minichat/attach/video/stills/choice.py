@@ -7,11 +7,11 @@ from typing import NamedTuple
 from msgspec.structs import replace
 from PIL import Image
 
-from minichat.attach.image.decode import crop
 from minichat.attach.room import Room
 from minichat.attach.target import Target
 from minichat.attach.video.decode import VideoDecoder
 from minichat.attach.video.stills.mask import Box
+from minichat.attach.video.stills.sample import Sample
 from minichat.attach.video.stills.tracker import Shot
 from minichat.config.vision import MINIMAX_VISION
 from minichat.core.params import MediaOptions
@@ -20,7 +20,8 @@ from minichat.core.text import clock
 
 _LEGIBLE = 11  # pixels of height for a small letter; larger print is scaled down to it
 _LEAST_FRAME_SIDE = 1008  # so that a slide's pictures stay clear, however large its print
-_LEAST_SIDE = 28
+_PATCH = 28  # pixels
+_SPARE = 6  # pixels of a crop's margins that may go
 _QUALITY = 80
 
 
@@ -49,8 +50,8 @@ def still_of(shot: Shot, decoder: VideoDecoder, target: Target) -> Still:
     picture = decoder.picture(sample.frame, width, height, true_colours=True)
     region = None
     if shot.box:
-        region = _region(box, sample.size)
-        picture = crop(picture, region)
+        box = _in_whole_patches(box, sample, picture.size)
+        region, picture = _region(box, picture.size), picture.crop(box)
     if max(picture.size) <= vision.longest_side("image", MediaOptions()):
         options = MediaOptions(target.options.detail, max_side=target.options.max_side)
     part = Attachment("image", decoder.name, options=options, at=sample.time, region=region)
@@ -60,8 +61,8 @@ def still_of(shot: Shot, decoder: VideoDecoder, target: Target) -> Still:
 
 
 def encoded(part: Attachment, picture: Image.Image, *, worth: float = 1) -> Still:
-    if min(picture.size) < _LEAST_SIDE:  # the server refuses a sliver
-        size = max(picture.width, _LEAST_SIDE), max(picture.height, _LEAST_SIDE)
+    if min(picture.size) < _PATCH:  # the server refuses a sliver
+        size = max(picture.width, _PATCH), max(picture.height, _PATCH)
         picture = picture.crop((0, 0, *size))
     output = io.BytesIO()
     picture.save(output, "JPEG", quality=_QUALITY)
@@ -71,10 +72,23 @@ def encoded(part: Attachment, picture: Image.Image, *, worth: float = 1) -> Stil
         size=output.tell(),
         width=picture.width,
         height=picture.height,
-        frames=1,
         at=round(part.at or 0, 3),
     )
     return Still(part, output.getvalue(), worth)
+
+
+def _in_whole_patches(box: Box, sample: Sample, size: tuple[int, int]) -> Box:
+    """The box in a picture of this size. The server would stretch it to a multiple of its patch."""
+
+    def widened(start: int, end: int, sampled: int, side: int) -> tuple[int, int]:
+        start, end = start * side // sampled, math.ceil(end * side / sampled)
+        length = min(math.ceil(max(end - start - _SPARE, 1) / _PATCH) * _PATCH, side)
+        start = min(max((start + end - length) // 2, 0), side - length)
+        return start, start + length
+
+    left, right = widened(box.left, box.right, sample.size[0], size[0])
+    top, bottom = widened(box.top, box.bottom, sample.size[1], size[1])
+    return Box(left, top, right, bottom)
 
 
 def _region(box: Box, size: tuple[int, int]) -> Region:

@@ -48,6 +48,23 @@ class Mask:
         rows = marked.crop((0, top, image.width, bottom)).tobytes()
         return cls(image.size, int.from_bytes(rows) << (image.height - bottom) * image.width)
 
+    def placed(self, top: int, size: Size) -> "Mask":
+        """This band of rows, within a frame of that size."""
+        return Mask(size, self._bits << (size[1] - top - self.size[1]) * size[0])
+
+    def band(self, box: Box) -> "Mask":
+        """The rows of a box that is as wide as the frame."""
+        width, height = self.size[0], box.bottom - box.top
+        lowered = self._bits >> (self.size[1] - box.bottom) * width
+        return Mask((width, height), lowered & ((1 << width * height) - 1))
+
+    def rows(self) -> Box:
+        """The band that holds a mask which isn't empty."""
+        width, height = self.size
+        lowest = (self._bits & -self._bits).bit_length()
+        top = height - 1 - (self._bits.bit_length() - 1) // width
+        return Box(0, top, width, height - (lowest - 1) // width)
+
     @classmethod
     def full(cls, size: Size) -> "Mask":
         return cls.of_box(size, Box(0, 0, *size))
@@ -82,9 +99,10 @@ class Mask:
 
     def box(self) -> Box:
         """The smallest that holds a mask which isn't empty."""
-        edges = self.image().getbbox()
+        rows = self.rows()
+        edges = self.band(rows).image().getbbox()
         assert edges
-        return Box(*edges)
+        return rows._replace(left=edges[0], right=edges[2])
 
     def moved(self, right: int, down: int) -> "Mask":
         """What leaves the frame is lost."""
@@ -101,23 +119,34 @@ class Mask:
 
     def grown(self, across: int, down: int) -> "Mask":
         """With every pixel that is within these distances of it."""
-        mask = self
-        if not mask:
-            return mask
+        if not self:
+            return self
+        width = self.size[0]
+        bits = self._bits
         for step in _steps(across):
-            mask = mask | mask.moved(step, 0) | mask.moved(-step, 0)
+            inner = _left_of(self.size, width - step)  # so that nothing wraps into another row
+            bits |= (bits & inner) >> step | bits << step & inner
         for step in _steps(down):
-            mask = mask | mask.moved(0, step) | mask.moved(0, -step)
-        return mask
+            bits |= bits >> step * width | bits << step * width
+        return Mask(self.size, bits & _left_of(self.size, width))
 
     def shrunk(self, across: int, down: int) -> "Mask":
         """Only the pixels that it surrounds for these distances."""
-        mask = self
+        if not self:
+            return self
+        width = self.size[0]
+        bits = self._bits
         for step in _steps(across):
-            mask = mask & mask.moved(step, 0) & mask.moved(-step, 0)
+            inner = _left_of(self.size, width - step)
+            bits &= (bits & inner) >> step & bits << step & inner
         for step in _steps(down):
-            mask = mask & mask.moved(0, step) & mask.moved(0, -step)
-        return mask
+            bits &= bits >> step * width & bits << step * width
+        return Mask(self.size, bits)
+
+
+@lru_cache(128)
+def _left_of(size: Size, column: int) -> int:
+    return _box_bits(size, Box(0, 0, column, size[1]))
 
 
 @cache

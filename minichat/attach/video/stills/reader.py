@@ -120,12 +120,15 @@ def _watch(
     scale = min(_PREVIEW_SIDE / max(decoder.width, decoder.height), 1)
     tile_size = math.ceil(decoder.width * scale), math.ceil(decoder.height * scale)
     tiles, small_samples = [], []
-    for number, sample in enumerate(samples_of(decoder, span, reading.work)):
-        watcher.see(sample)
-        if number in tile_numbers:
-            tiles.append(decoder.picture(sample.frame, *tile_size))
-        if small_plan and number % round(SAMPLES_PER_SECOND / small_plan.fps) == 0:
-            small_samples.append(decoder.picture(sample.frame, *small_plan.size))
+    label = phrase("Converting {name}", name=reading.name)
+    with samples_of(decoder, span) as samples:
+        for number, sample in enumerate(samples):
+            reading.work.report(label, (sample.time - span[0]) / (span[1] - span[0]))
+            watcher.see(sample)
+            if number in tile_numbers:
+                tiles.append(decoder.picture(sample.frame, *tile_size))
+            if small_plan and number % round(SAMPLES_PER_SECOND / small_plan.fps) == 0:
+                small_samples.append(decoder.picture(sample.frame, *small_plan.size))
     watcher.finish()
     return tiles, small_samples
 

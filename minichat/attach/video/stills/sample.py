@@ -69,8 +69,7 @@ class Sample:
 
     @cached_property
     def text(self) -> Mask:
-        """Where strong edges lie close together. An outline is too thin for that."""
-        return self._strong.grown(2, 0).shrunk(2, 1).grown(2, 2)
+        return text_of(self._strong)
 
     @cached_property
     def photos(self) -> Mask:
@@ -97,7 +96,7 @@ class Sample:
 
     @cached_property
     def _strong(self) -> Mask:
-        return Mask.above(self.edges, _STRONG_INK)
+        return strong_edges(self.edges)
 
     @cached_property
     def _flat(self) -> Mask:
@@ -119,6 +118,15 @@ def edges_of(grey: Image.Image) -> Image.Image:
 def ink_of(edges: Image.Image) -> Mask:
     """All that there is to see: text, lines and the detail of pictures."""
     return Mask.above(edges, _INK)
+
+
+def strong_edges(edges: Image.Image) -> Mask:
+    return Mask.above(edges, _STRONG_INK)
+
+
+def text_of(strong: Mask) -> Mask:
+    """Where strong edges lie close together. An outline is too thin for that."""
+    return strong.grown(2, 0).shrunk(2, 1).grown(2, 2)
 
 
 def differing(one: Image.Image, other: Image.Image, level: int = CHANGE) -> Mask:

@@ -23,7 +23,7 @@ _LEAST_VOTES = 5
 _LEAST_EXPLAINED = 0.12  # of the changed ink that is still unexplained
 _WELL_EXPLAINED = 0.8  # of all of it, after which no other scroll is looked for
 
-_Signatures = list[list[int]]  # by strip, then by row
+_Signatures = list[dict[int, int]]  # for each strip, the last row with each signature
 _known: WeakKeyDictionary[Sample, dict[bool, _Signatures]] = WeakKeyDictionary()
 
 
@@ -60,9 +60,7 @@ def _likely_distances(old: Sample, new: Sample, *, sideways: bool) -> list[int]:
     votes: Counter[int] = Counter()
     strips = _signatures(old, sideways=sideways), _signatures(new, sideways=sideways)
     for before, after in zip(*strips, strict=True):
-        row_of = {signature: row for row, signature in enumerate(before)}
-        new_rows = {signature: row for row, signature in enumerate(after)}
-        votes.update(row - row_of[each] for each, row in new_rows.items() if each in row_of)
+        votes.update([after[each] - before[each] for each in before.keys() & after.keys()])
     del votes[0]
     return [distance for distance, count in votes.most_common(_MOST_TRIED) if count >= _LEAST_VOTES]
 
@@ -79,7 +77,8 @@ def _signatures(sample: Sample, *, sideways: bool) -> _Signatures:
             cells = luma.reduce((max(luma.width // count, 1), 1))
         data = cells.crop((0, 0, count, cells.height)).point(_COARSE).tobytes()
         numbers = memoryview(data).cast("Q").tolist()
-        known[sideways] = [numbers[strip::_STRIPS] for strip in range(_STRIPS)]
+        strips = (numbers[strip::_STRIPS] for strip in range(_STRIPS))
+        known[sideways] = [dict(zip(rows, range(len(rows)), strict=True)) for rows in strips]
     return known[sideways]
 
 

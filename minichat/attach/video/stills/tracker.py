@@ -21,7 +21,9 @@ from minichat.attach.video.stills.sample import (
     differing,
     edges_of,
     ink_of,
+    strong_edges,
     tall_parts,
+    text_of,
     wide_parts,
 )
 from minichat.attach.video.stills.scrolling import Scroll, find_scrolls
@@ -82,10 +84,8 @@ class Tracker:
             self._unsent |= self._new
             self._new, self._last = self._empty, sample
             return 0
-        grey = Image.composite(sample.grey, self._grey, area.grown(2, 2).image())
-        edges = edges_of(grey)
-        ink = ink_of(edges)
-        change = self._compare(sample, area, edges, ink)
+        grey, edges, ink, faded = self._updated(sample, area or recoloured)
+        change = self._compare(sample, area, faded, ink)
         if not change.scrolls:
             change = change._replace(lost=change.lost | recoloured, new=change.new | recoloured)
             self._restless.note_flicker(sample.time, self._flicker(change.lost))
@@ -105,6 +105,22 @@ class Tracker:
         if worth or self._last_shot is None:
             self._shoot(worth, is_cut=self._came_up is not None)
 
+    def _updated(self, sample: Sample, area: Mask) -> tuple[Image.Image, Image.Image, Mask, Mask]:
+        """The new grey, edges and ink, and where an edge has faded.
+
+        Only the rows that changed are looked at, and most changes are a line of typing.
+        """
+        size, band = self._size, area.rows().padded(0, 4, self._size)
+        grey, edges = self._grey.copy(), self._edges.copy()
+        grey.paste(sample.grey.crop(band), band, area.band(band).grown(2, 2).image())
+        fresh = edges_of(grey.crop(band))
+        if band.top:  # its first row has nothing above it, and hasn't changed
+            fresh.paste(edges.crop(band._replace(bottom=band.top + 1)))
+        faded = Mask.above(ImageChops.subtract(edges.crop(band), fresh), CHANGE)
+        edges.paste(fresh, band)
+        ink = self._ink - Mask.of_box(size, band) | ink_of(fresh).placed(band.top, size)
+        return grey, edges, ink, faded.placed(band.top, size)
+
     def _recoloured(self, sample: Sample, area: Mask) -> Mask:
         difference = ImageChops.difference(self._last.redness, sample.redness)
         if not any(difference.histogram()[_RECOLOURED + 1 :]):
@@ -112,10 +128,9 @@ class Tracker:
         coloured = Mask.above(difference.resize(self._size, Image.Resampling.NEAREST), _RECOLOURED)
         return coloured - area.grown(self._unit, self._unit)
 
-    def _compare(self, sample: Sample, area: Mask, edges: Image.Image, ink: Mask) -> _Change:
+    def _compare(self, sample: Sample, area: Mask, faded: Mask, ink: Mask) -> _Change:
         near = area.grown(1, 1)
-        # Ink that grows stronger, as in a fade, is not lost.
-        lost = Mask.above(ImageChops.subtract(self._edges, edges), CHANGE) & near & self._ink
+        lost = faded & near & self._ink  # ink that grows stronger, as in a fade, is not lost
         new = ink & near
         calm = self._restless.mask
         may_scroll = wide_parts(lost - calm, self._unit) and (new - calm).count > 4 * self._unit**2
@@ -130,7 +145,9 @@ class Tracker:
         """What went after one sample, and any picture that moved."""
         if not lost or self._is_cut(lost):
             return self._empty
-        words = wide_parts(self._last.text, 2 * self._unit)
+        band = lost.rows().padded(0, self._unit, self._size)
+        text = text_of(strong_edges(self._edges.crop(band)))
+        words = wide_parts(text, 2 * self._unit).placed(band.top, self._size)
         return lost - (words - self._new)
 
     def _save_what_goes(self, change: _Change) -> None:
@@ -215,6 +232,9 @@ class Tracker:
         if box.area > _WHOLE_ABOVE * frame.area:
             box = frame
         inside = Mask.of_box(self._size, box)
+        if self._is_a_sliver(box, waiting & inside):
+            self._unsent -= inside
+            return
         came_up = self._came_up if is_cut else None
         crop = None if box == frame else box
         self._take(Shot(self._last, crop, (waiting & inside).count, came_up))
@@ -223,6 +243,13 @@ class Tracker:
         self._last_shot = self._last.time
         sent = Mask.full(self._size) - (waiting - inside)
         self._latest_shots.append((self._last, sent))
+
+    def _is_a_sliver(self, box: Box, ink: Mask) -> bool:
+        """The edge of a picture that is scrolling away, and whose rest has been sent."""
+        is_thin = box.bottom - box.top <= 2 * self._unit and box.right - box.left > 3 * self._unit
+        return is_thin and not ink & (
+            self._last.text - self._last.photos.shrunk(0, self._unit // 2)
+        )
 
     def _crop(self, going: Mask, waiting: Mask) -> Box:
         unit, size = self._unit, self._size

@@ -1,7 +1,10 @@
 """One pass over a recording: the stills of its screens, and the stretches in which it moves."""
 
 import math
+from collections import deque
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import av
 
@@ -13,6 +16,7 @@ from minichat.core.language import phrase
 from minichat.core.moments import Span
 from minichat.core.work import Work
 
+_DECODED_AHEAD = 4
 _KEY_FRAMES_TRIED = 150
 _LONGEST_UNSEEN = 12  # seconds between key frames, on average
 _LARGE_CHANGE = 0.12  # of the frame; a speaker's inset is smaller, and a video in a page isn't
@@ -44,13 +48,26 @@ def _glimpses(decoder: VideoDecoder, span: Span) -> Iterator[av.VideoFrame]:
         yield from sampled(decoder, start, end, 2 / _LONGEST_UNSEEN)
 
 
-def samples_of(decoder: VideoDecoder, span: Span, work: Work) -> Iterator[Sample]:
+@contextmanager
+def samples_of(decoder: VideoDecoder, span: Span) -> Iterator[Iterator[Sample]]:
+    """Another thread decodes the next few meanwhile. It has ended when this block has."""
+    coming = _samples(decoder, span)
+
+    def in_order(thread: ThreadPoolExecutor) -> Iterator[Sample]:
+        ahead = deque(thread.submit(next, coming, None) for _ in range(_DECODED_AHEAD))
+        while sample := ahead.popleft().result():
+            ahead.append(thread.submit(next, coming, None))
+            yield sample
+
+    with ThreadPoolExecutor(1) as thread:
+        yield in_order(thread)
+
+
+def _samples(decoder: VideoDecoder, span: Span) -> Iterator[Sample]:
     start, end = span
-    label = phrase("Converting {name}", name=decoder.name)
     for number, frame in enumerate(sampled(decoder, start, end, SAMPLES_PER_SECOND)):
         # An earlier frame is still on screen, if there is none in this interval.
         time = max(start + number / SAMPLES_PER_SECOND, decoder.time_of_frame(frame) or 0)
-        work.report(label, (time - start) / (end - start))
         yield Sample(time, frame, *decoder.planes(frame))
 
 
