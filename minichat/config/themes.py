@@ -31,6 +31,8 @@ class Theme(msgspec.Struct, frozen=True):
     warning: str
     error: str
     selection: str
+    band: str
+    selected: str
     keyword: str
     string: str
     number: str
@@ -52,6 +54,8 @@ _KEYS = tuple(key for key in Theme.__struct_fields__ if key != "name")  # that a
 _COLOURS = tuple(key for key in _KEYS if key != "dark")
 # The keys that a file may leave out, and the colour that each then takes.
 _FALLBACKS = {
+    "band": "surface",
+    "selected": "accent",
     "keyword": "accent",
     "string": "success",
     "number": "warning",

@@ -72,8 +72,25 @@ def hints(pairs: Sequence[tuple[str, str]]) -> list[Span]:
             continue
         if spans:
             spans.append(Span(" · ", "muted"))
-        spans += [Span(key), Span(f" {translated(verb)}", "muted")]
+        spans += hint(key, verb)
     return spans
+
+
+def hint(key: str, verb: str) -> list[Span]:
+    """A key and its verb, marked so that `key_at` finds the key under a click."""
+    mark = "key:" + key.replace(" ", "")
+    return [Span(key, f"accent {mark}"), Span(f" {translated(verb)}", f"muted {mark}")]
+
+
+def key_at(row: Row, column: int) -> str:
+    """The label of the key whose hint is at that column, or ""."""
+    for span in row.spans:
+        width = cells([span])
+        if 0 <= column < width:
+            marks = [role for role in span.style.split() if role.startswith("key:")]
+            return "".join(marks).removeprefix("key:")
+        column -= width
+    return ""
 
 
 def hint_rows(pairs: Sequence[tuple[str, str]], width: int) -> list[Row]:

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from rich.color import ColorSystem
+from rich.color import Color, ColorSystem
 from rich.style import Style
 
 from minichat.config.themes import Theme
@@ -20,7 +20,7 @@ _COLOR_SYSTEMS = {
 class Styles:
     """Besides the named roles there are `fg:#rrggbb`, `bg:#rrggbb` and `url:ADDRESS`.
 
-    `time:`, `page:` and `file:` have no look. They say what a click on the span opens.
+    `time:`, `page:`, `file:` and `key:` have no look. They say what a click on the span does.
     """
 
     def __init__(self, theme: Theme) -> None:
@@ -35,7 +35,9 @@ class Styles:
     def _combine(self, style: str) -> Style:
         if style == "selection":  # laid over other styles, whose colours must show through
             return self._roles[style]
-        return Style.chain(self._roles["text"], *map(self._role, style.split()))
+        # `selected` goes on top, since no other colour is sure to be readable on it.
+        roles = sorted(style.split(), key=lambda role: role == "selected")
+        return Style.chain(self._roles["text"], *map(self._role, roles))
 
     def _role(self, role: str) -> Style:
         match role.partition(":"):
@@ -45,7 +47,7 @@ class Styles:
                 return Style(bgcolor=colour)
             case "url", ":", address:
                 return Style(link=address)
-            case "time" | "page" | "file", ":", _:
+            case "time" | "page" | "file" | "key", ":", _:
                 return Style()
         if role not in self._roles:
             raise ValueError(f"unknown style role {role!r}")
@@ -75,6 +77,22 @@ def _downgraded(style: Style, system: ColorSystem) -> Style:
     )
 
 
+def contrast(one: str, other: str) -> float:
+    """WCAG's ratio between two colours, from 1 to 21."""
+    darker, lighter = sorted([_luminance(one), _luminance(other)])
+    return (lighter + 0.05) / (darker + 0.05)
+
+
+def _luminance(colour: str) -> float:
+    def linear(channel: float) -> float:
+        if channel <= 0.04045:
+            return channel / 12.92
+        return float(((channel + 0.055) / 1.055) ** 2.4)
+
+    red, green, blue = map(linear, Color.parse(colour).get_truecolor().normalized)
+    return 0.2126 * red + 0.7152 * green + 0.0722 * blue
+
+
 def _roles(theme: Theme) -> dict[str, Style]:
     def ink(colour: str) -> Style:
         # Bright black is invisible on some backgrounds and on the selection, so dim stands in.
@@ -85,7 +103,8 @@ def _roles(theme: Theme) -> dict[str, Style]:
     def filled(colour: str) -> Style:
         if theme.ansi:
             return ink(colour) + Style(reverse=True, bold=True)
-        return Style(color=theme.background, bgcolor=colour, bold=True)
+        readable = max("#000000", "#ffffff", key=lambda each: contrast(each, colour))
+        return Style(color=readable, bgcolor=colour, bold=True)
 
     colours = ("muted", "accent", "success", "warning", "error", "border", "math")
     syntax = ("keyword", "string", "number", "comment", "function", "type")
@@ -99,7 +118,9 @@ def _roles(theme: Theme) -> dict[str, Style]:
         "surface": Style(bgcolor=theme.surface),
         "selection": Style(bgcolor=theme.selection),
         "match": filled(theme.warning) + Style(underline=True),
-        "chosen": filled(theme.accent),
+        "band": Style(bgcolor=theme.band),
+        "selected": filled(theme.selected),
+        "chosen": filled(theme.selected),
         "user": ink(theme.foreground),
         "reasoning": ink(theme.muted),
         "heading": ink(theme.heading) + Style(bold=True),

@@ -26,7 +26,15 @@ _SPELLINGS = {
 }
 _MODIFIERS = ("ctrl", "alt", "shift")
 _SAME_AS = {"ctrl+h": "Backspace", "ctrl+i": "Tab", "ctrl+m": "Enter"}
-_LABELS = {"escape": "Esc", "pageup": "PgUp", "pagedown": "PgDn", "up": "↑", "down": "↓"}
+_LABELS = {
+    "escape": "Esc",
+    "pageup": "PgUp",
+    "pagedown": "PgDn",
+    "up": "↑",
+    "down": "↓",
+    "left": "←",
+    "right": "→",
+}
 
 
 class Action(NamedTuple):
@@ -70,17 +78,16 @@ class Keymap:
                 return self._by_key[scope, name]
         return None
 
-    def long_label(self, action_id: str) -> str:
+    def label(self, action_id: str) -> str:
         """Its first key, or else its command."""
+        if action_id not in self.keys:
+            return ""
         if self.keys[action_id]:
             return key_label(self.keys[action_id][0])
         command = self.actions[action_id].command
         return f"/{command}" if command else ""
 
-    def label(self, action_id: str) -> str:
-        if action_id not in self.keys:
-            return ""
-        return self.long_label(action_id).replace("Ctrl+", "^").replace("Shift+", "⇧")
+    long_label = label
 
     def _customise(self, settings: Settings) -> None:
         if not settings.preferences.enter_sends:
@@ -132,6 +139,14 @@ def key_label(key: str) -> str:
     if len(key) == 1:
         return key
     return "+".join(_LABELS.get(part, part.capitalize()) for part in key.split("+"))
+
+
+def key_of(label: str) -> str:
+    """The key that a label stands for."""
+    if len(label) == 1 and label.isascii():
+        return label
+    names = {shown: name for name, shown in _LABELS.items()}
+    return "+".join(names.get(part, part.lower()) for part in label.split("+"))
 
 
 def _read_key(typed: str, scope: Scope) -> str:

@@ -74,7 +74,8 @@ class Painter:
         style = Style(bgcolor=self.theme.background) + self._styles.get(role)
         if self._colour:
             return style
-        return style.without_color + Style(reverse="selection" in role or None)
+        is_marked = not {"selection", "selected", "chosen"}.isdisjoint(role.split())
+        return style.without_color + Style(reverse=is_marked or None)
 
 
 def textual_theme(theme: Theme) -> TextualTheme:
@@ -96,6 +97,7 @@ def textual_theme(theme: Theme) -> TextualTheme:
             "ansi-background": background,
             "ansi-foreground": foreground,
             "line": css(theme.border),
+            "band": css(theme.band),
             "quiet": css(theme.muted),
             "veil": "transparent" if theme.ansi else f"{background} 65%",
             "input-cursor-background": background,

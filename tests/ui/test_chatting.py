@@ -86,7 +86,7 @@ async def test_esc_stops_closes_the_connection_and_keeps_what_came(start, gatewa
         await user.enter("go")
         await user.sees("kept words")
         await user.press("escape")
-        await user.sees("Interrupted", "^Y continue")
+        await user.sees("Interrupted", "Ctrl+Y continue")
         await user.until(sent(gateway)[0].closed_early.is_set)
         await user.press("ctrl+y")
         await user.idle()

@@ -88,7 +88,7 @@ async def test_compact_after_a_full_context_names_files_and_asks_again(
         if keep:
             await user.press("down", "enter", "up")
         await user.press("enter")
-        await user.sees("Compacted", "^Y ask again")
+        await user.sees("Compacted", "Ctrl+Y ask again")
         assert "is full" not in user.words
         assert ("No longer sent: old.txt" in user.words) != keep
         await user.press("ctrl+y")
