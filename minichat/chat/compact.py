@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from minichat.chat.answering.aside import ask_aside
+from minichat.chat.answering.aside import ask_aside, without_tools
 from minichat.chat.chat import Chat
 from minichat.chat.context import sent_files
 from minichat.config.providers_and_models import answering_model
@@ -50,7 +50,7 @@ def _last_prompt(chat: Chat) -> Turn:
 
 async def _summarise(chat: Chat, route: Route, tip: str | None, request: str) -> Turn:
     prompt = Turn("user", (Text(request),), tip)
-    await chat.cost_check.confirm(prompt, [route])
+    await chat.cost_check.confirm(prompt, [without_tools(route)], is_aside=True)
     chat.emit(Progress(phrase("Summarising the earlier turns")))
     try:
         answer = await ask_aside(chat.workspace, chat.conversation, prompt, route)

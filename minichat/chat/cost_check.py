@@ -56,7 +56,9 @@ class CostCheck:
         """To decline, stop the chat."""
         self._answered.set()
 
-    async def confirm(self, prompt: Turn, routes: Sequence[Route]) -> None:
+    async def confirm(
+        self, prompt: Turn, routes: Sequence[Route], *, is_aside: bool = False
+    ) -> None:
         """Returns once the branch up to this turn, which may be a new one, can go to each route."""
         workspace = self._record.workspace
         limit = workspace.settings.preferences.confirm_above
@@ -67,8 +69,7 @@ class CostCheck:
         conversation.add(prompt)
         if sum(_uncached(conversation, prompt.id, route).cost for route in routes) <= limit:
             return
-        proposed = Record(workspace, conversation, keep=False)
-        proposed.is_aside = False
+        proposed = Record(workspace, conversation, keep=False, is_aside=is_aside)
         each = [await _forecast(proposed, prompt.id, route) for route in routes]
         added = part_tokens(prompt.parts, routes[0].family.vision) if is_new else 0
         added_cost = sum(route.cost(Usage(input=added)) or 0 for route in routes)

@@ -10,11 +10,14 @@ from minichat.core.conversation import Conversation
 from minichat.core.turns import Turn
 
 
+def without_tools(route: Route) -> Route:
+    return replace(route, params=replace(route.params, tools=False, web=False))
+
+
 async def ask_aside(
     workspace: Workspace, conversation: Conversation, prompt: Turn, route: Route
 ) -> Turn:
     """One reply, without tools or the web, in a copy of the conversation that is never saved."""
     record = Record(workspace, conversation.snapshot(), keep=False, is_aside=True)
     record.add(prompt)
-    route = replace(route, params=replace(route.params, tools=False, web=False))
-    return await Reply(record, route, Turn("assistant", parent=prompt.id)).run()
+    return await Reply(record, without_tools(route), Turn("assistant", parent=prompt.id)).run()
