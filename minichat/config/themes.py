@@ -47,11 +47,11 @@ class Theme(msgspec.Struct, frozen=True):
     @property
     def ansi(self) -> bool:
         """Whether any colour is left to the terminal's palette."""
-        return not all(getattr(self, key).startswith("#") for key in _COLOURS)
+        return not all(getattr(self, key).startswith("#") for key in COLOURS)
 
 
 _KEYS = tuple(key for key in Theme.__struct_fields__ if key != "name")  # that a file may have
-_COLOURS = tuple(key for key in _KEYS if key != "dark")
+COLOURS = tuple(key for key in _KEYS if key != "dark")
 # The keys that a file may leave out, and the colour that each then takes.
 _FALLBACKS = {
     "band": "surface",
@@ -119,7 +119,7 @@ def _read(path: Path) -> Theme:
     for key, value in values.items():
         if key not in _KEYS:
             raise UsageError("{path}: the key {wrong}", path=path, wrong=not_one_of(key, _KEYS))
-        if key in _COLOURS:
+        if key in COLOURS:
             values[key] = colour = str(value).strip().lower()
             if colour not in _ANSI_NAMES and not re.fullmatch("#[0-9a-f]{6}", colour):
                 raise UsageError(

@@ -1,11 +1,12 @@
 """The roles that rows name, as Rich styles in a theme's colours."""
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
-from rich.color import Color, ColorSystem
+from rich.color import ColorSystem
 from rich.style import Style
 
 from minichat.config.themes import Theme
+from minichat.render.colours import contrast, in_256_colours
 from minichat.render.rows import Row
 from minichat.render.widths import pinned
 
@@ -31,6 +32,10 @@ class Styles:
 
     def get(self, style: str) -> Style:
         return self._cached(style)
+
+    @cached_property
+    def for_256_colours(self) -> "Styles":
+        return Styles(in_256_colours(self.theme))
 
     def _combine(self, style: str) -> Style:
         if style == "selection":  # laid over other styles, whose colours must show through
@@ -63,6 +68,8 @@ def to_ansi(row: Row, styles: Styles, color_system: ColorSystem | str | None, wi
     if color_system is None:
         return "".join(texts)
     system = _COLOR_SYSTEMS[color_system] if isinstance(color_system, str) else color_system
+    if system == ColorSystem.EIGHT_BIT:
+        styles = styles.for_256_colours
     return "".join(
         _downgraded(styles.get(span.style), system).render(text, color_system=system)
         for span, text in zip(row.spans, texts, strict=True)
@@ -75,22 +82,6 @@ def _downgraded(style: Style, system: ColorSystem) -> Style:
         style.color and style.color.downgrade(system),
         style.bgcolor and style.bgcolor.downgrade(system),
     )
-
-
-def contrast(one: str, other: str) -> float:
-    """WCAG's ratio between two colours, from 1 to 21."""
-    darker, lighter = sorted([_luminance(one), _luminance(other)])
-    return (lighter + 0.05) / (darker + 0.05)
-
-
-def _luminance(colour: str) -> float:
-    def linear(channel: float) -> float:
-        if channel <= 0.04045:
-            return channel / 12.92
-        return float(((channel + 0.055) / 1.055) ** 2.4)
-
-    red, green, blue = map(linear, Color.parse(colour).get_truecolor().normalized)
-    return 0.2126 * red + 0.7152 * green + 0.0722 * blue
 
 
 def _roles(theme: Theme) -> dict[str, Style]:

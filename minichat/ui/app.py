@@ -60,9 +60,10 @@ class ChatApp(BaseApp, inherit_bindings=False):
         self.workspace = workspace
         self.window = Window(self, rings=settings.preferences.notify)
         self.keymap = Keymap(ACTIONS, settings)
-        self.painter = Painter(theme, colour=colour)
+        only_256 = self.console.color_system == "256"
+        self.painter = Painter(theme, colour=colour, only_256=only_256)
         self.graphics = Graphics(self, workspace, self._pictures_changed)
-        self.start_in(textual_theme(theme))
+        self.start_in(textual_theme(self.painter.shown))
         self.views: list[ChatView] = []
         self.unsaved: StoreError | None = None  # why something was lost at the end
         self._opening = opening or FirstMessage()
@@ -202,7 +203,7 @@ class ChatApp(BaseApp, inherit_bindings=False):
 
     def use_theme(self, theme: Theme) -> None:
         self.painter.use(theme)
-        converted = textual_theme(theme)
+        converted = textual_theme(self.painter.shown)
         self.register_theme(converted)
         self.theme = converted.name
         for view in self.views:

@@ -13,6 +13,7 @@ from textual.theme import Theme as TextualTheme
 from textual.widget import Widget
 
 from minichat.config.themes import Theme
+from minichat.render.colours import in_256_colours
 from minichat.render.rows import Row
 from minichat.render.styles import Styles
 from minichat.render.wrap import cells, fit
@@ -28,9 +29,10 @@ class TracksChanges(Widget):
 
 
 class Painter:
-    def __init__(self, theme: Theme, *, colour: bool) -> None:
+    def __init__(self, theme: Theme, *, colour: bool, only_256: bool = False) -> None:
         pin_disputed_text()
         self._colour = colour
+        self._only_256 = only_256
         self._dirty: set[Widget] = set()
         # A strip remembers its escape codes, so a row that only moved costs next to nothing.
         self.strip = lru_cache(maxsize=600)(self._strip)
@@ -39,7 +41,8 @@ class Painter:
 
     def use(self, theme: Theme) -> None:
         self.theme = theme
-        self._styles = Styles(theme)
+        self.shown = in_256_colours(theme) if self._only_256 else theme
+        self._styles = Styles(self.shown)
         self.strip.cache_clear()
         self._style.cache_clear()
 
@@ -71,7 +74,7 @@ class Painter:
         return Strip(segments, width)
 
     def _combine(self, role: str) -> Style:
-        style = Style(bgcolor=self.theme.background) + self._styles.get(role)
+        style = Style(bgcolor=self.shown.background) + self._styles.get(role)
         if self._colour:
             return style
         is_marked = not {"selection", "selected", "chosen"}.isdisjoint(role.split())

@@ -1,12 +1,18 @@
+import math
+from itertools import combinations
 from pathlib import Path
 
 import pytest
+from rich.color import Color, ColorSystem
 
 from minichat.config.themes import DEFAULT_THEME, all_themes, load_theme
 from minichat.core.errors import UsageError
+from minichat.render.colours import in_256_colours
+from minichat.render.styles import Styles
 
 FOLDER = Path(__file__).parents[2] / "themes"
 BUILT_IN = sorted(path.stem for path in FOLDER.glob("*.toml"))
+IN_RGB = [name for name in BUILT_IN if name != "terminal"]
 INKS = (
     "foreground muted accent success warning error "
     "keyword string number comment function type code math heading link"
@@ -44,7 +50,7 @@ def test_the_built_in_themes_load(tmp_path):
     assert [name for name, theme in themes.items() if theme.ansi] == ["terminal"]
 
 
-@pytest.mark.parametrize("name", [name for name in BUILT_IN if name != "terminal"])
+@pytest.mark.parametrize("name", IN_RGB)
 def test_text_has_enough_contrast(name, tmp_path):
     theme = load_theme(name, tmp_path)
     least = 7 if name == "high-contrast" else 4.5
@@ -53,6 +59,43 @@ def test_text_has_enough_contrast(name, tmp_path):
         ink = getattr(theme, key)
         assert min(contrast(ink, theme.background), contrast(ink, theme.surface)) >= least, key
         assert contrast(ink, theme.selection) >= 3, key
+
+
+@pytest.mark.parametrize("name", IN_RGB)
+@pytest.mark.parametrize("fit", [lambda theme: theme, in_256_colours], ids=["all", "256"])
+def test_text_on_a_fill_is_readable_and_the_selected_row_stands_out(name, fit, tmp_path):
+    theme = fit(load_theme(name, tmp_path))
+    for key in INKS.split():
+        for fill in (theme.background, theme.surface, theme.band):
+            assert contrast(getattr(theme, key), fill) >= 4.5, (key, fill)
+    assert theme.background not in (theme.surface, theme.band)
+    row = Styles(theme).get("selected muted")
+    assert contrast(row.bgcolor.name, theme.background) >= 3
+    assert contrast(row.bgcolor.name, row.color.name) >= 4.5
+
+
+@pytest.mark.parametrize("name", IN_RGB)
+def test_each_meaning_has_its_own_colour(name, tmp_path):
+    theme = load_theme(name, tmp_path)
+    keys = ("accent", "heading", "link", "error", "warning")
+    colours = {key: bytes.fromhex(getattr(theme, key)[1:]) for key in keys}
+    for one, other in combinations(keys, 2):
+        assert math.dist(colours[one], colours[other]) >= 35, (one, other)
+    assert math.dist(colours["accent"], colours["error"]) >= 90
+
+
+def test_code_blocks_are_not_black_in_256_colours(tmp_path):
+    theme = in_256_colours(load_theme(DEFAULT_THEME, tmp_path))
+    sent = Color.parse(theme.surface).downgrade(ColorSystem.EIGHT_BIT).get_truecolor().hex
+    assert luminance(sent) > luminance(theme.background)
+
+
+def test_a_theme_without_a_band_or_a_selected_colour_derives_them(tmp_path):
+    (tmp_path / "mine.toml").write_text(MINIMAL)
+    styles = Styles(load_theme("mine", tmp_path))
+    assert styles.get("band").bgcolor.name == "#111111"
+    row = styles.get("selected")
+    assert (row.color.name, row.bgcolor.name) == ("#000000", "#00aaff")
 
 
 def test_a_file_from_a_windows_editor_is_read(tmp_path):
