@@ -156,6 +156,8 @@ class Tracker:
         def worth_saving() -> Mask:
             going = change.lost & self._unsent
             if change.scrolls:
+                if going & self._restless.mask:  # a speaker moves on while the text scrolls
+                    going -= self._restless.mask & self._last.photos
                 return self._whole_lines(going, change.scrolls)
             return self._worth_a_still(going, whole_screen=is_cut)
 
