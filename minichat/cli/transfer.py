@@ -61,14 +61,14 @@ def export(arguments: Namespace, database: Database, blobs: Blobs) -> int:
     conversation = conversations.read(database, arguments.id)
     format, reasoning = arguments.format, arguments.reasoning
     if arguments.output in (None, "-"):
-        for text in export_text(conversation, blobs, format or "md", reasoning):
+        for text in export_text(conversation, blobs, format or "md", reasoning=reasoning):
             write_out(text)
         return 0
     path = Path(os.path.expanduser(arguments.output))
     into_folder = os.path.isdir(path) or arguments.output.endswith(("/", os.sep))
     if into_folder:
         path /= file_name(conversation, f".{format or 'md'}")
-    export_to(conversation, blobs, path, format, arguments.force, reasoning)
+    export_to(conversation, blobs, path, format, force=arguments.force, reasoning=reasoning)
     if into_folder:
         write_out(f"{path}\n")
     return 0
@@ -79,10 +79,17 @@ def _export_all(arguments: Namespace, database: Database, blobs: Blobs) -> int:
 
     if arguments.output in (None, "", "-"):
         raise UsageError("--all writes one file for each chat. Name their folder: -o FOLDER")
-    options = arguments.format or "json", arguments.force, arguments.reasoning
+    backup = export_all(
+        database,
+        blobs,
+        Path(arguments.output),
+        arguments.format or "json",
+        force=arguments.force,
+        reasoning=arguments.reasoning,
+    )
     count = failed = 0
     with closing(_Progress()) as progress:
-        for written in export_all(database, blobs, Path(arguments.output), *options):
+        for written in backup:
             count += 1
             if written.fault:
                 failed += 1

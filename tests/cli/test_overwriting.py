@@ -30,7 +30,7 @@ def test_an_existing_file_is_replaced_only_with_force(tmp_path):
 
 @pytest.mark.parametrize("disk_has_links", [True, False])
 def test_a_file_that_appears_during_the_export_is_kept(tmp_path, monkeypatch, disk_has_links):
-    def slow_export(*_):
+    def slow_export(*_, **options):
         yield "the chat"
         (tmp_path / "notes.md").write_text("my notes")
 

@@ -8,6 +8,7 @@ import re
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from lxml.html import fromstring
 
 from minichat.core.conversation import Conversation
 from minichat.core.parts import Attachment, Text
@@ -62,10 +63,14 @@ def test_a_huge_paragraph_is_whole_and_still_markdown(between):
         (r"\<a `<b>` <https://a.b>", '&lt;a <code>&lt;b&gt;</code> <a href="https://a.b">'),
         ("~5~ ~~no~~", "~5~ <s>no</s>"),
         ("|a|b|\n|-|-|\n|$$|$$|", "<td>$$</td><td>$$</td>"),
-        ("|a|\n|-|\n|$P(a|b)$|", ">$P(a|b)$<"),
-        ("$$\na_1 * b_2\n$$", '<code class="formula">$$\na_1 * b_2\n$$</code>'),
-        ("So:\n$$\na\n=\n- b\n$$", '<code class="formula">$$\na\n=\n- b\n$$</code>'),
-        ("> \\[\n> a\n> \\]", '<blockquote><p><code class="formula">\\[\na\n\\]</code>'),
+        ("|a|\n|-|\n|$P(a|b)$|", "<mi>b</mi>"),
+        ("$$\na_1 * b_2\n$$", '<math display="block"><msub><mi>a</mi><mn>1</mn></msub>'),
+        ("So:\n$$\na\n=\n- b\n$$", '<math display="block"><mi>a</mi><mo>=</mo>'),
+        ("> \\[\n> a\n> \\]", '<blockquote><p><math display="block"><mi>a</mi></math>'),
+        (r"$$a \tag{7}$$", "<mtext>(7)</mtext>"),
+        (r"$$a \\ b$$", "</mtr><mtr>"),
+        (r"$\frac{a}$", r'<code class="formula">$\frac{a}$</code>'),
+        (r"$\unheard x<y$", r'<code class="formula">$\unheard x&lt;y$</code>'),
         ("a <std::vector>", "a &lt;std::vector&gt;"),
         ('[a][b]\n\n[b]: https://a.b "c"', '<a href="https://a.b" title="c">a</a>'),
         ("- > " * 60 + "deep", "&gt; deep"),
@@ -85,5 +90,38 @@ _PIECES += ["[", "](", "![", ")", "http://a", "x", " ", "    ", "- ", "|-|\n", "
 def test_no_text_makes_a_tag(text):
     html = Markup().answer(text)
     tags = "div|p|pre|code|strong|em|s|ul|li|blockquote|hr|br|h[12]|table|t[rdh]|span|a"
+    html = re.sub(r'</?m[a-z]+(?: [a-z-]+="[^"<>]*")*/?>', "", html)
     rest = re.sub(rf'</?(?:{tags})(?: (?:class|dir|href|title)="[^"<>]*")*>', "", html)
     assert not re.search("[<>]", rest)
+
+
+@pytest.mark.parametrize(
+    "latex",
+    [
+        r"\text{<b>bold</b>}",
+        r"\operatorname{<b>}",
+        r"\href{https://example.com}{x}",
+        r"\begin{align}a\label{video-1}\end{align}",
+        r"\begin{align}a\label{x}\\ \eqref{x}\end{align}",
+        r"a \tag{<b>}",
+        r"\color{red} x",
+    ],
+)
+def test_a_formula_makes_only_mathml(latex):
+    (paragraph,) = fromstring(Markup().answer(f"$${latex}$$"))
+    elements = list(paragraph.iterdescendants())
+    assert elements
+    for element in elements:
+        assert element.tag == "code" or element.tag.startswith("m")
+        assert not {"href", "id", "style"} & set(element.attrib)
+
+
+def test_pages_are_inside_their_fold(home):
+    blobs = Blobs(home)
+    sha256, _ = blobs.put(io.BytesIO(b"words"))
+    pages = tuple(Attachment("image", "a.pdf", "image/png", sha256, page=n) for n in (1, 2))
+    document = Attachment("text", "a.pdf", "text/plain", sha256, more=pages)
+    photo = Attachment("image", "b.png", "image/png", sha256)
+    html = fromstring(page(blobs, [document, photo], "Yes"))
+    assert html.xpath("//details[@class='parts']//figcaption/text()") == ["Page 1", "Page 2"]
+    assert html.xpath("//section/figure/img/@alt") == ["b.png"]

@@ -170,7 +170,7 @@ def test_html_is_self_contained_and_highlighted(blobs, tmp_path):
     sources = [value for name, value in page.attributes if name in ("src", "href", "style")]
     assert sources == ["data:image/png;base64," + base64.b64encode(blobs.read(sha256)).decode()]
     assert '<span class="k">def</span>' in html and "<strong>注意：</strong>" in html
-    assert "$a*b$ $c*d$ \\(x\\)" in page.text
+    assert page.tags.count("math") == 3 and "em" not in page.tags
 
 
 def test_markdown_leaves_code_and_ordinary_answers_as_written(blobs):

@@ -23,7 +23,7 @@ class Written(Struct, frozen=True):
 
 
 def export_all(
-    database: Database, blobs: Blobs, folder: Path, format: str, force: bool, reasoning: bool
+    database: Database, blobs: Blobs, folder: Path, format: str, *, force: bool, reasoning: bool
 ) -> Iterator[Written]:
     """One file for each chat, named by its title and id. A chat that fails stops no other."""
     folder = Path(os.path.expanduser(folder))

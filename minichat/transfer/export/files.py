@@ -49,8 +49,8 @@ def export_text(
     conversation: Conversation,
     blobs: Blobs,
     format: str,
-    reasoning: bool = True,
     *,
+    reasoning: bool = True,
     keys_known: bool = False,
 ) -> Iterator[str]:
     """`keys_known` spares reading the settings for the keys to hide, which is slow for a backup."""
@@ -77,12 +77,13 @@ def export_to(
     blobs: Blobs,
     path: Path,
     format: str | None,
+    *,
     force: bool = False,
     reasoning: bool = True,
 ) -> None:
     """Without a format, the path's suffix chooses one."""
     format = format or _SUFFIXES.get(path.suffix.lower(), "md")
-    write_export(path, export_text(conversation, blobs, format, reasoning), force=force)
+    write_export(path, export_text(conversation, blobs, format, reasoning=reasoning), force=force)
 
 
 def write_export(path: Path, pieces: Iterator[str], *, force: bool) -> None:

@@ -5,11 +5,12 @@ import hashlib
 from collections.abc import Iterator
 from html import escape
 from importlib.resources import files
+from itertools import islice
 
 from minichat.core.conversation import Conversation
 from minichat.core.moments import Moment, part_at, video_at
 from minichat.core.parts import Attachment
-from minichat.core.text import printable
+from minichat.core.text import clock, one_line, printable
 from minichat.transfer.export.html_markup import Markup, link
 from minichat.transfer.export.outline import OutlineEntry, outline, subtitle_of, title_of
 from minichat.transfer.json_format import Shareable
@@ -99,9 +100,8 @@ def _allowed(source: str) -> str:
 def _entry(
     entry: OutlineEntry, markup: Markup, shared: Shareable, videos: _Videos
 ) -> Iterator[str]:
-    if entry.speaker:
-        facts = f'<span class="facts">{escape(entry.facts)}</span>'
-        yield f'<h2 class="speaker">{escape(entry.speaker)} {facts}</h2>\n'
+    if entry.speaker:  # the band says it to the eye, and this to a screen reader
+        yield f'<h2 class="speaker">{escape(entry.speaker)}</h2>\n'
     if entry.reasoning.strip():
         yield _details("thought", entry.reasoning_label, _plain(entry.reasoning))
     for line in entry.searches:
@@ -113,13 +113,53 @@ def _entry(
             yield markup.answer(entry.text, videos.link if videos.files else None)
     for fold in entry.folds:
         yield _details("exact", fold.label, markup.code(fold.text, fold.language))
-    for file, caption in entry.files:
-        yield from _attachment(file, caption, markup, shared, videos)
+    captioned = iter(entry.files)
+    for chip, caption in captioned:
+        if chip.more:
+            parts = [(chip, caption), *islice(captioned, len(chip.more))]
+            yield from _chip_of_parts(parts, markup, shared, videos)
+        else:
+            yield from _attachment(chip, caption, markup, shared, videos)
     if entry.sources:
         items = "".join(f"<li>{link(page.url, escape(page.title))}</li>" for page in entry.sources)
         yield f'<p class="facts">Sources</p>\n<ol>{items}</ol>\n'
     if entry.warning:
         yield f'<p class="warning">{entry.warning}</p>\n'
+    if line := _quiet_line(entry):
+        yield f'<p class="facts ending">{escape(line)}</p>\n'
+
+
+def _quiet_line(entry: OutlineEntry) -> str:
+    name = entry.answerer
+    if entry.speaker == "Summary":
+        name = entry.speaker
+    return " · ".join(filter(None, (name, entry.facts)))
+
+
+def _chip_of_parts(
+    parts: list[tuple[Attachment, str]], markup: Markup, shared: Shareable, videos: _Videos
+) -> Iterator[str]:
+    """One fold holds a document's pages, a folder's files or a recording's stills."""
+    chip, label = parts[0]
+    if chip.kind == "video":  # the clips of a long video stay in sight, as a whole one does
+        for part, caption in parts:
+            yield from _attachment(part, caption, markup, shared, videos)
+        return
+    yield f'<details class="parts"><summary>{escape(label)}</summary><div>\n'
+    for part, caption in parts:
+        yield from _attachment(part, _inner_caption(part, chip, caption), markup, shared, videos)
+    yield "</div></details>\n"
+
+
+def _inner_caption(part: Attachment, chip: Attachment, caption: str) -> str:
+    """Without what the fold's label has said."""
+    if part.name != chip.name:
+        return caption
+    if part.at is not None:
+        return clock(part.at)
+    if part.page:
+        return f"Page {part.page}"
+    return one_line(part.note) or part.kind.capitalize()
 
 
 def _attachment(
@@ -134,7 +174,7 @@ def _attachment(
         yield _details("exact", caption, markup.code(printable(shared.text(file)), language))
     else:
         if file.kind == "image":
-            opening = f'img alt="{escape(printable(file.name))}"'
+            opening = f'img tabindex="0" alt="{escape(printable(file.name))}"'
             closing = ""
         else:
             opening = f'video id="{videos.add(file)}" controls preload="metadata"'

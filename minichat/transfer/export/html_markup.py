@@ -14,6 +14,7 @@ from pygments.util import ClassNotFound
 
 from minichat.core.moments import Moment, cited
 from minichat.render.markdown.whole_text import parse_whole
+from minichat.transfer.export.mathml import formula
 from minichat.transfer.export.portable_markdown import portable_stretches
 
 # Pygments gets as many characters as it can do in about half a second. Later code has no colours.
@@ -71,8 +72,9 @@ class _Writer:
                     yield escape(token.content, quote=False)
                 case "code_inline":
                     yield f"<code>{escape(token.content, quote=False)}</code>"
-                case "math" | "display_math":  # as its source, since no script typesets it
-                    yield f'<code class="formula">{escape(token.markup, quote=False)}</code>'
+                case "math" | "display_math":
+                    display = token.type == "display_math"
+                    yield formula(token.content, token.markup, display=display)
                 case "fence":
                     language = next(iter(token.info.split()), "")
                     yield self._code(token.content, language)

@@ -37,12 +37,13 @@ class OutlineEntry(Struct, frozen=True, kw_only=True):
 
     role: Role
     speaker: str  # empty where the turn goes on with the answer above
+    answerer: str  # the model, even there
     facts: str
     reasoning_label: str
     reasoning: str
     text: str
     folds: list[Fold]
-    files: list[tuple[Attachment, str]]  # each with its caption
+    files: list[tuple[Attachment, str]]  # each with its caption; a chip is followed by its `more`
     warning: str
     searches: list[str]  # a line for each query
     sources: list[WebSource]  # those of the whole answer, at its last turn
@@ -82,6 +83,7 @@ def outline(conversation: Conversation) -> Iterator[OutlineEntry]:
         yield OutlineEntry(
             role=turn.role,
             speaker="" if goes_on else _speaker(turn),
+            answerer=answerer(turn),
             facts=" · ".join(facts),
             reasoning_label=_reasoning_label(turn),
             reasoning=printable(turn.reasoning),

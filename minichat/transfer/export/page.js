@@ -3,6 +3,7 @@ document.addEventListener("click", (event) => {
   if (!link) return;
   event.preventDefault();
   const video = document.querySelector(link.getAttribute("href"));
+  video.closest("details")?.setAttribute("open", "");
   video.currentTime = Number(link.dataset.at);
   video.scrollIntoView({ block: "center" });
   video.focus({ preventScroll: true });
