@@ -55,7 +55,7 @@ def test_each_file_follows_the_shared_ones_and_the_history_gets_one_entry(gatewa
     done = run(*EACH, "-a", "rules.md", "Check it")
     assert (done.returncode, done.stdout, done.stderr.count("Attached")) == (0, "", 1)
     assert sorted(line["file"] for line in lines()) == NAMES
-    assert all(set(line) == {"file", *single} for line in lines())
+    assert all(set(line) == {"file", "sha256", "shared", *single} for line in lines())
     for name, content in zip(NAMES, sorted(map(str, sent(gateway))), strict=True):
         assert content.index("The rules.") < content.index(f"is {name}") < content.index("Check it")
     cost = sum(line["cost"] for line in lines())
@@ -240,3 +240,31 @@ def test_every_run_of_a_project_starts_with_its_files(gateway, home):
     for request in gateway.requests:
         text = str(request.body["messages"])
         assert text.index("Be terse.") < text.index("The rules.") < text.index("This is docs/")
+
+
+def test_a_file_that_has_changed_is_asked_again(gateway):
+    run(*EACH, "Q")
+    before = os.stat(NAMES[2])
+    Path(NAMES[2]).write_text("That is docs/2.txt.")  # of the same size, and below the same time
+    os.utime(NAMES[2], ns=(before.st_atime_ns, before.st_mtime_ns))
+    os.utime(NAMES[3], (0, 0))
+    gateway.requests.clear()
+    gateway.script(Answer(Say("Fresh")))
+    done = run(*EACH, "Q")
+    assert (done.returncode, len(gateway.requests)) == (0, 1)
+    assert f"asked again (1): {NAMES[2]}" in done.stderr and "5 of 6" in done.stderr
+    assert [line["text"] for line in lines() if line["file"] == NAMES[2]] == ["Fresh"]
+
+
+@pytest.mark.parametrize("shared", ["rules/a.md", "."])
+def test_answers_are_not_mixed_after_a_shared_file_has_changed(gateway, shared):
+    Path("rules").mkdir()
+    Path("rules/a.md").write_text("The rules.")
+    command = (*EACH, "-a", shared, "Q")
+    run(*command)
+    assert "6 of 6" in run(*command).stderr
+    before = OUT.read_bytes()
+    Path("rules/a.md").write_text("Other rules.")
+    done = run(*command)
+    assert (done.returncode, OUT.read_bytes(), len(gateway.requests)) == (2, before, 6)
+    assert "has changed" in done.stderr

@@ -11,11 +11,13 @@ from pathlib import Path
 import msgspec
 
 from minichat.attach.folders.listing import remarks
+from minichat.attach.sources.source import Source
 from minichat.chat.workspace import Workspace
 from minichat.cli.ask import outcome
+from minichat.cli.ask.batch.digests import file_digest, shared_digest
 from minichat.cli.ask.batch.files import File, Matches
 from minichat.cli.ask.batch.progress import Tally
-from minichat.cli.ask.batch.results import Results, identity
+from minichat.cli.ask.batch.results import Line, Results, identity
 from minichat.cli.ask.batch.runs import Runs
 from minichat.cli.ask.question import Question, check_route
 from minichat.cli.ask.signals import INTERRUPTED, on_signals
@@ -26,7 +28,7 @@ from minichat.core.errors import StoreError, UsageError
 from minichat.core.events import Event, Notice, Progress
 from minichat.core.language import in_english, joined, phrase, plural, translated
 from minichat.core.parts import Attachment, Json, Text
-from minichat.core.text import short_cost, well_formed
+from minichat.core.text import one_line, short_cost, well_formed
 from minichat.core.turns import Turn, Usage
 from minichat.store import conversations, spending
 from minichat.store.blobs import Blobs
@@ -54,6 +56,7 @@ class Batch:
         self._results: Results | None = None
         if arguments.output not in (None, "-"):
             self._results = Results(Path(arguments.output).expanduser())
+        self._shared = shared_digest(question.sources, workspace.cwd, self._is_output)
         self._files = self._still_to_do(self._matching_files())
         self._tally = Tally(len(self._files), quiet=arguments.quiet)
         self._runs = Runs(workspace, blank, question, self._tally, self._jobs)
@@ -91,7 +94,7 @@ class Batch:
             complain(remark)
         if matches.folders:
             complain(phrase("Skipped, folders: {names}", names=", ".join(matches.folders)))
-        files = [file for file in matches.files.values() if not self._is_output(file)]
+        files = [file for file in matches.files.values() if not self._is_output(file.source)]
         if not files:
             raise UsageError(
                 "There is no file to ask about in {pattern}. Check the pattern.",
@@ -99,10 +102,10 @@ class Batch:
             )
         return files
 
-    def _is_output(self, file: File) -> bool:
+    def _is_output(self, source: Source) -> bool:
         try:
             output = self._results.path if self._results else sys.stdout.fileno()
-            return os.path.samestat(os.stat(file.source.location), os.stat(output))
+            return os.path.samestat(os.stat(source.location), os.stat(output))
         except OSError:
             return False
 
@@ -117,6 +120,13 @@ class Batch:
                 "-o, or the same prompt, system prompt, schema, project and -a files as before.",
                 path=path,
             )
+        shared = {line.shared for line in earlier.values() if line.is_answered}
+        if shared - {None, self._shared}:
+            raise UsageError(
+                "A file given with -a has changed since the answers in {path}, which was left as "
+                "it is. Give another -o, or put that file back as it was.",
+                path=path,
+            )
         if None in asked:
             complain(
                 phrase(
@@ -127,16 +137,27 @@ class Batch:
         lines = [(file, earlier.get(identity(file.name))) for file in files]
         missing = [file for file, line in lines if not line]
         failed = [file for file, line in lines if line and not line.is_answered]
+        changed = [file for file, line in lines if line and _is_stale(line, file)]
+        if changed:
+            complain(
+                phrase(
+                    "Changed since they were answered, so asked again ({count:,}): {names}",
+                    count=len(changed),
+                    names=one_line(", ".join(file.name for file in changed), 200),
+                )
+            )
+        # Those that failed go last, so that the ones which always fail can't hold up the rest.
+        to_do = missing + changed + failed
         if not self._arguments.quiet:
             complain(
                 phrase(
                     "Already answered in {path}: {done:,} of {total:,}.",
                     path=path,
-                    done=len(files) - len(missing) - len(failed),
+                    done=len(files) - len(to_do),
                     total=len(files),
                 )
             )
-        return missing + failed  # so that those which always fail can't hold up the rest
+        return to_do
 
     async def _ask_all(self) -> None:
         runs, dry_run = self._runs, self._arguments.dry_run
@@ -180,6 +201,7 @@ class Batch:
         self._counting.append(self._workspace.stored(spending.note_aside, self._blank.id, turn))
 
     def _write(self, line: Json) -> None:
+        line = line | {"shared": self._shared}
         if self._results:
             self._results.add(msgspec.json.encode(line, enc_hook=in_english))
         else:
@@ -214,6 +236,13 @@ class Batch:
         ]
         write_out(translated(joined(" · ", facts)) + "\n")
         self._tally.note(Notice(phrase("The answers cost extra, and cached input costs less.")))
+
+
+def _is_stale(line: Line, file: File) -> bool:
+    """An answer stays if its file can't be read now: asking again could only lose it."""
+    if not (line.is_answered and line.sha256):
+        return False
+    return file_digest(file.source) not in (None, line.sha256)
 
 
 def _read_jobs(typed: str | None) -> int:

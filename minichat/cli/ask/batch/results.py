@@ -31,6 +31,8 @@ class Line(Struct, frozen=True):
     usage: Json
     error: str | None
     conversation: str | None = None
+    sha256: str | None = None  # of the file, when it was asked about
+    shared: str | None = None  # likewise, of all the -a files
 
     @property
     def is_answered(self) -> bool:

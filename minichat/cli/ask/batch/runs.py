@@ -11,6 +11,7 @@ from minichat.chat.chat import Chat
 from minichat.chat.context import context_used
 from minichat.chat.workspace import Workspace
 from minichat.cli.ask import outcome
+from minichat.cli.ask.batch.digests import file_digest
 from minichat.cli.ask.batch.files import File
 from minichat.cli.ask.batch.pace import Pace, is_rate_limit
 from minichat.cli.ask.batch.progress import Tally
@@ -98,6 +99,8 @@ class Runs:
         return running < self._pace.jobs
 
     async def _run(self, file: File, requeues: int) -> None:
+        # Before the file is converted, so that a change from now on is noticed next time.
+        sha256 = await asyncio.to_thread(file_digest, file.source)
         chat = self._question.open_chat(self._workspace, self._blank.snapshot(), keep=False)
         chat.listeners.append(self._hear)
         failure = None
@@ -116,7 +119,8 @@ class Runs:
         problem = turns[-1].problem if turns else None
         if problem and is_rate_limit(problem) and self._put_back(file, requeues, problem):
             return
-        self._finish(file, outcome.json_report(chat, self._question.schema, error=failure))
+        report = outcome.json_report(chat, self._question.schema, error=failure)
+        self._finish(file, report | {"sha256": sha256})
         if _is_hopeless(problem):
             self._hopeless += 1
         elif turns:
