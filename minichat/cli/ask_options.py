@@ -8,24 +8,34 @@ from minichat.core.language import tr
 
 def add_ask_options(ask: argparse.ArgumentParser) -> list[argparse.Action]:
     """Returns those whose value a shell should complete as a file name."""
-    ask.add_argument("prompt", nargs="*", metavar="PROMPT", help=tr("piped stdin is added to it"))
-    ask.add_argument("--prompt", dest="saved_prompt", metavar="NAME", help=tr("use a saved prompt"))
-    ask.add_argument("--json", action="store_true", help=tr("print one JSON object"))
-    ask.add_argument("--code", action="store_true", help=tr("print only the code"))
-    schema = ask.add_argument(
-        "--schema", metavar="FILE", help=tr("print only JSON that fits this schema")
-    )
-    ask.add_argument("--show-reasoning", action="store_true", help=tr("print reasoning on stderr"))
-    ask.add_argument("--quiet", action="store_true", help=tr("only errors and warnings on stderr"))
     ask.add_argument(
-        "--dry-run", action="store_true", help=tr("print the request and send nothing")
+        "prompt", nargs="*", metavar="PROMPT", help=tr("what to ask; piped stdin is added to it")
     )
+    ask.add_argument("--prompt", dest="saved_prompt", metavar="NAME", help=tr("use a saved prompt"))
     ask.add_argument(
         "--leave-out",
         action="append",
         default=[],
         metavar="NAME",
-        help=tr("stop sending an earlier attachment, or with `last` the last exchange (repeats)"),
+        help=tr(
+            "stop sending an earlier attachment, or with `last` the last exchange; "
+            "give it again for more"
+        ),
+    )
+    printed = ask.add_argument_group(tr("output"))
+    printed.add_argument("--json", action="store_true", help=tr("print one JSON object"))
+    printed.add_argument("--code", action="store_true", help=tr("print only the code"))
+    schema = printed.add_argument(
+        "--schema", metavar="FILE", help=tr("print only JSON that fits this schema")
+    )
+    printed.add_argument(
+        "--show-reasoning", action="store_true", help=tr("print reasoning on stderr")
+    )
+    printed.add_argument(
+        "--quiet", action="store_true", help=tr("only errors and warnings on stderr")
+    )
+    printed.add_argument(
+        "--dry-run", action="store_true", help=tr("print the request and send nothing")
     )
     batches = ask.add_argument_group(tr("batches"))
     each = batches.add_argument(
@@ -40,7 +50,7 @@ def add_ask_options(ask: argparse.ArgumentParser) -> list[argparse.Action]:
         "-o",
         "--output",
         metavar="FILE",
-        help=tr("write the lines here; run again to do what is missing or failed"),
+        help=tr("write the lines here; run again to do what is missing, changed or failed"),
     )
     return [schema, each, output]
 

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from minichat.chat.history.excerpts import excerpt
 from minichat.cli import transfer
 from minichat.cli.console import is_terminal
-from minichat.cli.output import complain, print_json, write_out
+from minichat.cli.output import complain, print_json, write, write_out
 from minichat.cli.start import resume_collection
 from minichat.config.home import find_home
 from minichat.config.projects import tidy_project_name
@@ -71,17 +71,18 @@ def _list(arguments: Namespace, database: Database, blobs: Blobs) -> None:
 def _search(arguments: Namespace, database: Database, blobs: Blobs) -> None:
     typed = " ".join(arguments.words)
     entries = history.search(database, typed, SEARCH_LIMIT + 1, _only(arguments))
-    length = 120
+    find: Callable[..., str] = excerpt
     if is_terminal(sys.stdout) and not arguments.json:
-        length = max(shutil.get_terminal_size().columns - 6, 20)
+        from minichat.cli.previews import plain_excerpt
+
+        find = plain_excerpt
     rows = [
-        (entry, excerpt(history.glimpse(database, entry), typed, length))
-        for entry in entries[:SEARCH_LIMIT]
+        (entry, find(history.glimpse(database, entry), typed)) for entry in entries[:SEARCH_LIMIT]
     ]
     if arguments.json:
         _print_json(rows)
     else:
-        _print_lines(rows)
+        _print_lines(rows, typed)
     if len(entries) > SEARCH_LIMIT:
         complain(
             phrase(
@@ -109,9 +110,14 @@ def _print_json(rows: list[_Row]) -> None:
     print_json(objects)
 
 
-def _print_lines(rows: list[_Row]) -> None:
+def _print_lines(rows: list[_Row], typed: str = "") -> None:
     if not rows:
         complain(phrase("Nothing matches."))
+    if is_terminal(sys.stdout):
+        from minichat.cli.listing import terminal_rows
+
+        write(sys.stdout, "".join(terminal_rows(rows, typed, shutil.get_terminal_size().columns)))
+        return
     lines = []
     for entry, match in rows:
         updated = _local_time(entry.updated)

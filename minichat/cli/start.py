@@ -5,7 +5,7 @@ from argparse import Namespace
 
 from minichat.chat.opening import latest_id, open_conversation
 from minichat.chat.workspace import Workspace
-from minichat.cli.options import PARAMETER_FLAGS
+from minichat.cli.chat_options import PARAMETER_FLAGS
 from minichat.cli.output import complain
 from minichat.config.home import find_home
 from minichat.config.projects import NO_PROJECT, project_of_folder, tidy_project_name
@@ -44,7 +44,8 @@ def start(arguments: Namespace, *, save: bool = True) -> tuple[Workspace, Conver
     conversation = open_conversation(workspace, wanted, flags, arguments.preset, project)
     if not wanted:
         conversation.by_ask = by_ask
-    if by_ask and _model_chose_provider(workspace.settings, flags, conversation.params):
+    is_told = by_ask and not arguments.quiet
+    if is_told and _model_chose_provider(workspace.settings, flags, conversation.params):
         complain(destination(workspace.settings.route(conversation.params)))
     return workspace, conversation
 

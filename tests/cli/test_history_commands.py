@@ -1,5 +1,7 @@
 from contextlib import closing
 
+from rich.cells import cell_len
+
 from minichat.cli.history import SEARCH_LIMIT
 from minichat.store.database import Database
 from tests.support.running import run, run_json, run_on_terminal, saved
@@ -50,3 +52,17 @@ def test_a_terminal_is_asked_before_deleting(home):
     (doomed,) = fill(home, ("Doomed",))
     assert b"Doomed" in run_on_terminal("delete", doomed, typed=b"\n")[1] and saved()
     assert run_on_terminal("delete", doomed, typed=b"y\n")[0] == 0 and not saved()
+
+
+def test_a_terminal_gets_fitted_previews_without_markdown(home, monkeypatch):
+    answer = "## Plan\n\n- Use a **token bucket** with `a*b*c`, [see](https://a.b) " + "桶" * 60
+    fill(home, ("Limits " + "限" * 50, answer))
+    monkeypatch.delenv("COLUMNS", raising=False)
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    assert b"\x1b[1;4mbucket" in run_on_terminal("search", "bucket")[1]
+    assert "**token bucket**" in run("search", "bucket").stdout
+    monkeypatch.setenv("NO_COLOR", "1")
+    shown = run_on_terminal("search", "bucket")[1].decode()
+    assert "Use a token bucket with a*b*c, see 桶" in shown
+    assert "\x1b" not in shown and "#" not in shown
+    assert max(map(cell_len, shown.splitlines())) <= 80

@@ -14,20 +14,21 @@ from pathlib import Path
 
 from rich.cells import cell_len
 from rich.console import Console
-from rich.text import Text
 
 from minichat import __version__
 from minichat.chat.workspace import Workspace
 from minichat.cli.console import is_terminal
 from minichat.cli.doctor.settings import Row, key_rows, padded, setting_rows
-from minichat.cli.output import write_out
+from minichat.cli.help_layout import wrapped
+from minichat.cli.output import write
 from minichat.cli.start import resume_collection, start
+from minichat.cli.styles import Style, styled
 from minichat.config.credentials import check_key, redact
 from minichat.config.home import Home, find_home
 from minichat.config.known_secrets import learn_keys_in
 from minichat.config.themes import all_themes
 from minichat.core.errors import MinichatError, StoreError
-from minichat.core.language import joined, phrase, translated
+from minichat.core.language import joined, phrase, tr, translated
 from minichat.core.params import Params
 from minichat.core.text import printable, short_size
 from minichat.store.database import Database
@@ -42,6 +43,12 @@ _RESULTS = {
     "FAILED": phrase("FAILED"),
     "skipped": phrase("skipped"),
 }
+_RESULT_STYLES: dict[str, Style] = {
+    "ok": "plain",
+    "unclear": "bold",
+    "FAILED": "error",
+    "skipped": "muted",
+}
 
 
 def run(arguments: Namespace) -> int:
@@ -53,13 +60,13 @@ def run(arguments: Namespace) -> int:
 
     def section(title: str, rows: Iterable[Row]) -> None:
         _say()
-        _say(title)
+        _say(title, style="bold")
         try:
             for label, text in rows:
-                _say("  ", padded(label, _LABEL_WIDTH), text)
+                _row(label, text)
         except MinichatError as error:
             problems.append(explain(error, "shell"))
-            _say("  ", phrase("There is a problem here: see below."))
+            _say("  ", phrase("There is a problem here: see below."), style="error")
 
     python = f"Python {platform.python_version()} · SQLite {sqlite3.sqlite_version}"
     _say(f"minichat {__version__} · {python} · {platform.system()} {platform.machine()}")
@@ -72,7 +79,7 @@ def run(arguments: Namespace) -> int:
     except MinichatError as error:
         problems.append(explain(error, "shell"))
         section(phrase("Settings"), [])
-        _say("  ", phrase("They can't be read: see below."))
+        _say("  ", phrase("They can't be read: see below."), style="error")
     else:
         params = conversation.params
         section(phrase("Settings"), setting_rows(workspace.settings, conversation, arguments))
@@ -83,16 +90,49 @@ def run(arguments: Namespace) -> int:
     if workspace:
         problems += asyncio.run(_check_network(workspace, params, live=arguments.live))
     _say()
-    _say(phrase("Problems") if problems else phrase("No problems found."))
+    if problems:
+        _say(phrase("Problems"), style="error")
+    else:
+        _say(phrase("No problems found."), style="success")
     for problem in dict.fromkeys(problems):
-        _say("  - ", problem)
+        _hanging("  - ", problem)
     if not arguments.live:
-        _say(phrase("`minichat doctor --live` also sends a few tiny requests to the provider."))
+        _say(
+            phrase("`minichat doctor --live` also sends a few tiny requests to the provider."),
+            style="muted",
+        )
     return 1 if problems else 0
 
 
-def _say(*texts: str) -> None:
-    write_out(redact(printable("".join(map(translated, texts)))) + "\n")
+def _say(*texts: str, style: Style = "plain") -> None:
+    write(sys.stdout, styled(_shown("".join(map(translated, texts))), style) + "\n")
+
+
+def _shown(text: str) -> str:
+    return redact(printable(translated(text)))
+
+
+def _row(label: str, text: str) -> None:
+    """What is unset or a default is faint, so that what differs stands out."""
+    lead = "  " + padded(_shown(label), _LABEL_WIDTH)
+    is_default = translated(text).endswith(" " + tr("default"))
+    if is_default or text == "not set":
+        _hanging(lead, text, style="muted")
+    else:
+        _hanging(lead, text)
+
+
+def _hanging(
+    lead: str, text: str, *, style: Style = "plain", lead_style: Style | None = None
+) -> None:
+    """On a terminal the text wraps beside the lead. In a file or a pipe, a row stays one line."""
+    lines = _shown(text).split("\n")
+    indent = cell_len(lead)
+    if is_terminal(sys.stdout):
+        room = max(shutil.get_terminal_size().columns, 80) - indent
+        lines = [piece for line in lines for piece in wrapped(line, room)]
+    body = ("\n" + " " * indent).join(lines)
+    write(sys.stdout, styled(lead, lead_style or style) + styled(body, style) + "\n")
 
 
 def _paths(home: Home) -> Iterator[Row]:
@@ -227,17 +267,16 @@ async def _live(workspace: Workspace, params: Params) -> list[str]:
     key = workspace.settings.key(route)
     check_key(route, key)
     _say()
-    _say(phrase("Live: {model} at {host}", model=route.params.model, host=route.host))
-    _say(_cells(phrase("protocol"), phrase("check"), phrase("result")), phrase("detail"))
+    _say(phrase("Live: {model} at {host}", model=route.params.model, host=route.host), style="bold")
+    _say(
+        _cells(phrase("protocol"), phrase("check"), phrase("result")),
+        phrase("detail"),
+        style="muted",
+    )
     failed = 0
-    width = 10_000  # in a file or a pipe, a row stays on one line
-    if is_terminal(sys.stdout):
-        width = max(shutil.get_terminal_size().columns, 80)
     async for found in survey(workspace, params, key):
         cells = _cells(found.protocol, found.check, _RESULTS[found.result])
-        indent = cell_len(cells)
-        detail = Text(redact(translated(found.detail))).wrap(Console(), width - indent)
-        _say(cells, ("\n" + " " * indent).join(line.plain.rstrip() for line in detail))
+        _hanging(cells, found.detail, lead_style=_RESULT_STYLES[found.result])
         if found.result == "FAILED":
             failed += 1
     if not failed:

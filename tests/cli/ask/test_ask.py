@@ -284,3 +284,12 @@ def test_a_crash_gives_a_short_report_without_the_key_and_keeps_the_prompt():
 def test_completion_knows_the_commands_and_flags(shell):
     done = run("completion", shell)
     assert done.returncode == 0 and "search" in done.stdout and "dry-run" in done.stdout
+
+
+def test_quiet_does_not_name_the_provider_that_a_model_chose(monkeypatch):
+    monkeypatch.setenv("OPENROUTER_API_KEY", "sk-or-0123456789abcdef")
+    monkeypatch.setenv("MINIMAX_API_KEY", "sk-0123456789abcdef")
+    command = ("ask", "--dry-run", "-m", "minimax/minimax-m3", "Hi")
+    assert "openrouter" in run(*command).stderr.lower()
+    done = run(*command, "--quiet")
+    assert (done.returncode, done.stderr) == (0, "")
