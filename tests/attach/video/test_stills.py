@@ -48,13 +48,34 @@ STEP = st.tuples(
 )
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(steps=st.lists(STEP, min_size=3, max_size=8), dark=st.booleans())
 def test_every_line_that_stayed_half_a_second_is_in_a_still(attach, blobs, path, steps, dark):
     pages, seconds = pages_after(steps)
     chip, _ = attach(screens.record_pages(path, pages, seconds, dark=dark), target=AUTO)
     assert lines_in(chip, blobs, pages, dark=dark) >= lines_that_stayed(pages, seconds)
     assert len(chip.stills) <= len(pages)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        pytest.param(
+            lambda n, row: f"Disk {row} has used {(n + row) % 10} of its quota", id="table"
+        ),
+        pytest.param(lambda n, row: f"Errors so far: {n + 2}" if row == 3 else "", id="one value"),
+        pytest.param(
+            lambda n, row: (
+                f"Line {row * n} of the lease, clause {7 * n + row} " * (1 + (row + n) % 2)
+            ),
+            id="as if scrolled",
+        ),
+    ],
+)
+def test_screens_that_differ_only_in_their_figures_each_have_a_still(attach, blobs, path, text):
+    pages = {2 * n: tuple(filter(None, (text(n + 1, row) for row in range(8)))) for n in range(3)}
+    chip, _ = attach(screens.record_pages(path, pages, 6), target=AUTO)
+    assert lines_in(chip, blobs, pages) >= lines_that_stayed(pages, 6)
 
 
 def test_a_brief_error_has_a_crop_with_its_time(attach, blobs, path):

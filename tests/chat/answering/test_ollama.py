@@ -39,7 +39,8 @@ def link(gif):
 
 
 async def test_a_gif_goes_as_its_first_frame_and_both_sides_are_told(gateway, protocol, gif):
-    async with ollama(gateway, protocol=protocol, model="minimax-m3:cloud", detail="high") as chat:
+    flags = {"model": "minimax-m3:cloud", "detail": "high", "video": "clip"}
+    async with ollama(gateway, protocol=protocol, **flags) as chat:
         assert (await say(chat, "What is it?", gif)).status == "complete"
         (copy,) = chat.conversation.stand_ins.values()
         still = Image.open(io.BytesIO(chat.workspace.blobs.read(copy.sha256)))

@@ -50,11 +50,11 @@ async def test_any_video_gets_an_answer_and_a_follow_up(
     gateway, protocol, tmp_path, make, suffix, told
 ):
     path = make(tmp_path / "a.mp4")
-    async with chatting(protocol=protocol) as chat:
+    async with chatting(protocol=protocol, video="clip") as chat:
         turn = await say(chat, "What happens?", f"{path}{suffix}")
         (file,) = chat.branch[0].attachments
     assert turn.status == "complete", turn.problem
-    assert 0 < turn.usage.input - estimate_tokens(file) < 150
+    assert 0 < turn.usage.input - estimate_tokens(file) < 300  # the labels, and the tool `look`
     path.unlink()
     async with chatting(resume=True) as chat:
         assert (await say(chat, "And then?")).status == "complete"
@@ -110,7 +110,8 @@ async def test_an_old_clip_of_one_frame_a_second_is_mended_once(gateway, tmp_pat
 
 async def test_a_file_made_for_an_unknown_model_is_mended_for_a_known_one(gateway, tmp_path):
     files = [samples.mp4(tmp_path / "a.mp4", 4, fps=1)]
-    async with chatting(provider="custom", base_url=f"{gateway.url}/v1", model="other") as chat:
+    unknown = {"provider": "custom", "base_url": f"{gateway.url}/v1", "model": "other"}
+    async with chatting(video="clip", **unknown) as chat:
         await say(chat, "Look", *files)
         assert [file.size for file in chat.branch[0].attachments] == [
             file.stat().st_size for file in files

@@ -140,6 +140,13 @@ def wide_parts(mask: Mask, length: int) -> Mask:
     return mask & mask.grown(gap, 1).shrunk(reach, 0).grown(reach, 2)
 
 
+def line_count(mask: Mask) -> int:
+    """How many bands of rows it lies in."""
+    width = mask.size[0]
+    rows = mask.grown(width, 1)
+    return (rows - rows.moved(0, 1)).count // width
+
+
 def tall_parts(mask: Mask, length: int) -> Mask:
     gap = length // 4
     reach = length // 2 + gap

@@ -21,6 +21,7 @@ from minichat.attach.video.stills.sample import (
     differing,
     edges_of,
     ink_of,
+    line_count,
     strong_edges,
     tall_parts,
     text_of,
@@ -33,6 +34,8 @@ SAMPLES_PER_SECOND = 4
 
 _RECOLOURED = 40
 _CUT = 0.5  # of the ink; when this much goes at once, another screen has come up
+_LINES_WITH_LETTERS = 3  # a pointer that jumps over text changes two
+_MOSTLY = 0.75
 _LARGE_PICTURE = 0.06  # of the frame
 _WHOLE_ABOVE = 0.85  # of the frame; a larger crop saves too little
 
@@ -89,9 +92,12 @@ class Tracker:
         if not change.scrolls:
             change = change._replace(lost=change.lost | recoloured, new=change.new | recoloured)
             self._restless.note_flicker(sample.time, self._flicker(change.lost))
-        self._save_what_goes(change)
+        is_value = not change.scrolls and self._is_a_value(change)
+        self._save_what_goes(change, is_value=is_value)
 
         new = self._news(sample, change, ink) | recoloured
+        if is_value:  # with the words that say what it is
+            new |= (new - self._restless.mask).grown(2 * self._unit, self._unit // 3) & ink
         survived = self._new - change.lost.grown(2, 2)
         self._unsent = self._carried(self._unsent | survived, change, ink)
         self._new, self._last = new, sample
@@ -150,7 +156,7 @@ class Tracker:
         words = wide_parts(text, 2 * self._unit).placed(band.top, self._size)
         return lost - (words - self._new)
 
-    def _save_what_goes(self, change: _Change) -> None:
+    def _save_what_goes(self, change: _Change, *, is_value: bool) -> None:
         is_cut = not change.scrolls and self._is_cut(change.lost)
 
         def worth_saving() -> Mask:
@@ -158,14 +164,14 @@ class Tracker:
             if change.scrolls:
                 if going & self._restless.mask:  # a speaker moves on while the text scrolls
                     going -= self._restless.mask & self._last.photos
-                return self._whole_lines(going, change.scrolls)
+                return self._whole_lines(going, change.scrolls, self._last)
             return self._worth_a_still(going, whole_screen=is_cut)
 
         if worth_saving():
             self._forget_what_was_sent()
             if worth := worth_saving():
                 self._shoot(worth, is_cut=is_cut)
-        elif not change.scrolls and self._is_a_value(change) and change.lost & self._unsent:
+        elif is_value and change.lost & self._unsent:
             self._shoot(change.lost, is_cut=False)
         if not change.scrolls and self._is_replacement(change) and self._last_shot is not None:
             self._seen.add(self._last_shot, self._grey, self._unsent | self._new)
@@ -192,11 +198,15 @@ class Tracker:
     def _is_replacement(self, change: _Change) -> bool:
         return bool(wide_parts(change.lost - self._restless.mask, 2 * self._unit))
 
-    def _whole_lines(self, mask: Mask, scrolls: list[Scroll]) -> Mask:
+    def _whole_lines(self, mask: Mask, scrolls: list[Scroll], sample: Sample) -> Mask:
         """Without specks and the pointer. A slow scroll sideways brings only a narrow column."""
         lines = wide_parts(mask, self._unit)
         if any(scroll.right for scroll in scrolls):
             lines |= tall_parts(mask, 3 * self._unit)
+        # Lines that differ only in their numbers look like a scroll, and leave single letters.
+        letters = (mask - lines.grown(self._unit, 2) - self._restless.mask).grown(1, 0).shrunk(1, 1)
+        if letters and line_count(letters := letters & sample.text) >= _LINES_WITH_LETTERS:
+            lines |= mask & letters.grown(2, 2)
         return lines
 
     def _worth_a_still(self, going: Mask, *, whole_screen: bool) -> Mask:
@@ -212,14 +222,19 @@ class Tracker:
         return words | phrases
 
     def _is_a_value(self, change: _Change) -> bool:
-        """Whether a character or two were replaced, and nothing else. Typing moves on."""
+        """Whether single characters were replaced, and nothing else. Typing moves on."""
         lost, new = change.lost - self._restless.mask, change.new - self._restless.mask
-        is_in_place = not new - lost.grown(4, 4) and new.count <= 3 * lost.count
-        if not (lost and new and is_in_place) or lost & (self._new | self._last.photos):
+        is_in_place = _is_mostly(new, lost.grown(4, 4)) and new.count <= 3 * lost.count
+        if not (lost and new and is_in_place) or lost & self._new or self._is_replacement(change):
+            return False
+        if lost & self._last.photos:
             return False
         box = lost.box()
         is_small = max(box.right - box.left, box.bottom - box.top) <= 2 * self._unit
-        return is_small and not self._restless.note_tick(box)
+        if is_small:
+            return not self._restless.note_tick(box)
+        # As in a column of figures.
+        return line_count(lost) >= _LINES_WITH_LETTERS and _is_mostly(lost, self._last.text)
 
     def _shoot(self, going: Mask, *, is_cut: bool) -> None:
         """Of the last sample, with all the unsent ink that is near what is going."""
@@ -271,7 +286,7 @@ class Tracker:
         if change.scrolls:
             self._likeness = self._came_up = None
             # A still may have cut this line in two, so all of it is news.
-            return self._whole_lines(change.new, change.scrolls).grown(2 * unit, unit) & ink
+            return self._whole_lines(change.new, change.scrolls, sample).grown(2 * unit, unit) & ink
         is_cut = self._is_cut(change.lost)
         if is_cut:
             self._came_up = sample.time
@@ -296,6 +311,10 @@ class Tracker:
         for right, down, mismatch in change.scrolls:
             carried |= blurred.moved(right, down) - mismatch.grown(2, 2)
         return carried & ink
+
+
+def _is_mostly(mask: Mask, within: Mask) -> bool:
+    return (mask & within).count >= _MOSTLY * mask.count
 
 
 def _spread(box: Box, mask: Mask, across: int, down: int) -> Box:
