@@ -16,6 +16,7 @@ from minichat.core.text import one_line
 from minichat.core.tokens import estimate_tokens
 from minichat.core.turns import Recipe, Turn
 
+_PREVIEWED = 300  # characters of Markdown, which are enough for a row
 _SPEAKERS = {"user": phrase("You"), "assistant": phrase("Model"), "tool": phrase("Tool results")}
 
 
@@ -73,13 +74,17 @@ def context_used(conversation: Conversation, tip: str | None, route: Route) -> U
 
 
 def items(conversation: Conversation) -> list[ContextItem]:
+    from minichat.render.plain_text import plain_text
+
     found, left_out = [], conversation.left_out
     for turn in conversation.branch(conversation.tip):
         if _is_unsent(turn):
             continue
         words = "".join(map(_words, turn.parts))
-        gist = turn.text or " ".join(call.name for call in turn.calls) or words
-        label = phrase("{speaker}: {gist}", speaker=_SPEAKERS[turn.role], gist=one_line(gist, 100))
+        start = one_line(turn.text or " ".join(call.name for call in turn.calls) or words, 100)
+        if turn.role == "assistant":  # the others are not shown as Markdown
+            start = one_line(plain_text(turn.text[:_PREVIEWED]), 100) or start
+        label = phrase("{speaker}: {gist}", speaker=_SPEAKERS[turn.role], gist=start)
         out = turn.id in left_out
         found.append(ContextItem(turn.id, label, estimate_tokens(words), len(words.encode()), out))
         for file in turn.attachments:

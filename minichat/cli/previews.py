@@ -1,15 +1,12 @@
 """The words around a search match as they read, without their Markdown."""
 
-from collections.abc import Iterator, Sequence
-
-from markdown_it.token import Token
+from collections.abc import Sequence
 
 from minichat.chat.history.excerpts import excerpt, search_pattern
 from minichat.core.markdown import fenced_blocks
 from minichat.core.parts import Text
 from minichat.core.turns import Turn
-from minichat.render.markdown.latex import to_unicode
-from minichat.render.markdown.whole_text import parse_whole
+from minichat.render.plain_text import plain_text
 
 _REACH = 400  # characters that are parsed on each side of the match
 
@@ -31,16 +28,4 @@ def _plain_around(text: str, at: int) -> str:
             return text[block.code_start : block.code_end]
     paragraph = text.rfind("\n\n", 0, at) + 1
     start = max(paragraph, at - _REACH)
-    return "".join(_words(parse_whole(text[start : at + _REACH])))
-
-
-def _words(tokens: Sequence[Token]) -> Iterator[str]:
-    for token in tokens:
-        if token.type in ("math", "display_math"):
-            yield " ".join(to_unicode(token.content)) or token.content
-        elif token.children:
-            yield from _words(token.children)
-        elif token.block or token.type in ("softbreak", "hardbreak"):
-            yield f" {token.content} "
-        else:
-            yield token.content
+    return plain_text(text[start : at + _REACH])

@@ -45,18 +45,23 @@ def _readable(ink: str, behind: list[str]) -> str:
 
 
 def _nearest_first(colour: str) -> list[str]:
-    wanted, palette = Color.parse(colour).get_truecolor(), _palette()
+    wanted, palette = _as_seen(*Color.parse(colour).get_truecolor()), _palette()
     return sorted(palette, key=lambda each: math.dist(wanted, palette[each]))
 
 
+def _as_seen(red: int, green: int, blue: int) -> tuple[float, float, float]:
+    """Lightness and two axes of hue. Near in these, a grey stays grey and doesn't turn green."""
+    return (red + green + blue) / 3, red - green, (red + green) / 2 - blue
+
+
 @cache
-def _palette() -> dict[str, tuple[int, int, int]]:
+def _palette() -> dict[str, tuple[float, float, float]]:
     """Without the first 16, which users change, and the few that Rich would round to another."""
-    palette: dict[str, tuple[int, int, int]] = {}
+    palette = {}
     for number in range(16, 256):
         triplet = Color.from_ansi(number).get_truecolor()
         if Color.from_triplet(triplet).downgrade(ColorSystem.EIGHT_BIT).number == number:
-            palette[triplet.hex] = triplet
+            palette[triplet.hex] = _as_seen(*triplet)
     return palette
 
 

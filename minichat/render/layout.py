@@ -1,5 +1,6 @@
 """Small arrangements of spans that the panes share."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from minichat.core.language import translated
@@ -54,13 +55,11 @@ def glossary(
 
 
 def page_tabs(names: Iterable[str], shown: str) -> list[Span]:
-    """The names of a dialog's pages, with the open one in brackets."""
+    """The names of a dialog's pages. Under a click, `key_at` finds "#0" for the first."""
     spans = []
-    for name in names:
-        if name == shown:
-            spans.append(Span(f"[{translated(name)}]", "accent bold"))
-        else:
-            spans.append(Span(f" {translated(name)} ", "muted"))
+    for number, name in enumerate(names):
+        role = "selected" if name == shown else "band muted"
+        spans += [Span(" "), Span(f" {translated(name)} ", f"{role} key:#{number}")]
     return spans
 
 
@@ -77,9 +76,28 @@ def hints(pairs: Sequence[tuple[str, str]]) -> list[Span]:
 
 
 def hint(key: str, verb: str) -> list[Span]:
-    """A key and its verb, marked so that `key_at` finds the key under a click."""
-    mark = "key:" + key.replace(" ", "")
-    return [Span(key, f"accent {mark}"), Span(f" {translated(verb)}", f"muted {mark}")]
+    """A key and its verb, marked so that `key_at` finds the key under a click.
+
+    Of several keys, as in "←→" or "p n", each is itself, and the verb stands for the last.
+    """
+    keys = list(key) if set(key) <= set("←→↑↓") else re.split("( )", key)
+    spans = [Span(each, f"accent key:{each}") for each in keys]
+    return [*spans, Span(f" {translated(verb)}", f"muted key:{keys[-1]}")]
+
+
+def button_rows(pairs: Sequence[tuple[str, str]], width: int) -> list[Row]:
+    """Keys and what they do as buttons, on as many rows as they need."""
+    rows = [BLANK]
+    for key, verb in pairs:
+        role = f"band key:{key}"
+        button = (Span(f" {key}", f"{role} accent bold"), Span(f" {translated(verb)} ", role))
+        if not rows[-1].spans:
+            rows[-1] = Row(button)
+        elif cells([*rows[-1].spans, *button]) < width:
+            rows[-1] = Row((*rows[-1].spans, Span(" "), *button))
+        else:
+            rows += [BLANK, Row(button)]
+    return rows
 
 
 def key_at(row: Row, column: int) -> str:

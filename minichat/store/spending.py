@@ -70,3 +70,15 @@ def since(database: Database, start: float) -> list[Spent]:
         )
         for day, provider, asked, named, requests, unpriced, *tokens, cost in rows
     ]
+
+
+def recent_models(database: Database, count: int = 4) -> list[tuple[str, str]]:
+    """The providers and models that were last asked, the latest first."""
+    query = (
+        "SELECT provider, asked FROM (SELECT * FROM spending ORDER BY created DESC LIMIT 1000)"
+        " WHERE provider != '' AND asked != '' GROUP BY 1, 2 ORDER BY max(created) DESC LIMIT ?"
+    )
+    with database.reading() as db:
+        if migrations.version(db) < 2:
+            return []
+        return [(provider, asked) for provider, asked in db.execute(query, (count,))]

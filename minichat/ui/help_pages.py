@@ -1,20 +1,20 @@
 """A keymap as the pages of the help screen."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import groupby
 
-from minichat.core.language import phrase, tr, translated
-from minichat.render.layout import glossary
-from minichat.render.rows import Span
-from minichat.render.sections import Drawn, Section, line
+from minichat.core.language import phrase, translated
+from minichat.render.layout import beside, padded, spread
+from minichat.render.rows import Row, Span
+from minichat.render.sections import Drawn, Section
 from minichat.render.transcript.branch import gap
+from minichat.render.wrap import cells, wrap
 from minichat.ui.keymap import Action, Keymap, key_label
 
-SCOPES = {
-    phrase("Writing"): ("composer",),
-    phrase("Anywhere"): ("anywhere",),
-    phrase("Reading (Tab goes there)"): ("reading", "transcript"),
-}
+_WIDEST = 110
+_NAME_COLUMN = 17
+_COMMAND_COLUMN = 28
 MOUSE = phrase(
     "The wheel scrolls. Drag to select; a double click takes a word, and a triple click a line. "
     "A click selects a message, opens a tool call, steps through ‹ 2/3 ›, or changes a parameter. "
@@ -22,30 +22,63 @@ MOUSE = phrase(
 )
 
 
-def key_rows(keymap: Keymap, scopes: Sequence[str]) -> Iterator[tuple[str, Action]]:
-    for action in keymap.actions.values():
-        labels = [key_label(key) for key in keymap.keys[action.id]]
-        if action.scope not in scopes or not labels:
-            continue
-        if len(labels) > 4:
-            yield phrase("{first} to {last}", first=labels[0], last=labels[-1]), action
-        else:
-            yield ", ".join(labels), action
+def keys_label(keys: Sequence[str]) -> str:
+    labels = [key_label(key) for key in keys]
+    if len(labels) > 4:
+        return phrase("{first} to {last}", first=labels[0], last=labels[-1])
+    return ", ".join(labels)
 
 
-def command_rows(keymap: Keymap) -> Iterator[tuple[str, Action]]:
-    for name, action in keymap.commands.items():
-        aliases = (f"/{alias}" for alias in action.aliases.split())
-        yield ", ".join([f"/{name} {action.argument}".strip(), *aliases]), action
+def command_label(action: Action) -> str:
+    if not action.command:
+        return ""
+    aliases = (f"/{alias}" for alias in action.aliases.split())
+    return ", ".join([f"/{action.command} {action.argument}".strip(), *aliases])
+
+
+def grouped(
+    keymap: Keymap, is_listed: Callable[[Action], object]
+) -> Iterator[tuple[str, Iterator[Action]]]:
+    return groupby(filter(is_listed, keymap.actions.values()), lambda action: action.group)
 
 
 def help_pages(keymap: Keymap) -> dict[str, list[Section]]:
-    def listed(rows: Iterable[tuple[str, Action]]) -> Section:
-        entries = [(translated(name), translated(action.summary)) for name, action in rows]
-        return Drawn(partial(glossary, entries, least=30), "\n".join(map(" ".join, entries)))
+    shortcuts: list[Section] = []
+    for group, actions in grouped(keymap, lambda action: keymap.keys[action.id]):
+        shortcuts.append(_heading(group))
+        for action in actions:
+            keys = keys_label(keymap.keys[action.id])
+            shortcuts.append(_entry(action.name, _NAME_COLUMN, action.summary, keys))
+        shortcuts.append(gap())
+    mouse = translated(MOUSE)
+    shortcuts.append(_heading(phrase("Mouse")))
+    shortcuts.append(Drawn(lambda width: wrap([Span(mouse)], min(width, _WIDEST)), mouse))
 
-    keys: list[Section] = []
-    for title, scopes in SCOPES.items():
-        keys += [line(Span(translated(title), "bold")), listed(key_rows(keymap, scopes)), gap()]
-    keys += [line(Span(tr("Mouse"), "bold")), line(Span(translated(MOUSE)))]
-    return {phrase("Shortcuts"): keys, phrase("Commands"): [listed(command_rows(keymap))]}
+    commands: list[Section] = []
+    for group, actions in grouped(keymap, lambda action: action.command):
+        commands.append(_heading(group))
+        for action in actions:
+            commands.append(_entry(command_label(action), _COMMAND_COLUMN, action.summary, ""))
+        commands.append(gap())
+    return {phrase("Shortcuts"): shortcuts, phrase("Commands"): commands}
+
+
+def _heading(group: str) -> Section:
+    title = Span(translated(group), "muted")
+    return Drawn(lambda width: [spread([title], [], min(width, _WIDEST), "─")], title.text)
+
+
+def _entry(name: str, column: int, summary: str, keys: str) -> Section:
+    name, summary, keys = map(translated, (name, summary, keys))
+    note = "" if summary == name else summary
+    return Drawn(partial(_entry_rows, name, column, note, keys), f"{name} {note} {keys}")
+
+
+def _entry_rows(name: str, column: int, note: str, keys: str, width: int) -> list[Row]:
+    """The name, its note, and the keys at the right edge."""
+    width = min(width, _WIDEST)
+    key_rows = wrap([Span(keys, "accent")], width // 3)
+    room = max(width - column - 4 - max(cells(row.spans) for row in key_rows), 1)
+    names = [padded(row, column) for row in wrap([Span(name)], column)]
+    notes = [padded(row, room) for row in wrap([Span(note, "muted")], room)]
+    return beside(beside(names, notes), key_rows)

@@ -39,6 +39,7 @@ _LABELS = {
 
 class Action(NamedTuple):
     id: str
+    name: str  # a word or two, for a list
     summary: str
     run: Callable[[Any, str], object]  # of a ChatView and the argument
     keys: str = ""  # separated by spaces
@@ -49,6 +50,7 @@ class Action(NamedTuple):
     over_dialogs: bool = False  # its key works while a dialog is open too
     numbered: bool = False  # the digit of its key is its argument
     aliases: str = ""  # what other programs call the command, separated by spaces
+    group: str = ""  # the task that it is listed under
 
     def argument_of(self, key: str) -> str:
         return key[-1] if self.numbered and key[-1].isdecimal() else ""

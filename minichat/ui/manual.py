@@ -1,10 +1,8 @@
 """`python -m minichat.ui.manual` prints the action table as the docs' page of keys."""
 
-from collections.abc import Iterable
-
 from minichat.ui.actions import ACTIONS
-from minichat.ui.help_pages import MOUSE, SCOPES, command_rows, key_rows
-from minichat.ui.keymap import Action, Keymap
+from minichat.ui.help_pages import MOUSE, command_label, grouped, keys_label
+from minichat.ui.keymap import Keymap
 
 _REMAPPING = """## Your own keys
 
@@ -24,16 +22,21 @@ A command with no key can be given one under the action name in its row.
 
 
 def docs_page() -> str:
-    def table(title: str, first: str, rows: Iterable[tuple[str, Action]]) -> str:
-        cells = ((name.replace("|", "\\|"), action) for name, action in rows)
-        lines = "".join(f"| `{name}` | {a.summary} | `{a.id}` |\n" for name, a in cells)
-        return f"## {title}\n\n| {first} | What it does | Action |\n|---|---|---|\n{lines}"
-
     keymap = Keymap(ACTIONS)
     head = "# Keys and commands\n\n<!-- Made by: python -m minichat.ui.manual > docs/keys.md -->\n"
-    keys = [table(title, "Key", key_rows(keymap, scopes)) for title, scopes in SCOPES.items()]
-    commands = table("Commands", "Command", command_rows(keymap))
-    return "\n".join([head, *keys, f"## Mouse\n\n{MOUSE}\n", commands, _REMAPPING])
+    tables = []
+    for group, actions in grouped(keymap, lambda _: True):
+        table = f"## {group}\n\n| Key | Command | What it does | Action |\n|---|---|---|---|\n"
+        for action in actions:
+            keys, command = _code(keys_label(keymap.keys[action.id])), _code(command_label(action))
+            table += f"| {keys} | {command} | {action.summary} | `{action.id}` |\n"
+        tables.append(table)
+    return "\n".join([head, *tables, f"## Mouse\n\n{MOUSE}\n", _REMAPPING])
+
+
+def _code(text: str) -> str:
+    escaped = text.replace("|", "\\|")
+    return f"`{escaped}`" if text else ""
 
 
 if __name__ == "__main__":

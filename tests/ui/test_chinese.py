@@ -24,7 +24,7 @@ async def test_help_notices_and_errors_are_in_chinese(start, chinese):
         await user.enter("/chats 7")
         await user.sees("没有对话 7。")
         await user.press("f1")
-        await user.sees("[快捷键]", "查看快捷键和命令")
+        await user.sees("快捷键", "换行")
 
 
 @pytest.mark.parametrize("query", ["主题", "choose a theme"])

@@ -153,7 +153,7 @@ def test_the_editor_writes_the_draft(launch, flags):
 def test_a_tool_question_rings_when_the_window_is_not_in_front(launch, flags):
     terminal = launch(*flags, "--tools")
     terminal.send("list my files\r\x1b[O")
-    terminal.sees("Run list_files?")
+    terminal.sees("list the files in this folder?")
     assert b"\x1b]9;minichat" in terminal.raw
 
 

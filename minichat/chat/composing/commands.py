@@ -13,6 +13,7 @@ from minichat.config.prompts import saved_prompts
 from minichat.core.errors import UsageError
 from minichat.core.language import joined, phrase
 
+_ALIKE = 0.65  # difflib's own 0.6 takes any word with the same first three letters
 _AS_TEXT = phrase("To send it as a message, start with a space.")
 
 
@@ -49,8 +50,10 @@ def submit(
     if command:
         from difflib import get_close_matches
 
-        nearest = get_close_matches(name, [*commands, *saved_prompts(home)], 1)
-        if nearest:
+        nearest = get_close_matches(name, [*commands, *saved_prompts(home)], 1, _ALIKE)
+        if name == "fork":  # what other programs call a new branch
+            hint = phrase("/edit and /retry each start a new branch.")
+        elif nearest:
             hint = phrase("Did you mean /{name}?", name=nearest[0])
         else:
             hint = phrase("Type / to list them.")

@@ -29,6 +29,7 @@ from minichat.wire import body
 from minichat.wire.request import Request
 from minichat.wire.stream import EVENTS_KEPT
 from minichat.wording.problems import explain
+from minichat.wording.states import STATES
 
 _Row = tuple[str, str]
 _LABEL_WIDTH = 12
@@ -64,7 +65,7 @@ async def inspect(chat: Chat, turn_id: str | None, draft: Draft | None = None) -
         raise UsageError("Only an answer has a request. Choose one, or inspect the next request.")
     branch = chat.conversation.branch(turn.parent)
     events = _events(chat, turn.id)
-    title = tr("Request of turn {number}", number=len(branch) + 1)
+    title = tr("Request for answer {number}", number=sum(t.role == "user" for t in branch))
     if not turn.params:
         nothing = translated(_NO_REQUEST)
         return Inspection(
@@ -189,7 +190,7 @@ def _outcome(turn: Turn) -> Iterator[_Row]:
     exchange = turn.exchange
     timing = turn.timing
     usage = turn.usage
-    status: str = turn.status
+    status = translated(STATES[turn.status])
     if exchange and exchange.http_status:
         status += f" · HTTP {exchange.http_status}"
     if turn.problem:

@@ -6,16 +6,22 @@ from minichat.ui.chat_screen.view import ChatView
 
 async def palette(view: ChatView, _: str) -> None:
     from minichat.ui.dialogs.picker import Choice, Picker
+    from minichat.ui.help_pages import keys_label
 
     keymap = view.keymap
-    choices = [
-        Choice(
-            action,
-            action.summary,
-            " · ".join(dict.fromkeys(("/" + name, keymap.long_label(action.id)))),
+    choices = []
+    for name, action in keymap.commands.items():
+        keys = keymap.keys[action.id]
+        choices.append(
+            Choice(
+                action,
+                action.name,
+                note=f"/{name} {action.argument}",
+                group=action.group,
+                key=keys_label(keys if action.numbered else keys[:1]),
+                about=action.summary,
+            )
         )
-        for name, action in keymap.commands.items()
-    ]
     picked = await view.ask(Picker(phrase("Commands"), choices, [("Enter", tr("run"))]))
     if picked:
         action = picked.value

@@ -58,17 +58,13 @@ async def context(view: ChatView, _: str) -> None:
             Choice(
                 item.key,
                 item.label,
-                tr(
-                    "~{tokens} tokens · {size}",
-                    tokens=short_count(tokens[item.key]),
-                    size=short_size(item.size),
-                ),
+                f"{_about(tokens[item.key])} · {short_size(item.size)}",
                 ("    " if item.attachment else "") + BOXES[not item.left_out],
             )
             for item in listed()
         ]
         if rest:
-            note = tr("~{tokens} tokens", tokens=short_count(rest))
+            note = _about(rest)
             rows.append(Choice("", phrase("System prompt, tools and the rest"), note, "    "))
         return rows
 
@@ -83,6 +79,12 @@ async def context(view: ChatView, _: str) -> None:
     counting = view.spawn(count())
     await view.ask(picker)
     counting.cancel()
+
+
+def _about(tokens: int) -> str:
+    if tokens == 1:
+        return "~" + tr("1 token")
+    return tr("~{tokens} tokens", tokens=short_count(tokens))
 
 
 async def inspect(view: ChatView, which: str) -> None:

@@ -92,14 +92,12 @@ def interrupt(view: ChatView, _: str) -> None:
     elif view.outbox.draft:
         view.outbox.clear()
         view.presenter.clear_notices()
-        view.tell(
-            phrase("Cleared. {key} brings it back.", key=view.keymap.long_label("recall_older"))
-        )
+        view.tell(phrase("Cleared. {key} brings it back.", key=view.keymap.label("recall_older")))
     elif view.last_interrupt and time.monotonic() - view.last_interrupt < _SECOND_PRESS:
         view.perform("quit")
     else:
         view.last_interrupt = time.monotonic()
-        view.tell(phrase("Press {key} again to quit.", key=view.keymap.long_label("interrupt")))
+        view.tell(phrase("Press {key} again to quit.", key=view.keymap.label("interrupt")))
 
 
 def recall(step: int, view: ChatView, _: str) -> None:

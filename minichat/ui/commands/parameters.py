@@ -2,8 +2,6 @@
 
 from functools import partial
 
-from msgspec.structs import replace
-
 from minichat.chat.chat import Chat
 from minichat.chat.choices import cycle, depth_name, options, set_typed, use_preset
 from minichat.chat.composing.resending import MEDIA_PARAMS, outdated
@@ -20,7 +18,7 @@ _ADVICE = {
     "temperature": phrase("0 to 2; on Responses above 0 and up to 1. Empty for the default."),
     "top_p": phrase("0 to 1. Empty for the default."),
     "max_tokens": phrase("Thinking counts toward it. Empty for the default."),
-    "system": phrase("Empty for none. /system also takes several lines from the composer."),
+    "system": phrase("Empty for none. /system @FILE takes it from a file."),
     "fps": phrase("0.2 to 5, for videos attached from now on. Empty for the default."),
     "max_side": phrase("In pixels, for media attached from now on. Empty for the default."),
 }
@@ -42,9 +40,12 @@ def parameter(name: str, view: ChatView, typed: str) -> None:
         cycle(chat, depth_name(chat.route))
     elif options(chat.route, name):
         cycle(chat, name)
-    elif name == "system" and "\n" in chat.conversation.params.system:
-        # One line of a dialog would flatten it.
-        view.outbox.set_text(f"/system {chat.conversation.params.system}")
+    elif name == "system":
+        from minichat.ui.dialogs.text_dialog import TextDialog
+
+        title, prompt = phrase("System prompt"), chat.conversation.params.system
+        accept = partial(set_typed, chat, name)
+        view.spawn(view.ask(TextDialog(title, _ADVICE[name], prompt, accept, view.keymap)))
     else:
         from minichat.ui.dialogs.input_dialog import InputDialog
 
@@ -116,10 +117,8 @@ async def preset(view: ChatView, name: str) -> None:
 def save_defaults(view: ChatView, _: str) -> None:
     if not view.workspace.save:
         raise UsageError("Nothing is written with --no-save. Start without it to save defaults.")
-    params = view.chat.conversation.params
-    if view.chat.conversation.project:  # its instructions are not meant for every chat
-        params = replace(params, system=params_outside(view.chat.conversation).system)
-    overruled = view.workspace.settings.save_defaults(params)
+    # What a project sets is not meant for every chat.
+    overruled = view.workspace.settings.save_defaults(params_outside(view.chat.conversation))
     said = [phrase("New chats will start with these parameters.")]
     if overruled:
         said.append(phrase("config.toml still decides {names}.", names=", ".join(overruled)))

@@ -64,19 +64,26 @@ async def _choose(view: ChatView) -> None:
     in_use = view.chat.conversation.project
     names = list(projects.project_paths(view.workspace.settings.home))
     choices = []
-    if in_use and in_use.name in names:
-        name = in_use.name
-        names.remove(name)
-        update = phrase("Save this chat's system prompt, files and parameters to {name}", name=name)
-        choices += [
-            Choice(partial(_update, view, name), update),
-            Choice(partial(_remove_file, view, name), phrase("Take a file out of it")),
-            Choice(partial(_delete, view, name), phrase("Delete it; its chats stay")),
-        ]
     if in_use:
-        choices.append(Choice(partial(_leave, view), phrase("Leave {name}", name=in_use.name)))
-    choices.append(Choice(partial(_make, view, ""), phrase("Make a project from this chat")))
-    choices += [Choice(partial(_use, view, name), name, phrase("start a chat")) for name in names]
+        name = in_use.name
+        steps: list[tuple[_Step, str, str]] = [
+            (partial(_leave, view), phrase("Leave"), phrase("for this chat only"))
+        ]
+        if name in names:
+            names.remove(name)
+            update = phrase("to this chat's prompt, files and parameters")
+            steps = [
+                (partial(_update, view, name), phrase("Update"), update),
+                (partial(_remove_file, view, name), phrase("Take a file out of it"), ""),
+                *steps,
+                (partial(_delete, view, name), phrase("Delete"), phrase("its chats stay")),
+            ]
+        group = phrase("Project {name}", name=name)
+        choices += [Choice(*step, group=group) for step in steps]
+    make = phrase("Make a project from this chat")
+    choices.append(Choice(partial(_make, view, ""), make, group=phrase("New")))
+    group = phrase("Start a chat in")
+    choices += [Choice(partial(_use, view, name), name, group=group) for name in names]
     picked = await view.ask(Picker(phrase("Projects"), choices))
     if picked:
         step: _Step = picked.value
@@ -158,7 +165,12 @@ def _tell_saved(view: ChatView, saved: Project) -> None:
 async def _review(view: ChatView, made: Project, refused: list[str]) -> bool:
     from minichat.ui.dialogs.review import Review
 
-    parameters = [f"{name} = {value}" for name, value in made.choices.items() if name != "base_url"]
+    parameters = []
+    for name, value in made.choices.items():
+        if isinstance(value, bool):
+            value = tr("on") if value else tr("off")
+        if name != "base_url":
+            parameters.append(f"{name} = {value}")
     parts = {
         tr("Folder"): made.folder,
         tr("Files"): "\n".join(map(one_line, made.files)),
@@ -178,7 +190,7 @@ async def _review(view: ChatView, made: Project, refused: list[str]) -> bool:
 
 
 def _heading(text: str) -> Section:
-    return Drawn(lambda _: [Row((Span(text, "muted"),))])
+    return Drawn(lambda _: [BLANK, Row((Span(text, "muted"),))])
 
 
 async def _remove_file(view: ChatView, name: str) -> None:

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING
 from minichat.chat.choices import model_named
 from minichat.config.model_names import way_to
 from minichat.config.providers_and_models import FIRST_PROVIDER
+from minichat.config.route import Route
 from minichat.core.language import joined, locale_is_chinese, phrase, tr
+from minichat.core.turns import Usage
 from minichat.ui.chat_screen.view import ChatView
 from minichat.wording.models import destination, model_label
 
@@ -15,9 +17,15 @@ if TYPE_CHECKING:
     from minichat.accounts.setup import NewAccount
 
 _IN_CHINA = "minimax-cn"
+_RECENT = phrase("Recent")
+_SET_UP = phrase("Ready")
+_NOT_SET_UP = phrase("Not set up")
+_DEMO = phrase("Demo")
+_GROUPS = (_RECENT, _SET_UP, _NOT_SET_UP, _DEMO)
 
 
 async def model(view: ChatView, name: str) -> None:
+    from minichat.store.spending import recent_models
     from minichat.ui.dialogs.picker import Choice, Picker, matching
 
     chat, settings = view.chat, view.workspace.settings
@@ -26,6 +34,7 @@ async def model(view: ChatView, name: str) -> None:
         return
     now = chat.route.params.provider, chat.route.params.model
     served: list[str] = []
+    recent: list[tuple[str, str]] = []  # providers and models
 
     def way(provider: str) -> dict[str, object]:
         return dict(way_to(settings, chat.conversation.params, provider, chat.used_providers))
@@ -35,31 +44,47 @@ async def model(view: ChatView, name: str) -> None:
         for key, provider in settings.providers.items():
             params = chat.params_with(way(key))
             own = [*filter(None, [params.model]), *(served if key == now[0] else ())]
+            own += [each for used_at, each in recent if used_at == key]
             models = dict.fromkeys(map(provider.own_id, [*provider.models, *own]))
             for each in models or [""]:
                 label = joined(
                     " · ", filter(None, (provider.label, each and _model_name(each, models)))
                 )
-                mark = "● " if (key, each) == now else "  "
-                rows.append(Choice((key, each), label, note(key, each), mark))
-        return rows
+                rows.append(row(key, each, label))
+        places = {pair: place for place, pair in enumerate(dict.fromkeys(recent))}
+        return sorted(
+            rows, key=lambda c: (_GROUPS.index(c.group), places.get(c.value, len(places)))
+        )
 
-    def note(provider: str, model: str) -> str:
+    def row(provider: str, model: str, label: str) -> Choice:
+        pair = provider, model
+        choice = Choice(pair, label, mark="● " if pair == now else "  ")
         params = chat.params_with(way(provider) | {"model": model})
         if not settings.ready(params):
-            return phrase("needs set-up")
+            return choice._replace(note=phrase("needs set-up"), group=_NOT_SET_UP)
         route = settings.route(params)
+        group = _SET_UP
+        if pair in recent:
+            group = _RECENT
+        elif route.provider.scripted:
+            group = _DEMO
         withheld = settings.key(route, run_command=False).withheld
+        note = _prices(route)
         if withheld:
-            return phrase("sends {variable} to {host}", variable=withheld, host=route.host)
-        return ""
+            note = phrase("sends {variable} to {host}", variable=withheld, host=route.host)
+        return choice._replace(note=note, group=group)
+
+    async def source(query: str) -> Sequence[Choice]:
+        if not recent:
+            recent[:] = [now, *await view.workspace.stored(recent_models)]
+        return await matching(choices)(query)
 
     async def list_served() -> None:
         served.extend(await view.workspace.served_models(chat.route))
         if picker.is_attached:
             picker.reload()
 
-    picker = Picker(phrase("Provider and model"), matching(choices), start_at=now)
+    picker = Picker(phrase("Provider and model"), source, start_at=now)
     view.spawn(list_served())
     picked = await view.ask(picker)
     if not picked:
@@ -76,6 +101,16 @@ async def model(view: ChatView, name: str) -> None:
         chat.choose(**choice)
     elif await _set_up(view, provider) and chat.route.params.provider == provider:
         chat.choose(model=chosen or chat.conversation.params.model)
+
+
+def _prices(route: Route) -> str:
+    # Of a small request, since some prices double for a large one.
+    read, written = route.cost(Usage(input=1000)), route.cost(Usage(output=1000))
+    if read is None or written is None:
+        return ""
+    return phrase(
+        "${read:.2f} in · ${written:.2f} out per 1M", read=read * 1000, written=written * 1000
+    )
 
 
 def _use_named(view: ChatView, name: str) -> None:

@@ -162,5 +162,5 @@ async def _may_run(view: ChatView, command: str) -> bool:
 async def _accepted(view: ChatView, question: str, shown: Section, verb: str) -> bool:
     from minichat.ui.dialogs.review import Review
 
-    accept = view.keymap.long_label("remedy"), verb
+    accept = view.keymap.label("remedy"), verb
     return bool(await view.ask(Review(question, [shown], accept, tr("cancel"))))

@@ -10,7 +10,7 @@ from minichat.chat.chat import Chat
 from minichat.chat.compare import Comparison, Lane
 from minichat.chat.figures import figures_of
 from minichat.core.events import Event, Grew
-from minichat.core.language import phrase, tr, translated
+from minichat.core.language import tr, translated
 from minichat.core.text import one_line, short_cost, short_count, short_time
 from minichat.core.turns import Turn
 from minichat.render.layout import BLANK, spread
@@ -18,21 +18,10 @@ from minichat.render.rows import Row, Span
 from minichat.render.transcript.branch import TurnViews
 from minichat.render.viewport import START
 from minichat.render.wrap import fit
-from minichat.ui.dialogs.dialog import Dialog
+from minichat.ui.dialogs.dialog import Clickable, Dialog
 from minichat.ui.widgets.bars import Tabs
 from minichat.ui.widgets.pane import Pane
-from minichat.ui.widgets.rows import Label
-
-_STATES = {
-    "waiting": phrase("waiting"),
-    "thinking": phrase("thinking"),
-    "streaming": phrase("writing"),
-    "complete": phrase("complete"),
-    "interrupted": phrase("interrupted"),
-    "truncated": phrase("truncated"),
-    "filtered": phrase("filtered"),
-    "failed": phrase("failed"),
-}
+from minichat.wording.states import STATES
 
 
 class Compare(Dialog[Lane]):
@@ -41,7 +30,7 @@ class Compare(Dialog[Lane]):
     def __init__(
         self, chat: Chat, views: TurnViews, comparison: Comparison, prompt: Turn, tabs: Tabs
     ) -> None:
-        picking = tr("1-{last} or Enter", last=len(comparison.lanes))
+        picking = " ".join([*"123"[: len(comparison.lanes)], "Enter"])
         keys = [(picking, tr("go on with it")), ("←→", tr("move")), ("t", tr("reasoning"))]
         title = prompt.text or ", ".join(file.name for file in prompt.attachments)
         super().__init__(title, [*keys, ("Esc", tr("close"))], "full")
@@ -51,7 +40,9 @@ class Compare(Dialog[Lane]):
         self._comparison = comparison
         self._lanes = comparison.lanes
         self._panes = [Pane() for _ in self._lanes]
-        self._heads = [Label(partial(self._figures, lane)) for lane in self._lanes]
+        self._heads = [
+            Clickable(partial(self._figures, lane), self._move_to) for lane in self._lanes
+        ]
         self.pane = self._panes[0]
         self._reasoning = False
         self._rewound: set[Pane] = set()  # finished, and put at its beginning
@@ -63,7 +54,7 @@ class Compare(Dialog[Lane]):
         yield Horizontal(*map(Vertical, self._heads, self._panes))
 
     def head_rows(self, width: int) -> Sequence[Row]:
-        title = [Span(tr("Compare"), "accent bold"), Span(f" · {one_line(self.heading)}", "muted")]
+        title = [Span(tr("Compare"), "bold"), Span(f" · {one_line(self.heading)}", "muted")]
         return [fit(title, width), BLANK]
 
     def on_mount(self) -> None:
@@ -97,6 +88,10 @@ class Compare(Dialog[Lane]):
         self._sync()
         return True
 
+    def _move_to(self, number: str) -> None:
+        self.pane = self._panes[int(number)]
+        self._sync()
+
     def _tick(self) -> None:
         self._sync()
         if not self._chat.busy:
@@ -125,21 +120,22 @@ class Compare(Dialog[Lane]):
         figures = figures_of(self._chat, self._comparison.turns(lane))
         chosen = self.pane is self._panes[n]
         name = f"{n + 1} {one_line(translated(lane.label))}"
-        title = Span(f" {name} ", "bold")
-        if chosen:
-            title = Span(f"▐{name}▌", "accent bold")
+        title = Span(f" {name} ", f"{'selected' if chosen else 'band'} key:{n}")
         about = "" if figures.exact else "~"
+        thought = tr("{tokens} tokens", tokens=about + short_count(figures.reasoning))
+        if figures.reasoning == 1:
+            thought = about + tr("1 token")
         facts = (
             (tr("First token"), short_time(figures.first_token) if figures.first_token else "…"),
             (tr("Total"), short_time(figures.total)),
-            (tr("Reasoning"), tr("{tokens} tokens", tokens=about + short_count(figures.reasoning))),
+            (tr("Reasoning"), thought),
             (tr("Cost"), "–" if figures.cost is None else short_cost(figures.cost)),
         )
         width = min(width, 30)
         return [
             spread(
                 [title],
-                [Span(translated(_STATES.get(figures.state, figures.state)), "muted")],
+                [Span(translated(STATES.get(figures.state, figures.state)), "muted")],
                 width,
             ),
             *(spread([Span(label, "muted")], [Span(value)], width) for label, value in facts),

@@ -13,10 +13,11 @@ from textual.screen import ModalScreen
 from minichat.core.events import Event, Notice
 from minichat.core.language import translated
 from minichat.core.text import one_line
-from minichat.render.layout import BLANK, hint_rows
+from minichat.render.layout import BLANK, hint_rows, key_at
 from minichat.render.rows import Row, Span
 from minichat.render.wrap import wrap
 from minichat.ui.base_app import app_of
+from minichat.ui.keymap import key_of
 from minichat.ui.text_input import typed
 from minichat.ui.widgets.bars import Tabs
 from minichat.ui.widgets.pane import Pane
@@ -24,6 +25,25 @@ from minichat.ui.widgets.rows import Label
 from minichat.ui.widgets.tray import notice_rows
 
 T = TypeVar("T")
+
+
+class Clickable(Label):
+    """Rows that report a click on a hint, a button or a tab, by the label of its key."""
+
+    def __init__(
+        self,
+        draw: Callable[[int], Sequence[Row]],
+        on_key: Callable[[str], None],
+        likely_height: int = 1,
+    ) -> None:
+        super().__init__(draw, likely_height)
+        self._report = on_key
+
+    def on_click(self, event: events.Click) -> None:
+        margin = len(self.margin)
+        rows = self._draw(self.outer_size.width - 2 * margin)
+        if event.y < len(rows) and (label := key_at(rows[event.y], event.x - margin)):
+            self._report(label)
 
 
 class Dialog(ModalScreen[None], Generic[T], inherit_bindings=False):
@@ -53,14 +73,14 @@ class Dialog(ModalScreen[None], Generic[T], inherit_bindings=False):
         self.outcome: asyncio.Future[T | None] = asyncio.get_running_loop().create_future()
         self.notice: Notice | None = None
         self.pane: Pane | None = None  # the one that reading keys act on
-        self.head = Label(self.head_rows)
-        self.foot = Label(self._foot_rows, likely_height=2)
+        self.head = Clickable(self.head_rows, self.clicked)
+        self.foot = Clickable(self.foot_rows, self.clicked, likely_height=2)
 
     def body(self) -> ComposeResult:
         raise NotImplementedError
 
     def head_rows(self, width: int) -> Sequence[Row]:
-        return wrap([Span(one_line(translated(self.heading), 600), "accent bold")], width)
+        return wrap([Span(one_line(translated(self.heading), 600), "bold")], width)
 
     def compose(self) -> ComposeResult:
         yield Vertical(self.head, *self.body(), self.foot)
@@ -78,6 +98,11 @@ class Dialog(ModalScreen[None], Generic[T], inherit_bindings=False):
             for tabs in self.app.screen_stack[0].query(Tabs):
                 if tabs.display:
                     tabs.on_click(event)
+
+    def clicked(self, label: str) -> None:
+        """A click on a hint goes the way of its key."""
+        key = key_of(label)
+        self.app.post_message(events.Key(key, key if len(key) == 1 else None))
 
     def close(self, outcome: T | None = None) -> None:
         if not self.outcome.done():
@@ -125,6 +150,9 @@ class Dialog(ModalScreen[None], Generic[T], inherit_bindings=False):
         """True if the key meant something here."""
         return False
 
-    def _foot_rows(self, width: int) -> Sequence[Row]:
+    def foot_rows(self, width: int) -> Sequence[Row]:
         notice = notice_rows(self.notice, width) if self.notice else []
-        return [BLANK, *notice, *hint_rows(self.key_hints, width)]
+        return [BLANK, *notice, *self.key_rows(width)]
+
+    def key_rows(self, width: int) -> Sequence[Row]:
+        return hint_rows(self.key_hints, width)

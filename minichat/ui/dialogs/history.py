@@ -15,7 +15,7 @@ from minichat.core.markdown import fenced_blocks
 from minichat.core.text import one_line
 from minichat.core.turns import Turn
 from minichat.render.finder import Finder
-from minichat.render.layout import padded, page_tabs, spread
+from minichat.render.layout import hint, padded, page_tabs, spread
 from minichat.render.rows import Row, Span
 from minichat.render.sections import Drawn, Prose, Section
 from minichat.render.wrap import fit
@@ -45,15 +45,14 @@ _LISTS = (
 )
 _KEYS = (
     ("Enter", phrase("open")),
-    ("Tab", phrase("select")),
-    ("^A", phrase("all")),
-    ("^P", phrase("pin")),
-    ("^E", phrase("archive")),
-    ("^D", phrase("delete")),
     ("F2", phrase("rename")),
-    ("^F", phrase("narrow")),
-    ("^T", phrase("attach")),
-    ("←→", phrase("lists")),
+    ("Ctrl+P", phrase("pin")),
+    ("Ctrl+E", phrase("archive")),
+    ("Ctrl+D", phrase("delete")),
+    ("Tab", phrase("select")),
+    ("Ctrl+A", phrase("all")),
+    ("Ctrl+T", phrase("attach")),
+    ("Ctrl+F", phrase("narrow")),
 )
 
 
@@ -73,7 +72,7 @@ class HistorySource(Protocol):
 
 
 class History(Picker):
-    """Owns which list is shown, the folder or project that narrows it, and the selection within it."""
+    """Owns which list is shown, the folder or project that narrows it, and the selection."""
 
     def __init__(self, chats: HistorySource, query: str, open_ids: Collection[str]) -> None:
         self._chats = chats
@@ -102,6 +101,8 @@ class History(Picker):
             on_move=self._show_preview,
             preview=self._preview,
         )
+        # At its true height from the start, or the first preview would be pushed up.
+        self.foot.styles.height = len(self.foot_rows(self.app.size.width - 4))
 
     def head_rows(self, width: int) -> Sequence[Row]:
         facts = []
@@ -113,11 +114,12 @@ class History(Picker):
             facts.append(tr("{count:,} selected", count=len(self._selected)))
         elif len(self.choices) >= (browsing.FOUND if self._searching else browsing.LISTED):
             facts.append(tr("only the first {count:,}", count=len(self.choices)))
-        left = [Span(tr("History"), "accent bold"), *(Span(f" · {fact}") for fact in facts)]
+        left = [Span(tr("History"), "bold"), *(Span(f" · {fact}") for fact in facts)]
         if self._searching:
             right = [Span(tr("in all lists"), "muted")]
         else:
-            right = list(page_tabs([each.name for each in _LISTS], _LISTS[self._shown_list].name))
+            tabs = page_tabs([each.name for each in _LISTS], _LISTS[self._shown_list].name)
+            right = [*hint("←→", ""), *tabs[1:]]
         return [spread(left, right, width)]
 
     def row(self, choice: Choice, width: int, *, here: bool) -> Row:
@@ -125,9 +127,9 @@ class History(Picker):
         box = BOXES[entry.id in self._selected] if self._selected else ""
         marks = "●" if entry.id in self._open_ids else " "
         marks += "★ " if entry.pinned else " "
-        left = [Span(f"{'›' if here else ' '} {box}{marks}", "accent")]
+        left = [Span(f"{'›' if here else ' '} {box}{marks}")]
         pattern = search_pattern(self.field.value)
-        title = _marked(one_line(entry.title), pattern, "bold" if here else "")
+        title = _marked(one_line(entry.title), pattern, "")
         facts = [_when(entry.updated)]
         if self._searching and (entry.archived or entry.by_ask):
             facts.insert(0, tr("archived") if entry.archived else "ask")
@@ -145,12 +147,21 @@ class History(Picker):
         if key == "ctrl+f":
             self.spawn(self._then_reload(self._narrow()))
         elif key in ("left", "right") and not self.field.value:
-            self._shown_list = (self._shown_list + (1 if key == "right" else -1)) % len(_LISTS)
-            self.index = 0
-            await self.load()
+            await self._show_list(self._shown_list + (1 if key == "right" else -1))
         else:
             return await super().own_key(key, text)
         return True
+
+    def clicked(self, label: str) -> None:
+        if label.startswith("#"):
+            self.spawn(self._show_list(int(label[1:])))
+        else:
+            super().clicked(label)
+
+    async def _show_list(self, number: int) -> None:
+        self._shown_list = number % len(_LISTS)
+        self.index = 0
+        await self.load()
 
     @property
     def _searching(self) -> bool:
@@ -238,7 +249,9 @@ def _title_column(width: int) -> int:
 def _marked(text: str, pattern: re.Pattern[str], role: str) -> list[Span]:
     """Splitting by a group puts the matches at the odd places."""
     pieces = re.split(f"({pattern.pattern})", text, flags=pattern.flags)
-    return [Span(piece, "accent bold" if n % 2 else role) for n, piece in enumerate(pieces)]
+    return [
+        Span(piece, "warning bold underline" if n % 2 else role) for n, piece in enumerate(pieces)
+    ]
 
 
 def _sections(turn: Turn, query: str) -> list[Section]:

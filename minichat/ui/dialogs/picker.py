@@ -12,6 +12,7 @@ from minichat.core.language import phrase, tr, translated
 from minichat.core.text import one_line, printable
 from minichat.render.layout import padded, spread
 from minichat.render.rows import Row, Span
+from minichat.render.wrap import fit
 from minichat.ui.base_app import reporting
 from minichat.ui.dialogs.dialog import Dialog
 from minichat.ui.widgets.field import Field
@@ -19,6 +20,8 @@ from minichat.ui.widgets.pane import Pane
 from minichat.ui.widgets.rows import RowsWidget
 
 BOXES = {True: "[x] ", False: "[ ] "}
+_NAME_COLUMN = 28
+_TALLEST = 30
 _CHOOSE = (("Enter", phrase("choose")),)
 _NO_MATCH = phrase("Nothing matches.")
 
@@ -28,11 +31,15 @@ class Choice(NamedTuple):
     label: str
     note: str = ""
     mark: str = ""
+    group: str = ""  # the heading that it stands under, until something is typed
+    key: str = ""  # that does the same without the list
+    about: str = ""  # shown under the list while the cursor is on it
 
     @property
     def searched(self) -> str:
         """Its words in English and in the user's language, so that either finds it."""
-        return f"{self.label} {self.note} {translated(self.label)} {translated(self.note)}".lower()
+        texts = (self.label, self.note, self.about)
+        return " ".join([*texts, *map(translated, texts)]).lower()
 
 
 Search = Callable[[str], Awaitable[Sequence[Choice]]]
@@ -80,6 +87,7 @@ class Picker(Dialog[Choice]):
         self._list = _List(self)
         self._loaded_for: str | None = None
         self._tallest = 1
+        self._has_keys = self._has_about = False
         self._loading = asyncio.Lock()
 
     @property
@@ -92,9 +100,24 @@ class Picker(Dialog[Choice]):
         yield from filter(None, (self.field, self._list, self.preview))
 
     def row(self, choice: Choice, width: int, *, here: bool) -> Row:
-        left = [Span("› " if here else "  ", "accent"), Span(printable(choice.mark), "accent")]
-        left.append(Span(one_line(translated(choice.label)), "bold" if here else ""))
-        return spread(left, [Span(one_line(translated(choice.note)), "muted")], width)
+        left = [Span("› " if here else "  "), Span(printable(choice.mark))]
+        left.append(Span(one_line(translated(choice.label))))
+        note = Span(one_line(translated(choice.note)), "muted")
+        if self._has_keys:
+            name = padded(fit(left, _NAME_COLUMN), _NAME_COLUMN + 1)
+            return spread([*name.spans, note], [Span(choice.key, "accent")], width)
+        return spread(left, [note], width)
+
+    def foot_rows(self, width: int) -> Sequence[Row]:
+        """What lies below the list takes the place of the blank row."""
+        more = []
+        if self._list.below:
+            more = [Span(tr("{count:,} more ↓", count=self._list.below), "muted key:PgDn")]
+        rows = [spread([], more, width)]
+        if self._has_about:
+            about = self.current.about if self.current else ""
+            rows.append(fit([Span(one_line(translated(about)))], width))
+        return [*rows, *super().foot_rows(width)[1:]]
 
     def on_mount(self) -> None:
         self.reload()
@@ -143,6 +166,7 @@ class Picker(Dialog[Choice]):
     def move_to(self, index: int) -> None:
         self.index = max(min(index, len(self.choices) - 1), 0)
         self._list.update()
+        self.foot.update()
         if self.choices and self._on_move and not self.outcome.done():
             self._call(self._on_move, self.choices[self.index])
         elif self.preview:
@@ -157,9 +181,14 @@ class Picker(Dialog[Choice]):
         if self._loaded_for is None:
             index = next((n for n, c in enumerate(self.choices) if c.value == self._start_at), 0)
         self._loaded_for = query
-        self._tallest = max(self._tallest, len(self.choices))
+        self._has_keys |= any(choice.key for choice in self.choices)
+        if not self._has_about and any(choice.about for choice in self.choices):
+            self._has_about = True
+            self.foot.set_height(3)  # with the list's, or the box would jump
+        self._list.arrange(with_headings=not query.strip())
+        self._tallest = max(self._tallest, len(self._list.lines))
         if not self.preview:
-            self._list.set_height(max(min(self._tallest, self.app.size.height - 9, 18), 1))
+            self._list.set_height(max(min(self._tallest, self.app.size.height - 9, _TALLEST), 1))
         self.move_to(index)
 
 
@@ -167,25 +196,51 @@ class _List(RowsWidget):
     def __init__(self, picker: Picker) -> None:
         super().__init__()
         self._picker = picker
-        self._first = 0  # the index of the top row
+        self._first = 0  # the index of the top line
+        self.lines: list[int | str] = []  # each the index of a choice, or a heading
+        self.below = 0  # how many choices come after the last that is shown
         self.styles.height = 1
 
+    def arrange(self, *, with_headings: bool) -> None:
+        self.lines = []
+        group = ""
+        for index, choice in enumerate(self._picker.choices):
+            if with_headings and choice.group != group:
+                group = choice.group
+                self.lines.append(group)
+            self.lines.append(index)
+
     def rows(self, width: int, height: int) -> Sequence[Row]:
-        choices, index = self._picker.choices, self._picker.index
-        if not choices:
-            return [Row((Span(translated(self._picker.if_empty), "muted"),))]
-        first = min(max(self._first, index - height + 1), index, len(choices) - height)
-        self._first = max(first, 0)
+        picker = self._picker
+        self._scroll_to_cursor(height)
+        below = sum(isinstance(line, int) for line in self.lines[self._first + height :])
+        if below != self.below:
+            self.below = below
+            self.call_later(picker.foot.update)
+        if not picker.choices:
+            return [Row((Span(translated(picker.if_empty), "muted"),))]
         rows = []
-        for n, choice in enumerate(choices[self._first : self._first + height], self._first):
-            here = n == index
-            row = self._picker.row(choice, width, here=here)
-            rows.append(padded(row, width, "surface" if here else ""))
+        for line in self.lines[self._first : self._first + height]:
+            if isinstance(line, str):
+                rows.append(spread([Span(one_line(translated(line)), "muted")], [], width, "─"))
+            else:
+                here = line == picker.index
+                row = picker.row(picker.choices[line], width, here=here)
+                rows.append(padded(row, width, "selected" if here else ""))
         return rows
 
+    def _scroll_to_cursor(self, height: int) -> None:
+        index = self._picker.index
+        top = cursor = self.lines.index(index) if index in self.lines else 0
+        if cursor and height > 1 and isinstance(self.lines[cursor - 1], str):
+            top -= 1  # its heading comes into view with it
+        first = min(max(self._first, cursor - height + 1), top, len(self.lines) - height)
+        self._first = max(first, 0)
+
     def on_click(self, event: events.Click) -> None:
-        if self._first + event.y < len(self._picker.choices):
-            self._picker.move_to(self._first + event.y)
+        place = self._first + event.y
+        if place < len(self.lines) and isinstance(line := self.lines[place], int):
+            self._picker.move_to(line)
             with reporting(self._picker.set_notice):
                 self._picker.act("enter")
 

@@ -38,18 +38,27 @@ class Reader(Dialog[None]):
     def head_rows(self, width: int) -> Sequence[Row]:
         tabs = page_tabs(self._pages, self._open)
         return [
-            spread([Span(one_line(translated(self.heading)), "accent bold")], tabs, width),
+            spread([Span(one_line(translated(self.heading)), "bold")], tabs, width),
             BLANK,
         ]
+
+    def clicked(self, label: str) -> None:
+        if label.startswith("#"):
+            self._turn_to(list(self._pages)[int(label[1:])])
+        else:
+            super().clicked(label)
+
+    def _turn_to(self, name: str) -> None:
+        self._open = name
+        self._pane.dismiss()
+        self._pane.show(self._pages[name], from_top=True)
+        self.head.update()
 
     async def own_key(self, key: str, text: str) -> bool:
         step = {"right": 1, "tab": 1, "left": -1, "shift+tab": -1}.get(key)
         if step:
             names = list(self._pages)
-            self._open = names[(names.index(self._open) + step) % len(names)]
-            self._pane.dismiss()
-            self._pane.show(self._pages[self._open], from_top=True)
-            self.head.update()
+            self._turn_to(names[(names.index(self._open) + step) % len(names)])
         elif text in self._actions:
             _, run = self._actions[text]
             run(self._open)

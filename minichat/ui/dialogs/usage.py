@@ -15,7 +15,9 @@ from minichat.render.wrap import wrap
 from minichat.ui.dialogs.dialog import Dialog
 from minichat.ui.widgets.pane import Pane
 
-_BARS = re.compile("([█▉▊▋▌▍▎▏░]+)")
+_BARS = re.compile("([█▉▊▋▌▍▎▏]+|░+)")
+# Blocks fill a row's height, so those of two rows would run together.
+_AS_LINES = str.maketrans("█▉▊▋▌▍▎▏░", "━━━╸╸╸╸╸─")
 
 
 class UsageDialog(Dialog[None]):
@@ -51,4 +53,10 @@ class UsageDialog(Dialog[None]):
 
 
 def _spans(line: str) -> list[Span]:
-    return [Span(text, "accent" if n % 2 else "") for n, text in enumerate(_BARS.split(line))]
+    spans = []
+    for place, text in enumerate(_BARS.split(line)):
+        if place % 2:
+            spans.append(Span(text.translate(_AS_LINES), "border" if "░" in text else "heading"))
+        else:
+            spans.append(Span(text))
+    return spans

@@ -69,7 +69,7 @@ def hints(spot: Spot, kind: str, file_count: int, *, has_stills: bool) -> list[t
         pairs.append(("m", tr("as it is")))
     else:
         pairs.append(("m", tr("as the model gets it")))
-    pairs.append(("+ -", tr("zoom")))
+    pairs.append(("- +", tr("zoom")))
     if spot.zoom > 1:
-        pairs.append(("hjkl", tr("move")))
+        pairs.append(("h j k l", tr("move")))
     return [*pairs, ("Esc", tr("close"))]

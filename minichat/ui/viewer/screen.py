@@ -68,7 +68,7 @@ class Viewer(Dialog[tuple[Attachment, Moment]], PaintsOver):
         self.key_hints = self._hints()
         # At their true heights from the start, so that the first picture is drawn only once.
         self.head.styles.height = 2
-        self.foot.styles.height = len(self._foot_rows(self.app.size.width - 2))
+        self.foot.styles.height = len(self.foot_rows(self.app.size.width - 2))
 
     @property
     def item(self) -> Viewable:

@@ -135,6 +135,6 @@ async def test_the_rows_of_the_context_add_up_to_its_total(start, tmp_path, syst
 
         def rows():
             choices = user.view.dialogs[0].choices
-            return [int(re.match(r"~(\d+) tokens", choice.note)[1]) for choice in choices]
+            return [int(re.match(r"~(\d+) token", choice.note)[1]) for choice in choices]
 
         await user.until(lambda: sum(rows()) == total)

@@ -178,7 +178,7 @@ async def test_usage_counts_a_compacted_chat_once_and_shows_the_quota(start, gat
         report = await user.app.workspace.stored(usage.report, {})
         assert {name: sums.requests for name, sums in report.models.items()} == {"M3.1-Flash": 3}
         await user.enter("/usage")
-        await user.sees("M3.1-Flash", "█", "Left of your plan", "72%")
+        await user.sees("M3.1-Flash", "━", "Left of your plan", "72%")
 
 
 async def test_a_delete_that_fails_says_so_though_its_chat_has_closed(start):

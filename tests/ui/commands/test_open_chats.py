@@ -54,7 +54,7 @@ async def test_an_approval_waits_in_its_own_chat(start, gateway, monkeypatch):
         await user.type("yay")
         assert (user.view.panes.composer.text, len(sent(gateway))) == ("yay", 1)
         await user.press("alt+1")
-        await user.sees("Run list_files?")
+        await user.sees("list the files in this folder?")
         await user.press("alt+2", "alt+1", "y")
         await user.sees("Done")
 
