@@ -6,7 +6,10 @@ _SECTOR, _END, _FREE, _TABLE = 512, -2, -1, -3
 
 
 def compound_file(path, streams):
-    """Streams are padded to 4,096 bytes, below which they would need a table of their own."""
+    """Streams are padded to 4,096 bytes, below which they would need a table of their own.
+
+    A dictionary among them is a storage.
+    """
     table, body, entries = [_TABLE], b"", []
 
     def add(data):
@@ -21,11 +24,21 @@ def compound_file(path, streams):
         fields = encoded, len(encoded), kind, 1, _FREE, sibling, child, start, size
         return struct.pack("<64sHBBiii36xiQ", *fields)
 
-    for number, (name, data) in enumerate(streams.items(), 1):
-        data = data.ljust(4096, b"\0")
-        sibling = number + 1 if number < len(streams) else _FREE
-        entries.append(entry(name, 2, sibling, _FREE, add(data), len(data)))
-    directory = add(entry("Root Entry", 5, _FREE, 1, _END, 0) + b"".join(entries))
+    def add_storage(members):
+        """Returns the number of its first entry."""
+        sibling = _FREE
+        for name, data in members.items():
+            if isinstance(data, dict):
+                made = entry(name, 1, sibling, add_storage(data), 0, 0)
+            else:
+                data = data.ljust(4096, b"\0")
+                made = entry(name, 2, sibling, _FREE, add(data), len(data))
+            entries.append(made)
+            sibling = len(entries)
+        return sibling
+
+    root = entry("Root Entry", 5, _FREE, add_storage(streams), _END, 0)
+    directory = add(root + b"".join(entries))
     head = bytes.fromhex("d0cf11e0a1b11ae1") + struct.pack("<16x5H10x", 0x3E, 3, 0xFFFE, 9, 6)
     head += struct.pack("<9i", 1, directory, 0, 4096, _END, 0, _END, 0, 0)
     sectors = struct.pack(f"<{len(table)}i", *table).ljust(_SECTOR, b"\xff")

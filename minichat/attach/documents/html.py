@@ -12,6 +12,7 @@ from lxml import etree
 from minichat.attach.documents import html_marks as marks
 from minichat.attach.documents import mathml
 from minichat.attach.documents.builder import DocumentBuilder
+from minichat.attach.documents.html_colours import Colours
 from minichat.attach.documents.html_styles import PLAIN, Look, StyleSheet
 from minichat.attach.documents.html_tables import Table
 from minichat.core.language import phrase
@@ -41,7 +42,8 @@ def to_markdown(html: str, builder: DocumentBuilder, *, least_picture: int = 0) 
     is shorter than `least_picture` is taken for an icon.
     """
     builder.check_tags(html.count("<"))
-    writer = _Writer(builder, least_picture)
+    colours = Colours(html) if "color" in html or "COLOR" in html else None
+    writer = _Writer(builder, least_picture, colours)
     parser = etree.HTMLParser(target=writer, encoding="utf-8", huge_tree=True)  # type: ignore[arg-type]
     etree.fromstring(html.encode(errors="replace") or b" ", parser)
     return marks.finished("".join(writer.pieces))
@@ -54,11 +56,14 @@ _Step = tuple[int, Callable[[str], str]]
 class _Writer:
     """Owns the text so far, and the elements that are open."""
 
-    def __init__(self, builder: DocumentBuilder, least_picture: int) -> None:
+    def __init__(
+        self, builder: DocumentBuilder, least_picture: int, colours: Colours | None
+    ) -> None:
         self.pieces: list[str] = []
         self._builder = builder
         self._least_picture = least_picture
         self._styles = StyleSheet()
+        self._colours = colours
         self._open: list[list[_Step]] = []  # for each open element, its steps from the outside in
         self._tables: list[Table] = []
         self._lists: list[list[str]] = []  # for each open <ol>, the `value` of each of its items
@@ -73,6 +78,8 @@ class _Writer:
     # The four methods that the parser calls.
 
     def start(self, tag: str, attributes: Attributes) -> None:
+        if self._colours:
+            self._colours.start(tag, attributes)
         if self._skipped_depth:
             self._skipped_depth += 1
             if self._skipped_is_hidden and tag == "img":
@@ -92,12 +99,14 @@ class _Writer:
             self._open.append([])
             self._start_element(tag, attributes)
         if is_withheld:
-            self.end(tag)  # an empty cell or block stays in its place
+            self._finish(self._open.pop())  # an empty cell or block stays in its place
             self._skip(is_hidden=True)
         elif look is not PLAIN:
             self._apply(look, tag)
 
     def end(self, tag: str) -> None:
+        if self._colours:
+            self._colours.end()
         if self._skipped_depth:
             self._skipped_depth -= 1
         elif self._open:
@@ -107,6 +116,9 @@ class _Writer:
         if self._skipped_depth:
             if self._skipped_is_hidden and text.strip():
                 self._builder.hidden(phrase("text"))
+        elif self._colours and self._colours.hides_text and text.strip():
+            marked = self._mark_hidden(_SPACES.sub(" ", text))
+            self.pieces.append(marked if self._builder.sends_hidden else " ")
         elif self._verbatim_depth:
             self.pieces.append(marks.verbatim(text))
         elif self._math_depth:
@@ -228,7 +240,7 @@ class _Writer:
 
     def _start_pre(self, attributes: Attributes) -> None:
         if not self._verbatim_depth:
-            self._at_end(marks.fenced)
+            self._at_end(marks.code_block)
         self._start_verbatim()
 
     def _start_verbatim(self) -> None:

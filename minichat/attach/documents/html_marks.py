@@ -8,6 +8,8 @@ import re
 from collections.abc import Callable, Mapping
 from functools import partial
 
+from minichat.core.markdown import fenced
+
 _KEPT_SPACE = "\x01"
 _KEPT_NEWLINE = "\x02"
 _ITEM_LABEL = "\x03"  # stands for an item's number, until its list ends
@@ -80,10 +82,9 @@ def _quoted(text: str) -> str:
     return f"\n\n> {_indented(text, '> ')}\n\n" if text else "\n\n"
 
 
-def fenced(code: str) -> str:
+def code_block(code: str) -> str:
     code = code.replace("\n\n", "\n").replace("\n", _KEPT_NEWLINE).strip(_KEPT_NEWLINE)
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", code))])
-    return f"\n\n{fence}\n{code}\n{fence}\n\n" if code else "\n\n"
+    return f"\n\n{fenced(code)}\n\n" if code else "\n\n"
 
 
 def link(text: str, address: str) -> str:

@@ -12,6 +12,7 @@ from minichat.attach.phrases import runs
 from minichat.attach.reading import Reading
 from minichat.core.errors import AttachmentError
 from minichat.core.language import phrase, plural
+from minichat.core.markdown import fenced
 from minichat.core.parts import Attachment
 
 _Source = str | list[str]
@@ -76,7 +77,7 @@ def read_notebook(reading: Reading) -> list[Attachment]:
         place = f"cell {number}"
         body = _joined(cell.source)
         if cell.cell_type == "code":
-            body = _fenced(body, language)
+            body = fenced(body.rstrip(), language)
         else:
             body = builder.inline_pictures.lift(body, place)
         blocks.append(f"[Cell {number}: {cell.cell_type}]\n{body}")
@@ -127,8 +128,3 @@ def _result(bundle: _Bundle, builder: DocumentBuilder, place: str) -> str | None
 
 def _joined(source: object) -> str:
     return "".join(map(str, source)) if isinstance(source, list) else str(source)
-
-
-def _fenced(code: str, language: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", code))])
-    return f"{fence}{language}\n{code.rstrip()}\n{fence}"

@@ -51,7 +51,11 @@ def _read_package(reading: Reading, package: ZipPackage) -> list[Attachment]:
         raise locked(reading.name)
     main = next(iter(package.related("", "officeDocument").values()), "")
     kind = package.read("mimetype")
-    if main.startswith("xl/") or main.endswith("workbook.xml") or b"opendocument.spreadsheet" in kind:
+    if (
+        main.startswith("xl/")
+        or main.endswith("workbook.xml")
+        or b"opendocument.spreadsheet" in kind
+    ):
         return _read_workbook(reading)
     if main.startswith("word/"):
         from minichat.attach.documents.word.reader import read_word

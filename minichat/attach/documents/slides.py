@@ -9,6 +9,7 @@ from minichat.attach.documents.rich_text.numerals import bullet, numeral
 from minichat.attach.documents.rich_text.spans import Span, plain_text
 from minichat.attach.documents.rich_text.tree import child, integer, is_true, load
 from minichat.attach.documents.rich_text.writer import HIDDEN_SHAPES, Writer
+from minichat.attach.documents.slide_colours import blending_runs
 from minichat.attach.documents.zip_package import ZipPackage
 from minichat.attach.reading import Reading
 from minichat.core.parts import Attachment
@@ -44,7 +45,7 @@ class _Deck:
         self.writer = Writer(reading, package)
         self.root = load(package, main)
         self._package = package
-        self._templates: dict[str, Element] = {}  # the layouts and masters, by their member
+        self._templates: dict[str, Element] = {}  # layouts, masters and themes, by their member
         self._shown_templates: set[str] = set()
         self._authors = {
             author.get("id"): author.get("name", "")
@@ -62,6 +63,9 @@ class _Deck:
         layout = self._related(name, "slideLayout")
         master = self._related(layout, "slideMaster")
         shapes = self._shapes(name, self._template(layout), self._template(master))
+        pages = [root, self._template(layout), self._template(master)]
+        theme = self._template(self._related(master, "theme"))
+        shapes.drawings.blending_runs.update(blending_runs(pages, theme))
         blocks += paragraph(shapes.drawings.picture(child(root, "cSld/bg/bgPr/blipFill")))
         blocks += self._on_slide(root, shapes)
         if is_true(root.get("showMasterSp", "1")):

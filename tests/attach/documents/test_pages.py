@@ -176,6 +176,29 @@ def test_a_mail_from_outlook_is_read(tmp_path, attach):
     assert sent == "From: Sales <a@example.com>\nSubject: 报价\n\n三万元"
 
 
+def test_a_mail_from_outlook_goes_with_its_files_and_forwarded_mails(tmp_path, attach, blobs):
+    def text(key, value):
+        return {f"__substg1.0_{key}001F": value.encode("utf-16-le")}
+
+    def file(name, data):
+        return text("3707", name) | {"__substg1.0_37010102": data}
+
+    prices = b"tea,3.5\n" * 512
+    table = {"__properties_version1.0": bytes(32)}
+    inner = table | text("0037", "Earlier") | text("1000", "See the plot.")
+    inner["__attach_version1.0_#00000000"] = file("plot.png", png())
+    streams = table | text("0037", "Fwd") | text("1000", "Both attached.")
+    streams["__recip_version1.0_#00000000"] = text("3001", "Sales")
+    streams["__attach_version1.0_#00000000"] = file("价格.csv", prices)
+    streams["__attach_version1.0_#00000001"] = text("3001", "Old") | {"__substg1.0_3701000D": inner}
+    attachment, sent = attach(compound_file(tmp_path / "a.msg", streams))
+    assert sent.decode() == "To: Sales\nSubject: Fwd\nAttached: 价格.csv, Old\n\nBoth attached."
+    csv, old, picture = attachment.more
+    assert (csv.name, blobs.read(csv.sha256)) == ("a.msg/价格.csv", prices)
+    assert blobs.read(old.sha256) == b"Subject: Earlier\nAttached: plot.png\n\nSee the plot."
+    assert (picture.kind, picture.name) == ("image", "a.msg/Old/plot.png")
+
+
 def test_subtitles_are_read_past_a_stray_block_and_with_their_speakers():
     webvtt = "WEBVTT\n\n1\n00:01.000 --> 00:03.000\nOne,\n\nand more.\n\nNOTE x\n\n"
     webvtt += "2\n00:04.000 --> 00:06.000\n<v Ann>Two.\n"

@@ -292,6 +292,87 @@ def test_what_is_hidden_stays_home_unless_it_is_asked_for(tmp_path, read, make):
     assert text.count("999") >= 3 and "## Pay (hidden)" in text and not attachment.has_hidden
 
 
+def test_printed_headers_and_footers_go_from_every_format(tmp_path, read):
+    header, footer = "&C&BCosts && fees", "Page &P of &N"
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Sheet1")
+    sheet.write(0, 0, 1)
+    sheet.header_str, sheet.footer_str = header.encode(), footer.encode()
+    book.save(tmp_path / "a.xls")
+    margins = record(479, bytes(2) + wide(header) + wide(footer) + b"\xff" * 16)
+    xlsb(tmp_path / "a.xlsb", [(1, "0")], more=margins)
+    styles = """<style:master-page style:name="m">
+        <style:header><text:p>Costs &amp; fe<text:span>es</text:span></text:p></style:header>
+        <style:header-left style:display="false"><text:p>Old</text:p></style:header-left>
+        <style:footer><text:p>Page <text:page-number>1</text:page-number></text:p></style:footer>
+        </style:master-page><style:style style:name="t" style:master-page-name="m"/>"""
+    rows = f"<table:table-row>{ods_cell(1)}</table:table-row>"
+    ods(tmp_path / "a.ods", f'<table:table table:style-name="t">{rows}</table:table>', styles)
+    for name in ("a.xls", "a.xlsb", "a.ods"):
+        assert read(tmp_path / name)[1].endswith("| 1 |\n\n[Page header: Costs & fees]")
+
+
+def white_xlsx(path):
+    with xlsxwriter.Workbook(path) as book:
+        sheet = book.add_worksheet()
+        sheet.write(0, 0, 100, book.add_format({"color": "white", "bg_color": "navy"}))
+        sheet.write(1, 0, 999, book.add_format({"color": "white"}))
+    return path
+
+
+def white_xls(path):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Sheet1")
+    sheet.write(0, 0, 100, xlwt.easyxf("font: color white; pattern: pattern solid, fore_color red"))
+    sheet.write(1, 0, 999, xlwt.easyxf("font: color white"))
+    book.save(path)
+    return path
+
+
+def white_xlsb(path):
+    styles = record(43, bytes(12) + b"\5\0\0\0\xff\xff\xff\xff")
+    styles += record(45, bytes(12)) + record(45, b"\1\0\0\0\5\0\0\0\0\0\x80\xff") + record(617)
+    styles += b"".join(record(47, struct.pack("<4H", 0, 0, 0, fill)) for fill in (1, 0))
+    xlsb(path, [(100, "0"), (999, "0")])
+    return rezipped(path, lambda members: members.update({"xl/styles.bin": styles}))
+
+
+def white_ods(path):
+    styles = """<style:style style:name="w"><style:text style:color="#FFFFFF"/></style:style>
+        <style:style style:name="f" style:parent-style-name="w">
+        <style:cell style:background-color="#000080"/></style:style>"""
+    cells = ods_cell(100, 'table:style-name="f"') + ods_cell(999, 'table:style-name="w"')
+    return ods(
+        path, f"<table:table><table:table-row>{cells}</table:table-row></table:table>", styles
+    )
+
+
+@pytest.mark.parametrize("make", [white_xlsx, white_xls, white_xlsb, white_ods])
+def test_a_white_cell_stays_home_unless_it_is_filled(tmp_path, read, make):
+    text = read(make(tmp_path / "a"))[1]
+    assert "100" in text and "999" not in text and "[Left out: 1 cell (hidden" in text
+    assert "999" in read(tmp_path / "a", with_hidden=True)[1]
+
+
+@pytest.mark.parametrize("how", ["rule", "table", "format", "runs", "chart"])
+def test_a_white_cell_goes_where_it_may_show(tmp_path, read, how):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        white = book.add_format({"color": "white", "num_format": "[Red]0" * (how == "format")})
+        sheet.write(1, 0, 417, white)
+        if how == "rule":
+            sheet.conditional_format("A2", {"type": "2_color_scale"})
+        elif how == "table":
+            sheet.add_table("A1:A2")
+        elif how == "runs":
+            sheet.write_rich_string(1, 0, "a ", book.add_format({"color": "red"}), "417", white)
+        elif how == "chart":
+            chart = book.add_chart({"type": "bar"})
+            chart.add_series({"values": "=Sheet1!$A$2:$A$3"})
+            sheet.insert_chart("C1", chart)
+    assert read(tmp_path / "a.xlsx")[1].count("417") == 1
+
+
 def test_a_chart_that_a_script_wrote_gets_its_data_from_the_shown_cells(tmp_path, read):
     text = read(hiding_xlsx(tmp_path / "a"))[1]
     assert "[Chart (bar)]\n\n|  | price |\n| --- | --- |\n| widget | 100 |\n\n" in text

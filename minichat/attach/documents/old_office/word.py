@@ -38,6 +38,11 @@ _IN_TABLE, _ENDS_ROW, _DEPTH, _ENDS_INNER_CELL, _ENDS_INNER_ROW = (
 )
 _LIST, _LIST_LEVEL, _OUTLINE_LEVEL = 0x460B, 0x260A, 0x2640
 _ON = b"\1"
+_COLOUR, _OLD_COLOUR = 0x6870, 0x2A42
+# Shading, highlights and effects, with any of which white letters may show.
+_PAINT = (0x442D, 0xC64D, 0x4866, 0xCA71, 0x2A0C, 0x0838, 0x0839, 0x0854, 0x0858)
+_NO_SHADING = b"\0\0\0\xff\0\0\0\xff\0\0"
+_FILL_KIND, _FILL_COLOUR = 0x180, 0x181  # of a shape
 
 _PICTURE, _SHAPE, _FIELD_START, _FIELD_RESULT, _FIELD_END = "\1", "\x08", "\x13", "\x14", "\x15"
 _CHARACTERS = {"\t": "\t", "\v": "\n", "\x0e": "\n", "\x1e": "-"}
@@ -67,7 +72,7 @@ class _Document:
         self._find_asides("footnote", Part.FOOTNOTE_MARKS, Part.FOOTNOTE_TEXTS, self._starts[1])
         self._find_asides("annotation", Part.COMMENT_MARKS, Part.COMMENT_TEXTS, self._starts[4])
         self._find_asides("footnote", Part.ENDNOTE_MARKS, Part.ENDNOTE_TEXTS, self._starts[5])
-        self._pictures, self._shapes = _drawings(file)
+        self._pictures, self._shapes, self._is_paper_white = _drawings(file)
 
     def _find_asides(self, kind: str, marks: Part, texts: Part, start: int) -> None:
         is_comment = kind == "annotation"
@@ -153,6 +158,8 @@ class _Document:
                 fields[-1].items.append(piece[0])
             return
         run = Group(items=_formatting(look) + self._content(piece, look))
+        if self._is_paper_white and _is_plain_white(look):
+            run.items.insert(0, Word("white", 1))
         if fields and fields[-1].text().split()[:1] in (["HYPERLINK"], ["PAGE"]):
             run = Group("field", items=[fields[-1], run])
         story.items.append(run)
@@ -222,6 +229,14 @@ def _formatting(look: Properties) -> list[Item]:
     return words
 
 
+def _is_plain_white(look: Properties) -> bool:
+    is_white = look.get(_OLD_COLOUR) == b"\x08"
+    if _COLOUR in look:
+        is_white = look[_COLOUR] == b"\xff\xff\xff\0"
+    paints = (look[code] for code in _PAINT if code in look)
+    return is_white and not any(any(paint) and paint != _NO_SHADING for paint in paints)
+
+
 def _row_end(layout: bytes, depth: int) -> Group:
     """The layout has the count of cells, their edges, and then 20 bytes for each."""
     left, *rights = struct.unpack_from(f"<{layout[0] + 1}h", layout, 1)
@@ -254,17 +269,23 @@ def _fonts(data: memoryview) -> dict[int | None, str]:
     return fonts
 
 
-def _drawings(file: WordFile) -> tuple[drawing.Pictures, dict[int, Record]]:
-    """The store of pictures, and the body's floating shapes by the place of their mark."""
+def _drawings(file: WordFile) -> tuple[drawing.Pictures, dict[int, Record], bool]:
+    """The store of pictures, the body's floating shapes by the place of their mark, and whether
+    all text is sure to have white paper behind it.
+    """
     data = file.part(Part.DRAWINGS)
     if not data:
-        return drawing.Pictures([], file.main), {}
+        return drawing.Pictures([], file.main), {}, True
     store = drawing.record_at(data, 0)
     by_id = {}
+    is_white = not (file.part(Part.SHAPE_MARKS) or file.part(Part.MARGIN_SHAPE_MARKS))
     at = 8 + len(store.body)
     while at + 9 <= len(data):
         layer = drawing.record_at(data, at + 1)  # after a byte for the body or the margins
         at += 9 + len(layer.body)
+        for background in map(drawing.settings, layer.children(drawing.SHAPE)):
+            if background.get(_FILL_KIND) or background.get(_FILL_COLOUR, 0xFFFFFF) != 0xFFFFFF:
+                is_white = False
         for group in layer.children(drawing.GROUP):
             for shape in group.children():
                 for name in islice(shape.find(0xF00A), 1):
@@ -272,4 +293,4 @@ def _drawings(file: WordFile) -> tuple[drawing.Pictures, dict[int, Record]]:
     places, entries = file.places(Part.SHAPE_MARKS, 26)
     marks = zip(places, map(i32, entries), strict=False)
     shapes = {place: by_id[key] for place, key in marks if key in by_id}
-    return drawing.Pictures(list(store.find(drawing.STORED_PICTURE)), file.main), shapes
+    return drawing.Pictures(list(store.find(drawing.STORED_PICTURE)), file.main), shapes, is_white

@@ -37,6 +37,7 @@ class Part(IntEnum):
     PIECES = 33
     AUTHORS = 36
     SHAPE_MARKS = 40
+    MARGIN_SHAPE_MARKS = 41
     ENDNOTE_MARKS = 46
     ENDNOTE_TEXTS = 47
     DRAWINGS = 50

@@ -67,6 +67,7 @@ class _Walker:
         self._writer = writer
         self._styles = styles
         self._controls = {one.get("id"): one for one in root.iterfind(".//form/*")}
+        self._blending = set(styles.blending(child(root, "body/text")))
         self._cell_count = 0
         self._headings = Counter(styles.outline)
         self._lists: dict[str | None, Counter] = {}  # by id, and the last of each style by its name
@@ -183,6 +184,7 @@ class _Walker:
         return cells
 
     def _spans(self, element: Element, style: Style) -> list[Span]:
+        style = style._replace(blends=element in self._blending)
         spans = self._text(element.text, style)
         for one in element:
             spans += self._inline(one, style) + self._text(one.tail, style)

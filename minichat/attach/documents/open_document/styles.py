@@ -1,8 +1,10 @@
 """OpenDocument's styles: how text looks, what is hidden or cropped, and how lists count."""
 
 import re
+from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
+from minichat.attach.documents.colours import UNKNOWN, WHITE, blends
 from minichat.attach.documents.rich_text.blocks import BULLET
 from minichat.attach.documents.rich_text.cropping import WHOLE, Crop
 from minichat.attach.documents.rich_text.numerals import bullet, numeral
@@ -12,6 +14,8 @@ from minichat.attach.documents.rich_text.tree import child, integer, number
 _LENGTH = re.compile(r"(-?[0-9.]+)([a-z]*)|auto")
 _PER_INCH = {"in": 1, "cm": 2.54, "mm": 25.4, "pt": 72, "pc": 6, "px": 96}
 _RAISED_BY_NAME = {"super": 1, "sub": -1}
+_FAMILIES = {"p": "paragraph", "h": "paragraph", "span": "text"}  # others are named for their tag
+_TEXT_EFFECTS = ("text-outline", "text-shadow", "font-relief")
 
 
 class Styles:
@@ -30,6 +34,9 @@ class Styles:
             for one in root.iter("font-face")
         }
         self.outline = next((one for root in roots for one in root.iter("outline-style")), None)
+        self._paper = WHITE
+        if any(_may_paint_page(one) for root in roots for one in root.iter()):
+            self._paper = UNKNOWN
         self._resolved: dict[tuple[str, str], dict[str, str]] = {}
 
     def properties(self, family: str, name: str) -> dict[str, str]:
@@ -42,6 +49,8 @@ class Styles:
                 merged = self.properties(family, style.get("parent-style-name", "")) | style.attrib
                 for group in style:
                     merged |= group.attrib
+                    if group.find("background-image/[@href]") is not None:
+                        merged["fill"] = "bitmap"
                 self._resolved[key] = merged
         return self._resolved[key]
 
@@ -65,6 +74,23 @@ class Styles:
             style = style._replace(font=self._fonts.get(found["font-name"], found["font-name"]))
         return style
 
+    def blending(
+        self, element: Element, ink: str = UNKNOWN, ground: str | None = None
+    ) -> Iterator[Element]:
+        """The elements in it whose own text has the colour of its background."""
+        family = _FAMILIES.get(element.tag, element.tag)
+        found = self.properties(family, element.get("style-name", ""))
+        ground = _filled(found, self._paper if ground is None else ground)
+        ink = found.get("color", ink).lower().lstrip("#")
+        has_effect = any(found.get(name, "none") not in ("none", "false") for name in _TEXT_EFFECTS)
+        if has_effect or element.tag == "a" or found.get("use-window-font-color") == "true":
+            ink = UNKNOWN
+        if blends(ink, ground):
+            yield element
+        for one in element:
+            if not (one.get("anchor-type") or one.tag in ("note", "annotation")):
+                yield from self.blending(one, ink, ground)
+
     def crop(self, frame: Element) -> Crop:
         graphic = self.properties("graphic", frame.get("style-name", ""))
         placeholder = self.properties("presentation", frame.get("style-name", ""))
@@ -76,6 +102,27 @@ class Styles:
 
     def list_style(self, name: str | None) -> Element | None:
         return self._lists.get(name)
+
+
+def _filled(properties: dict[str, str], outer: str) -> str:
+    fill = properties.get("fill", "none")
+    if fill == "solid" and properties.get("opacity", "100%") == "100%":
+        return properties.get("fill-color", UNKNOWN).lower().lstrip("#")
+    if fill != "none":
+        return UNKNOWN
+    colour = properties.get("background-color", "transparent").lower().lstrip("#")
+    return outer if colour == "transparent" else colour
+
+
+def _may_paint_page(element: Element) -> bool:
+    """Without laying out the pages, a floating shape could be behind any text."""
+    if element.tag in ("page-layout-properties", "drawing-page-properties"):
+        has_picture = element.find("background-image/[@href]") is not None
+        return has_picture or _filled(element.attrib, WHITE) != WHITE
+    return (
+        not element.tag.endswith("-properties")
+        and element.get("anchor-type", "as-char") != "as-char"
+    )
 
 
 class Counter:

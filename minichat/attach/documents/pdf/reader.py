@@ -15,14 +15,16 @@ from minichat.attach.documents.builder import DocumentBuilder, check_size
 from minichat.attach.documents.pdf.page import PdfPage, read_page
 from minichat.attach.errors import broken, locked
 from minichat.attach.phrases import NO_ROOM, page_numbers, with_reason
+from minichat.attach.preview import preview
 from minichat.attach.reading import Reading
 from minichat.config.vision import MINIMAX_VISION
 from minichat.core.errors import AttachmentError
 from minichat.core.language import phrase, plural
-from minichat.core.parts import Attachment
+from minichat.core.parts import Attachment, Preview
 
 PDF_LIMIT = 500_000_000
 _PAGE_SIDE = 1600  # pixels, at which the small print of a letter-sized page is clear
+_THUMBNAIL_SIDE = 128
 _STAMP_LETTERS = 100  # a scan may carry a page number or its scanner's name as text
 
 # PDFium isn't thread-safe, even across documents. Hold this for every call, and close each
@@ -43,6 +45,7 @@ def read_pdf(reading: Reading) -> list[Attachment]:
         wanted = reading.pages(count)
         pages = _read_pages(reading, document, wanted, parts)
         _add_images(reading, document, pages, parts)
+        thumbnail = _thumbnail(document, min(pages))
     if not (parts.pictures or any(page.text or page.has_hidden for page in pages.values())):
         raise _nothing_to_send(reading.name, pages)
 
@@ -58,7 +61,15 @@ def read_pdf(reading: Reading) -> list[Attachment]:
         _with_heading(number, count, page, number in parts.pictures)
         for number, page in pages.items()
     ]
-    return parts.finish("\n\n".join(texts), changes, note)
+    first, *pictures = parts.finish("\n\n".join(texts), changes, note)
+    return [replace(first, preview=thumbnail), *pictures]
+
+
+def _thumbnail(document: pdfium.PdfDocument, number: int) -> Preview:
+    with PDFIUM_LOCK, closing(document[number - 1]) as page:
+        scale = _THUMBNAIL_SIDE / max(*page.get_size(), 1)
+        with closing(page.render(scale=scale)) as bitmap:
+            return preview([bitmap.to_pil().convert("RGB")])
 
 
 @contextmanager

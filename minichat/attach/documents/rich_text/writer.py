@@ -53,6 +53,8 @@ class Writer:
     def text(self, text: str, style: Style) -> list[Span]:
         if style.hidden and not (text.strip() and self.builder.hidden(HIDDEN_TEXT)):
             return []
+        if style.blends and text.strip() and not self.builder.hidden(HIDDEN_TEXT):
+            return [Span(" ")]  # it leaves a gap on the page
         return [Span(_UNWRITTEN.sub("", as_drawn(text, style.font)), style)]
 
     def verbatim(self, markdown: str) -> Span:

@@ -27,6 +27,7 @@ _CODE_PAGES = {  # by a font's \fcharset
     238: "cp1250",
 }
 _HEADING = re.compile(r"^\s*heading ([1-9])[;,]", re.IGNORECASE)
+_FLOATING = ("shp", "shpgrp", "do")
 _WITH_BYTES = ("pict", "objdata", "themedata", "datastore", "datafield")
 
 
@@ -169,6 +170,31 @@ def mark_headings(root: Group) -> None:
                 group.items[index] = Word("outlinelevel", levels[item.number])
 
     mark(root)
+
+
+def mark_white(root: Group) -> None:
+    """Restate each text colour as \\white or \\white0, unless a shape could be behind any text."""
+    if any(root.find(*_FLOATING)):
+        return
+    whites, index = set(), 0
+    colour: dict[str, int | None] = {}
+    for item in (item for table in root.find("colortbl") for item in table.items):
+        if isinstance(item, Word):
+            colour[item.name] = item.number
+        elif isinstance(item, str) and ";" in item:
+            if all(colour.get(name) == 255 for name in ("red", "green", "blue")):
+                whites.add(index)
+            index, colour = index + item.count(";"), {}
+
+    def mark(group: Group) -> None:
+        for place, item in enumerate(group.items):
+            if isinstance(item, Group) and item.name not in ("listtext", "pntext"):
+                mark(item)
+            elif isinstance(item, Word) and item.name == "cf":
+                group.items[place] = Word("white", int(item.number in whites))
+
+    if whites:
+        mark(root)
 
 
 def _is_known(encoding: str) -> bool:

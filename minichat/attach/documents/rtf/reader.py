@@ -14,7 +14,7 @@ from minichat.attach.documents.rich_text.writer import (
     Writer,
 )
 from minichat.attach.documents.rtf import objects
-from minichat.attach.documents.rtf.groups import Group, Parser, Word, mark_headings
+from minichat.attach.documents.rtf.groups import Group, Parser, Word, mark_headings, mark_white
 from minichat.attach.documents.rtf.tables import Table
 from minichat.attach.documents.word.fields import is_page_number, link_of
 from minichat.attach.reading import Reading
@@ -27,6 +27,9 @@ _SWITCHES = {"b": "bold", "i": "italic", "strike": "struck", "striked": "struck"
 _SCRIPTS = {"super": "sup", "sub": "sub", "nosupersub": ""}
 _SHIFTS = {"up": "sup", "dn": "sub"}
 _LEAST_RAISE = 6  # half points; a smaller shift only lines text up with its neighbours
+# With one of these, white letters may show.
+_TEXT_PAINT = {"highlight", "cb", "chcbpat", "chshdng", "outl", "shad", "embo", "impr"}
+_PARAGRAPH_PAINT = ("cbpat", "shading", "absw")
 _LAYOUT = ("trowd", "trleft", "clmrg", "clvmrg", "cellx")
 _MARGINS = {f"{kind}{pages}": kind for kind in ("header", "footer") for pages in ("", *"lrf")}
 # Settings, and the copies of things that are kept for older programs.
@@ -41,6 +44,7 @@ def read_rtf(reading: Reading) -> list[Attachment]:
     root = parser.parse(data[data.index(b"{") :])
     del data
     mark_headings(root)
+    mark_white(root)
     return read_groups(Writer(reading), root, parser.fonts)
 
 
@@ -54,6 +58,8 @@ class _State(NamedTuple):
     style: Style = PLAIN
     is_deleted: bool = False
     shift: str = ""  # the script of text that is moved up or down at its full size
+    is_white: bool = False
+    is_painted: bool = False
 
 
 class _Story:
@@ -92,6 +98,8 @@ class _Story:
         style = state.style
         if state.shift and not style.script:
             style = style._replace(script=state.shift)
+        if state.is_white and not (state.is_painted or self._depth):  # a cell may be shaded
+            style = style._replace(blends=not any(map(self._paragraph.get, _PARAGRAPH_PAINT)))
         if not state.is_deleted:
             self._spans += self._writer.text(text, style)
 
@@ -108,6 +116,10 @@ class _Story:
             return state._replace(shift=_SHIFTS[name] if is_far else "")
         if name == "f":
             return state._replace(style=style._replace(font=self._fonts.get(word.number, "")))
+        if name == "white":
+            return state._replace(is_white=word.is_on)
+        if name in _TEXT_PAINT and word.is_on:
+            return state._replace(is_painted=True)
         if name == "plain":
             return _State(Style(link=style.link))
         if name in ("deleted", "revised"):
@@ -126,7 +138,7 @@ class _Story:
         name = word.name
         if name == "pard":
             self._paragraph = {}
-        elif name in ("intbl", "itap", "ilvl", "outlinelevel"):
+        elif name in ("intbl", "itap", "ilvl", "outlinelevel", *_PARAGRAPH_PAINT):
             self._paragraph[name] = word.number or 0
         elif name in ("par", "sect", "page"):
             is_hidden = state.style.hidden and not (self._spans or self._writer.with_hidden)
@@ -164,7 +176,7 @@ class _Story:
             self._writer.margin(f"Page {_MARGINS[name]}", self._inner(group))
         elif name in ("listtext", "pntext"):
             story = _Story(self._writer, self._fonts)
-            story._walk(group, state)
+            story._walk(group, state._replace(is_white=False))
             label = plain_text(story._spans).strip()
             is_bullet = len(label) == 1 and not label.isalnum()
             self._label = bullet(label, "") if is_bullet else label

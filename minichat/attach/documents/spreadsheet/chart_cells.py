@@ -35,9 +35,13 @@ class ChartCells:
 
 def _points(sheet: Sheet, area: Area) -> Points:
     points: Points = {}
-    filled = sorted(sheet.rows)
+    rows = dict(sheet.rows)
+    for (row, column), text in sheet.blending.items():  # unseen in its cell, but drawn here
+        if row in area.rows and column in area.columns:
+            rows[row] = dict(sorted((rows.get(row, {}) | {column: text}).items()))
+    filled = sorted(rows)
     for row in filled[bisect_left(filled, area.top) : bisect_right(filled, area.bottom)]:
-        for column, text in sheet.rows[row].items():
+        for column, text in rows[row].items():
             if column in area.columns:
                 # Categories may have several levels, which lie across the series.
                 is_across = len(area.columns) > len(area.rows)

@@ -14,12 +14,18 @@ def remove_hidden(book: Workbook, builder: DocumentBuilder) -> bool:
     rows = columns = cells = drawings = 0
     for sheet in shown:
         _hide_under_merges(sheet)
+        # A chart still shows these, so their text is kept for it.
+        sheet.blending = {
+            place: text
+            for place, text in sheet.blending.items()
+            if not (sheet.is_recoloured or is_hidden(sheet, place))
+        }
         # An empty row or column hides nothing.
         places = [*sheet.comments, *sheet.links]
         places += [(row, column) for row, texts in sheet.rows.items() for column in texts]
         rows += len(sheet.hidden_rows.intersection(row for row, _ in places))
         columns += len(sheet.hidden_columns.intersection(column for _, column in places))
-        cells += len(sheet.hidden_cells.intersection(places))
+        cells += len(sheet.hidden_cells.intersection(places)) + len(sheet.blending)
         drawings += sum(_is_drawing_hidden(sheet, one) for one in sheet.drawings)
     sheets = len(book.sheets) - len(shown)
     counted = [
@@ -64,20 +70,24 @@ def _is_drawing_hidden(sheet: Sheet, drawing: Drawing) -> bool:
 def _remove_from(sheet: Sheet, hidden_names: list[str]) -> None:
     for row, texts in list(sheet.rows.items()):
         for column in list(texts):
-            if is_hidden(sheet, (row, column)):
+            if is_hidden(sheet, (row, column)) or (row, column) in sheet.blending:
                 del texts[column]
             elif (row, column) in sheet.formulas and _mentions(texts[column], hidden_names):
                 texts[column] = "=(a formula that uses a hidden sheet)"
         if not texts:
             del sheet.rows[row]
-    sheet.formulas = {place for place in sheet.formulas if not is_hidden(sheet, place)}
+    sheet.blending = {at: text for at, text in sheet.blending.items() if at not in sheet.formulas}
+    sheet.formulas = {
+        (row, column) for row, column in sheet.formulas if column in sheet.rows.get(row, ())
+    }
     sheet.comments = {
         place: text for place, text in sheet.comments.items() if not is_hidden(sheet, place)
     }
     sheet.links = {
         place: target
         for place, target in sheet.links.items()
-        if not is_hidden(sheet, place) and not _mentions(target.partition("#")[2], hidden_names)
+        if not (is_hidden(sheet, place) or place in sheet.blending)
+        and not _mentions(target.partition("#")[2], hidden_names)
     }
     sheet.drawings = [one for one in sheet.drawings if not _is_drawing_hidden(sheet, one)]
 

@@ -11,7 +11,7 @@ from minichat.attach.documents.rich_text.cropping import WHOLE
 from minichat.attach.documents.spreadsheet.addresses import LAST_COLUMN, LAST_ROW, Area
 from minichat.attach.documents.spreadsheet.ods_styles import Styles
 from minichat.attach.documents.spreadsheet.package import Package, attribute, local_name
-from minichat.attach.documents.spreadsheet.sheet import Drawing, Sheet, Style, Workbook
+from minichat.attach.documents.spreadsheet.sheet import Drawing, Sheet, Workbook
 from minichat.attach.reading import Reading
 
 _OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
@@ -35,6 +35,8 @@ def read_ods(reading: Reading, package: Package) -> Workbook:
                 allowance = book.allowance(reading, sheet_count)
                 is_hidden = element.get(_TABLE + "style-name") in styles.hidden_sheets
                 sheet = Sheet(element.get(_TABLE + "name", ""), is_hidden=is_hidden)
+                for place, text in styles.margins.get(element.get(_TABLE + "style-name", ""), []):
+                    sheet.add_margin(place, text.replace("&", "&&"))
                 reader = _SheetReader(sheet, package, styles, allowance)
                 # A table with a source is the stored copy of a sheet in another file.
                 if not sheet.name.startswith("'file:"):
@@ -46,6 +48,8 @@ def read_ods(reading: Reading, package: Package) -> Workbook:
             element.clear()
         elif reader and tag == _TABLE + "table-column":
             reader.add_columns(element)
+        elif reader and tag.endswith("}conditional-format"):
+            sheet.is_recoloured = True
         elif reader and tag == _TABLE + "shapes":
             for shape in element:
                 reader.add_drawing(shape, None)
@@ -95,6 +99,8 @@ class _SheetReader:
             name = self._column_styles[column - 1]
         style = self._styles.cell(name)
         paragraphs = cell.findall(_TEXT + "p")
+        if any(map(len, paragraphs)):  # a span or a link has its own colour
+            style = style._replace(blends=False)
         shown = "\n".join(map(self._styles.text, paragraphs))
         kind, formula = cell.get(_OFFICE + "value-type"), cell.get(_TABLE + "formula")
         if formula and not (kind or paragraphs):
@@ -107,7 +113,7 @@ class _SheetReader:
                 code = style.code
             if kind == "time":
                 code = "[h]:mm"
-            sheet.put(row, column, value, Style(code, style.font))
+            sheet.put(row, column, value, style._replace(code=code))
         # A format such as ;;; leaves a value with nothing to show.
         if paragraphs and not shown.strip() and cell.get(_OFFICE + "value") != "0":
             sheet.hidden_cells.add((row, column))

@@ -3,11 +3,13 @@
 import re
 from xml.etree.ElementTree import Element
 
+from minichat.attach.documents.colours import UNKNOWN, WHITE, blends
 from minichat.attach.documents.rich_text.cropping import Crop
 from minichat.attach.documents.spreadsheet.package import attribute, local_name
 from minichat.attach.documents.spreadsheet.sheet import Font, Style
 
 _NUMBER_STYLES = ("number-style", "currency-style", "percentage-style", "boolean-style")
+_FIELDS = ("page-number", "page-count", "sheet-name", "date", "time", "title", "file-name")
 _PER_INCH = {"in": 1, "cm": 2.54, "mm": 25.4, "pt": 72}
 _BY_SIGN = {"value()>=0", "value()>0", "value()<0"}  # the conditions that Excel's sections imply
 
@@ -16,6 +18,9 @@ class Styles:
     def __init__(self) -> None:
         self.hidden_sheets: set[str] = set()
         self.crops: dict[str, Crop] = {}
+        self.margins: dict[str, list[tuple[str, str]]] = {}  # by the style of a page or a sheet
+        self._colours: dict[str, tuple[str, str]] = {}  # of a style's text and its fill
+        self._coloured_codes: set[str] = set()
         self._codes: dict[str, str] = {}
         self._styles: dict[str, Style] = {}
 
@@ -23,12 +28,35 @@ class Styles:
         for one in root.iter():
             if local_name(one) in _NUMBER_STYLES:
                 self._codes[attribute(one, "name")] = self._code(one)
+                if one.find("{*}text-properties") is not None or one.find("{*}map") is not None:
+                    self._coloured_codes.add(self._codes[attribute(one, "name")])
+            elif local_name(one) == "master-page":
+                self.margins[attribute(one, "name")] = [
+                    (local_name(part).partition("-")[0], _margin_text(part))
+                    for part in one
+                    if local_name(part).startswith(("header", "footer"))
+                    and attribute(part, "display") != "false"
+                ]
         for one in root.iterfind(".//{*}style"):
             name = attribute(one, "name")
             values = {key.rpartition("}")[2]: value for part in one for key, value in part.items()}
             parent = self.cell(attribute(one, "parent-style-name"))
             code = self._codes.get(attribute(one, "data-style-name"), parent.code)
-            self._styles[name] = Style(code, _font(values))
+            ink, ground = self._colours.get(attribute(one, "parent-style-name"), (UNKNOWN, WHITE))
+            ink = values.get("color", ink).lower().lstrip("#")
+            ground = (
+                values.get("background-color", ground)
+                .lower()
+                .lstrip("#")
+                .replace("transparent", WHITE)
+            )
+            if values.get("use-window-font-color") == "true" or "condition" in values:
+                ink = UNKNOWN
+            self._colours[name] = ink, ground
+            is_unseen = blends(ink, ground) and code not in self._coloured_codes
+            self._styles[name] = Style(code, _font(values), is_unseen)
+            if page := attribute(one, "master-page-name"):
+                self.margins[name] = self.margins.get(page, [])
             if values.get("display") == "false":
                 self.hidden_sheets.add(name)
             clip = re.findall(r"(-?[\d.]+)(in|cm|mm|pt)", values.get("clip", ""))
@@ -73,6 +101,15 @@ class Styles:
             elif name in ("scientific-number", "fraction"):
                 own += "General"
         return condition + ";".join([*sections, own])
+
+
+def _margin_text(element: Element) -> str:
+    """Without its fields, such as the page number, which hold only a sample."""
+    name = local_name(element)
+    if name in _FIELDS:
+        return " "
+    text = (element.text or "") + "".join(_margin_text(one) + (one.tail or "") for one in element)
+    return text if name == "span" else f" {text} "
 
 
 def _number_code(number: Element) -> str:

@@ -1,5 +1,6 @@
 """What is read from a workbook, whatever its format. It still holds what the author hid."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -22,6 +23,9 @@ ERRORS = {
     36: "#NUM!",
     42: "#N/A",
 }
+# In a header, these set the font or stand for the page number, the date and the like.
+_HEADER_CODE = re.compile(r'&(?:"[^"]*"|K[\w+-]{6}|\d+|[A-Z])')
+_FORMAT_COLOUR = re.compile(r"\[[a-z]{3}", re.IGNORECASE)  # as in [Red] and [Color 9]
 Place = tuple[int, int]  # a row and a column
 DrawingKind = Literal["chart", "picture", "text box", "object"]
 
@@ -46,6 +50,7 @@ class Font(NamedTuple):
 class Style(NamedTuple):
     code: str = ""  # the number format
     font: Font = Font()
+    blends: bool = False  # its text has the colour of its fill
 
 
 class Drawing(NamedTuple):
@@ -71,6 +76,8 @@ class Sheet:
     hidden_rows: set[int] = field(default_factory=set)
     hidden_columns: set[int] = field(default_factory=set)
     hidden_cells: set[Place] = field(default_factory=set)
+    blending: dict[Place, str] = field(default_factory=dict)  # in the colour of their fill
+    is_recoloured: bool = False  # by a rule, a table's style or a picture behind the cells
     formulas: set[Place] = field(default_factory=set)  # that stand in for a missing result
     merged: list[Area] = field(default_factory=list)
     links: dict[Place, str] = field(default_factory=dict)  # one within the workbook starts with #
@@ -88,7 +95,17 @@ class Sheet:
         if hides(style.code, is_text=isinstance(value, str)):
             self.hidden_cells.add((row, column))
         self.rows[row][column] = style.font.applied(text)
+        if style.blends and not _FORMAT_COLOUR.search(style.code):
+            self.blending[row, column] = text
         self.cell_count += 1
+
+    def add_margin(self, place: str, coded: str) -> None:
+        """A printed "header" or "footer", in Excel's codes."""
+        pieces = (_HEADER_CODE.sub(" ", piece) for piece in coded.split("&&"))
+        text = " ".join("&".join(pieces).split())
+        # Most say only "Page &P of &N".
+        if re.sub(r"\W", "", text).lower() not in ("", "page", "pageof"):
+            self.margins.append(f"[Page {place}: {text}]")
 
     def put_formula(self, row: int, column: int, formula: str, style: Style) -> None:
         self.put(row, column, f"={formula}", style)

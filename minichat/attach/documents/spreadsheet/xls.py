@@ -2,10 +2,13 @@
 
 import io
 import re
+import struct
 from typing import Any
 
 import xlrd
+from xlrd.biffh import unpack_string, unpack_unicode
 
+from minichat.attach.documents.colours import UNKNOWN, WHITE, blends
 from minichat.attach.documents.numbers_and_dates import BUILT_IN_FORMATS
 from minichat.attach.documents.spreadsheet.addresses import Area
 from minichat.attach.documents.spreadsheet.sheet import (
@@ -23,6 +26,9 @@ from minichat.attach.reading import Reading
 _DRAWING = re.compile(rb"\x5d\0..\x15\0\x12\0(.)\0", re.DOTALL)
 _CHART, _PICTURE, _COMMENT = b"\x05", b"\x08", b"\x19"
 _TEXT_RECORD = b"\xb6\x01\x12\0"  # of a comment, or of any other shape with words in it
+_START, _END = 0x0809, 0x000A  # of a sheet, or of a chart inside it
+_MARGINS = {0x0014: "header", 0x0015: "footer"}
+_RECOLOURING = (0x01B0, 0x0879, 0x0872, 0x00E9)  # two kinds of rule, a table, a background picture
 
 
 def read_xls(reading: Reading) -> Workbook:
@@ -68,7 +74,7 @@ def _read_sheets(reading: Reading, source: Any) -> Workbook:
         stored = source.format_map.get(style.format_key)
         code = (stored and stored.format_str) or BUILT_IN_FORMATS.get(style.format_key, "")
         font = fonts[style.font_index] if style.font_index < len(fonts) else Font()
-        styles[index] = Style(code, font)
+        styles[index] = Style(code, font, _blends(source, style))
     book = Workbook()
     # Sheets that hold only a chart or macros are listed nowhere else.
     book.unread["chart"] += source._all_sheets_map.count(-1)
@@ -83,13 +89,49 @@ def _read_sheets(reading: Reading, source: Any) -> Workbook:
             for column, cell in enumerate(stored.row(row)):
                 value = _value(cell)
                 runs = stored.rich_text_runlist_map.get((row, column))
+                style = styles.get(cell.xf_index, Style())
                 if runs and isinstance(value, str):
+                    style = style._replace(blends=False)  # each run has its own colour
                     value = with_fonts(value, [(start, fonts[font]) for start, font in runs])
-                sheet.put(row + 1, column + 1, value, styles.get(cell.xf_index, Style()))
+                sheet.put(row + 1, column + 1, value, style)
         _add_layout(sheet, stored)
+        _add_skipped_records(sheet, source, index)
         book.sheets.append(sheet)
         source.unload_sheet(index)
     return book
+
+
+def _blends(source: Any, style: Any) -> bool:
+    def colour(index: int) -> str:
+        return bytes(source.colour_map.get(index) or ()).hex()
+
+    if style.font_index >= len(source.font_list):
+        return False
+    fill = style.background
+    ground = {0: WHITE, 1: colour(fill.pattern_colour_index)}.get(fill.fill_pattern, UNKNOWN)
+    return blends(colour(source.font_list[style.font_index].colour_index), ground)
+
+
+def _add_skipped_records(sheet: Sheet, source: Any, index: int) -> None:
+    """Those that xlrd passes over."""
+    if source.biff_version < 50:  # the sheets have no places of their own
+        return
+    stream, place, depth = source.mem, source._sh_abs_posn[index], 0
+    while place + 4 <= len(stream):
+        kind, size = struct.unpack_from("<2H", stream, place)
+        place += 4
+        depth += (kind == _START) - (kind == _END)
+        if not depth:
+            return
+        if kind in _RECOLOURING:
+            sheet.is_recoloured = True
+        elif kind in _MARGINS and size > 2 and depth == 1:
+            data = stream[place : place + size]
+            if source.biff_version < 80:
+                sheet.add_margin(_MARGINS[kind], unpack_string(data, 0, source.encoding))
+            else:
+                sheet.add_margin(_MARGINS[kind], unpack_unicode(data, 0))
+        place += size
 
 
 def _value(cell: Any) -> float | str:

@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Iterator
 
+from minichat.attach.documents.colours import UNKNOWN, WHITE, blends
 from minichat.attach.documents.numbers_and_dates import BUILT_IN_FORMATS
 from minichat.attach.documents.spreadsheet.addresses import LAST_COLUMN, Area
 from minichat.attach.documents.spreadsheet.drawings import add_drawings
@@ -20,6 +21,8 @@ from minichat.attach.reading import Reading
 _ROW, _SHARED_STRING, _FONT, _FORMAT, _STYLE, _COLUMNS = 0, 19, 43, 44, 47, 60
 _BOOK_SETTINGS, _SHEET, _MERGE, _LINK, _CELL_STYLES_START = 153, 156, 176, 494, 617
 _AUTHOR, _COMMENT, _COMMENT_TEXT = 632, 635, 637
+_FILL, _MARGINS = 45, 479
+_RECOLOURING = (461, 1046, 660, 562)  # two kinds of rule, tables, a background picture
 # The records of cells. The second of a pair holds the result of a formula.
 _PACKED, _ERROR, _BOOLEAN, _NUMBER, _TEXT = (2,), (3, 11), (4, 10), (5, 9), (6, 8)
 _SHARED, _RICH = (7,), (62,)
@@ -52,6 +55,7 @@ def read_xlsb(reading: Reading, package: Package, main: str) -> Workbook:
 class _CellReader:
     def __init__(self, package: Package, main: str) -> None:
         self._fonts: list[Font] = []
+        self._with_runs: set[float | str] = set()  # texts whose parts have colours of their own
         self._styles: dict[int, Style] = {}
         for member in package.related(main, "styles"):
             self._read_styles(package.read(member))
@@ -65,6 +69,8 @@ class _CellReader:
     def _read_styles(self, member: bytes) -> None:
         codes = dict(BUILT_IN_FORMATS)
         is_for_cells = False
+        inks: list[str] = []
+        grounds: dict[int, str] = {}
         for kind, data in _records(member):
             if kind == _FORMAT:
                 codes[struct.unpack_from("<H", data)[0]] = _string(data, 2)[0]
@@ -73,11 +79,17 @@ class _CellReader:
                 self._fonts.append(
                     Font(is_struck=bool(flags & 8), is_raised=script == 1, is_lowered=script == 2)
                 )
+                inks.append(_colour(data[12:20]))
+            elif kind == _FILL:
+                grounds[len(grounds)] = {0: WHITE, 1: _colour(data[4:12])}.get(data[0], UNKNOWN)
             elif kind == _CELL_STYLES_START:
                 is_for_cells = True
             elif kind == _STYLE and is_for_cells:
                 _, code, font = struct.unpack_from("<3H", data)
-                self._styles[len(self._styles)] = Style(codes.get(code, ""), self._fonts[font])
+                ground = grounds.get(int.from_bytes(data[6:8], "little"), UNKNOWN)
+                self._styles[len(self._styles)] = Style(
+                    codes.get(code, ""), self._fonts[font], blends(inks[font], ground)
+                )
 
     def read(
         self, sheet: Sheet, member: bytes, relations: dict[str, Relation], allowance: int
@@ -102,6 +114,13 @@ class _CellReader:
                 first, last, width, _, flags = struct.unpack_from("<4IH", data)
                 if flags & 1 or not width:
                     sheet.hidden_columns.update(range(first + 1, min(last, LAST_COLUMN) + 2))
+            elif kind in _RECOLOURING:
+                sheet.is_recoloured = True
+            elif kind == _MARGINS:
+                end = 2
+                for place in ("header", "footer") * 3:  # of odd, even and first pages
+                    text, end = _string(data, end)
+                    sheet.add_margin(place, text)
             elif kind == _MERGE:
                 sheet.merged.append(_area(data))
             elif kind == _LINK:
@@ -112,7 +131,10 @@ class _CellReader:
 
     def _add_cell(self, sheet: Sheet, row: int, column: int, kind: int, data: bytes) -> None:
         style = self._styles.get(int.from_bytes(data[:3], "little"), Style())
-        sheet.put(row, column, self._value(kind, data[4:]), style)
+        value = self._value(kind, data[4:])
+        if style.blends and value in self._with_runs:
+            style = style._replace(blends=False)
+        sheet.put(row, column, value, style)
 
     def _value(self, kind: int, data: bytes) -> float | str:
         if kind in _PACKED:
@@ -137,7 +159,15 @@ class _CellReader:
             return text
         (count,) = struct.unpack_from("<I", data, end)
         runs = struct.iter_unpack("<2H", data[end + 4 : end + 4 + 4 * count])
-        return with_fonts(text, [(start, self._fonts[font]) for start, font in runs])
+        text = with_fonts(text, [(start, self._fonts[font]) for start, font in runs])
+        self._with_runs.add(text)
+        return text
+
+
+def _colour(data: bytes) -> str:
+    """Flags, an index, a tint, and then red, green and blue if the first flag is set."""
+    is_plain = len(data) == 8 and data[0] & 1 and data[0] >> 1 and data[2:4] == bytes(2)
+    return data[4:7].hex() if is_plain else UNKNOWN
 
 
 def _add_comments(sheet: Sheet, member: bytes) -> None:

@@ -3,6 +3,7 @@
 import re
 from xml.etree.ElementTree import Element
 
+from minichat.attach.documents.colours import UNKNOWN, WHITE, blends
 from minichat.attach.documents.numbers_and_dates import BUILT_IN_FORMATS
 from minichat.attach.documents.spreadsheet.addresses import LAST_COLUMN, column_number, parse_area
 from minichat.attach.documents.spreadsheet.drawings import add_drawings, add_pictures_in_cells
@@ -19,8 +20,7 @@ from minichat.attach.reading import Reading
 
 _ROWS_START = re.compile(rb"<(\w+:|)sheetData\b[^<>]*(?<!/)>")
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
-# In a header, these set the font or stand for the page number, the date and the like.
-_HEADER_CODE = re.compile(r'&(?:"[^"]*"|K[\w+-]{6}|\d+|[A-Z])')
+_RECOLOURING = ("conditionalFormatting", "tablePart", "picture")
 _PLAIN = Style()
 
 
@@ -59,15 +59,19 @@ def read_xlsx(reading: Reading, package: Package, main: str) -> Workbook:
 
 class _CellReader:
     def __init__(self, package: Package, main: str, root: Element) -> None:
+        self._with_runs: set[float | str] = set()  # texts whose parts have colours of their own
         self._strings = [
-            _rich_text(item)
+            self._text(item)
             for member in package.related(main, "sharedStrings")
             for item in each_child(package.read(member), "{*}sst")
             if local_name(item) == "si"
         ]
         self._styles: dict[str | None, Style] = {}
         for member in package.related(main, "styles"):
-            self._styles = _styles(package.tree(member))
+            themes = package.related(main, "theme")
+            light = package.tree(themes[0]).find(".//{*}lt1/*") if themes else None
+            is_white = light is None or light.get("lastClr", light.get("val", "")).lower() == WHITE
+            self._styles = _styles(package.tree(member), WHITE if is_white else UNKNOWN)
         # Programs that write workbooks can't calculate. They store no result, or a 0 and a
         # request that Excel calculate the file when it opens.
         settings = root.iterfind("{*}calcPr")
@@ -111,9 +115,20 @@ class _CellReader:
                 return
         inline = cell.find(space + "is")
         if inline is not None:
-            sheet.put(row, column, _rich_text(inline), style)
+            content: float | str = self._text(inline)
         elif value and value.strip():
-            sheet.put(row, column, self._value(kind, value), style)
+            content = self._value(kind, value)
+        else:
+            return
+        if style.blends and content in self._with_runs:
+            style = style._replace(blends=False)
+        sheet.put(row, column, content, style)
+
+    def _text(self, item: Element) -> str:
+        text = _rich_text(item)
+        if len(item) and local_name(item[0]) == "r":
+            self._with_runs.add(text)
+        return text
 
     def _value(self, kind: str, stored: str) -> float | str:
         if kind == "s":
@@ -130,17 +145,54 @@ class _CellReader:
         return _unescaped(stored)
 
 
-def _styles(root: Element) -> dict[str | None, Style]:
+def _styles(root: Element, light: str) -> dict[str | None, Style]:
+    """`light` is the first colour of the theme."""
     codes = {str(number): code for number, code in BUILT_IN_FORMATS.items()}
     for one in root.iterfind("{*}numFmts/{*}numFmt"):
         codes[one.get("numFmtId", "")] = one.get("formatCode", "")
     fonts = {str(index): _font(one) for index, one in enumerate(root.iterfind("{*}fonts/{*}font"))}
+    named = {"theme 0": light}
+    if root.find("{*}colors/{*}indexedColors") is None:
+        named["indexed 9"] = WHITE
+    inks = {
+        str(index): _colour(one.find("{*}color"), named)
+        for index, one in enumerate(root.iterfind("{*}fonts/{*}font"))
+    }
+    grounds = {
+        str(index): _ground(one, named)
+        for index, one in enumerate(root.iterfind("{*}fills/{*}fill"))
+    }
     return {
         str(index): Style(
-            codes.get(one.get("numFmtId", ""), ""), fonts.get(one.get("fontId", ""), Font())
+            codes.get(one.get("numFmtId", ""), ""),
+            fonts.get(one.get("fontId", ""), Font()),
+            blends(
+                inks.get(one.get("fontId", ""), UNKNOWN),
+                grounds.get(one.get("fillId", "0"), UNKNOWN),
+            ),
         )
         for index, one in enumerate(root.iterfind("{*}cellXfs/{*}xf"))
     }
+
+
+def _colour(colour: Element | None, named: dict[str, str]) -> str:
+    if colour is None or float(colour.get("tint") or 0):
+        return UNKNOWN
+    if colour.get("theme"):
+        name = f"theme {colour.get('theme')}"
+        return named.get(name, name)
+    return colour.get("rgb", "")[-6:].lower() or named.get(
+        f"indexed {colour.get('indexed')}", UNKNOWN
+    )
+
+
+def _ground(fill: Element, named: dict[str, str]) -> str:
+    pattern = fill.find("{*}patternFill")
+    if pattern is None:  # a gradient
+        return UNKNOWN
+    if pattern.get("patternType") == "solid":
+        return _colour(pattern.find("{*}fgColor"), named)
+    return WHITE if pattern.get("patternType", "none") == "none" else UNKNOWN
 
 
 def _font(properties: Element) -> Font:
@@ -195,12 +247,9 @@ def _add_layout(sheet: Sheet, root: Element, package: Package, member: str) -> N
         if area and target:
             sheet.links[area.top, area.left] = target
     for one in root.iterfind("{*}headerFooter/*"):
-        pieces = (_HEADER_CODE.sub(" ", piece) for piece in (one.text or "").split("&&"))
-        text = " ".join("&".join(pieces).split())
-        # Most say only "Page &P of &N".
-        if text.lower() not in ("", "page", "page of"):
-            place = "header" if one.tag.endswith("Header") else "footer"
-            sheet.margins.append(f"[Page {place}: {text}]")
+        sheet.add_margin("header" if one.tag.endswith("Header") else "footer", one.text or "")
+    has_rules = any(root.find(f".//{{*}}{name}") is not None for name in _RECOLOURING)
+    sheet.is_recoloured = has_rules or bool(package.related(member, "pivotTable"))
 
 
 def _add_comments(sheet: Sheet, package: Package, member: str, people: dict[str, str]) -> None:

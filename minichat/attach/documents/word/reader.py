@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from xml.etree.ElementTree import Element
 
+from minichat.attach.documents.colours import UNKNOWN, WHITE
 from minichat.attach.documents.drawings import Drawings, description
 from minichat.attach.documents.rich_text.blocks import Block, Cell, paragraph, quote, table
 from minichat.attach.documents.rich_text.cropping import Crop
@@ -17,7 +19,7 @@ from minichat.attach.documents.rich_text.writer import (
 )
 from minichat.attach.documents.word.fields import Field, form_value, is_page_number, link_of
 from minichat.attach.documents.word.numbering import Numbering
-from minichat.attach.documents.word.styles import Styles, is_on, value
+from minichat.attach.documents.word.styles import Styles, is_on, shaded, value
 from minichat.attach.documents.zip_package import ZipPackage
 from minichat.attach.reading import Reading
 from minichat.core.parts import Attachment
@@ -37,11 +39,21 @@ def read_word(reading: Reading, package: ZipPackage, main: str) -> list[Attachme
         raise ValueError("no body")
     if any(one.tag in ("ins", "moveTo", *_REMOVED) for one in root.iter()):
         document.writer.change(TRACKED_CHANGES)
+    margins = [(kind, name, load(package, name)) for kind, name in _shown_margins(document, root)]
+    if not any(map(_may_paint_page, [root, *(margin for _, _, margin in margins)])):
+        document.paper = WHITE
     blocks = _Story(document, main).blocks(root)
-    for kind, name in _shown_margins(document, root):
-        margin = _Story(document, name).blocks(load(package, name))
-        document.writer.margin(f"Page {kind}", margin)
+    for kind, name, margin in margins:
+        document.writer.margin(f"Page {kind}", _Story(document, name).blocks(margin))
     return document.writer.finish(blocks)
+
+
+def _may_paint_page(root: Element) -> bool:
+    """Without laying out the pages, a floating shape could be behind any text."""
+    if child(root, "background").get("color", WHITE).lower() != WHITE:
+        return True
+    floating = (".//anchor", ".//pict", ".//framePr", "background/*")
+    return any(root.find(path) is not None for path in floating)
 
 
 class _Document:
@@ -50,6 +62,7 @@ class _Document:
     def __init__(self, reading: Reading, package: ZipPackage, main: str) -> None:
         self.package = package
         self.main = main
+        self.paper = UNKNOWN  # its colour
         self.writer = Writer(reading, package)
         self.styles = Styles(load(package, self.member("styles")))
         self.numbering = Numbering(load(package, self.member("numbering")))
@@ -100,6 +113,13 @@ class _Story:
         self._drawings = Drawings(document.package, name, document.writer)
         self._fields: list[Field] = []  # that are open, from the outside in
         self._floating: list[Block] = []  # text boxes and charts, which follow their paragraph
+        self._ground = document.paper  # the colour behind the text that is being read
+
+    @contextmanager
+    def _on(self, ground: str) -> Iterator[None]:
+        outer, self._ground = self._ground, ground
+        yield
+        self._ground = outer
 
     def blocks(self, container: Element) -> list[Block]:
         outer_floating, self._floating = self._floating, []
@@ -107,7 +127,8 @@ class _Story:
         spans: list[Span] = []
         for one in _find(container, "p", "tbl", "altChunk", "oMath"):
             if one.tag == "p":
-                spans += self._spans(one, value(one, "pPr/pStyle"), "")
+                with self._on(self._styles.paragraph_ground(child(one, "pPr"), self._ground)):
+                    spans += self._spans(one, value(one, "pPr/pStyle"), "")
                 if not self._has_end(one, spans):
                     continue
                 blocks += self._paragraph(child(one, "pPr"), spans)
@@ -140,6 +161,7 @@ class _Story:
 
     def _table(self, element: Element) -> list[Block]:
         rows = []
+        ground = self._styles.table_ground(child(element, "tblPr"), self._ground)
         for row in _find(element, "tr"):
             if row.find("trPr/del") is not None:
                 continue
@@ -151,7 +173,10 @@ class _Story:
                 merge = cell.find("tcPr/vMerge")
                 continues = merge is not None and merge.get("val") != "restart"
                 columns = integer(value(cell, "tcPr/gridSpan"), 1)
-                cells.append(Cell(self.blocks(cell), columns, continues=continues))
+                with self._on(
+                    shaded(cell.find("tcPr/shd"), shaded(row.find("tblPrEx/shd"), ground))
+                ):
+                    cells.append(Cell(self.blocks(cell), columns, continues=continues))
             rows.append(cells)
         return table(rows)
 
@@ -159,7 +184,7 @@ class _Story:
         spans = []
         for one in container:
             if one.tag == "r":
-                style = self._styles.of_run(child(one, "rPr"), paragraph_style)
+                style = self._styles.of_run(child(one, "rPr"), paragraph_style, self._ground)
                 spans += self._run(one, style._replace(link=link or self._field_link()))
             elif one.tag == "oMath":
                 spans += self._drawings.equation(one)
@@ -240,7 +265,8 @@ class _Story:
         if element.tag == "textpath":  # WordArt, such as a watermark
             return self._writer.text(element.get("string", ""), PLAIN)
         if element.tag == "txbxContent":
-            blocks = self.blocks(element)
+            with self._on(UNKNOWN):
+                blocks = self.blocks(element)
             self._floating += blocks
         elif element.tag == "chart":
             self._floating += self._drawings.chart(element)

@@ -3,6 +3,7 @@
 import re
 from xml.etree.ElementTree import Element
 
+from minichat.attach.documents.colours import UNKNOWN, WHITE, blends
 from minichat.attach.documents.rich_text.spans import Style, script_at
 from minichat.attach.documents.rich_text.tree import child, integer, number
 
@@ -10,6 +11,8 @@ Properties = dict[str, Element]  # by their names
 
 _SCRIPTS = {"superscript": "sup", "subscript": "sub"}
 _HEADING = re.compile(r"heading ([1-9])", re.IGNORECASE)
+# With one of these, letters may show whatever their colour.
+_EFFECTS = {"outline", "shadow", "emboss", "imprint", "glow", "textOutline", "textFill"}
 _BODY_TEXT = 9  # as an outline level
 _LEAST_RAISE = 6  # half points; a smaller shift only lines text up with its neighbours
 
@@ -53,13 +56,30 @@ class Styles:
         level = integer(_value(properties, "outlineLvl"), _BODY_TEXT)
         return level + 1 if 0 <= level < _BODY_TEXT else 0
 
-    def of_run(self, own: Element, paragraph_style: str) -> Style:
+    def paragraph_ground(self, own: Element, outer: str) -> str:
+        properties = self.properties(value(own, "pStyle") or "Normal", "pPr") | by_name(own)
+        return shaded(properties.get("shd"), outer)
+
+    def table_ground(self, own: Element, outer: str) -> str:
+        """Which cells a table's style shades is not worked out."""
+        name, seen = value(own, "tblStyle"), set()
+        while name in self._styles and name not in seen:
+            seen.add(name)
+            if any(shaded(one, WHITE) != WHITE for one in self._styles[name].iter("shd")):
+                return UNKNOWN
+            name = value(self._styles[name], "basedOn")
+        return shaded(own.find("shd"), outer)
+
+    def of_run(self, own: Element, paragraph_style: str, ground: str = UNKNOWN) -> Style:
         chosen = self.properties(value(own, "rStyle"), "rPr") | by_name(own)
         every = self.properties(paragraph_style, "rPr") | chosen
         script = _SCRIPTS.get(_value(every, "vertAlign"), "")
         shift = number(_value(chosen, "position"))
         if not script and abs(shift) >= _LEAST_RAISE:
             script = script_at(shift)
+        ground = shaded(every.get("shd"), ground)
+        if highlight := _value(every, "highlight").replace("none", ""):
+            ground = {"white": WHITE, "black": "000000"}.get(highlight, UNKNOWN)
         return Style(
             # The weight of a whole paragraph's style, such as a heading's, stresses nothing.
             bold=_is_on(chosen, "b"),
@@ -67,8 +87,21 @@ class Styles:
             struck=_is_on(every, "strike") or _is_on(every, "dstrike"),
             script=script,
             hidden=_is_on(every, "vanish"),
+            blends=blends(_value(every, "color").lower(), ground) and _EFFECTS.isdisjoint(every),
             font=every["rFonts"].get("ascii", "") if "rFonts" in every else "",
         )
+
+
+def shaded(shading: Element | None, outer: str) -> str:
+    """The colour behind text that has this shading, where `outer` is the colour around it."""
+    if shading is None or shading.get("val") == "nil":
+        return outer
+    if shading.get("val", "clear") != "clear":  # a pattern
+        return UNKNOWN
+    fill = shading.get("fill", "auto").lower()
+    if fill == "auto":
+        return UNKNOWN if shading.get("themeFill") else outer
+    return fill
 
 
 def by_name(element: Element) -> Properties:
