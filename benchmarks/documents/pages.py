@@ -44,7 +44,8 @@ def compare(folder: Path) -> dict[str, float]:
     lost = [run for run in runs if letters(run) not in all_letters]
     expected_numbers = [number for run in runs for number in NUMBER.findall(run)]
     sent_cells = {letters(cell) for cell in re.split(r"(?<!\\)\||\n", words)}
-    cells = [letters(cell.text_content()) for cell in article.xpath("//table[.//th]//td")]
+    innermost = article.xpath("//table[.//th]//td[not(.//table)]")
+    cells = [letters(cell.text_content()) for cell in innermost]
     return {
         "ratio": len(all_letters) / len(letters(article.text_content())),
         "with addresses and marks": len(sent) / len(" ".join(article.text_content().split())),
