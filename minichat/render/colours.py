@@ -4,11 +4,12 @@ import math
 from functools import cache
 
 from msgspec.structs import replace
-from rich.color import Color, ColorSystem
+from rich.color import Color
 
 from minichat.config.themes import COLOURS, Theme
 
 READABLE = 4.5  # WCAG's least contrast for text
+_DARKEST_GREY, _GREY_STEP = 8, 10  # of the 24 greys at the end of the palette
 _FILLS = ("background", "surface", "band", "selection", "selected", "border")
 
 
@@ -33,7 +34,7 @@ def in_256_colours(theme: Theme) -> Theme:
     for key in COLOURS:
         if key not in _FILLS:
             fitted[key] = _readable(getattr(theme, key), behind)
-    return replace(theme, **fitted)
+    return replace(theme, **{key: _spelled_for_rich(each) for key, each in fitted.items()})
 
 
 def _readable(ink: str, behind: list[str]) -> str:
@@ -56,13 +57,23 @@ def _as_seen(red: int, green: int, blue: int) -> tuple[float, float, float]:
 
 @cache
 def _palette() -> dict[str, tuple[float, float, float]]:
-    """Without the first 16, which users change, and the few that Rich would round to another."""
+    """Without the first 16, which users change."""
     palette = {}
     for number in range(16, 256):
         triplet = Color.from_ansi(number).get_truecolor()
-        if Color.from_triplet(triplet).downgrade(ColorSystem.EIGHT_BIT).number == number:
+        # Rich never picks the few greys that lie among the colours.
+        if not (16 < number < 231 and len(set(triplet)) == 1):
             palette[triplet.hex] = _as_seen(*triplet)
     return palette
+
+
+def _spelled_for_rich(colour: str) -> str:
+    """Rich finds a grey by its lightness in 25ths, which is a step off for the lighter ones."""
+    red, green, blue = Color.parse(colour).get_truecolor()
+    step, remainder = divmod(red - _DARKEST_GREY, _GREY_STEP)
+    if red == green == blue and not remainder:
+        return "#" + f"{round((step + 1) / 25 * 255):02x}" * 3
+    return colour
 
 
 @cache

@@ -3,9 +3,10 @@ from itertools import combinations
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 from rich.color import Color, ColorSystem
 
-from minichat.config.themes import DEFAULT_THEME, all_themes, load_theme
+from minichat.config.themes import COLOURS, DEFAULT_THEME, all_themes, load_theme
 from minichat.core.errors import UsageError
 from minichat.render.colours import in_256_colours
 from minichat.render.styles import Styles
@@ -43,6 +44,13 @@ def contrast(one, other):
     return (high + 0.05) / (low + 0.05)
 
 
+def as_256_colours_show_it(theme):
+    fitted = in_256_colours(theme)
+    sent = {key: Color.parse(getattr(fitted, key)) for key in COLOURS}
+    shown = {k: c.downgrade(ColorSystem.EIGHT_BIT).get_truecolor().hex for k, c in sent.items()}
+    return replace(theme, **shown)
+
+
 def test_the_built_in_themes_load(tmp_path):
     themes, problems = all_themes(tmp_path / "absent")
     assert (list(themes), problems) == (BUILT_IN, [])
@@ -62,7 +70,7 @@ def test_text_has_enough_contrast(name, tmp_path):
 
 
 @pytest.mark.parametrize("name", IN_RGB)
-@pytest.mark.parametrize("fit", [lambda theme: theme, in_256_colours], ids=["all", "256"])
+@pytest.mark.parametrize("fit", [lambda theme: theme, as_256_colours_show_it], ids=["all", "256"])
 def test_text_on_a_fill_is_readable_and_the_selected_row_stands_out(name, fit, tmp_path):
     theme = fit(load_theme(name, tmp_path))
     for key in INKS.split():
@@ -84,10 +92,11 @@ def test_each_meaning_has_its_own_colour(name, tmp_path):
     assert math.dist(colours["accent"], colours["error"]) >= 90
 
 
-def test_code_blocks_are_not_black_in_256_colours(tmp_path):
-    theme = in_256_colours(load_theme(DEFAULT_THEME, tmp_path))
-    sent = Color.parse(theme.surface).downgrade(ColorSystem.EIGHT_BIT).get_truecolor().hex
-    assert luminance(sent) > luminance(theme.background)
+@pytest.mark.parametrize(
+    ("name", "grey"), [(DEFAULT_THEME, "#262626"), ("minichat-light", "#eeeeee")]
+)
+def test_code_blocks_are_the_nearest_grey_in_256_colours(name, grey, tmp_path):
+    assert as_256_colours_show_it(load_theme(name, tmp_path)).surface == grey
 
 
 def test_a_theme_without_a_band_or_a_selected_colour_derives_them(tmp_path):

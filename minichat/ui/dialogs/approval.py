@@ -16,7 +16,7 @@ from minichat.render.rows import Row, Span
 from minichat.render.sections import Drawn
 from minichat.render.wrap import wrap
 from minichat.ui.base_app import app_of
-from minichat.ui.dialogs.dialog import Dialog
+from minichat.ui.dialogs.dialog import FRAME_COLUMNS, FRAME_ROWS, WIDTH, Dialog
 from minichat.ui.dialogs.input_dialog import InputDialog
 from minichat.ui.widgets.pane import Pane
 
@@ -30,8 +30,6 @@ _SENTENCES = {
     "list_files": ("path", blank("Let the model list the files in “{value}”?")),
     "search_files": ("pattern", blank("Let the model search your files for “{value}”?")),
 }
-_WIDTH = 84
-_FRAME_COLUMNS, _FRAME_ROWS = 7, 12  # the most that is around the arguments
 
 
 async def verdict_of(
@@ -105,8 +103,8 @@ class Approval(Dialog[str]):
         self._pane.show(self._arguments, from_top=True)
 
     def body(self) -> ComposeResult:
-        width = min(self.app.size.width, _WIDTH) - _FRAME_COLUMNS
-        room = max(self.app.size.height - _FRAME_ROWS, 1)
+        width = min(self.app.size.width, WIDTH) - FRAME_COLUMNS
+        room = max(self.app.size.height - FRAME_ROWS, 1)
         rows = sum(len(section.rows(width)) for section in self._arguments[: room + 1])
         self._pane.set_height(min(rows, room))
         if rows > room:

@@ -26,6 +26,9 @@ from minichat.ui.widgets.tray import notice_rows
 
 T = TypeVar("T")
 
+WIDTH = 84  # as in the style sheet below
+FRAME_COLUMNS, FRAME_ROWS = 7, 12  # the most that is around a pane's text
+
 
 class Clickable(Label):
     """Rows that report a click on a hint, a button or a tab, by the label of its key."""

@@ -185,7 +185,7 @@ class Picker(Dialog[Choice]):
         if not self._has_about and any(choice.about for choice in self.choices):
             self._has_about = True
             self.foot.set_height(3)  # with the list's, or the box would jump
-        self._list.arrange(with_headings=not query.strip())
+        self._list.set_lines(with_headings=not query.strip())
         self._tallest = max(self._tallest, len(self._list.lines))
         if not self.preview:
             self._list.set_height(max(min(self._tallest, self.app.size.height - 9, _TALLEST), 1))
@@ -201,7 +201,7 @@ class _List(RowsWidget):
         self.below = 0  # how many choices come after the last that is shown
         self.styles.height = 1
 
-    def arrange(self, *, with_headings: bool) -> None:
+    def set_lines(self, *, with_headings: bool) -> None:
         self.lines = []
         group = ""
         for index, choice in enumerate(self._picker.choices):
