@@ -1,5 +1,6 @@
 """What a reader is given, and giving it to the right one."""
 
+import hashlib
 import io
 from collections.abc import Callable
 from importlib import import_module
@@ -145,7 +146,12 @@ def read(reading: Reading) -> Attachment:
         reading.work.require_worker()
     # The caller's room stays whole if the file is refused, or isn't wanted after all.
     first, *more = read_with(kind.reader, replace(reading, room=reading.room.copy()))
-    return replace(first, more=tuple(more))
+    chip = replace(first, more=tuple(more))
+    if first.kind != "text" or not more:
+        return chip
+    # Two scans, or two recordings, can begin with the same text.
+    hashes = "".join(part.sha256 for part in chip.parts)
+    return replace(chip, digest=hashlib.sha256(hashes.encode()).hexdigest())
 
 
 def read_with(reader_name: str, reading: Reading) -> list[Attachment]:

@@ -72,6 +72,9 @@ def use_preset(chat: Chat, name: str) -> None:
     params = without_preset(chat.conversation.params)
     if name:
         choices = with_models_provider(settings, settings.preset(name), params)
+        instructions = chat.conversation.instructions
+        if instructions and "system" in choices:
+            choices = {**choices, "system": f"{choices['system']}\n\n{instructions}".strip()}
         params = with_preset(name, params, settings.with_account(overlay(params, choices)))
     now = asdict(chat.conversation.params)
     changed = {key: value for key, value in asdict(params).items() if value != now[key]}

@@ -52,12 +52,12 @@ class ProjectFiles:
         if self._task:
             await asyncio.wait([self._task])
         await self._load()
-        fresh = {(chip.name, chip.sha256) for chip in self.chips}
+        fresh = {(chip.name, chip.identity) for chip in self.chips}
 
         def is_repeated(part: Part) -> bool:  # a recalled prompt has an earlier chat's copies
             if not isinstance(part, Attachment):
                 return False
-            return bool(part.fingerprint) or (part.name, part.sha256) in fresh
+            return bool(part.fingerprint) or (part.name, part.identity) in fresh
 
         return (*self.chips, *(part for part in parts if not is_repeated(part)))
 
@@ -76,6 +76,13 @@ class ProjectFiles:
         assert conversation.project
         project = read_project(workspace.settings, conversation.project.name)
         base = project.base(workspace.settings.home)
+        if project.folder and not base.is_dir() and not self.chips:
+            message = phrase(
+                "The project's folder {folder} is gone. If it has moved, start minichat there and "
+                "save the project with /project.",
+                folder=base,
+            )
+            self._record.emit(Notice(message, "error"))
         route = await workspace.with_served_window(workspace.settings.route(conversation.params))
         room, chips = room_after(conversation, None, route), []
         async with workspace.project_lock:  # so that the runs of a batch convert each file once

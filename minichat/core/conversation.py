@@ -36,6 +36,17 @@ class Conversation(Struct, omit_defaults=True):
     archived: bool = False
     turns: dict[str, Turn] = {}  # parents before their children
 
+    @property
+    def project_name(self) -> str:
+        return self.project.name if self.project else ""
+
+    @property
+    def instructions(self) -> str:
+        """What its project adds to the system prompt."""
+        if not self.project:
+            return ""
+        return self.project.after.system.removeprefix(self.project.before.system).strip()
+
     def add(self, turn: Turn) -> None:
         """Add a turn, or put a finished one in the place of its live self."""
         self.turns[turn.id] = turn

@@ -35,6 +35,7 @@ class Draft(Struct, frozen=True, omit_defaults=True):
     mentions: tuple[int, ...] = ()  # where the user typed an @. No other @ attaches a file
     replaces: str = ""  # the prompt that it is an edit of
     unfinished: tuple[str, ...] = ()  # the names of files that were still being converted
+    project: str = ""  # of its chat, which may never have been stored
 
     @classmethod
     def of(cls, prompt: Turn) -> "Draft":
@@ -45,6 +46,10 @@ class Draft(Struct, frozen=True, omit_defaults=True):
             pasted.append(typed)
             typed = ""
         return cls(typed, tuple(prompt.attachments), tuple(map(Paste, pasted)))
+
+    def without_project_files(self) -> "Draft":
+        """They belong to the start of their own project's chats, and nowhere else."""
+        return replace(self, attachments=tuple(f for f in self.attachments if not f.fingerprint))
 
     @property
     def chips(self) -> list[Attachment | Paste]:
@@ -57,7 +62,7 @@ class Draft(Struct, frozen=True, omit_defaults=True):
     def with_files(self, files: Iterable[Attachment]) -> "Draft":
         distinct: dict[tuple[str, str], Attachment] = {}
         for file in (*self.attachments, *files):
-            distinct.setdefault((file.name, file.sha256 or file.url), file)
+            distinct.setdefault((file.name, file.identity), file)
         return replace(self, attachments=tuple(distinct.values()))
 
     def edited(self, text: str, cursor: int) -> "Draft":
@@ -102,6 +107,7 @@ class Draft(Struct, frozen=True, omit_defaults=True):
             mentions=self.mentions + tuple(at + shift for at in other.mentions),
             replaces=self.replaces or other.replaces,
             unfinished=self.unfinished + other.unfinished,
+            project=self.project or other.project,
         )
 
 

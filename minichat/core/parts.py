@@ -115,6 +115,7 @@ class Attachment(_Part, frozen=True, tag="attachment"):
     asked: MediaOptions | None = None  # the user's options, where `options` had to be lower
     sound: Sound | None = None  # what became of it; None where a file has none, or it isn't known
     original: Original | None = None
+    digest: str = ""  # of all its parts, where the first doesn't tell it from other chips
     source: str = ""  # the whole path and range that -a would take. It never leaves this machine
     fingerprint: str = ""  # only a project's file has one, by which a later chat finds it unchanged
     incomplete: bool = False  # pages, sheets or pictures of the document were left out
@@ -141,6 +142,10 @@ class Attachment(_Part, frozen=True, tag="attachment"):
     def with_note(self, *notes: str) -> "Attachment":
         """With these added to what the model is told. Blank ones are dropped."""
         return replace(self, note="; ".join(map(str, filter(None, (self.note, *notes)))))
+
+    @property
+    def identity(self) -> str:
+        return self.digest or self.sha256 or self.url
 
     @property
     def parts(self) -> "tuple[Attachment, ...]":

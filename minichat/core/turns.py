@@ -132,7 +132,7 @@ class Turn(Struct, frozen=True, omit_defaults=True):
 
     def item(self, attachment: Attachment) -> str:
         """How `left_out` names one attachment. A whole turn is named by its id."""
-        return f"{self.id}/{attachment.sha256 or attachment.url}"
+        return f"{self.id}/{attachment.identity}"
 
     def _split(self) -> tuple[str, str]:
         """The reasoning that leaked into the text, and the text without it."""

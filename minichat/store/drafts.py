@@ -35,6 +35,7 @@ class LeftOpen(Struct, frozen=True):
     id: str
     stored: bool  # False if nothing was ever sent, so that there is no conversation to load
     updated: float
+    project: str = ""  # in which such a draft was typed
 
 
 def expiry() -> float:
@@ -79,16 +80,18 @@ def put_down(database: Database, conversation_id: str) -> None:
 def left_open(database: Database) -> list[LeftOpen]:
     """The chats to reopen after a quit or a crash, oldest first. `adopt` takes one off the list."""
     query = (
-        "SELECT chat, owner, c.id IS NOT NULL, coalesce(typed, c.updated) FROM ("
-        " SELECT conversation AS chat, owner, updated AS typed FROM drafts WHERE owner IS NOT NULL"
-        " UNION ALL SELECT conversation, owner, NULL FROM turns WHERE owner IS NOT NULL"
-        " UNION ALL SELECT conversation, NULL, NULL FROM interrupted"
+        "SELECT chat, owner, c.id IS NOT NULL, coalesce(typed, c.updated), project FROM ("
+        " SELECT conversation AS chat, owner, updated AS typed,"
+        " json_extract(CAST(body AS TEXT), '$.project') AS project"
+        " FROM drafts WHERE owner IS NOT NULL"
+        " UNION ALL SELECT conversation, owner, NULL, NULL FROM turns WHERE owner IS NOT NULL"
+        " UNION ALL SELECT conversation, NULL, NULL, NULL FROM interrupted"
         ") LEFT JOIN conversations c ON c.id = chat ORDER BY 4"
     )
     with database.reading() as db:
         chats = {
-            chat: LeftOpen(chat, bool(stored), updated)
-            for chat, owner, stored, updated in db.execute(query)
+            chat: LeftOpen(chat, bool(stored), updated, project or "")
+            for chat, owner, stored, updated, project in db.execute(query)
             if not (owner and (owner.startswith(_CLOSED) or database.is_alive(owner)))
         }
     return sorted(chats.values(), key=lambda chat: chat.updated)

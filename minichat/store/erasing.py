@@ -232,7 +232,7 @@ class _Gist(Struct):
         texts = [part.text for part in draft.parts() if isinstance(part, Text)]
         # A text of signs or emoji alone counts as one word.
         split = [words.split(text) or [text.strip()] for text in texts]
-        files = {file.sha256 or file.url for file in draft.attachments}
+        files = {file.identity for file in draft.attachments}
         return cls(files, [set(pairwise(["", *each])) for each in split])
 
     def is_copied_from(self, prompt: "_Gist") -> bool:

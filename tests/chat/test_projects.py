@@ -6,10 +6,14 @@ import os
 import pytest
 
 from minichat.attach import reuse
+from minichat.chat.choices import use_preset
+from minichat.chat.composing.recall import Recall
 from minichat.chat.projects.entering import next_conversation, params_outside
+from minichat.chat.projects.making import from_chat
 from minichat.config.home import find_home
 from minichat.config.projects import project_of_folder, read_project
 from minichat.config.settings import Settings
+from minichat.core.draft import Draft
 from minichat.core.errors import UsageError
 from tests.support import samples
 from tests.support.driving import sent
@@ -125,11 +129,10 @@ async def test_what_has_no_room_is_named(gateway, work):
 
 
 def test_ask_needs_the_option_and_flags_outrank_the_project(gateway, work):
-    assert run("ask", "Plain?", cwd=work).returncode == 0
-    assert b"lawyer" not in sent(gateway)[-1].raw
     run("ask", "--project", "Lease", "--effort", "high", "Rent?")
     assert b"is 900" in sent(gateway)[-1].raw and b'"high"' in sent(gateway)[-1].raw
-    run("ask", "Later, elsewhere")
+    assert run("ask", "Later, elsewhere", cwd=work).returncode == 0
+    assert b"lawyer" not in sent(gateway)[-1].raw
     assert run("ask", "-c", "--project", "lease", "More?").returncode == 0
     assert sent(gateway)[-1].raw.count(b"is 900") == 1 and b"Rent?" in sent(gateway)[-1].raw
     assert [row["title"] for row in run_json("list", "--project", "lease")[1]] == ["Rent?"]
@@ -150,6 +153,32 @@ async def test_leaving_takes_off_only_what_the_project_set(work):
         write("lease", "instructions = 'Answer as a judge.'")
         params = next_conversation(chat.workspace, chat.conversation).params
         assert (params.system, params.effort) == ("Be brief.\n\nAnswer as a judge.", None)
+
+
+async def test_instructions_outlast_a_preset_and_never_leave_their_project(gateway, work):
+    configure(gateway, system="Be brief.", presets={"terse": {"system": "Be terse."}})
+    async with chatting(work, project="lease") as chat:
+        use_preset(chat, "terse")
+        assert chat.conversation.params.system == "Be terse.\n\nAnswer as a lawyer."
+        project = read_project(chat.workspace.settings, "lease")
+        assert from_chat(chat, project, ()).project.instructions == "Answer as a lawyer."
+        chat.choose(system="Answer as a lawyer, in French.")
+        assert params_outside(chat.conversation).system == "Be brief."
+
+
+async def test_a_recalled_prompt_brings_no_projects_files(gateway, work):
+    await first_request(gateway, "One?")
+    async with chatting() as chat:
+        Recall(chat.outbox).step(1)
+        assert chat.outbox.draft == Draft("One?")
+
+
+async def test_a_folder_that_has_moved_is_said_and_followed(gateway, work):
+    moved = work.rename(work.with_name("moved"))
+    _, chat = await first_request(gateway, "One?", cwd=moved)
+    assert f"folder {work} is gone" in notices(chat)[0]
+    project = from_chat(chat, read_project(chat.workspace.settings, "lease"), ()).project
+    assert (project.folder, project.files[0]) == (str(moved), "notes.md")
 
 
 def test_the_nearest_folder_wins_and_a_broken_project_is_only_said(work):

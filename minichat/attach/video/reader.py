@@ -73,6 +73,8 @@ def _goes_as_stills(reading: Reading, decoder: VideoDecoder, span: Span) -> bool
     side = (target.vision or MINIMAX_VISION).longest_side("video", MediaOptions())
     if max(decoder.width, decoder.height) <= side and span[1] - span[0] <= SHORT_SECONDS:
         return False
+    if reading.format.container == "gif":  # its dither would pass for a camera's noise
+        return True
     return shows_a_screen(decoder, span, reading.work)
 
 

@@ -69,7 +69,7 @@ class Outbox:
         if not left:
             return
         replaces = left.replaces if left.replaces in conversation.turns else ""
-        self.put(replace(left, replaces=replaces, unfinished=()) + self.draft)
+        self.put(replace(left, replaces=replaces, unfinished=(), project="") + self.draft)
         if conversation_id:
             self.save()
             self.chat.save_in_background(drafts.save, conversation_id, Draft())
@@ -240,7 +240,9 @@ class Outbox:
         if self._timer:
             self._timer.cancel()
             self._timer = None
-        self.chat.save_in_background(drafts.save, self.chat.conversation.id, self.unsent)
+        conversation = self.chat.conversation
+        unsent = replace(self.unsent, project=conversation.project_name)
+        self.chat.save_in_background(drafts.save, conversation.id, unsent)
 
     def _queue_ended(self, unsent: list[Queued], task: "asyncio.Task[None]") -> None:
         self.take_back(unsent)

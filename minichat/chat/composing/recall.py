@@ -36,7 +36,8 @@ class Recall:
         own = [(t.created, Draft.of(t)) for t in turns if t.role == "user" and not t.summary]
         cleared = [pair for pair in self._outbox.cleared if pair[0] > drafts.expiry()]
         dated = own + cleared + drafts.recall(chat.workspace.database)
-        newest_first = (draft for _, draft in sorted(dated, key=lambda pair: -pair[0]))
+        dated.sort(key=lambda pair: -pair[0])
+        newest_first = (draft.without_project_files() for _, draft in dated)
         distinct: dict[object, Draft] = {}
         for draft in filter(None, newest_first):
             distinct.setdefault((draft.text, draft.attachments, draft.pastes), draft)

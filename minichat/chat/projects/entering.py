@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from minichat.chat.chat import Chat
 from minichat.chat.opening import with_models_provider
 from minichat.chat.workspace import Workspace
 from minichat.config.presets import without_preset
@@ -26,7 +27,22 @@ def params_outside(conversation: Conversation) -> Params:
     params = conversation.params
     if not conversation.project:
         return params
-    return without_preset(replace(without_preset(params), preset=conversation.project))
+    params = without_preset(replace(without_preset(params), preset=conversation.project))
+    if conversation.instructions:  # they must not follow the user out, however they were edited
+        return replace(params, system=conversation.project.before.system)
+    return params
+
+
+def move_to_project(chat: Chat, name: str) -> None:
+    """Put an empty chat in this project, or in none if there is no such one any more."""
+    settings = chat.workspace.settings
+    if name == chat.conversation.project_name:
+        return
+    outside = params_outside(chat.conversation)
+    chat.set_project(None, outside)
+    if name in project_paths(settings.home):
+        in_use = entered(settings, outside, read_project(settings, name))
+        chat.set_project(in_use, in_use.after)
 
 
 def next_conversation(

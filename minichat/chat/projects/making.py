@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from minichat.attach.sources.paths import resolve
 from minichat.chat.chat import Chat
 from minichat.chat.context import sent_files
+from minichat.config.presets import without_preset
 from minichat.config.projects import Project, project_of_folder, write_project
 from minichat.config.settings import Choices
 from minichat.core.errors import AttachmentError, UsageError
@@ -40,6 +41,8 @@ def from_chat(chat: Chat, project: Project, unsent: Sequence[Attachment]) -> Pro
     """The project with the chat's instructions and parameters, and with its files added."""
     conversation, settings = chat.conversation, chat.workspace.settings
     defaults, params = settings.params({}), conversation.params
+    if project.folder and not project.base(settings.home).is_dir():  # it has been moved
+        project = replace(project, folder=new_project(chat, project.name).folder)
     base = project.base(settings.home)
     prompts = {turn.id for turn in chat.branch if turn.role == "user"}
     sent = sent_files(conversation, conversation.tip).items()
@@ -54,6 +57,8 @@ def from_chat(chat: Chat, project: Project, unsent: Sequence[Attachment]) -> Pro
             taken.append(chip)
         else:
             refused.append(chip.name)
+    if is_own:  # a preset's own system prompt is no part of the project's
+        params = without_preset(params)
     project = replace(
         project,
         instructions=params.system.removeprefix(defaults.system).strip(),
@@ -68,8 +73,10 @@ def save_and_join(chat: Chat, project: Project) -> None:
     require_saving(chat)
     settings = chat.workspace.settings
     write_project(settings.home, project)
-    params = replace(chat.conversation.params, preset=None)
-    chat.set_project(Preset(project.name, settings.params({}), params), params)
+    defaults = settings.params({})
+    system = project.instructing(defaults).system
+    params = replace(chat.conversation.params, system=system, preset=None)
+    chat.set_project(Preset(project.name, defaults, params), params)
 
 
 def require_saving(chat: Chat) -> None:

@@ -3,6 +3,7 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image
 
 from minichat.attach.describe import describe, estimate_tokens
 from minichat.attach.room import Room
@@ -195,6 +196,13 @@ def test_subtitles_follow_the_picture_that_they_were_spoken_over(attach, blobs, 
     assert [part.kind for part in chip.more] == ["image", "text"] * 3
     said = [blobs.read(part.sha256).decode() for part in chip.more[1::2]]
     assert [text.split()[-1] for text in said] == ["first", "second", "third"]
+
+
+def test_a_dithered_gif_of_a_screen_has_stills(attach, tmp_path):
+    grain = screens.footage(0).convert("1").convert("RGB")
+    first, *more = (Image.blend(screen(page(100 * n, 6)), grain, 0.04) for n in range(3))
+    first.save(tmp_path / "a.gif", save_all=True, append_images=more, duration=3000)
+    assert len(attach(tmp_path / "a.gif", target=AUTO)[0].stills) == 3
 
 
 def test_an_animated_gif_is_a_recording(attach, blobs, tmp_path):

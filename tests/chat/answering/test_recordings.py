@@ -139,3 +139,14 @@ async def test_the_looks_of_one_answer_are_bounded(gateway, talk, monkeypatch):
         [again] = await looks(chat, gateway, talk, stretch)
     assert 0 < len(first.images) < 6 and "no room for the rest" in first.text
     assert second.state == "failed" and len(again.images) == len(first.images)
+
+
+async def test_recordings_and_scans_with_one_text_are_two_attachments(gateway, tmp_path):
+    files = [screens.slides(tmp_path / "a.mp4", 3, 2), screens.slides(tmp_path / "b.mp4", 2, 3)]
+    for name, number in (("a.pdf", 1), ("b.pdf", 2)):
+        files.append(tmp_path / name)
+        screens.footage(number).save(files[-1])
+    async with chatting() as chat:
+        await say(chat, "Compare", *files)
+        prompt = chat.branch[0]
+    assert len({prompt.item(file) for file in prompt.attachments}) == 4

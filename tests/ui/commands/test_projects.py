@@ -130,3 +130,18 @@ async def test_an_earlier_chat_or_answer_is_attached_from_the_history(gateway, w
         await user.sees("(answer).md")
         await user.say("Say more")
     assert b"Paris is it" in sent(gateway)[-1].raw and b"Rome" not in sent(gateway)[-1].raw
+
+
+async def test_a_draft_comes_back_in_its_own_project_and_defaults_leave_it_out(gateway, work):
+    find_home().projects.mkdir()
+    for name in ("lease", "other"):
+        (find_home().projects / f"{name}.toml").write_text(f"instructions = '{name}'\nweb = true")
+    async with running(work, gateway, project="lease") as user:
+        await user.enter("/defaults")
+        await user.type("Half a thought")
+    assert not Settings(find_home()).params({}).web
+    async with running(work, gateway, project="other") as user:
+        await user.say("Hello")
+    async with running(work, gateway, resume=True) as user:
+        await user.until(lambda: len(user.app.views) == 2 and user.app.views[1].outbox.draft)
+        await user.until(lambda: user.app.views[1].chat.conversation.params.system == "lease")
