@@ -105,11 +105,10 @@ class Blobs:
             return
         self._ledger.hold(*by_hash)
         try:
+            self._make_folder()
             for sha256, data in by_hash.items():
                 if not self._has(sha256, len(data)):
-                    with self.scratch() as copy:
-                        copy.write(data)
-                        self._keep(copy, sha256)
+                    self._write_small(sha256, data)
         except OSError as error:
             raise self._refusal(error) from error
 
@@ -181,14 +180,30 @@ class Blobs:
 
     def _has(self, sha256: str, size: int) -> bool:
         try:
-            return (self._folder / sha256).stat().st_size == size
+            return os.path.getsize(os.path.join(self._folder, sha256)) == size
         except FileNotFoundError:
             return False
 
-    def _create(self, path: Path) -> BinaryIO:
+    def _write_small(self, sha256: str, data: bytes) -> None:
+        """`scratch` and pathlib would take longer than the disk does."""
+        path = os.path.join(self._folder, f"{self._scratch_prefix}-{os.urandom(8).hex()}.partial")
+        try:
+            with open(path, "xb", opener=private) as file:
+                file.write(data)
+            os.replace(path, os.path.join(self._folder, sha256))
+        except OSError:
+            with suppress(OSError):
+                os.unlink(path)
+            if not self._has(sha256, len(data)):  # another process may have just stored it
+                raise
+
+    def _make_folder(self) -> None:
         if not self._folder.is_dir():
             for folder in (self._folder.parent, self._folder):  # `parents` ignores the mode
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+    def _create(self, path: Path) -> BinaryIO:
+        self._make_folder()
         return open(path, "x+b", opener=private)
 
     def _keep(self, scratch: BinaryIO, sha256: str) -> None:
