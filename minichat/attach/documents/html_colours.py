@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
+from typing import NamedTuple
 
 from minichat.attach.documents.colours import UNKNOWN, WHITE, blends
 
@@ -12,9 +14,17 @@ _PAINTS_ANYWHERE = re.compile(
 )
 _DECLARATION = re.compile(r"([\w-]+)\s*:\s*([^;!]*)")
 _EFFECT = re.compile(r"shadow|stroke|filter|blend|fill-color|background-(?:image|clip)")
-_OWN_COLOURS = {"a", "button", "textarea", "select", "mark", "dialog", "svg", "style", "script"}
+_OWN_COLOURS = {"button", "textarea", "select", "mark", "dialog", "svg", "style", "script"}
 _NAMES = {"white": WHITE, "black": "000000"}
 _CLEAR = ("", "transparent", "none")
+
+
+class _Pair(NamedTuple):
+    ink: str
+    ground: str
+
+
+_IN_DOUBT = _Pair(UNKNOWN, UNKNOWN)
 
 
 class Colours:
@@ -22,35 +32,43 @@ class Colours:
 
     def __init__(self, html: str) -> None:
         self._inherits = not _PAINTS_ANYWHERE.search(html.lower())
-        self._open = [(UNKNOWN, WHITE)]
+        self._open = [_Pair(UNKNOWN, WHITE)]
 
     @property
     def hides_text(self) -> bool:
         return blends(*self._open[-1])
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
-        ink, ground = self._open[-1] if self._inherits else (UNKNOWN, UNKNOWN)
-        if tag in _OWN_COLOURS:
-            ink = UNKNOWN
-            ground = ground if tag == "a" else UNKNOWN
-        if attributes:
-            declared = attributes.get("style", "").lower()
-            style = dict(_DECLARATION.findall(declared))
-            if own := style.get("color") or (tag == "font" and attributes.get("color")):
-                ink = _colour(own)
-            fills = (style.get("background"), style.get("background-color"))
-            painted = {_colour(one) for one in fills if one and one.strip() not in _CLEAR}
-            if not painted and attributes.get("bgcolor"):
-                painted = {_colour(attributes["bgcolor"])}
-            if len(painted) > 1 or "background" in attributes or _EFFECT.search(declared):
-                ground = UNKNOWN
-            elif painted:
-                ground = painted.pop()
-        self._open.append((ink, ground))
+        outer = self._open[-1] if self._inherits else _IN_DOUBT
+        pairs: tuple[tuple[str, str], ...] = ()
+        if attributes and tag != "img":  # whose data the cache must not keep
+            pairs = tuple(attributes.items())
+        self._open.append(_inside(outer, tag, pairs))
 
     def end(self) -> None:
         if len(self._open) > 1:
             self._open.pop()
+
+
+@lru_cache(maxsize=64)  # the cells of a large table repeat a few styles
+def _inside(outer: _Pair, tag: str, pairs: tuple[tuple[str, str], ...]) -> _Pair:
+    ink, ground = outer
+    if tag in _OWN_COLOURS:
+        ink = ground = UNKNOWN
+    attributes = dict(pairs)
+    declared = attributes.get("style", "").lower()
+    style = dict(_DECLARATION.findall(declared))
+    if own := style.get("color") or (tag == "font" and attributes.get("color")):
+        ink = _colour(own)
+    elif tag == "a":
+        ink = UNKNOWN
+    fills = (style.get("background"), style.get("background-color"))
+    painted = {_colour(one) for one in fills if one and one.strip() not in _CLEAR}
+    if not any(fills) and attributes.get("bgcolor"):
+        painted = {_colour(attributes["bgcolor"])}
+    if len(painted) > 1 or "background" in attributes or _EFFECT.search(declared):
+        return _Pair(ink, UNKNOWN)
+    return _Pair(ink, painted.pop() if painted else ground)
 
 
 def _colour(value: str) -> str:

@@ -36,20 +36,19 @@ def hidden_characters(
     groups: dict[tuple[int, str], list[Run]] = defaultdict(list)
     colour = _ColourReader()
     for run in runs:
-        left, bottom, right, top = run.box
-        if not (shown.holds(left, bottom) and shown.holds(right, top)):
+        if not (shown.holds(*run.box[:2]) and shown.holds(*run.box[2:])):
             places = range(run.start, run.end)
             hidden.update(at for at in places if not shown.holds(*text.box(at).middle))
         source = objects.texts.get(run.source)
         if not source or not shown.overlaps(run.box):
             continue
         near = covers.near(run.box)
-        over = near and [one for one in near if one.order > source.order]
+        over = [one for one in near if one.order > source.order]
         *ink, opacity = colour.of(source.handle)
         mode = raw.FPDFTextObj_GetTextRenderMode(source.handle)
         is_unpainted = mode in _UNPAINTED or (opacity == 0 and mode == raw.FPDF_TEXTRENDERMODE_FILL)
         # A scan's recognised text is unpainted, or lies behind the picture of the page.
-        if near and _has_image(near) and (is_unpainted or covers.is_behind_scan(source.order)):
+        if _has_image(near) and (is_unpainted or covers.is_behind_scan(source.order)):
             if len(near) > 1:
                 scanned.append(run)
         elif mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE:
@@ -138,8 +137,6 @@ def _blends(ink: list[int], under: list[Graphic], colour: _ColourReader) -> bool
     """Whether the text has the colour of the paper, or of a shape behind it."""
     if min(ink) > 255 - _NEAR_COLOUR:
         return True
-    if not under:
-        return False
     grounds = (colour.of(one.handle) for one in under if one.kind == raw.FPDF_PAGEOBJ_PATH)
     return any(
         all(abs(one - other) < _NEAR_COLOUR for one, other in zip(ink, ground, strict=False))
