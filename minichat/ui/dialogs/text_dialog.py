@@ -21,7 +21,7 @@ class TextDialog(Dialog[str]):
         height: auto; min-height: 6; max-height: 60vh; margin: 0 1; padding: 0 1;
         border: none; background: $band; scrollbar-size-vertical: 1;
     }
-    TextDialog TextArea .text-area--cursor {
+    TextDialog TextArea:focus .text-area--cursor {
         color: $foreground; background: $background; text-style: reverse;
     }
     """
