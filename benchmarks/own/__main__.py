@@ -22,6 +22,8 @@ from benchmarks.own import (
     folders,
     long_chat,
     pictures,
+    projects,
+    workers,
 )
 from benchmarks.own.figures import Outcome, row
 from benchmarks.own.server import Handler
@@ -44,6 +46,8 @@ WORKLOADS = {
         chats,
         pictures,
         commands,
+        projects,
+        workers,
     )
     for name, workload in group.WORKLOADS.items()
 }

@@ -30,7 +30,7 @@ class Trial(Run):
     ) -> None:
         client = CLIENTS["minichat"]
         chat, ask = (
-            command.replace("--protocol chat", f"--protocol {protocol}")
+            command.replace("--protocol chat", f"--protocol {protocol} --video clip")
             for command in (client.chat, client.one_shot)
         )
         super().__init__(replace(client, chat=chat, one_shot=ask), server, home, seed, CAP)

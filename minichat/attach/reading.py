@@ -147,11 +147,11 @@ def read(reading: Reading) -> Attachment:
     # The caller's room stays whole if the file is refused, or isn't wanted after all.
     first, *more = read_with(kind.reader, replace(reading, room=reading.room.copy()))
     chip = replace(first, more=tuple(more))
-    if first.kind != "text" or not more:
+    if not (reading.clip or (first.kind == "text" and more)):
         return chip
-    # Two scans, or two recordings, can begin with the same text.
-    hashes = "".join(part.sha256 for part in chip.parts)
-    return replace(chip, digest=hashlib.sha256(hashes.encode()).hexdigest())
+    # Two scans or recordings can begin with the same text, and two ranges can look alike.
+    facts = ascii([reading.clip, *(part.sha256 for part in chip.parts)])
+    return replace(chip, digest=hashlib.sha256(facts.encode()).hexdigest())
 
 
 def read_with(reader_name: str, reading: Reading) -> list[Attachment]:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from functools import partial
+from importlib import import_module
 
 from minichat.chat.conversions import Conversions
 from minichat.chat.record import Record
@@ -62,6 +63,7 @@ class ProjectFiles:
         return (*self.chips, *(part for part in parts if not is_repeated(part)))
 
     async def _load_and_report(self) -> None:
+        await asyncio.to_thread(import_module, "minichat.attach.reuse")  # keys echo meanwhile
         try:
             await self._load()
         except MinichatError as error:
