@@ -57,8 +57,8 @@ def navigate(trial: Trial) -> None:
     figures["jump to the end ms"] = timed("G", lambda screen: LAST in screen)
     # Last, because the sidebar takes the focus when it opens.
     figures["toggle sidebar ms"] = max(
-        timed(CTRL_S, lambda screen: "Temperature" not in screen),
-        timed(CTRL_S, lambda screen: "Temperature" in screen),
+        timed(CTRL_S, lambda screen: "This chat" not in screen),
+        timed(CTRL_S, lambda screen: "This chat" in screen),
     )
     figures["peak MB"] = peak_mb(term)
 

@@ -1,6 +1,7 @@
 """What the user is told about an attachment. Reads no media."""
 
 import math
+import re
 from collections import Counter
 
 from minichat.attach.phrases import page_numbers
@@ -16,6 +17,31 @@ _BYTES_PER_TOKEN = 3.6
 _STILL_LABEL_TOKENS = 25  # more than a small crop itself takes
 _LONGEST_CHANGES = 400  # characters
 _URLS = {"image": phrase("image URL"), "video": phrase("video URL"), "text": phrase("text URL")}
+# How the changes begin that lose nothing a user would miss. Any other change is shown on the chip.
+_MECHANICS = (
+    "converted from", "enlarged from", "fetched from", "last picture held", "location removed",
+    "metadata removed", "padded", "re-encoded", "recompressed from", "reduced from", "repacked as",
+    "scaled from", "split into", "text only", "trimmed parts removed", "turned upright",
+)  # fmt: skip
+# In the English of a fact, the signs that the model gets less than the user gave.
+_LOSS = re.compile(
+    r"left out|lowered|no room|\bhid|\bin part|can't|won't|isn't"
+    r"|not transcribed|(frame|thumbnail) only"
+)
+
+
+def brief(attachment: Attachment) -> tuple[list[str], list[str]]:
+    """What a chip says: its facts without the mechanics, and apart from them the warnings."""
+    changes = [each for each in attachment.worded_changes if not each.startswith(_MECHANICS)]
+    found = facts(attachment.with_changes())
+    if attachment.skipped is None:  # a folder's facts sum its changes up
+        found += changes
+    spare = [short_size(sum(part.size for part in attachment.parts))]
+    if attachment.duration:
+        spare.append(f"{attachment.width}×{attachment.height}")
+    found = [each for each in found if each not in spare] or found
+    warnings = [each for each in found if _LOSS.search(each)]
+    return [each for each in found if each not in warnings], warnings
 
 
 def facts(attachment: Attachment) -> list[str]:
@@ -119,11 +145,29 @@ def describe(attachment: Attachment) -> str:
     return joined(" · ", [one_line(attachment.name, 255), *facts(attachment)])
 
 
+def about_tokens(tokens: int) -> str:
+    if tokens == 1:
+        return phrase("~1 token")
+    return phrase("~{tokens} tokens", tokens=short_count(tokens))
+
+
+def context_warning(tokens: int, window: int | None) -> str:
+    """For a file that takes a quarter of the context or more."""
+    share = tokens / window if window else 0
+    if share > 1:
+        return phrase("more than your context")
+    if 0.45 <= share <= 0.55:
+        return phrase("half your context")
+    if share >= 0.25:
+        return phrase("{share:.0%} of your context", share=share)
+    return ""
+
+
 def price(attachment: Attachment, route: Route) -> str:
     """Its tokens and, where the route has prices, what it costs to send them once."""
     tokens = estimate_tokens(attachment, route.family.vision)
     cost = route.cost(Usage(input=tokens))
-    count = phrase("~{tokens} tokens", tokens=short_count(tokens))
+    count = about_tokens(tokens)
     return count if cost is None else joined(" · ", [count, short_cost(cost)])
 
 

@@ -25,14 +25,13 @@ class Figures(Struct):
     total: float = 0
     reasoning: int = 0
     exact: bool = True  # the server counted the reasoning
-    signed: bool = False
     cost: float | None = None
 
 
 class Pace(Struct, frozen=True):
-    """What a reply is doing, and for how long. Once done, the wait for its first token."""
+    """What a reply is doing, and for how long."""
 
-    state: Literal["waiting", "silent", "thinking", "writing", "done"]
+    state: Literal["waiting", "silent", "thinking", "writing"]
     seconds: float
     rate: float = 0  # tokens a second
 
@@ -46,6 +45,7 @@ class Spending(Struct, frozen=True):
     doubling: Literal["near", "past"] | None  # of the input size above which prices double
     last: Usage | None
     cost: float | None
+    project_tokens: int | None
 
     @property
     def cached_share(self) -> float:
@@ -71,7 +71,6 @@ def figures_of(chat: Chat, turns: Sequence[Turn]) -> Figures:
         figures.total += timing.total
         figures.reasoning += tokens
         figures.exact &= tokens == counted
-        figures.signed |= turn.signed
         figures.state = "thinking" if live and live.thinking else turn.status
         if turn.cost is not None:
             figures.cost = (figures.cost or 0) + turn.cost
@@ -79,23 +78,18 @@ def figures_of(chat: Chat, turns: Sequence[Turn]) -> Figures:
 
 
 def pace_of(chat: Chat) -> Pace | None:
-    """Of the live reply, or else of the last one."""
+    """Of the live reply."""
     reply = next(iter(chat.rounds.replies.values()), None)
-    if reply:
-        live = reply.live
-        timing = live.timing
-        if not timing.first_token:
-            return Pace("waiting", timing.total)
-        if live.silence > _NOTABLE_SILENCE:
-            return Pace("silent", live.silence)
-        rate = _rate(live.tokens, timing.total - timing.first_token)
-        return Pace("thinking" if live.thinking else "writing", timing.total, rate)
-    turn = chat.conversation.turns.get(chat.conversation.tip or "")
-    if not turn or not turn.timing.first_token:
+    if not reply:
         return None
-    written = turn.usage.output if turn.usage else 0
-    writing = turn.timing.total - turn.timing.first_token
-    return Pace("done", turn.timing.first_token, _rate(written, writing))
+    live = reply.live
+    timing = live.timing
+    if not timing.first_token:
+        return Pace("waiting", timing.total)
+    if live.silence > _NOTABLE_SILENCE:
+        return Pace("silent", live.silence)
+    rate = rate_of(live.tokens, timing.total - timing.first_token)
+    return Pace("thinking" if live.thinking else "writing", timing.total, rate)
 
 
 def spending_of(chat: Chat, draft: Sequence[Part]) -> Spending:
@@ -118,6 +112,7 @@ def spending_of(chat: Chat, draft: Sequence[Part]) -> Spending:
         doubling=doubling,
         last=last,
         cost=total_cost(conversation),
+        project_tokens=project_tokens(chat),
     )
 
 
@@ -133,7 +128,7 @@ def project_tokens(chat: Chat) -> int | None:
     return estimate_tokens(instructions) + part_tokens(chips, chat.route.family.vision)
 
 
-def _rate(tokens: int, seconds: float) -> float:
+def rate_of(tokens: int, seconds: float) -> float:
     if seconds <= _SHORTEST_RATE:
         return 0
     return tokens / seconds

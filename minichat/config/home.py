@@ -45,6 +45,10 @@ class Home(Struct, frozen=True):
         return self.data / "offered-folders.txt"
 
     @property
+    def sidebar_file(self) -> Path:
+        return self.data / "sidebar.txt"
+
+    @property
     def database(self) -> Path:
         return self.data / "history.db"
 

@@ -6,6 +6,8 @@ from typing import NamedTuple, Protocol
 # Link labels and their destinations, as defined above the text that may use them.
 Definitions = tuple[tuple[str, str], ...]
 
+MEASURE = 100  # columns. In longer lines of prose, the eye loses its way back
+
 
 class Span(NamedTuple):
     text: str  # printable, with no tab or newline

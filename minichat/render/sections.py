@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from minichat.render.rows import Block, Row, Span
-from minichat.render.wrap import wrap
+from minichat.render.wrap import fit, wrap
 
 if TYPE_CHECKING:
     from minichat.render.markdown.document import Document
@@ -51,6 +51,28 @@ class Drawn(Section):
         return 40
 
 
+class Changing(Section):
+    """One row that is replaced as time passes."""
+
+    def __init__(self) -> None:
+        self._blocks: Sequence[Block] = ()
+
+    def show(self, spans: Sequence[Span]) -> None:
+        self._blocks = (Drawn(lambda width: [fit(spans, width)]),)
+
+    @property
+    def blocks(self) -> Sequence[Block]:
+        return self._blocks
+
+    @property
+    def source(self) -> str:
+        return ""
+
+    @property
+    def size(self) -> int:
+        return 40
+
+
 def line(*spans: Span) -> Drawn:
     return Drawn(lambda width: wrap(spans, width), "".join(span.text for span in spans))
 
@@ -58,15 +80,17 @@ def line(*spans: Span) -> Drawn:
 class Prose(Section):
     """Markdown or plain text that may grow. It is parsed only once its blocks are asked for."""
 
-    def __init__(self, text: str = "", *, plain: bool = False, style: str = "") -> None:
+    def __init__(
+        self, text: str = "", *, plain: bool = False, style: str = "", copy_label: str = ""
+    ) -> None:
         self._pieces = [text]
         self._size = len(text)
         self._plain = plain
         self._style = style
+        self._copy_label = copy_label
         self._document: Document | None = None
         self._read = 0  # how many of the pieces the document has
         self.after: Sequence[Prose] = ()  # its code blocks are numbered on from those in these
-        self.while_empty: Sequence[Block] = ()  # shown until there is text
 
     def append(self, text: str) -> None:
         if text:
@@ -79,7 +103,7 @@ class Prose(Section):
 
     @property
     def blocks(self) -> Sequence[Block]:
-        return self._current().blocks if self._size else self.while_empty
+        return self._current().blocks if self._size else ()
 
     @property
     def source(self) -> str:
@@ -95,7 +119,10 @@ class Prose(Section):
 
             first_number = 1 + sum(len(prose.code_blocks) for prose in self.after)
             self._document = Document(
-                plain=self._plain, style=self._style, numbered_from=first_number
+                plain=self._plain,
+                style=self._style,
+                numbered_from=first_number,
+                copy_label=self._copy_label,
             )
         if self._read < len(self._pieces):
             self._document.append("".join(self._pieces[self._read :]))

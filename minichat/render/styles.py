@@ -21,7 +21,7 @@ _COLOR_SYSTEMS = {
 class Styles:
     """Besides the named roles there are `fg:#rrggbb`, `bg:#rrggbb` and `url:ADDRESS`.
 
-    `time:`, `page:`, `file:` and `key:` have no look. They say what a click on the span does.
+    `time:`, `page:`, `file:`, `key:` and `do:` have no look. They say what a click does.
     """
 
     def __init__(self, theme: Theme) -> None:
@@ -52,7 +52,7 @@ class Styles:
                 return Style(bgcolor=colour)
             case "url", ":", address:
                 return Style(link=address)
-            case "time" | "page" | "file" | "key", ":", _:
+            case "time" | "page" | "file" | "key" | "do", ":", _:
                 return Style()
         if role not in self._roles:
             raise ValueError(f"unknown style role {role!r}")

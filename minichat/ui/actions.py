@@ -72,6 +72,9 @@ _GROUPS = {
                open_chats.close, command="close", argument=Argument("N")),
         Action("history", phrase("History"), phrase("Browse and search all chats"), history.browse,
                keys="ctrl+r", command="history", argument=Argument("WORDS"), aliases="resume"),
+        Action("recent", phrase("Latest chat"),
+               phrase("Open a chat or project that the start page lists"), reading.open_recent,
+               keys="f5 f6 f7 f8 f9", numbered=True),
     ),
     phrase("Model"): (
         Action("model", phrase("Model"), phrase("Choose the provider and model"), providers.model,

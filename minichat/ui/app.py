@@ -12,7 +12,7 @@ from minichat.chat.composing.first_message import FirstMessage
 from minichat.chat.history.reopening import to_reopen
 from minichat.chat.opening import open_conversation
 from minichat.chat.projects import agents_file
-from minichat.chat.projects.entering import next_conversation
+from minichat.chat.projects.entering import move_to_project, next_conversation
 from minichat.chat.workspace import Workspace
 from minichat.config.themes import Theme
 from minichat.core.conversation import Conversation
@@ -249,6 +249,8 @@ class ChatApp(BaseApp, inherit_bindings=False):
                     if first.chat.conversation.turns or first.outbox.draft:
                         view = await self._add(await self._conversation(None))
                     await view.outbox.restore(left.id)
+                    with reporting(view.notify_user):
+                        move_to_project(view.chat, left.project)
                 if left.updated > newest and not stay:
                     shown, newest = view, left.updated
             self.show_chat(shown)
@@ -301,7 +303,7 @@ class ChatApp(BaseApp, inherit_bindings=False):
         """The clock runs only while a chat is working, so that an idle program uses no CPU."""
         shown = self.view
         tabs = [view.presenter.tab for view in self.views]
-        shown.panes.show_tabs(tabs, self.views.index(shown))
+        shown.panes.tabs.show(tabs, self.views.index(shown))
         self.window.set_title(shown.chat.conversation.title)
         working = any(tab.state == "working" for tab in tabs)
         if working and not self._ticker:

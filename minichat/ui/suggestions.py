@@ -11,7 +11,7 @@ from minichat.chat.composing.full_width import SLASHES
 from minichat.chat.workspace import Workspace
 from minichat.config.prompts import saved_prompts
 from minichat.core.language import tr
-from minichat.ui.keymap import Keymap
+from minichat.ui.keymap import Action, Keymap
 
 _MENTION = re.compile(r"(?<![A-Za-z0-9_.+-])[@＠]((?:\\.|[^\s@＠])*)\Z")
 _LONGEST_MENTION = 1100  # characters; no more of a long draft is searched at each key
@@ -27,6 +27,7 @@ class Suggestion(NamedTuple):
     label: str
     note: str = ""
     whole: bool = False  # Enter may run the command with it
+    key: str = ""  # that does the same from the composer
 
 
 class PathSearch(NamedTuple):
@@ -88,6 +89,12 @@ def _mention_search(before: str, chat: Chat) -> PathSearch | None:
     return PathSearch(mention[1], chat.workspace) if mention else None
 
 
+def _key_from_composer(keymap: Keymap, action: Action) -> str:
+    if action.scope == "anywhere" and keymap.keys[action.id]:
+        return keymap.label(action.id)
+    return ""
+
+
 def _commands(keymap: Keymap, start: str, chat: Chat) -> list[Suggestion]:
     commands = keymap.typed_commands
     listed = commands if start else keymap.commands  # aliases only once something is typed
@@ -99,6 +106,7 @@ def _commands(keymap: Keymap, start: str, chat: Chat) -> list[Suggestion]:
             label=f"/{name} {action.argument}".strip(),
             note=action.summary,
             whole=not action.argument.required,
+            key=_key_from_composer(keymap, action),
         )
         for name, action in listed.items()
         if name.startswith(start)

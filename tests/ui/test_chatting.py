@@ -9,11 +9,14 @@ async def test_a_turn_shows_its_answer_reasoning_origin_and_usage(start, gateway
     gateway.script(Answer(Think("weigh the digits"), Say("**9.9** is bigger")))
     async with start(size=(120, 40), protocol=protocol) as user:
         await user.say("Which?")
-        await user.sees("9.9 is bigger", "weigh the digits", f"M3.1-Flash · {protocol} · max")
-        await user.sees("minichat · Which?", "Last turn", "Cost")
+        await user.click("▸ Thought")
+        await user.sees(
+            "9.9 is bigger", "weigh the digits", "tokens", f"M3.1-Flash · {protocol} · max"
+        )
+        await user.sees("Which? +", "Last turn", "Cost")
         await user.press("ctrl+t")
         await user.misses("weigh the digits")
-        await user.sees("▸ Reasoning", "tokens")
+        await user.sees("Ctrl+T reasoning")
 
 
 async def test_keys_switch_protocol_and_effort_and_a_restart_keeps_the_signature(start, gateway):
@@ -57,7 +60,7 @@ async def test_on_m3_the_effort_key_switches_thinking_and_the_effort_returns(sta
         await user.press("ctrl+c")
         await user.say("hi")
         await user.enter("/model flash")
-        await user.sees("▐high▌")
+        await user.sees(" · high ─")
     assert sent(gateway)[0].body["thinking"] == {"type": "disabled"}
 
 
@@ -74,7 +77,7 @@ async def test_the_sidebar_works_by_mouse_and_by_keys(start):
 
 async def test_a_narrow_terminal_hides_the_sidebar_but_names_protocol_and_effort(start):
     async with start(size=(80, 24)) as user:
-        await user.sees("M3.1-Flash · messages · max", "attaches an image")
+        await user.sees("M3.1-Flash · messages · max", "Drop in a picture")
         assert "Temperature" not in user.screen
         await user.pilot.resize_terminal(140, 30)
         await user.sees("Temperature")
@@ -181,7 +184,7 @@ async def test_commands_complete_and_slips_are_not_sent(start, gateway):
         await user.type("/prot")
         await user.sees("Next protocol")
         await user.press("tab", "r", "tab", "enter")
-        await user.sees("▐responses▌")
+        await user.sees("· responses ·")
         await user.enter("/efort low")
         await user.sees("Did you mean /effort?")
         await user.press("ctrl+u")

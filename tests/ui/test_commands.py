@@ -36,7 +36,7 @@ async def test_remapped_keys_work_and_show_and_faults_are_reported(start, home):
     configure(home, f"enter_sends = false\n[keys]\n{keys}")
     async with start(size=(200, 50)) as user:
         await user.sees("Did you mean 'help'", "takes Ctrl+T from reasoning", "'banana'")
-        await user.sees("Alt+H history", "Ctrl+J sends")
+        await user.sees("Alt+H history", "Enter start a new line")
         await user.press("a", "enter", "b", "ctrl+j")
         await user.sees("scripted")
         assert user.chat.branch[0].text == "a\nb"

@@ -26,7 +26,7 @@ def test_no_temporary_copy_outlives_the_chat(gateway, tmp_path, ending):
     try:
         terminal.sees("64×48")
         terminal.send("look\r")
-        terminal.sees("first token")
+        terminal.sees("copy retry")
         terminal.send("\tko")
         terminal.sees("system viewer")
         terminal.send("\ta draft")

@@ -25,7 +25,13 @@ PLAIN_INPUT = [
     "\x7f",
 ]
 # These shortcuts do nothing that the other action doesn't.
-SHORTCUT_FOR = {"chat": "chats", "previous_chat": "chats", "next_chat": "chats", "latest": "bottom"}
+SHORTCUT_FOR = {
+    "recent": "history",
+    "chat": "chats",
+    "previous_chat": "chats",
+    "next_chat": "chats",
+    "latest": "bottom",
+}
 
 
 @pytest.fixture
@@ -55,15 +61,15 @@ def test_joined_emoji_move_neither_the_sidebar_nor_a_table_column(launch, gatewa
     gateway.script(Answer(Think(SIGNS[0] * 60), Say(REPLY)))
     terminal = launch(size=(120, 40))
     terminal.sees("Effort")
-    edge = bars(terminal.screen)[0][-1]
+    edge = bars(terminal.screen)[1][-1]
     terminal.send("hi\r")
-    terminal.sees("The end.", "first token")
+    terminal.sees("The end.", "copy retry")
     terminal.send(f"\x1b[200~{SIGNS[0]} typed\x1b[201~")
     terminal.sees("typed")
     for _ in ("as painted row by row", "as composed whole"):
         terminal.settle()
-        rows = bars(terminal.screen)[:-1]
-        assert [row[-1] for row in rows] == [edge] * 39
+        rows = bars(terminal.screen)[1:-1]  # between the tabs and the status line
+        assert [row[-1] for row in rows] == [edge] * 38
         table = [row for row in rows if len(row) == 2]
         assert table == [table[0]] * (1 + len(SIGNS))
         assert [0, edge - 1, edge] in rows  # the composer

@@ -63,7 +63,7 @@ def test_keys_from_other_terminals_and_layouts_edit_and_never_end_the_chat(launc
     terminal = launch(*flags)
     terminal.send("\x1b[97:65;2u\x1b[97;1:1u\x1b[97;1:3u\x1b\rb\x1bOMc\x1b[99999999u\x1b[;:u")
     terminal.send("\x1b[200~d\x1b[106;5ue\x1b[201~\r")
-    terminal.sees("scripted", "first token")  # quitting during a reply would ask first
+    terminal.sees("scripted", "copy retry")  # quitting during a reply would ask first
     assert "Aa\\nb\\ncd\\ne" in json.dumps(sent(gateway)[0].body)
     terminal.send("\x1b[1081::113;5u")  # Ctrl+Q on a Russian layout
     assert terminal.ends() == 0
@@ -73,7 +73,7 @@ def test_a_command_that_tmux_pastes_without_marks_does_not_run(launch, flags, ga
     ran = tmp_path / "ran"
     terminal = launch(*flags, TMUX="1")
     terminal.send(f"!touch {ran}\r")
-    terminal.sees("first token")
+    terminal.sees("copy retry")
     assert sent(gateway)[0].body["messages"][0]["content"][0]["text"] == f"!touch {ran}"
     terminal.send(f"/pipe touch {ran}\r")
     terminal.sees("Run it?")
@@ -107,7 +107,7 @@ def test_a_reply_cannot_drive_the_terminal_and_the_title_is_restored(launch, fla
 def test_an_idle_chat_writes_nothing(launch, flags):
     terminal = launch(*flags)
     terminal.send("hi\r")
-    terminal.sees("first token", "F1 help")
+    terminal.sees("copy retry", "F1 help")
     time.sleep(1)
     terminal.read()
     before = terminal.raw
@@ -140,7 +140,7 @@ def test_a_crash_restores_the_terminal_and_tells_no_secret(launch, flags):
 def test_only_colours_that_the_terminal_wants_are_sent(launch, flags, environment, absent):
     terminal = launch(*flags, **environment)
     terminal.send("hi\r")
-    terminal.sees("first token")
+    terminal.sees("copy retry")
     assert not re.search(absent, b" ".join(re.findall(rb"\x1b\[[0-9;]*m", terminal.raw)))
 
 
@@ -164,14 +164,14 @@ def test_one_conversation_crosses_all_protocols_on_a_real_server(launch):
     terminal = launch(*flags, "--max-tokens", "12")
     for protocol in ("chat", "responses", "messages"):
         terminal.send("Name a colour.\r")
-        terminal.sees(f"You Name a colour. {model} · {protocol}", "first token", "F1 help")
+        terminal.sees(f"You Name a colour. {model} · {protocol}", "copy retry", "F1 help")
         terminal.send("\x0f")
     terminal.send("\x11")
     assert terminal.ends() == 0
     again = launch("-c")
     again.sees(f"{model} · messages")
     again.send("And another.\r")
-    again.sees(f"And another. {model} · chat", "first token", "F1 help")
+    again.sees(f"And another. {model} · chat", "copy retry", "F1 help")
     assert b"Failed" not in terminal.raw + again.raw
 
 

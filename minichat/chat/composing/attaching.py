@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
+from minichat.chat.composing.early_chips import EarlyChips
 from minichat.chat.composing.outbox import Outbox
 from minichat.chat.composing.send_queue import PLAINLY, Sending
 from minichat.core.draft import TEXT_LIMIT, Draft, Paste, is_long
@@ -33,6 +34,7 @@ class Attaching:
         self._outbox = outbox
         self._cwd = outbox.chat.workspace.cwd
         self.offer: Offer | None = None
+        self.early_chips = EarlyChips(outbox)
 
     def paste(self, text: str) -> str:
         """Returns what the composer should insert. A long paste becomes a chip, and so does one
@@ -79,7 +81,8 @@ class Attaching:
 
     def show_mentions(self) -> None:
         """Make chips of the draft's @paths now, so that they are seen before they are sent."""
-        self.attach_or_ask(self._mentioned())
+        self.attach_or_ask(self.early_chips.still_needed(self._mentioned()))
+        self.early_chips.forget()
         self._outbox.put(replace(self._outbox.draft, mentions=()))
 
     def send(self, how: Sending = PLAINLY) -> None:
@@ -96,7 +99,8 @@ class Attaching:
             if private and not self._was_asked():
                 self._set_offer(Offer(tuple(private), outbox.draft, how))
                 return
-        outbox.send(plain, how)
+        outbox.send(self.early_chips.still_needed(plain), how)
+        self.early_chips.forget()
         self._set_offer(None)
 
     def take_dropped(self) -> bool:

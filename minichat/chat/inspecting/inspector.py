@@ -14,6 +14,7 @@ from minichat.chat.answering.output_cap import cap_for, with_cap
 from minichat.chat.answering.uploader import UPLOAD_ABOVE
 from minichat.chat.chat import Chat
 from minichat.chat.context import context_used
+from minichat.chat.figures import rate_of
 from minichat.chat.inspecting.curl import curl_command, shown_headers, shown_url
 from minichat.chat.inspecting.prefix import prefix_change
 from minichat.config.credentials import redact
@@ -205,6 +206,11 @@ def _outcome(turn: Turn) -> Iterator[_Row]:
         tr("total"): timing.total,
     }
     yield tr("Timing"), " · ".join(f"{name} {short_time(t)}" for name, t in times.items() if t)
+    rate = rate_of(usage.output, timing.total - timing.first_token) if usage else 0
+    if rate and timing.first_token:
+        yield tr("Speed"), f"{rate:.0f} tok/s"
+    if turn.signed:
+        yield tr("Reasoning"), tr("signed")
     if usage:
         tokens = tr(
             "{input:,} in ({cached:,} cached) · {output:,} out",

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
+from minichat.render.buttons import clickable
 from minichat.render.rows import Row, Span, ended
 from minichat.render.wrap import cells, expand_tabs, wrap
 
@@ -27,6 +28,7 @@ class Fence(Struct, frozen=True, gc=False):
     indent: int
     info: str
     number: int
+    copy_label: str = ""  # the word on its button, where a click can copy it
 
 
 class Code(Struct, frozen=True, gc=False):
@@ -114,6 +116,13 @@ def _label(fence: Fence, width: int) -> list[Row]:
     spans = [Span(f"[{fence.number}]", "surface accent", "")]
     if fence.info:
         spans.append(Span(f" {fence.info}", "surface muted", ""))
+    if fence.copy_label:
+        language = Span(fence.info, "surface muted", "")
+        copy = Span(f"{fence.copy_label} {fence.number}", "surface muted underline", "")
+        spare = width - 3 - cells([language, copy])
+        if spare > 0:
+            spans = [language, Span(" " * spare, "surface", "")]
+            spans += clickable([copy], "copy_code", str(fence.number))
     return [Row(row.spans, "") for row in _padded(spans, width)]
 
 

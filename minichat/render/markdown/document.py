@@ -15,9 +15,13 @@ from minichat.render.rows import Block
 class Document:
     """Markdown, or with `plain` verbatim text. Its rows depend only on the text so far."""
 
-    def __init__(self, plain: bool = False, *, style: str = "", numbered_from: int = 1) -> None:
+    def __init__(
+        self, plain: bool = False, *, style: str = "", numbered_from: int = 1, copy_label: str = ""
+    ) -> None:
         self._lines = Lines()
-        self._splitter = PlainSplitter(style) if plain else MarkdownSplitter(style, numbered_from)
+        self._splitter = (
+            PlainSplitter(style) if plain else MarkdownSplitter(style, numbered_from, copy_label)
+        )
         self._blocks: list[Placed] = []
         self._settled = 0  # how many blocks no further text can change
         self._stale = False

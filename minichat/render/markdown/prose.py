@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from minichat.render.rows import Definitions, Row, Span, ended
+from minichat.render.rows import MEASURE, Definitions, Row, Span, ended
 from minichat.render.wrap import expand_tabs, wrap
 
 HEADINGS = ("heading underline", "heading", "bold", "bold italic", "italic", "muted italic")
@@ -23,7 +23,7 @@ class Paragraph(Struct, frozen=True, gc=False):
         for line in inline(self.source, self.style, self.definitions):
             if line and rows and all(span.source == "" for span in line):
                 ended(rows, "")  # a formula's first line already copies as all of its source
-            rows += wrap(line, width)
+            rows += wrap(line, min(width, MEASURE))
         return ended(rows, self.end)
 
 
@@ -45,4 +45,4 @@ class Rule(Struct, frozen=True, gc=False):
     source: str = ""
 
     def rows(self, width: int) -> list[Row]:
-        return [Row((Span("─" * width, "border", ""),), "")]
+        return [Row((Span("─" * min(width, MEASURE), "border", ""),), "")]

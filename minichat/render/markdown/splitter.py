@@ -64,9 +64,10 @@ _NONE, _TEXT, _FENCE_BODY, _INDENTED, _TABLE = _Kind
 class MarkdownSplitter(PlainSplitter):
     """Holds what is open after the lines so far: containers, and one block of some kind."""
 
-    def __init__(self, style: str, numbered_from: int) -> None:
+    def __init__(self, style: str, numbered_from: int, copy_label: str = "") -> None:
         super().__init__(style)
         self._number = numbered_from
+        self._copy_label = copy_label
         self._containers: tuple[Container, ...] = ()
         self._kept = 0  # containers whose markers an earlier block shows
         self._started = False  # a block has been placed
@@ -221,7 +222,8 @@ class MarkdownSplitter(PlainSplitter):
             self._set_apart()
             self._kind = _FENCE_BODY
             self._first = True
-            self._fence = Fence(fence[0], indent, body[fence.end() :].strip(), self._number)
+            info = body[fence.end() :].strip()
+            self._fence = Fence(fence[0], indent, info, self._number, self._copy_label)
             self._nested = NestedFences(fence[0]) if holds_markdown(self._fence.info) else None
             self._number += 1
         elif first == "[" and self._kind is _NONE and (definition := _DEFINITION.match(body)):

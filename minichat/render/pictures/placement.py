@@ -52,7 +52,7 @@ class Pictures:
         """How tall a picture in the transcript may be."""
         if self.way != "kitty":
             return _BLOCK_LINES
-        return min(max(self.screen_lines * 5 // 9, 4), 30)
+        return min(max(self.screen_lines // 3, 4), 14)
 
     @property
     def look(self) -> object:
@@ -61,7 +61,7 @@ class Pictures:
         return self.way, self.lines, cell
 
     def shows(self, chip: Attachment) -> bool:
-        if self._draws_pixels(chip):
+        if self.draws_pixels(chip):
             return chip.width > 0 and chip.height > 0
         return self.way != "off" and chip.preview is not None
 
@@ -69,7 +69,7 @@ class Pictures:
         """As large as fits, and no larger than it is. Reads no media."""
         if not self.shows(chip) or min(columns, lines) < 1:
             return []
-        if self._draws_pixels(chip):
+        if self.draws_pixels(chip):
             placement = self._fitted(chip, min(columns, len(kitty.MARKS)), lines)
             number = self._numbers.get(placement.key)
             if number is None:
@@ -124,7 +124,7 @@ class Pictures:
                 excess -= pixels
         return self.free(dropped)
 
-    def _draws_pixels(self, chip: Attachment) -> bool:
+    def draws_pixels(self, chip: Attachment) -> bool:
         """From the stored file, as opposed to half blocks from its preview."""
         return self.way == "kitty" and (chip.is_video or chip.kind == "image") and bool(chip.sha256)
 

@@ -4,15 +4,15 @@ from collections.abc import Iterator, Sequence
 from functools import reduce
 from itertools import groupby
 
-from minichat.attach.describe import describe
+from minichat.attach.describe import brief
 from minichat.core.language import translated
 from minichat.core.parts import Attachment
 from minichat.core.text import one_line
+from minichat.render.buttons import role_at
 from minichat.render.layout import BLANK, beside, padded
 from minichat.render.pictures.placement import Pictures
 from minichat.render.rows import Row, Span
 from minichat.render.sections import Drawn
-from minichat.render.time_links import role_value
 from minichat.render.wrap import cells, wrap
 
 _TOGETHER = 6  # pictures that are laid out at once. It fills whole bands of two or three.
@@ -51,26 +51,25 @@ def galleries(files: Sequence[Noted], pictures: Pictures) -> Iterator[Gallery]:
 
 
 def chip_rows(
-    file: Attachment, note: Span, picture: Sequence[Row], width: int, role: str = ""
+    file: Attachment,
+    note: Span,
+    picture: Sequence[Row],
+    width: int,
+    role: str = "",
+    tokens: str = "",
 ) -> list[Row]:
     """A file's facts beside its picture, or beside a mark if it has none."""
     if not picture:
         mark = "▤" if file.kind == "text" else "▣"
-        picture = [Row((Span(mark, "accent", ""),))]
-    words = wrap(_caption(file, note, role), width - cells(picture[0].spans) - 1)
+        picture = [Row((Span(mark, "muted", ""),))]
+    words = wrap(_caption(file, note, role, tokens), width - cells(picture[0].spans) - 1)
     return beside(picture, words, gap=1)
 
 
 def file_at(row: Row, column: int) -> int | None:
     """The N of the role `file:N` at a cell of a row."""
-    if column < 0:
-        return None
-    for span in row.spans:
-        column -= cells([span])
-        if column < 0:
-            number = role_value(span, "file")
-            return int(number) if number else None
-    return None
+    number = role_at(row, column, "file")
+    return int(number) if number else None
 
 
 def band(tiles: Sequence[Sequence[Row]]) -> list[Row]:
@@ -100,7 +99,7 @@ def _rows(files: Sequence[Noted], pictures: Pictures, width: int) -> list[Row]:
 
 
 def _alone(file: Attachment, note: Span, pictures: Pictures, width: int) -> list[Row]:
-    if pictures.way == "kitty" and pictures.shows(file):
+    if pictures.draws_pixels(file) and pictures.shows(file):
         lines = pictures.lines // 2 if file.is_video else pictures.lines
         picture = pictures.rows(file, width, lines, "file:0")
         return [*picture, *wrap(_caption(file, note, "file:0"), width), BLANK]
@@ -111,7 +110,9 @@ def _alone(file: Attachment, note: Span, pictures: Pictures, width: int) -> list
     return rows
 
 
-def _caption(file: Attachment, note: Span, role: str) -> list[Span]:
-    name = one_line(file.name, 255)
-    facts = one_line(translated(describe(file)), 400)
-    return [Span(name, role), Span(facts.removeprefix(name), "muted"), note]
+def _caption(file: Attachment, note: Span, role: str, tokens: str = "") -> list[Span]:
+    facts, warnings = brief(file)
+    spans = [Span(one_line(file.name, 255), role)]
+    for style, phrases in (("muted", [*facts, tokens]), ("warning", warnings)):
+        spans += [Span(f" · {one_line(translated(each), 400)}", style) for each in phrases if each]
+    return [*spans, note]

@@ -14,9 +14,10 @@ from minichat.core.turns import Turn
 from minichat.render.layout import BLANK
 from minichat.render.pictures.placement import Pictures
 from minichat.render.rows import Span
-from minichat.render.sections import Drawn, Prose, Section, line
+from minichat.render.sections import Changing, Drawn, Prose, Section, line
 from minichat.render.transcript import turns
 from minichat.render.transcript.attachments import galleries
+from minichat.render.transcript.prompts import Prompt
 from minichat.render.transcript.searches import query_line, source_lines
 
 TurnGroup = list[Turn]  # a prompt, or all the rounds of an answer
@@ -49,6 +50,7 @@ class TurnViews:
         self._conversation = conversation
         self._scripted = scripted
         self.opened: set[str] = set()  # tool calls and long pastes that show in full
+        self.activity = Changing()  # stands where the live answer will come
         self._answers: dict[str, Prose] = {}
         self._thoughts: dict[str, Prose] = {}
         self._live_calls: dict[str, tuple[tuple[str, str], ...]] = {}
@@ -58,7 +60,7 @@ class TurnViews:
 
     def answer(self, turn: Turn) -> Prose:
         if turn.id not in self._answers:
-            self._answers[turn.id] = Prose(turn.text)
+            self._answers[turn.id] = Prose(turn.text, copy_label=tr("copy"))
         return self._answers[turn.id]
 
     def thoughts(self, turn: Turn) -> Prose:
@@ -68,32 +70,35 @@ class TurnViews:
 
     def start(self, turn: Turn) -> None:
         self._live_calls[turn.id] = ()
-        self.answer(turn).while_empty = (line(Span("…", "muted", "")),)
+        self.answer(turn)
         self.thoughts(turn)
 
     def grow(self, news: Grew) -> bool:
         """True if the sections are different, and not just longer."""
         if news.retracts:
-            self._answers[news.turn_id] = Prose()
+            self._answers[news.turn_id] = Prose(copy_label=tr("copy"))
             self._made.clear()
+        begins = bool(news.text) and not self._answers[news.turn_id].size
         self._answers[news.turn_id].append(news.text)
         self._thoughts[news.turn_id].append(news.reasoning)
         changed = self._live_calls[news.turn_id] != news.calls
         changed |= self._live_searches.get(news.turn_id, ()) != news.searches
         self._live_calls[news.turn_id] = news.calls
         self._live_searches[news.turn_id] = news.searches
-        return changed or news.retracts
+        return changed or begins or news.retracts
 
     def end(self, turn: Turn) -> None:
         """A server may finish with other words than it streamed."""
         self._live_calls.pop(turn.id, None)
         self._live_searches.pop(turn.id, None)
-        self.answer(turn).while_empty = ()
         for made, final in ((self._answers, turn.text), (self._thoughts, turn.reasoning)):
             if turn.id in made and made[turn.id].source != final:
                 del made[turn.id]
 
-    def transcript(self, messages: Sequence[TurnGroup], busy: bool) -> list[Section]:
+    def transcript(
+        self, messages: Sequence[TurnGroup], busy: bool, live_thought: float = 0
+    ) -> list[Section]:
+        """`live_thought` is the seconds for which the answer that is being written has thought."""
         children = self._conversation.children()
         left_out = self._conversation.left_out
         # A key is a turn's id, or for a piece of the turn its id, a slash and more.
@@ -101,6 +106,7 @@ class TurnViews:
         sections: list[Section] = []
         pictures_changed = self._look != self._pictures.look
         self._look = self._pictures.look
+        earlier: Turn | None = None  # the start of the answer before
         for message in messages:
             first = message[0]
             if pictures_changed and any(turn.attachments for turn in message):
@@ -113,17 +119,65 @@ class TurnViews:
             if any(turn.id in marked for turn in message):
                 marks = left_out, set(self.opened)
             news = self._live_calls.get(message[-1].id), self._live_searches.get(message[-1].id)
-            state = (message, place, marks, live, is_last, news)
+            is_awaited = live and self._is_awaited(message[-1])
+            state = (message, place, marks, live, is_last, news, is_awaited)
             if first.id not in self._made or self._made[first.id][0] != state:
-                scripted = bool(first.params and first.params.provider in self._scripted)
-                head = turns.header(first, place, left_out=first.id in left_out, scripted=scripted)
-                head.target = "branch" if place[1] > 1 else ""
-                body = [head, *self.body(message, live=live, advises=is_last and not busy)]
+                body = list(self.body(message, live=live, advises=is_last and not busy))
+                if first.role == "user":
+                    body = self._framed_prompt(first, body, place)
+                elif live:
+                    body = self._framed_live(message, body, live_thought)
+                    body += filter(None, [turns.marks(place, left_out=False)])
+                else:
+                    body = self._framed_answer(message, body, place, earlier)
                 for section in body:
                     section.owner = first.id
                 self._made[first.id] = state, [gap(), *body]
             sections += self._made[first.id][1]
+            if first.role != "user":
+                earlier = first
         return sections[1:]  # no gap above the first message
+
+    def _is_awaited(self, turn: Turn) -> bool:
+        """Whether it is live, and has nothing to show yet."""
+        return self._live_calls.get(turn.id) == () and not self.answer(turn).size
+
+    def _framed_prompt(
+        self, turn: Turn, body: list[Section], place: tuple[int, int]
+    ) -> list[Section]:
+        if turn.summary:
+            body.insert(0, line(Span(tr("Summary"), "muted bold")))
+        marks = turns.marks(place, left_out=turn.id in self._conversation.left_out)
+        return [*body, marks] if marks else body
+
+    def _framed_live(
+        self, message: TurnGroup, body: list[Section], thought: float
+    ) -> list[Section]:
+        if self._is_awaited(message[-1]):
+            body.append(self.activity)
+            message = message[:-1]  # the activity speaks for this round's thinking
+        return [*self._thought(message, thought), *body]
+
+    def _framed_answer(
+        self, message: TurnGroup, body: list[Section], place: tuple[int, int], earlier: Turn | None
+    ) -> list[Section]:
+        first = message[0]
+        remarks = []
+        if first.params and first.params.provider in self._scripted:
+            remarks.append(tr("scripted demo"))
+        # The composer's border has these, so they are said only where they tell answers apart.
+        _, siblings = place
+        if siblings > 1 or (earlier and turns.way_of(earlier) != turns.way_of(first)):
+            remarks += turns.way_of(first)
+        left_out = first.id in self._conversation.left_out
+        footer = turns.answer_footer(message, remarks, place, left_out=left_out)
+        thought = sum(turn.timing.thought for turn in message)
+        return [*self._thought(message, thought), *body, gap(), footer]
+
+    def _thought(self, message: TurnGroup, seconds: float) -> list[Section]:
+        if any(self.thoughts(turn).size for turn in message):
+            return [turns.thought_line(seconds), gap()]
+        return []
 
     def thoughts_of(self, message: TurnGroup) -> list[Prose]:
         rounds = [self.thoughts(turn) for turn in message if turn.role == "assistant"]
@@ -177,7 +231,7 @@ class TurnViews:
             if is_long(text) and not turn.summary:
                 yield from self._folded(f"{turn.id}/{n}", text)
             else:
-                yield Prose(text, plain=not turn.summary, style="user")
+                yield Prompt(text, plain=not turn.summary, style="user")
 
     def _folded(self, key: str, text: str) -> Iterator[Section]:
         is_open = key in self.opened
@@ -186,7 +240,7 @@ class TurnViews:
         head.target = key
         yield head
         start = "\n".join(text[:300].split("\n")[:3]) + " …"
-        yield Prose(text if is_open else start, plain=True, style="user")
+        yield Prompt(text if is_open else start, plain=True, style="user")
 
     def _calls(self, turn: Turn, following: Turn | None, *, live: bool) -> Iterator[Section]:
         for name, arguments in self._live_calls.get(turn.id, ()):
@@ -203,10 +257,10 @@ class TurnViews:
             head.target = key
             yield head
             if key in self.opened:
-                yield line(Span(tr("Arguments"), "accent", ""))
+                yield line(Span(tr("Arguments"), "bold", ""))
                 yield Prose(turns.pretty_arguments(call.arguments), plain=True, style="muted")
                 if result:
-                    yield line(Span(tr("Result"), "accent", ""))
+                    yield line(Span(tr("Result"), "bold", ""))
                     yield Prose(result.text, plain=True, style="muted")
             if result and result.images:  # what the model saw is never folded away
                 yield from galleries([(i, Span("")) for i in result.images], self._pictures)

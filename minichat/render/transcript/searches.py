@@ -15,14 +15,14 @@ _MOST_SOURCES = 5
 
 def query_line(search: Search, *, running: bool) -> Drawn:
     if search.state == "pending" and running:
-        state = Span(tr("searching…"), "accent")
+        state = Span(tr("searching…"), "muted")
     elif search.state == "pending":
         state = Span(tr("✗ no result"), "warning")
     elif search.state == "failed":
         state = Span(f"{tr('✗ failed')} {search.error}".strip(), "error")
     else:
         state = Span("✓", "success")
-    left = [Span("▹ ", "accent", ""), Span(tr("Web"), "bold"), Span(f" {search.query}", "muted")]
+    left = [Span("▹ ", "muted", ""), Span(tr("Web"), "bold"), Span(f" {search.query}", "muted")]
     return Drawn(lambda width: [spread(left, [state], width)], search.query)
 
 

@@ -1,4 +1,4 @@
-"""How the pieces of a turn look: its header, files, tool calls and problems."""
+"""How the pieces of a turn look: its thinking, tool calls, problems and last line."""
 
 import json
 from collections.abc import Sequence
@@ -6,15 +6,18 @@ from collections.abc import Sequence
 from minichat.core.language import phrase, tr, translated
 from minichat.core.params import Params
 from minichat.core.parts import ToolResult, parse_arguments
-from minichat.core.text import one_line, short_time
+from minichat.core.text import one_line, short_cost, short_time
 from minichat.core.turns import Turn
+from minichat.render.buttons import button, clickable
 from minichat.render.layout import indented, spread
-from minichat.render.rows import Span
-from minichat.render.sections import Drawn
-from minichat.render.wrap import wrap
+from minichat.render.rows import Row, Span
+from minichat.render.sections import Drawn, line
+from minichat.render.wrap import cells, wrap
 from minichat.wording.models import answerer, model_label, rerouted
 from minichat.wording.problems import explain
 
+_SHORTEST_TIME = 0.05  # seconds; less would be shown as none
+_SPINNER = "⣾⣽⣻⢿⡿⣟⣯⣷"
 _STATES: dict[str, tuple[str, str]] = {
     "pending": (phrase("waiting"), "muted"),
     "done": ("✓", "success"),
@@ -34,41 +37,73 @@ def depth_label(params: Params) -> str:
     return tr("thinking on") if params.thinking else tr("thinking off")
 
 
-def header(turn: Turn, place: tuple[int, int], *, left_out: bool, scripted: bool) -> Drawn:
+def way_of(turn: Turn) -> list[str]:
+    """The protocol and the effort that an answer was asked for with."""
+    protocol = turn.origin.protocol if turn.origin else ""
+    return [protocol, depth_label(turn.params) if turn.params else ""]
+
+
+def marks(place: tuple[int, int], *, left_out: bool) -> Drawn | None:
     """`place` is the turn's number among its siblings, and how many they are."""
-    if turn.role == "user":
-        left = [Span(tr("Summary") if turn.summary else tr("You"), "accent bold")]
-    else:
-        left = _who_answered(turn, scripted=scripted)
-    right = []
+    spans = _branch_arrows(place)
     if left_out:
-        right.append(Span(tr("left out") + " ", "warning", ""))
+        spans.insert(0, Span(tr("left out") + " ", "warning", ""))
+    return line(*spans) if spans else None
+
+
+def answer_footer(
+    rounds: Sequence[Turn], remarks: Sequence[str], place: tuple[int, int], *, left_out: bool
+) -> Drawn:
+    """Who answered, in what time and at what cost, and then the buttons."""
+    first = rounds[0]
+    facts = [answerer(first) or tr("Assistant"), *remarks]
+    seconds = sum(turn.timing.total for turn in rounds)
+    if seconds >= _SHORTEST_TIME:
+        facts.append(short_time(seconds))
+    costs = [turn.cost for turn in rounds if turn.cost is not None]
+    if costs:
+        facts.append(short_cost(sum(costs)))
+    words = [Span(" · ".join(filter(None, facts)), "muted", "")]
+    if first.origin and rerouted(first):
+        warning = tr("answered in place of {model}", model=model_label(first.origin.model))
+        words.append(Span(f" · {warning}", "warning", ""))
+    if left_out:
+        words.append(Span(" · " + tr("left out"), "warning", ""))
+    space = Span(" ", "", "")
+    buttons = [*button(tr("copy"), "copy_code"), space, *button(tr("retry"), "again"), space]
+    buttons += _branch_arrows(place)
+
+    def draw(width: int) -> list[Row]:
+        together = [*words, space, space, *buttons]
+        if cells(together) <= width:
+            return [Row(tuple(together), "")]
+        return [*wrap(words, width), *wrap(buttons, width)]
+
+    return Drawn(draw)
+
+
+def _branch_arrows(place: tuple[int, int]) -> list[Span]:
     number, siblings = place
-    if siblings > 1:
-        right.append(Span(f"‹ {number}/{siblings} ›", "accent", ""))
-    return Drawn(lambda width: [spread(left, right, width)])
+    if siblings == 1:
+        return []
+    count = Span(f"{number}/{siblings}", "band", "")
+    return [*button("‹", "previous_branch"), count, *button("›", "next_branch")]
 
 
-def _who_answered(turn: Turn, *, scripted: bool) -> list[Span]:
-    spans = [Span(answerer(turn) or tr("Assistant"), "bold")]
-    if turn.origin and rerouted(turn):
-        warning = tr("answered in place of {model}", model=model_label(turn.origin.model))
-        spans.append(Span(f" · {warning}", "warning"))
-    facts = []
-    if scripted:
-        facts.append(tr("scripted demo"))
-    if turn.origin:
-        facts.append(turn.origin.protocol)
-    if turn.params:
-        facts.append(depth_label(turn.params))
-    if turn.timing.thought >= 0.05:
-        facts.append(tr("thought {time}", time=short_time(turn.timing.thought)))
-    spans.append(Span("".join(f" · {fact}" for fact in facts if fact), "muted"))
-    return spans
+def thought_line(seconds: float) -> Drawn:
+    """What is left of the thinking once it has ended. A click opens the reasoning pane."""
+    words = tr("Thought")
+    if seconds >= _SHORTEST_TIME:
+        words = tr("Thought for {time}", time=short_time(seconds))
+    return line(*clickable([Span(f"▸ {words}", "muted", "")], "reasoning"))
+
+
+def spinner(seconds: float) -> str:
+    return _SPINNER[int(seconds * 2) % len(_SPINNER)]
 
 
 def fold_mark(*, is_open: bool) -> Span:
-    return Span("▾ " if is_open else "▸ ", "accent", "")
+    return Span("▾ " if is_open else "▸ ", "muted", "")
 
 
 def call_line(

@@ -1,6 +1,6 @@
 """The panes of one chat: where they stand, how tall they are, and which has the keys."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from textual.app import ComposeResult
 from textual.containers import Container, Vertical
@@ -9,15 +9,16 @@ from textual.screen import Screen
 from textual.widget import Widget
 
 from minichat.ui.widgets import sidebar
-from minichat.ui.widgets.bars import Status, Tab, Tabs, Title
+from minichat.ui.widgets.bars import Status, Tabs
 from minichat.ui.widgets.composer import Composer
+from minichat.ui.widgets.composer_border import ComposerBorder
 from minichat.ui.widgets.pane import Pane
 from minichat.ui.widgets.reasoning import ReasoningHeading, ReasoningPane
 from minichat.ui.widgets.transcript import TranscriptPane
 from minichat.ui.widgets.tray import Tray, TrayContent
 
 _ROOM_FOR_SIDEBAR, _ROOM_BESIDE = 110, 170  # columns
-_ROOM_FOR_REASONING, _ROOM_FOR_GAP, _ROOM_FOR_BOTH = 15, 20, 40  # rows
+_ROOM_FOR_REASONING, _ROOM_FOR_GAP = 15, 20  # rows
 
 
 class Panes:
@@ -37,21 +38,21 @@ class Panes:
         self.screen = screen
         self._rearranged = on_rearrange
         self.tabs = Tabs()
-        self.heading = Title()
         self.transcript = TranscriptPane()
         self.reasoning_heading = ReasoningHeading()
         self.reasoning = ReasoningPane()
         self.tray = Tray()
         self.composer = composer
+        self.composer.add_class("has-keys")
+        self.composer_border = ComposerBorder()
         self.sidebar = parameters
         self.status = Status()
         self.focus_on: Widget = self.composer
         self.wants_sidebar: bool | None = None  # until the user says, the width decides
-        self.wants_reasoning: bool | None = None  # until the user says, the room decides
+        self.wants_reasoning: bool | None = None  # until the user says, the answer folds it
         self.reasoning_is_full = False
         self.answer_has_begun = False  # the one whose reasoning is shown
         self._reasoning_may_grow = True
-        self._has_shown_reasoning = False
         thoughts = Vertical(self.reasoning_heading, self.reasoning, id="thoughts")
         self._reading = Container(self.transcript, thoughts, id="reading")
 
@@ -62,16 +63,22 @@ class Panes:
         if self.wants_reasoning is not None:
             return self.wants_reasoning
         is_being_read = self.focus_on is self.reasoning or bool(self.reasoning.selection)
-        return is_being_read or not self._answer_needs_the_room
+        return is_being_read or not self.answer_has_begun
 
     @property
     def _size(self) -> Size:
         return self.screen.app.size
 
     @property
-    def _answer_needs_the_room(self) -> bool:
-        width, height = self._size
-        return self.answer_has_begun and height < _ROOM_FOR_BOTH and width < _ROOM_BESIDE
+    def reading_height(self) -> int:
+        """Under the tabs, and above an empty tray and composer."""
+        return self._size.height - 6
+
+    @property
+    def _shows_sidebar(self) -> bool:
+        if self.wants_sidebar is None:
+            return self._size.width >= _ROOM_FOR_SIDEBAR
+        return self.wants_sidebar
 
     @property
     def column_width(self) -> int:
@@ -85,24 +92,15 @@ class Panes:
 
     def compose(self) -> ComposeResult:
         self.sidebar.styles.width = sidebar.WIDTH
-        self.sidebar.display = self._size.width >= _ROOM_FOR_SIDEBAR
+        self.sidebar.display = self._shows_sidebar
         self.reasoning.display = self.reasoning_heading.display = False
         yield self.tabs
-        yield Vertical(self.heading, self._reading, self.tray, self.composer)
+        yield Vertical(self._reading, self.tray, self.composer, self.composer_border)
         yield self.sidebar
         yield self.status
 
-    def show_tabs(self, tabs: Sequence[Tab], shown: int) -> None:
-        had_tabs = self.tabs.display
-        self.tabs.show(tabs, shown)
-        if self.tabs.display != had_tabs:
-            self.heading.make_way(for_tabs=self.tabs.display)
-
     def arrange(self) -> None:
-        if self.wants_sidebar is None:
-            self.sidebar.display = self._size.width >= _ROOM_FOR_SIDEBAR
-        else:
-            self.sidebar.display = self.wants_sidebar
+        self.sidebar.display = self._shows_sidebar
         self.transcript.display = not self.reasoning_is_full
         self._reading.set_class(self.reasoning_is_full, "full")
         self.fit_reasoning()
@@ -115,6 +113,7 @@ class Panes:
             return
         self.focus_on = widget
         self.screen.set_focus(widget if widget is self.composer else None)
+        self.composer.set_class(widget is self.composer, "has-keys")
         self.transcript.show_focus(has_keys=widget is self.transcript)
         self.sidebar.show_focus(has_keys=widget is self.sidebar)
         self.fit_reasoning()
@@ -144,7 +143,7 @@ class Panes:
         """Once opened it stays open. Closed where it would fold anyway, it is left to do so."""
         opens = not self.reasoning_is_open
         self.wants_reasoning = opens
-        if not opens and self._answer_needs_the_room:
+        if not opens and self.answer_has_begun:
             self.wants_reasoning = None
         self.reasoning_is_full = self.reasoning.has_match = False
         if not opens:
@@ -159,29 +158,29 @@ class Panes:
             self.fit_reasoning()
 
     def fit_reasoning(self) -> None:
-        """Beside the transcript, or below it and as tall as its text, up to a fifth of the room."""
+        """Below the transcript and as tall as its text, or beside it if it needs a column."""
         pane = self.reasoning
         has_focus = self.focus_on is pane
-        self.reasoning_heading.display = pane.has_text or self.reasoning_is_full
         was_shown = pane.display
-        self.reasoning_heading.show_state(is_open=self.reasoning_is_open, has_focus=has_focus)
-        # The column stays once it has been used, or the transcript would rewrap at every reply.
-        self._has_shown_reasoning |= pane.has_text
-        is_wide = self._size.width >= _ROOM_BESIDE and not self.reasoning_is_full
-        beside = is_wide and self.reasoning_is_open and self._has_shown_reasoning
+        is_open = self.reasoning_is_open and pane.has_text
+        self.reasoning_heading.display = is_open or self.reasoning_is_full
+        self.reasoning_heading.show_focus(has_focus=has_focus)
+        room = self._size.height - self.tray.height
+        most = room // 5 if room >= _ROOM_FOR_REASONING else 0
+        needed = pane.rows_needed(self.column_width, most + 1) if is_open else 0
+        # Only when asked for, or the transcript would rewrap twice at every reply.
+        may_be_beside = self.wants_reasoning and self._size.width >= _ROOM_BESIDE
+        beside = bool(may_be_beside) and needed > most and not self.reasoning_is_full
         self._reading.set_class(beside, "beside")
-        if self.reasoning_is_full or (beside and pane.has_text):
+        if self.reasoning_is_full or beside:
             pane.display = True
             pane.styles.height = "1fr"
             self._reasoning_may_grow = False
             return
-        room = self._size.height - self.tray.height
-        most = room // 5 if room >= _ROOM_FOR_REASONING else 0
-        shown = self.reasoning_is_open and pane.has_text and most > 0
-        height = pane.rows_needed(self.column_width, most) if shown else 0
-        self._reasoning_may_grow = not pane.has_text or (shown and height < most)
+        shown = is_open and most > 0
+        self._reasoning_may_grow = not pane.has_text or (shown and needed <= most)
         pane.display = shown
-        pane.styles.height = most if has_focus else height
+        pane.styles.height = min(needed, most)
         if shown != was_shown:
             self._rearranged()  # the tray keeps a gap below it
         if has_focus and not shown:

@@ -7,25 +7,23 @@ from msgspec.structs import replace
 
 from minichat.chat.composing.attaching import Attaching
 from minichat.chat.composing.outbox import Outbox
-from minichat.chat.context import total_cost
-from minichat.chat.figures import figures_of, pace_of, project_tokens, spending_of
+from minichat.chat.figures import figures_of, pace_of, spending_of
 from minichat.chat.remedies import remedy
-from minichat.config.providers_and_models import FIRST_PROVIDER
+from minichat.chat.start import Recent
 from minichat.core.draft import Draft
 from minichat.core.events import Ended, Event, Grew, Notice, Progress, Started
-from minichat.core.language import tr, translated
-from minichat.core.text import one_line, short_cost, short_count
-from minichat.render.layout import hints
+from minichat.core.language import tr
+from minichat.render.rows import Span
+from minichat.render.sections import Section
 from minichat.render.transcript.branch import TurnViews, messages_of
-from minichat.render.transcript.turns import depth_label, note
+from minichat.render.transcript.turns import note, spinner
 from minichat.ui.base_app import BaseApp
 from minichat.ui.chat_screen.panes import Panes
+from minichat.ui.widgets import welcome
 from minichat.ui.widgets.bars import Tab, TabState
+from minichat.ui.widgets.hints import action_hints
 from minichat.ui.widgets.tray import TrayContent
-from minichat.ui.widgets.welcome import agents_offer, project_contents, welcome
-from minichat.wording.models import model_label
 
-_NOTABLE_COST = 0.01  # dollars
 _NOTICE_SECONDS, _MOST_NOTICES = 6, 3
 
 
@@ -46,6 +44,7 @@ class Presenter:
         self.turn_views = TurnViews(self.chat.conversation, scripted, app.graphics.pictures)
         panes.transcript.thoughts_of = self.turn_views.thoughts_of
         self.agents_text = ""  # that is on offer while the chat is empty
+        self.recent: list[Recent] | None = None  # until the history has been read
         self._has_started = False
         self._notices: list[Notice] = []
         self._progress = Progress()
@@ -119,9 +118,10 @@ class Presenter:
             return
         if event.text:
             self._panes.transcript.grew()
-            if not self._panes.answer_has_begun:
-                self.fill_reasoning()
         if event.reasoning:
+            if not self._panes.reasoning_heading.display and not self._panes.answer_has_begun:
+                self._show_activity()  # the wait has turned into thinking
+                self._panes.transcript.update()
             self._panes.reasoning_grew()
 
     def fill_soon(self) -> None:
@@ -144,38 +144,47 @@ class Presenter:
             flags.append(tr("scripted demo"))
         if not self.chat.workspace.save:
             flags.append(tr("not saved"))
-        project = self.chat.conversation.project
-        if project:
-            flags.append(self._project_label(project.name))
-        preset = self.chat.conversation.params.preset
-        if preset:
-            flags.append(tr("preset {preset}", preset=one_line(preset.name, 20)))
-        self._panes.heading.show(self.chat.conversation.title, flags)
+        self._panes.tabs.show_flags(flags)
         self.fill_transcript()
         self.fill_surroundings()
 
-    def _project_label(self, name: str) -> str:
-        label = tr("project {name}", name=one_line(name, 20))
-        tokens = project_tokens(self.chat)
-        if tokens is None:
-            return label
-        return f"{label} · {tr('~{tokens} tokens', tokens=short_count(tokens))}"
-
     def fill_transcript(self) -> None:
-        keymap = self._keymap
         messages = messages_of(self.chat.branch)
-        sections = self.turn_views.transcript(messages, self.chat.busy)
+        thought = figures_of(self.chat, messages[-1]).thought if messages and self.chat.busy else 0
+        sections = self.turn_views.transcript(messages, self.chat.busy, thought)
         offered = remedy(self.chat)
         if offered:
-            sections.append(note(hints([(keymap.label("remedy"), offered.label)]), "accent"))
-        if not sections:
-            sections = welcome(keymap, scripted=self.chat.route.provider.scripted)
-            if self.chat.conversation.project:
-                sections += project_contents(self.chat.project_files.chips, self.chat.route)
-            elif self.agents_text:
-                sections += agents_offer(keymap, self.agents_text)
-        self._panes.transcript.show_messages(messages, sections)
+            key = action_hints(self._keymap, [("remedy", offered.label)])
+            sections.append(note(key, "accent"))
+        self._show_activity()
+        self._panes.transcript.show_messages(messages, sections or self._start_page())
         self.fill_reasoning()
+
+    def _start_page(self) -> list[Section]:
+        chat = self.chat
+        parts = [welcome.invitation(scripted=chat.route.provider.scripted)]
+        if self.recent:
+            parts += welcome.recent_lists(self._keymap, self.recent)
+        if chat.conversation.project and chat.project_files.chips:
+            parts.append(welcome.project_contents(chat.project_files.chips, chat.route))
+        elif self.agents_text and not chat.conversation.project:
+            parts.append(welcome.agents_offer(self._keymap, self.agents_text))
+        elif self.recent == []:
+            parts.append(welcome.first_keys(self._keymap))
+        return welcome.start_page(parts, self._panes.reading_height)
+
+    def _show_activity(self) -> None:
+        live = self.chat.rounds.replies.values()
+        if not live:
+            return
+        seconds = max(reply.live.timing.total for reply in live)
+        is_thinking = any(reply.live.thinking for reply in live)
+        words = tr("Thinking") if is_thinking else tr("Waiting")
+        spans = [Span(f"{spinner(seconds)} {words}", "bold", "")]
+        spans.append(Span(" " + tr("{seconds:.0f} s", seconds=seconds) + "   ", "muted", ""))
+        if is_thinking:
+            spans += action_hints(self._keymap, [("answer_now", tr("answer now"))])
+        self.turn_views.activity.show(spans)
 
     def fill_reasoning(self) -> None:
         answer = self._panes.transcript.current_answer
@@ -214,29 +223,17 @@ class Presenter:
         return None
 
     def fill_status(self) -> None:
-        route = self.chat.route
-        facts = []
-        if not self._panes.sidebar.display:
-            facts.append(model_label(route.params.model))
-            if route.params.provider != FIRST_PROVIDER and not route.provider.scripted:
-                facts.append(one_line(translated(route.provider.label), 20))
-        facts += [route.protocol, depth_label(route.params) or tr("auto effort")]
-        if route.params.web:
-            facts.append(tr("web"))
-        cost = total_cost(self.chat.conversation)
-        if cost and cost >= _NOTABLE_COST and not self._panes.sidebar.display:
-            facts.append(short_cost(cost))
-        pace = pace_of(self.chat)
-        if pace and pace.state == "done" and self._panes.focus_on is not self._panes.composer:
-            pace = None  # the room goes to that pane's keys
-        self._panes.status.show(facts, pace, self._key_hints())
+        self._panes.status.show(pace_of(self.chat), self._key_hints())
 
     def fill_surroundings(self) -> None:
-        """The sidebar, the tray and the status line, which depend on the layout and the focus."""
-        if self._panes.sidebar.display:
-            # Typing doesn't repaint the sidebar, so only the draft's chips count.
-            chips = replace(self.outbox.draft, text="").parts()
-            self._panes.sidebar.show(self.chat.route, spending_of(self.chat, chips))
+        """The sidebar, the tray and the lines below, which depend on the layout and the focus."""
+        panes, conversation, route = self._panes, self.chat.conversation, self.chat.route
+        # Typing repaints neither of these, so only the draft's chips count.
+        spending = spending_of(self.chat, replace(self.outbox.draft, text="").parts())
+        has_keys = panes.focus_on is panes.composer
+        panes.composer_border.show(conversation, route, spending, has_keys=has_keys)
+        if panes.sidebar.display:
+            panes.sidebar.show(route, conversation.params, spending)
         self.fill_tray()
         self.fill_status()
 
@@ -244,6 +241,8 @@ class Presenter:
         """Move on the clocks of a reply."""
         if self.chat.busy:
             self.fill_status()
+            self._show_activity()
+            self._panes.transcript.update()
             self._panes.reasoning_heading.show(
                 figures_of(self.chat, self._panes.transcript.current_answer)
             )
@@ -288,10 +287,15 @@ class Presenter:
             reading = [
                 ("yank", tr("copy")),
                 ("edit", tr("edit")),
-                ("again", tr("again")),
+                ("again", tr("retry")),
                 ("find", tr("find")),
             ]
             return [("back", tr("back")), ("previous_message", tr("up")), *reading]
         if self.outbox.busy:
             return [("back", tr("stop")), ("new", tr("another chat"))]
-        return [("help", tr("help")), ("history", tr("history")), ("sidebar", tr("parameters"))]
+        keys = [("help", tr("help")), ("history", tr("history")), ("sidebar", tr("parameters"))]
+        if self.outbox.draft.attachments:
+            keys.insert(1, ("chips", tr("details")))
+        elif self._panes.reasoning.has_text and not self._panes.reasoning_is_open:
+            keys.append(("reasoning", tr("reasoning")))
+        return keys

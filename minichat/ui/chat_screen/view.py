@@ -15,6 +15,7 @@ from minichat.chat.composing.attaching import Attaching
 from minichat.chat.composing.full_width import SLASHES, means_slash
 from minichat.chat.composing.outbox import Outbox
 from minichat.chat.composing.recall import Recall
+from minichat.chat.start import recent, sidebar_was_open
 from minichat.chat.workspace import Workspace
 from minichat.config.prompts import saved_prompts
 from minichat.config.themes import Theme
@@ -84,6 +85,7 @@ class ChatView(Screen[None], inherit_bindings=False):
         )
         sidebar = Sidebar(lambda name, value: self.chat.choose(**{name: value}))
         self.panes = Panes(self, composer, sidebar, lambda: self.presenter.fill_surroundings())
+        self.panes.wants_sidebar = sidebar_was_open(workspace.settings.home)
         self.presenter: Presenter = Presenter(app_of(self), self.panes, self.outbox, self.attaching)
         self.mounted = asyncio.Event()
         self._returns_to_composer = True  # after the last dialog that was opened
@@ -277,6 +279,8 @@ class ChatView(Screen[None], inherit_bindings=False):
 
     def on_resize(self) -> None:
         self.panes.arrange()
+        if not self.chat.conversation.turns:  # the start page is placed by the height
+            self.presenter.fill_soon()
 
     def on_screen_suspend(self) -> None:
         """Textual focuses the composer on the way back, but an open find should keep its keys."""
@@ -285,6 +289,20 @@ class ChatView(Screen[None], inherit_bindings=False):
 
     def on_screen_resume(self, event: events.ScreenResume) -> None:
         event.refresh_styles = False  # half of a switch's time, and a new theme restyles by itself
+        if not self.chat.conversation.turns:
+            self.call_after_refresh(self._read_history)
+
+    def _read_history(self) -> None:
+        self.spawn(self._list_recent())
+
+    async def _list_recent(self) -> None:
+        found = await self.workspace.stored(recent, self.workspace.settings.home)
+        if found != self.presenter.recent:
+            self.presenter.recent = found
+            self.presenter.fill_soon()
+
+    def on_unmount(self) -> None:
+        self.attaching.early_chips.forget()
 
     def on_descendant_focus(self) -> None:
         if self.focused is self.panes.composer:
@@ -309,6 +327,12 @@ class ChatView(Screen[None], inherit_bindings=False):
     def on_transcript_pane_selected(self) -> None:
         self.presenter.fill_reasoning()
 
+    def on_transcript_pane_button_clicked(self, message: TranscriptPane.ButtonClicked) -> None:
+        panes = self.panes
+        if panes.focus_on is panes.reasoning:  # or else `copy` would take the reasoning
+            panes.move_focus(panes.transcript)
+        self.perform(message.action_id, message.argument)
+
     def on_transcript_pane_fold_clicked(self, message: TranscriptPane.FoldClicked) -> None:
         self.toggle_folds({message.key})
 
@@ -332,6 +356,7 @@ class ChatView(Screen[None], inherit_bindings=False):
 
     def _edited(self, text: str, cursor: int) -> list[Suggestion] | PathSearch:
         self.outbox.type(text, cursor)
+        self.attaching.early_chips.edited()
         return suggest(text[:cursor], self.keymap, self.chat)
 
     def _picked(self, suggestion: Suggestion) -> None:

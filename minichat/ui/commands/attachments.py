@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from minichat.attach.describe import describe
+from minichat.attach.describe import describe, facts, price
 from minichat.config.values import read_param
 from minichat.core.draft import Draft, Paste
 from minichat.core.errors import UsageError
-from minichat.core.language import phrase, tr
+from minichat.core.language import phrase, tr, translated
 from minichat.core.parts import Attachment
-from minichat.core.text import printable
+from minichat.core.text import one_line, printable
+from minichat.render.sections import Prose
 from minichat.ui.chat_screen.view import ChatView
 from minichat.ui.widgets.tray import paste_label
 
@@ -59,6 +60,7 @@ async def open_file(view: ChatView, _: str) -> None:
 
 
 async def chips(view: ChatView, number: str) -> None:
+    from minichat.attach.viewing.drawing import viewables_of
     from minichat.ui.dialogs.picker import Choice, Picker
 
     draft = view.outbox.draft
@@ -79,7 +81,12 @@ async def chips(view: ChatView, number: str) -> None:
     if isinstance(chip, Paste):
         verbs.append(Choice("unfold", phrase("Put it in the composer")))
     else:
-        verbs.insert(0, Choice("open", phrase("Open in the system viewer")))
+        verbs[:0] = [
+            Choice("details", phrase("Details")),
+            Choice("open", phrase("Open in the system viewer")),
+        ]
+        if viewables_of([chip]):
+            verbs.insert(0, Choice("view", phrase("View")))
         verbs += [
             Choice(name, label, str(getattr(chip.options, name) or tr("default")))
             for name, (label, _) in _OPTIONS.items()
@@ -126,6 +133,10 @@ async def _act(view: ChatView, chip: Attachment | Paste, verb: str) -> None:
         outbox.transcribe(chip)
     elif verb == "with_hidden":
         outbox.send_hidden(chip)
+    elif verb == "view":
+        await view.open_viewer([chip])
+    elif verb == "details":
+        await _show_details(view, chip)
     elif verb == "open":
         await _open_outside(view, chip)
     else:
@@ -136,6 +147,14 @@ async def _act(view: ChatView, chip: Attachment | Paste, verb: str) -> None:
             outbox.set_options(chip, replace(chip.asked or chip.options, **{verb: value}))
 
         await view.ask(InputDialog(label, advice, accept=accept))
+
+
+async def _show_details(view: ChatView, chip: Attachment) -> None:
+    from minichat.ui.dialogs.review import Review
+
+    lines = [price(chip, view.chat.route), *facts(chip.with_changes()), *chip.worded_changes]
+    text = "\n".join(one_line(translated(each), 2000) for each in lines)
+    await view.ask(Review(one_line(chip.name), [Prose(text, plain=True)]))
 
 
 async def _open_outside(view: ChatView, file: Attachment) -> None:

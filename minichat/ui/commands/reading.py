@@ -2,11 +2,13 @@
 
 import asyncio
 
+from minichat.chat.start import remember_sidebar
 from minichat.core.errors import UsageError
 from minichat.core.language import phrase
 from minichat.render.viewport import START
 from minichat.ui.base_app import app_of
 from minichat.ui.chat_screen.view import ChatView
+from minichat.ui.widgets.welcome import FIRST_RECENT
 
 
 def copy_text(view: ChatView, text: str, what: str) -> None:
@@ -112,6 +114,19 @@ def zoom(view: ChatView, _: str) -> None:
 
 def toggle_sidebar(view: ChatView, _: str) -> None:
     view.panes.show_sidebar(shown=not view.panes.sidebar.display)
+    remember_sidebar(view.workspace, is_open=view.panes.sidebar.display)
+
+
+async def open_recent(view: ChatView, digit: str) -> None:
+    """A row of the start page. Where that has no such row, the whole history."""
+    listed = [] if view.chat.conversation.turns else view.presenter.recent or []
+    chosen = dict(enumerate(listed, FIRST_RECENT)).get(int(digit or FIRST_RECENT))
+    if not chosen:
+        view.perform("history")
+    elif chosen.kind == "project":
+        view.perform("project", chosen.id)
+    else:
+        await view.open_chats.open_chat(chosen.id)
 
 
 def show_settings(view: ChatView, _: str) -> None:

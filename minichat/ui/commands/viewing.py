@@ -19,6 +19,11 @@ async def view_at(view: ChatView, time: str) -> None:
         drafted = view.outbox.draft.attachments[::-1]
         is_reading = view.panes.focus_on is view.panes.transcript
         if not await view.open_viewer([*sent, *drafted] if is_reading else [*drafted, *sent]):
+            if view.outbox.jobs:
+                name = view.outbox.jobs[0].get_name()
+                raise UsageError(
+                    "{name} is still being attached. Try again once it is ready.", name=name
+                )
             raise UsageError("This chat has no picture, PDF or video to view. Attach one first.")
 
 

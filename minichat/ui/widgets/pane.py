@@ -11,8 +11,9 @@ from textual.strip import Strip
 
 from minichat.core.language import tr
 from minichat.core.text import one_line
+from minichat.render.buttons import action_at
 from minichat.render.finder import Finder
-from minichat.render.layout import BLANK, hints, padded, spread
+from minichat.render.layout import BLANK, hints, key_at, padded, spread
 from minichat.render.rows import Row, Span
 from minichat.render.sections import Section
 from minichat.render.selection import Point, Selection, line_at, marked, offset_at, word_at
@@ -22,6 +23,11 @@ from minichat.ui.widgets.rows import RowsWidget
 
 _WHEEL_ROWS = 3
 _COUNTING_SLICE = 0.004  # seconds, after which keys get their turn
+
+
+def _has_words(row: Row) -> bool:
+    """As opposed to a blank row, or one that is all decoration."""
+    return any(span.text.strip() and span.source != "" for span in row.spans)
 
 
 class Pane(RowsWidget):
@@ -97,7 +103,7 @@ class Pane(RowsWidget):
         if match:
             places = [match.start.place]
         else:
-            places = [place for place, row in self.lines if row.text.strip()]
+            places = [place for place, row in self.lines if _has_words(row)]
         self._select(line_at(self.viewport, places[-1]) if places else None)
 
     def step_row(self, step: int) -> None:
@@ -110,7 +116,7 @@ class Pane(RowsWidget):
             rows = self.viewport.backward(start)
         else:
             rows = self.viewport.forward(end._replace(row=end.row + 1))
-        place = next((place for place, row in rows if row.text.strip()), None)
+        place = next((place for place, row in rows if _has_words(row)), None)
         if place:
             self.selection = line_at(self.viewport, place)
             self._bring_into_view(place)
@@ -245,7 +251,7 @@ class Pane(RowsWidget):
             rows[-1] = spread([], [Span(badge, "chosen")], width)
         thumb = round(self.viewport.fraction(self.lines[0][0]) * (len(rows) - 1))
         gap = " " * (len(self.margin) - 1)
-        rows[thumb] = Row((*padded(rows[thumb], width).spans, Span(gap + "┃", "accent")))
+        rows[thumb] = Row((*padded(rows[thumb], width).spans, Span(gap + "┃", "muted")))
         return rows
 
     def _find_box(self, finder: Finder, width: int) -> Row:
@@ -307,11 +313,21 @@ class Pane(RowsWidget):
             self.post_message(self.SelectedText())
 
     def on_click(self, event: events.Click) -> None:
+        if self.finder and event.y == self.outer_size.height - 1:
+            column = event.x - len(self.margin)
+            box = self._find_box(self.finder, self.viewport.width)
+            if key_at(box, column) == "Esc":
+                self.dismiss()
+            elif key_at(box, column):
+                self.find_next(1)
+            return
         if self._dragged or event.y >= len(self.lines):
             return
         point, row = self._point(event)
         section = self.viewport.sections[point.place.section]
-        if event.chain == 1 or section.target:
+        if self.has_news and self.has_badge and event.y == len(self.lines) - 1:
+            self.go(None)
+        elif event.chain == 1 or section.target or action_at(row, event.x - len(self.margin)):
             self.clicked(section, event)
         elif event.chain == 2:
             self._select(word_at(row, point))

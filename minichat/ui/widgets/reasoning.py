@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 from itertools import islice
 
+from minichat.attach.describe import about_tokens
 from minichat.chat.figures import Figures
-from minichat.core.language import tr
-from minichat.core.text import short_count, short_time
+from minichat.core.language import tr, translated
+from minichat.core.text import short_count
 from minichat.render.finder import Finder
-from minichat.render.layout import hints, spread
+from minichat.render.layout import spread
 from minichat.render.rows import Row, Span
 from minichat.render.sections import Prose, Section
 from minichat.render.viewport import START
 from minichat.ui.base_app import Perform, app_of
+from minichat.ui.widgets.hints import action_hints
 from minichat.ui.widgets.pane import Pane
 from minichat.ui.widgets.rows import RowsWidget
 
@@ -62,39 +64,31 @@ class ReasoningPane(Pane):
 class ReasoningHeading(RowsWidget):
     margin = "  "
     _figures = Figures()
-    _is_open = True
     _has_focus = False
 
     def show(self, figures: Figures) -> None:
         self._figures = figures
         self.update()
 
-    def show_state(self, *, is_open: bool, has_focus: bool) -> None:
-        self._is_open = is_open
+    def show_focus(self, *, has_focus: bool) -> None:
         self._has_focus = has_focus
         self.update()
 
     def rows(self, width: int, height: int) -> Sequence[Row]:
-        figures, label = self._figures, app_of(self).keymap.label
-        thinking = figures.state == "thinking"
-        tokens = f"{'' if figures.exact else '~'}{short_count(figures.reasoning)}"
-        count = tr("1 token") if tokens == "1" else tr("{tokens} tokens", tokens=tokens)
-        facts = [count] if figures.reasoning else []
-        if facts and figures.thought >= 0.05:
-            facts.append(short_time(figures.thought))
-        if figures.signed:
-            facts.append(tr("signed"))
-        name, role = tr("Reasoning"), "muted"
-        if thinking:
-            name, role = tr("Thinking"), "accent"
-        if self._has_focus:
-            role = "accent bold"
-        name = ("▾ " if self._is_open else "▸ ") + name
-        left = [Span(name, role), Span("".join(f" · {fact}" for fact in facts), "muted")]
-        right = [Span(label("reasoning"), "muted")]
-        if thinking:
-            right = [*hints([(label("answer_now"), tr("answer now"))]), Span("  "), *right]
+        figures = self._figures
+        left = [Span("▾ " + tr("Reasoning"), "accent bold" if self._has_focus else "muted")]
+        if figures.reasoning:
+            left.append(Span(f" · {_count(figures)}", "muted"))
+        right = action_hints(app_of(self).keymap, [("reasoning", tr("fold"))])
         return [spread(left, right, width, "─")]
 
     def on_click(self) -> None:
         self.post_message(Perform("reasoning"))
+
+
+def _count(figures: Figures) -> str:
+    if not figures.exact:
+        return translated(about_tokens(figures.reasoning))
+    if figures.reasoning == 1:
+        return tr("1 token")
+    return tr("{tokens} tokens", tokens=short_count(figures.reasoning))

@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 from textual.geometry import Region, Size
 from textual.strip import Strip
 
+from minichat.render.buttons import action_at
 from minichat.render.layout import BLANK
 from minichat.render.rows import Row
-from minichat.ui.base_app import app_of
+from minichat.ui.base_app import Perform, app_of
 from minichat.ui.painter import TracksChanges
 
 
@@ -36,6 +37,13 @@ class RowsWidget(TracksChanges):
         self._stale = True
         if self.is_mounted:
             app_of(self).painter.soon(self)
+
+    def perform_at(self, row: Row, x: int) -> bool:
+        """Do what a click in that row stands for. False if it stands for nothing."""
+        action = action_at(row, x - len(self.margin))
+        if action:
+            self.post_message(Perform(*action))
+        return action is not None
 
     def set_height(self, height: int) -> None:
         self.display = height > 0

@@ -1,6 +1,5 @@
 """The parameters as they will really be sent, and what the conversation has used."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 
 from textual import events
@@ -9,8 +8,9 @@ from minichat.chat.choices import depth_name, options, shown, stepped
 from minichat.chat.figures import Spending
 from minichat.config.route import Route, why_no_web
 from minichat.core.language import phrase, tr, translated
+from minichat.core.params import Params
 from minichat.core.text import one_line, short_cost, short_count
-from minichat.render.layout import BLANK, indented, spread
+from minichat.render.layout import BLANK, indented, padded, spread
 from minichat.render.rows import Row, Span
 from minichat.render.wrap import cells, wrap
 from minichat.ui.base_app import Perform, app_of
@@ -35,13 +35,26 @@ LABELS = {
     "encoding": phrase("Encoding"),
     "speech": phrase("Transcribe"),
 }
-_SHOWN_ONLY_IF_SET = ("with_hidden", "encoding")
+_GROUPS: dict[str, tuple[str, ...]] = {
+    phrase("Answer"): ("temperature", "top_p", "max_tokens", "system", "stream"),
+    phrase("Tools"): ("tools", "web"),
+    phrase("Files"): (
+        "detail", "fps", "max_side", "original", "video", "with_hidden", "encoding", "speech",
+    ),
+}  # fmt: skip
+_DEFAULTS = Params()
+
+# The parameter or group that a row is about, the row, and where each of its options ends.
+_Line = tuple[str, Row, list[tuple[int, object]]]
 
 
 class Sidebar(RowsWidget):
+    """A group lists what differs from the defaults, and all of it when it is entered."""
+
     margin = ""
 
     _route: Route
+    _chosen: Params
     _spending: Spending
 
     def __init__(self, on_choose: Callable[[str, object], None]) -> None:
@@ -49,34 +62,35 @@ class Sidebar(RowsWidget):
         super().__init__()
         self._choose = on_choose
         self._cursor = 0
+        self._open_group = ""
         self._is_filled = self._has_keys = False
         self._hits: list[tuple[str, list[tuple[int, object]]]] = []  # by row: where options end
 
     @property
     def _names(self) -> list[str]:
-        return ["model", "protocol", depth_name(self._route), *self._labels]
+        return ["model", "protocol", depth_name(self._route), *LABELS]
 
-    @property
-    def _labels(self) -> dict[str, str]:
-        params = self._route.params
-        unset = [name for name in _SHOWN_ONLY_IF_SET if not getattr(params, name)]
-        return {name: label for name, label in LABELS.items() if name not in unset}
-
-    def show(self, route: Route, spending: Spending) -> None:
+    def show(self, route: Route, chosen: Params, spending: Spending) -> None:
+        self._chosen = chosen
         self._route = route
         self._spending = spending
         self._is_filled = True
-        self._cursor = min(self._cursor, len(self._names) - 1)
         self.update()
 
     def show_focus(self, *, has_keys: bool) -> None:
         self._has_keys = has_keys
+        self._open_group = self._group_at_cursor() if has_keys else ""
         self.update()
+
+    def _group_at_cursor(self) -> str:
+        name = self._names[self._cursor] if self._is_filled else ""
+        return next((group for group, names in _GROUPS.items() if name in names), "")
 
     def press(self, key: str) -> bool:
         name = self._names[self._cursor]
         if key in ("up", "down"):
             self._cursor = (self._cursor + (1 if key == "down" else -1)) % len(self._names)
+            self._open_group = self._group_at_cursor()
         elif key in ("left", "right"):
             if options(self._route, name):
                 self._choose(name, stepped(self._route, name, 1 if key == "right" else -1))
@@ -91,7 +105,12 @@ class Sidebar(RowsWidget):
         if event.y >= len(self._hits):
             return
         name, ends = self._hits[event.y]
-        if name and name in self._names:
+        if name in _GROUPS:
+            self._open_group = "" if name == self._open_group else name
+            self._cursor = self._names.index(_GROUPS[name][0]) if self._open_group else 0
+            self.update()
+            return
+        if name in self._names:
             self._cursor = self._names.index(name)
         clicked = [value for end, value in ends if event.x - 2 < end]
         if clicked:
@@ -112,38 +131,55 @@ class Sidebar(RowsWidget):
         border = Span("│", "accent" if self._has_keys else "border")
         rows: list[Row] = []
         cursor_row = 0
-        for name, row, ends in self._lines(width - 3):
+        lines = [("", BLANK, []), *self._lines(width - 4)]
+        while len(lines) > height and ("", BLANK, []) in lines:
+            lines.remove(("", BLANK, []))
+        for name, row, ends in lines:
             cursor = " "
-            if self._has_keys and name == self._names[self._cursor] and not ends:
+            if self._has_keys and name == self._names[self._cursor] and not (ends or cursor_row):
                 cursor = "›"
-                cursor_row = len(rows)
+                cursor_row = len(rows) + 1
+                row = padded(row, width - 4, "selected")
             rows += indented([row], border, Span(cursor, "accent"))
             self._hits.append((name, ends))
         rows += indented([BLANK] * (height - len(rows)), border)
-        skip = max(cursor_row + 2 - height, 0)
+        skip = max(cursor_row + 1 - height, 0)
         self._hits = self._hits[skip:]
         return rows[skip:]
 
-    def _lines(self, width: int) -> Iterator[tuple[str, Row, list[tuple[int, object]]]]:
+    def _lines(self, width: int) -> Iterator[_Line]:
         route, label = self._route, app_of(self).keymap.label
         model = model_label(route.params.model) or tr("no model")
-        names = [
-            Span(model, "bold"),
-            Span(f" · {one_line(translated(route.provider.label))}", "muted"),
-        ]
-        yield "model", spread(names, [Span(label("model"), "muted")], width), []
-        yield "", BLANK, []
+        provider = one_line(translated(route.provider.label))
+        names = [Span(" " + model, "bold"), Span(f" · {provider}", "muted")]
         titles = {"protocol": tr("Protocol"), "effort": tr("Effort"), "thinking": tr("Thinking")}
+        yield "model", _heading(tr("Model"), Span(label("model"), "accent"), width), []
+        yield "model", spread(names, [], width), []
         for name, action in (("protocol", "protocol"), (depth_name(route), "effort")):
-            title = [Span(titles[name])]
-            yield name, spread(title, [Span(label(action), "muted")], width), []
+            yield "", BLANK, []
+            yield name, _heading(titles[name], Span(label(action), "accent"), width), []
             yield from ((name, row, ends) for row, ends in self._options(name, width))
         yield "", BLANK, []
-        for name, words in self._labels.items():
-            yield name, _fact(translated(words), self._value(name), width), []
+        for group in _GROUPS:
+            yield from self._group(group, width)
         yield "", BLANK, []
+        yield "", _heading(tr("This chat"), Span(""), width), []
         yield from (("context", row, []) for row in self._context_rows(width))
         yield from (("", row, []) for row in self._usage(width))
+
+    def _group(self, group: str, width: int) -> Iterator[_Line]:
+        is_open = group == self._open_group
+        names = [name for name in _GROUPS[group] if is_open or self._differs(name)]
+        state = "▾" if is_open else "▸"
+        if not names:
+            state = f"{tr('defaults')} {state}"
+        yield group, _heading(translated(group), Span(state, "muted"), width), []
+        for name in names:
+            yield name, _fact(translated(LABELS[name]), self._value(name), width), []
+
+    def _differs(self, name: str) -> bool:
+        is_default = getattr(self._chosen, name) in (getattr(_DEFAULTS, name), "default")
+        return not is_default or name in self._route.adjusted
 
     def _value(self, name: str) -> list[Span]:
         route = self._route
@@ -177,7 +213,7 @@ class Sidebar(RowsWidget):
                 yield Row(tuple(spans)), ends
                 spans, ends = [], []
             if value == shown(route, name):
-                spans += [Span("▐", "accent"), Span(word, "chosen"), Span("▌", "accent")]
+                spans += [Span(f" {word} ", "selected")]
             else:
                 spans.append(Span(f" {word} ", "muted"))
             ends.append((cells(spans), value))
@@ -187,10 +223,10 @@ class Sidebar(RowsWidget):
         spending = self._spending
         amount = ("~" if spending.estimated else "") + short_count(spending.tokens)
         if spending.window:
-            full = min(math.ceil(spending.tokens / spending.window * _BAR), _BAR)
-            bar = [Span("━" * full, "accent"), Span("─" * (_BAR - full), "border")]
+            full = min(round(spending.tokens / spending.window * _BAR), _BAR)
+            bar = [Span("━" * full, "success"), Span("─" * (_BAR - full), "border")]
             of = [Span(amount), Span(f" / {short_count(spending.window)}", "muted")]
-            yield spread([Span(tr("Context") + "  "), *bar], of, width)
+            yield spread([Span(f" {tr('Context')} "), *bar], of, width)
         else:
             yield _fact(tr("Context"), [Span(amount)], width)
         if spending.doubling:
@@ -201,6 +237,8 @@ class Sidebar(RowsWidget):
 
     def _usage(self, width: int) -> Iterator[Row]:
         spending, usage = self._spending, self._spending.last
+        if spending.project_tokens is not None:
+            yield _fact(tr("Project"), [Span(f"~{short_count(spending.project_tokens)}")], width)
         if usage:
             last = tr(
                 "{input} in · {output} out",
@@ -208,18 +246,23 @@ class Sidebar(RowsWidget):
                 output=short_count(usage.output),
             )
             yield _fact(tr("Last turn"), [Span(last)], width)
-            if usage.reasoning:
-                yield _fact(tr("Reasoning"), [Span(short_count(usage.reasoning))], width)
-            yield _fact(tr("Cached"), [Span(f"{spending.cached_share:.0%}")], width)
+            if usage.cached:
+                yield _fact(tr("Cached"), [Span(f"{spending.cached_share:.0%}")], width)
         if spending.cost is not None:
             yield _fact(tr("Cost"), [Span(short_cost(spending.cost))], width)
 
 
+def _heading(title: str, right: Span, width: int) -> Row:
+    return spread([Span(title, "muted")], [right], width)
+
+
 def _fact(label: str, value: Sequence[Span], width: int) -> Row:
-    return spread([Span(label)], value, width)
+    return spread([Span(" " + label)], value, width)
 
 
 def _word(value: object) -> str:
     if isinstance(value, bool):
-        return "on" if value else "off"
-    return "auto" if value is None else one_line(str(value), 18)
+        return tr("on") if value else tr("off")
+    if value in (None, "auto"):
+        return tr("auto")
+    return tr("default") if value == "default" else one_line(str(value), 18)

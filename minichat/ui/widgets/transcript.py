@@ -8,6 +8,7 @@ from textual.message import Message
 
 from minichat.core.errors import UsageError
 from minichat.core.parts import Attachment
+from minichat.render.buttons import action_at
 from minichat.render.rows import Row
 from minichat.render.sections import Section
 from minichat.render.selection import Point, marked
@@ -15,13 +16,20 @@ from minichat.render.transcript.attachments import Gallery, file_at
 from minichat.render.transcript.branch import TurnGroup
 from minichat.render.transcript.citations import Citations, Link
 from minichat.render.viewport import START, Place
-from minichat.ui.base_app import Perform
 from minichat.ui.widgets.pane import Pane
 
 
 class TranscriptPane(Pane):
     class Selected(Message):
         """Another message is selected."""
+
+    class ButtonClicked(Message):
+        """One that acts on the selected message."""
+
+        def __init__(self, action_id: str, argument: str) -> None:
+            super().__init__()
+            self.action_id = action_id
+            self.argument = argument
 
     class FoldClicked(Message):
         def __init__(self, key: str) -> None:
@@ -132,7 +140,7 @@ class TranscriptPane(Pane):
         """What can be opened in the selected message."""
         owner = self.current[0].id
         targets = {each.target for each in self.viewport.sections if each.owner == owner}
-        return targets - {"", "branch"}
+        return targets - {""}
 
     def stay(self) -> None:
         """Stop following the end, so that what is in view stays there."""
@@ -159,13 +167,10 @@ class TranscriptPane(Pane):
 
     def clicked(self, section: Section, event: events.Click) -> None:
         self.select(section.owner, reveal=False)
-        from_right = self.outer_size.width - len(self.margin) - event.x
-        if section.target == "branch":
-            # The row ends in ‹ 2/3 ›, and each half of that is a button.
-            if from_right <= 4:
-                self.post_message(Perform("next_branch"))
-            elif from_right <= 9:
-                self.post_message(Perform("previous_branch"))
+        _, row = self._point(event)
+        action = action_at(row, event.x - len(self.margin))
+        if action:
+            self.post_message(self.ButtonClicked(*action))
         elif section.target:
             self.post_message(self.FoldClicked(section.target))
         else:

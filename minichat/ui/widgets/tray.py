@@ -8,7 +8,7 @@ from typing import NamedTuple
 from textual import events
 from textual.message import Message
 
-from minichat.attach.describe import price
+from minichat.attach.describe import about_tokens, context_warning, estimate_tokens
 from minichat.chat.composing.attaching import Offer
 from minichat.chat.cost_check import Forecast, cost_question
 from minichat.config.route import Route
@@ -16,20 +16,22 @@ from minichat.core.draft import Draft, Paste
 from minichat.core.events import Notice, Progress
 from minichat.core.language import phrase, tr, translated
 from minichat.core.parts import Attachment
-from minichat.core.text import one_line, progress_bar
-from minichat.render.layout import BLANK, hints, indented, padded, spread
+from minichat.core.text import one_line, progress_bar, short_cost
+from minichat.core.turns import Usage
+from minichat.render.layout import BLANK, indented, key_at, padded, spread
 from minichat.render.pictures.placement import Pictures
-from minichat.render.rows import Row, Span
+from minichat.render.rows import MEASURE, Row, Span
 from minichat.render.transcript.attachments import band, chip_rows, file_at
 from minichat.render.transcript.branch import size_label
 from minichat.render.wrap import cells, wrap
 from minichat.ui.base_app import Perform, app_of
 from minichat.ui.suggestions import Suggestion
+from minichat.ui.widgets.hints import action_hints
 from minichat.ui.widgets.rows import RowsWidget
 
-_MARKS = {"information": ("• ", "accent"), "warning": ("! ", "warning"), "error": ("✗ ", "error")}
+_MARKS = {"information": ("• ", "muted"), "warning": ("! ", "warning"), "error": ("✗ ", "error")}
 _MOST_CHIPS, _MOST_QUEUED, _MOST_SUGGESTIONS = 4, 3, 7
-_CROSS_WIDTH = 5
+_NOTABLE_COST = 0.01  # dollars
 
 # A row, with what a click on it stands for: a chip, a suggestion's index or an action.
 _Line = tuple[Row, Attachment | Paste | int | str | None]
@@ -114,6 +116,8 @@ class Tray(RowsWidget):
         if event.y >= len(shown):
             return
         row, meaning = shown[event.y]
+        if self.perform_at(row, event.x):
+            return
         number = file_at(row, event.x - len(self.margin))
         if number is not None:
             self.post_message(self.PictureClicked(self._files[number]))
@@ -124,24 +128,27 @@ class Tray(RowsWidget):
             case int(index):
                 self.post_message(self.SuggestionClicked(index))
             case Attachment() | Paste() as chip:
-                on_cross = event.x >= self.outer_size.width - _CROSS_WIDTH
+                on_cross = key_at(row, event.x - len(self.margin)) == "remove"
                 self.post_message(self.ChipClicked(chip, on_cross=on_cross))
 
+    def _hints(self, *pairs: tuple[str, str]) -> list[Span]:
+        return action_hints(app_of(self).keymap, pairs)
+
     def _waiting(self, content: TrayContent, width: int) -> Iterator[Row]:
-        label, progress = app_of(self).keymap.label, content.progress
+        progress = content.progress
         if progress.label:
             left = [Span(one_line(translated(progress.label)))]
-            right = hints([(label("back"), tr("cancel"))])
+            right = self._hints(("back", tr("cancel")))
             if progress.fraction is not None:
                 bar = f"{progress_bar(progress.fraction)} {progress.fraction:.0%} "
-                left.insert(0, Span(bar, "accent"))
+                left.insert(0, Span(bar, "success"))
             if progress.until:
                 seconds = math.ceil(max(progress.until - time.monotonic(), 0))
-                right.insert(0, Span(tr("in {seconds} s", seconds=seconds) + "  ", "accent"))
+                right.insert(0, Span(tr("in {seconds} s", seconds=seconds) + "  ", "muted"))
             yield spread(left, right, width)
         if content.sending is not None:
             words = one_line(content.sending.text)
-            yield spread([Span(f"◌ {tr('Sending')}  ", "accent"), Span(words, "muted")], [], width)
+            yield spread([Span(f"◌ {tr('Sending')}  "), Span(words, "muted")], [], width)
         hidden = len(content.queue) - _MOST_QUEUED
         if hidden > 0:
             yield Row((Span(tr("↳ {count} more queued", count=hidden), "muted"),))
@@ -149,35 +156,32 @@ class Tray(RowsWidget):
             words = one_line(draft.text) or tr("(attachments)")
             back = []
             if draft is content.queue[-1]:
-                back.append((label("recall_older"), tr("take back")))
+                back.append(("recall_older", tr("take back")))
             yield spread(
-                [Span(f"↳ {tr('Queued')}  ", "accent"), Span(words, "muted")], hints(back), width
+                [Span(f"↳ {tr('Queued')}  "), Span(words, "muted")], self._hints(*back), width
             )
         if content.draft.replaces:
             words = tr("Editing an earlier prompt: sending makes a new branch")
-            yield spread([Span(words, "accent")], hints([(label("back"), tr("cancel"))]), width)
+            yield spread([Span(words, "warning")], self._hints(("back", tr("cancel"))), width)
 
     def _speech_hint(self, content: TrayContent) -> Iterator[_Line]:
         unheard = any(file.sound == "unheard" for file in content.draft.attachments)
         if unheard and not content.progress.label:
-            key = app_of(self).keymap.label("transcribe") or "/transcribe"
-            yield Row(tuple(hints([(key, tr("transcribe the sound"))]))), "transcribe"
+            yield Row(tuple(self._hints(("transcribe", tr("transcribe the sound"))))), None
 
     def _cost_question(self, forecast: Forecast | None, width: int) -> Iterator[_Line]:
         if not forecast:
             return
-        label = app_of(self).keymap.label
         question = Notice(cost_question(forecast), "warning")
         yield from ((row, None) for row in notice_rows(question, width))
-        keys = [(label("remedy"), tr("send")), (label("back"), tr("no"))]
-        yield Row((Span("  "), *hints(keys))), None
+        keys = [("remedy", tr("send")), ("back", tr("no"))]
+        yield Row((Span("  "), *self._hints(*keys))), None
 
     def _offer(self, offer: Offer | None, width: int) -> Iterator[_Line]:
         if not offer:
             return
         from minichat.files.private import WORDING
 
-        label = app_of(self).keymap.label
         for file in offer.files[:_MOST_CHIPS]:
             question = phrase(
                 "{name} is {private}. Attach it all the same?",
@@ -190,11 +194,11 @@ class Tray(RowsWidget):
                 "And {count} more private files.", count=len(offer.files) - _MOST_CHIPS
             )
             yield Row((Span(more, "warning"),)), None
-        keys = [(label("remedy"), tr("attach"))]
+        keys = [("remedy", tr("attach"))]
         if offer.holds is not None:
-            keys.append((label("send"), tr("send only the text")))
-        keys.append((label("back"), tr("no")))
-        yield Row((Span("  "), *hints(keys))), None
+            keys.append(("send", tr("send only the text")))
+        keys.append(("back", tr("no")))
+        yield Row((Span("  "), *self._hints(*keys))), None
 
 
 def _gallery(files: Sequence[Attachment], pictures: Pictures, width: int, height: int) -> list[Row]:
@@ -218,26 +222,47 @@ def _chips(content: TrayContent, pictures: Pictures, width: int, height: int) ->
         )
     for chip in chips[-_MOST_CHIPS:]:
         if isinstance(chip, Paste):
-            rows = wrap([Span("▤ ", "accent"), Span(paste_label(chip))], width - 3)
+            rows = wrap([Span("▤ ", "muted"), Span(paste_label(chip))], width - 3)
         else:
-            note = Span(f" · {translated(price(chip, content.route))}", "muted")
             picture = pictures.rows(chip, (width - 3) // 2, height, "file:0")
-            rows = chip_rows(chip, note, picture, width - 3)
-        rows[0] = Row((*padded(rows[0], width - 1).spans, Span("×", "muted")))
+            tokens, warning = _weight(chip, content.route)
+            rows = chip_rows(chip, warning, picture, width - 3, tokens=tokens)
+        widest = max(cells(row.spans) for row in rows)
+        rows[0] = Row((*padded(rows[0], widest).spans, Span(" × ", "muted key:remove")))
         yield from ((row, chip) for row in rows)
     if content.converting:
         names = one_line(", ".join(content.converting))
         yield Row((Span(tr("◌ Attaching {names}", names=names), "muted"),)), None
 
 
+def _weight(chip: Attachment, route: Route) -> tuple[str, Span]:
+    """Its tokens, with their cost if that is worth a thought, and a warning if they are many."""
+    tokens = estimate_tokens(chip, route.family.vision)
+    words = translated(about_tokens(tokens))
+    cost = route.cost(Usage(input=tokens))
+    if cost and cost >= _NOTABLE_COST:
+        words += f" · {short_cost(cost)}"
+    warning = translated(context_warning(tokens, route.window))
+    return words, Span(f" · {warning}" if warning else "", "warning")
+
+
 def _suggestions(content: TrayContent, width: int) -> Iterator[_Line]:
     found, chosen = content.suggestions, content.chosen
+    if not found:
+        return
     first = max(min(chosen - _MOST_SUGGESTIONS // 2, len(found) - _MOST_SUGGESTIONS), 0)
-    column = min(max((cells([Span(each.label)]) for each in found), default=0) + 2, 28)
+    column = min(max(cells([Span(each.label)]) for each in found) + 2, 28)
+    inner = min(width, MEASURE) - 2
+    side = Span("│", "border")
+    yield Row((Span(f"╭{'─' * inner}╮", "border"),)), None
     for n, each in list(enumerate(found))[first : first + _MOST_SUGGESTIONS]:
-        name = Span(one_line(each.label), "accent bold" if n == chosen else "")
-        left = [Span("› " if n == chosen else "  ", "accent"), name]
+        name = Span(one_line(each.label))
+        left = [Span("› " if n == chosen else "  "), name]
         if each.note:
             gap = " " * max(column - cells([name]), 1)
             left += [Span(gap), Span(translated(each.note), "muted")]
-        yield padded(spread(left, [], width), width, "surface" if n == chosen else ""), n
+        row = spread(left, [Span(f"{each.key} ", "muted")], inner)
+        yield Row((side, *padded(row, inner, "selected" if n == chosen else "").spans, side)), n
+    place = f" {chosen + 1}/{len(found)} " if len(found) > _MOST_SUGGESTIONS else ""
+    rule = "─" * (inner - len(place) - 1)
+    yield Row((Span(f"╰{rule}", "border"), Span(place, "muted"), Span("─╯", "border"))), None

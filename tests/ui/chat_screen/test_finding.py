@@ -11,7 +11,7 @@ async def test_find_goes_through_answers_and_their_reasoning_and_counts(start, g
         await user.say("one")
         await user.say("two")
         await user.enter("/find needle")
-        await user.sees("1 of 3", "▸ Reasoning")
+        await user.sees("1 of 3", "▸ Thought")
         await user.press("n")
         await user.sees("2 of 3 · in the reasoning", "a buried Needle")
         await user.press("n")

@@ -14,12 +14,12 @@ async def test_on_a_short_screen_the_reasoning_folds_when_the_answer_starts(star
     )
     async with start(size=(80, 24)) as user:
         await user.enter("one")
-        await user.sees("▾ Thinking", "mulling")
+        await user.sees("Thinking", "mulling")
         await user.press("escape")
         await user.idle()
         await user.sees("▾ Reasoning", "mulling")  # there is no answer to make room for
         await user.say("two")
-        await user.sees("▸ Reasoning", "line 59")
+        await user.sees("Ctrl+T reasoning", "line 59")
         assert "pondering" not in user.screen
         assert len(rows_with(user, "line ")) >= 15
 
@@ -33,8 +33,9 @@ async def test_reasoning_that_the_user_opened_stays_open_until_they_close_it(sta
         await user.sees("said 1", "mull 1")
         await user.press("ctrl+t")
         await user.say("two")
-        await user.sees("said 2", "▸ Reasoning")
-        await user.pilot.resize_terminal(80, 40)
+        await user.sees("said 2", "▸ Thought")
+        await user.misses("mull 2")
+        await user.press("ctrl+t")
         await user.sees("mull 2")
 
 
@@ -42,12 +43,13 @@ async def test_on_a_wide_screen_the_reasoning_stands_beside_the_answer(start, ga
     gateway.script(Answer(Think(LONG.replace("line", "step")), Say(LONG)), Answer(Say("plain")))
     async with start(size=(180, 36)) as user:
         await user.say("q")
+        await user.press("ctrl+t")
         await user.until(lambda: sum("line" in row for row in rows_with(user, "step")) >= 25)
         width = user.view.panes.transcript.size.width
         await user.say("again")
         await user.sees("plain")
         await user.misses("▾ Reasoning")
-        assert user.view.panes.transcript.size.width == width
+        assert user.view.panes.transcript.size.width > width  # it keeps no empty column
 
 
 async def test_advice_about_a_stopped_reply_goes_when_the_next_one_starts(start, gateway):

@@ -16,7 +16,7 @@ async def test_a_mention_and_a_drop_go_out_on_each_protocol(start, gateway, prot
         await user.sees("my clip.mp4", "tokens", "▀")
         await user.press(*"see @cha", "tab")
         await user.say("and ask @someone")
-        await user.sees("▸ Reasoning")
+        await user.sees("Ctrl+T reasoning")
         await user.press("pageup")
         await user.sees("chart.png · 64×48")
     (request,) = sent(gateway)
@@ -90,7 +90,7 @@ async def test_one_key_leaves_out_the_file_that_moderation_blocked(start, gatewa
         await user.sees("leave “shot.png” out")
         await user.press("ctrl+y")
         await user.idle()
-        await user.sees("scripted", "▸ Reasoning")
+        await user.sees("scripted", "Ctrl+T reasoning")
         await user.press("pageup")
         await user.sees("left out")
     assert [b"image/png" in request.raw for request in sent(gateway)] == [True, False]
@@ -123,7 +123,7 @@ async def test_a_conversion_goes_on_behind_a_new_chat(start, held_files, gateway
         await user.enter("zebra @a.png")
         await user.sees("Sending zebra")
         await user.press("ctrl+n")
-        await user.sees("[2 New chat]")
+        await user.sees("▎2 New chat")
         held_files.set()
         await user.sees("zebra @a.png ●")
     assert b"image/png" in sent(gateway)[0].raw

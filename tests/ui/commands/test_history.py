@@ -81,7 +81,7 @@ async def test_runs_of_ask_stand_apart_until_one_is_gone_on_with(
         await user.press("ctrl+u", "right")
         await lists(user, "Write a commit message")
         await user.press("enter")
-        await user.sees("minichat · Write a commit")
+        await user.sees("Write a commit message +")
         await user.say("Shorter")
         await user.press("ctrl+r")
         await lists(user, "Write a commit message", "A real chat")
@@ -137,7 +137,7 @@ async def test_rename_offers_the_models_title_from_what_is_not_left_out(start, g
         await user.enter("/rename")
         await user.sees("The model offers “Walrus facts”")
         await user.press("enter")
-        await user.sees("minichat · Walrus facts")
+        await user.sees("Walrus facts +")
         workspace = user.app.workspace
         assert (await workspace.stored(usage.report, {})).total.requests == 2
     assert b"Alpha" not in sent(gateway)[1].raw and b"pirate" not in sent(gateway)[1].raw
@@ -157,7 +157,7 @@ async def test_a_late_or_failed_offer_leaves_what_was_typed(start, gateway, monk
         typed.set()
         await user.sees("The model offers" if comes else "offered no title")
         await user.press("enter")
-        await user.sees("minichat · hi there")
+        await user.sees("hi there +")
 
 
 async def test_export_is_named_by_the_title_and_can_leave_out_reasoning(start, gateway, tmp_path):

@@ -19,12 +19,12 @@ async def test_a_reply_goes_on_behind_a_new_chat_and_its_tab_says_so(start, gate
         await user.sees("Thinking")
         assert "1 First" not in user.screen
         await user.press("ctrl+n")
-        await user.sees("1 First ◌0:0", "[2 New chat]", "What's on your mind?")
+        await user.sees("1 First", " 0:0", "▎2 New chat", "What's on your mind?")
         await user.sees("1 First ●")
         await user.press(*"Second", "enter", "alt+1")
-        await user.sees("[1 First]", "The end.", "2 Second ✗")
+        await user.sees("▎1 First", "The end.", "2 Second ✗")
         await user.click("2 Second")
-        await user.sees("[2 Second]", "Failed")
+        await user.sees("▎2 Second", "Failed")
 
 
 async def test_each_chat_keeps_its_draft_parameters_and_reading_position(start, gateway):
@@ -40,7 +40,7 @@ async def test_each_chat_keeps_its_draft_parameters_and_reading_position(start, 
         assert user.view.panes.transcript.viewport.visible()[0][0] == before
     async with start(resume=True) as user:
         await user.until(lambda: [v.outbox.draft.text for v in user.app.views] == ["one", "two"])
-        await user.sees("1 Long", "[2 two]")
+        await user.sees("1 Long", "▎2 two")
 
 
 async def test_an_approval_waits_in_its_own_chat(start, gateway, monkeypatch):
@@ -100,7 +100,7 @@ async def test_a_closed_chat_keeps_its_draft_but_is_not_reopened(start):
         await user.misses("1 Old")
     async with start(resume=True) as user:
         await user.press("ctrl+r", *"Old", "enter")
-        await user.sees("[2 Old]")
+        await user.sees("▎2 Old")
         await user.until(lambda: user.view.panes.composer.text == "kept")
         assert len(user.app.views) == 2
 
@@ -109,7 +109,7 @@ async def test_opening_a_chat_twice_shows_the_one_that_is_open(start):
     async with start() as user:
         await user.say("Only")
         await user.press("ctrl+n", "ctrl+n", "ctrl+r", *"Only", "enter")
-        await user.sees("[1 Only]", "2 New chat")
+        await user.sees("▎1 Only", "2 New chat")
         assert len(user.app.views) == 2
 
 
@@ -151,4 +151,4 @@ async def test_a_tab_can_be_clicked_behind_a_dialog(start):
         await user.enter("/chats")
         await user.sees("Open chats")
         await user.pilot.click(offset=(4, 0))
-        await user.sees("[1 Owls]")
+        await user.sees("▎1 Owls")

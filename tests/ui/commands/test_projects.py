@@ -33,7 +33,7 @@ async def test_a_project_is_made_from_a_chat_changed_and_left(gateway, work):
         await user.enter("/attach .env")
         await user.say("Read @notes.md ")
         await user.enter("/project Lease")
-        await user.sees("Project lease", "You are a lawyer.", "as private or from no file .env")
+        await user.sees("Project lease", "You are a lawyer.", "as private or from no file", ".env")
         assert not project_paths(find_home())
         await user.press("ctrl+y")
         await user.sees("Saved lease")
@@ -42,7 +42,12 @@ async def test_a_project_is_made_from_a_chat_changed_and_left(gateway, work):
         assert (made.folder, made.choices["effort"]) == (str(work), "low")
 
         await user.press("ctrl+n")
-        await user.sees("project lease · ~", "files go with your first message", "notes.md")
+        await user.sees(
+            "project lease",
+            "notes.md · 16 B · ~5 tokens",
+            "files go with your first message",
+            "notes.md",
+        )
         await user.enter("/attach more.md")
         await user.enter("/project")
         await user.press("enter")
@@ -77,7 +82,7 @@ def test_a_new_chat_in_its_folder_starts_in_it(gateway, work, monkeypatch):
     (work / "below").mkdir()
     monkeypatch.chdir(work / "below")
     with terminals() as start:
-        start().sees("project lease · ~")
+        start().sees("project lease", "notes.md · 16 B · ~5 tokens")
 
 
 async def test_agents_md_is_offered_once_and_never_used_unasked(gateway, work):
@@ -98,7 +103,7 @@ async def test_agents_md_becomes_a_project_as_it_was_read(gateway, work):
     async with running(work, gateway) as user:
         await user.sees("start a project with it")
         await user.press("ctrl+y")
-        await user.sees("Project work", "Instructions Always answer in Latin.")
+        await user.sees("Project work", "Instructions", "Always answer in Latin.")
         (work / "AGENTS.md").write_text("Something else")
         await user.press("ctrl+y")
         await user.sees("Saved work")

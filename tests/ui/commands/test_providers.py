@@ -14,6 +14,7 @@ OTHER = "sk-meant-for-another-provider"
 async def test_the_picker_lists_the_providers_own_models(start, gateway):
     gateway.models.append("MiniMax-M5")
     async with start() as user:
+        await user.click("Answer ")
         await user.sees("fixed at 1", "fixed at 0.95")
         await user.press("ctrl+l")
         await user.sees("MiniMax · MiniMax-M5", "MiniMax · M4-Highspeed")
@@ -65,7 +66,7 @@ async def test_opening_an_old_chat_takes_the_general_key_to_no_other_host(start,
             await user.press("ctrl+r")
             await user.sees("elsewhere")
             await user.press("enter")
-            await user.sees("minichat · elsewhere")
+            await user.sees("elsewhere +")
             await user.say("again")
             await user.sees("Nothing was sent")
     assert len(other.requests) == 1
@@ -134,4 +135,4 @@ async def test_presets_and_saved_defaults(start, home):
         await user.sees("Be brief")
         await user.enter("/defaults")
     async with start() as user:
-        await user.sees("Be brief", "▐low▌")
+        await user.sees("Be brief", " · low ─")

@@ -34,7 +34,7 @@ async def test_the_reading_position_survives_resizing_and_toggling(start, gatewa
         before = user.view.panes.transcript.lines[0][0]
         await user.pilot.resize_terminal(70, 30)
         await user.press("ctrl+t", "ctrl+s")
-        await user.sees("Temperature")
+        await user.sees("This chat")
         assert user.view.panes.transcript.lines[0][0][:2] == before[:2]
         await user.pilot.resize_terminal(120, 36)
         await user.until(lambda: user.view.panes.transcript.lines[0][0] == before)
@@ -86,6 +86,7 @@ async def test_the_reasoning_pane_follows_the_selected_turn_and_can_be_quoted(st
     async with start(size=(120, 40)) as user:
         await user.say("one")
         await user.say("two")
+        await user.press("ctrl+t")
         await user.sees("late idea")
         await user.press("tab", "k", "k")
         await user.sees("doubt")
@@ -97,7 +98,7 @@ async def test_the_focus_leaves_a_reasoning_pane_that_empties(start, gateway):
     gateway.script(Answer(Think("hm"), Say("A")), Answer(Say("B"), stall_after=1))
     async with start(size=(120, 40)) as user:
         await user.say("go")
-        await user.press("tab", "tab", "r")
+        await user.press("ctrl+t", "tab", "tab", "r")
         await user.sees("‹ 2/2 ›")
         await user.press("tab")
         assert user.view.panes.focus_on is user.view.panes.sidebar

@@ -28,7 +28,7 @@ async def test_a_typed_command_becomes_a_chip_with_no_key_in_it(start, gateway):
         await user.type("!echo $MINICHAT_API_KEY words; exit 4")
         await user.sees("Shell command")
         await user.press("enter")
-        await user.sees("exit status 4", "keys hidden")
+        await user.sees("exit status 4", "keys", "hidden")
         assert not sent(gateway)
         await user.say("Why?")
     chip, question = last_said(gateway)
@@ -173,6 +173,7 @@ async def test_queries_show_as_they_run_and_sources_are_links(start, gateway):
 
 async def test_the_web_says_why_not(start):
     async with start(protocol="chat") as user:
+        await user.click("Tools ")
         await user.sees("Web search not available")
         await user.enter("/web")
         await user.sees("only on the protocols messages, responses")

@@ -64,12 +64,12 @@ async def test_the_tabs_take_the_title_s_place_and_stay_during_a_comparison(star
         await user.enter("/find Owls")
         await user.press("ctrl+n")
         await user.say("/compare low max Larks")
-        await user.sees("1 Owls [2 Larks]", "Compare · Larks")
+        await user.sees("1 Owls ▎2 Larks", "Compare · Larks")
         await user.click("1 Owls")
-        await user.sees("[1 Owls] 2 Larks", "Find Owls")
-        assert "minichat · Owls" not in user.words
+        await user.sees("▎1 Owls 2 Larks", "Find Owls")
+        assert "Owls +" not in user.words
         await user.pilot.pause()
         assert user.view.panes.focus_on is user.view.panes.transcript
         await user.press("escape", "escape")
         await user.enter("/close 2")
-        await user.sees("minichat · Owls")
+        await user.sees("Owls +")

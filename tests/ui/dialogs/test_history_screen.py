@@ -34,7 +34,7 @@ async def test_history_searches_previews_opens_renames_and_deletes(start, gatewa
         await user.press("ctrl+r", *"缓存")
         await user.sees("About c++", "缓存命中")
         await user.press("enter")
-        await user.sees("About c++]", "缓存命中 rate")
+        await user.sees("▎1 About c++", "缓存命中 rate")
         await user.press("ctrl+r", *"Other", "f2")
         await user.sees("Title")
         await user.enter(" things")

@@ -37,6 +37,8 @@ async def test_a_tool_needs_approval_which_typing_cannot_give(
         assert (user.view.panes.composer.text, len(sent(gateway))) == ("yay", 1)
         monkeypatch.setattr(approval, "TYPING_PAUSE", 0)
         await user.press("a")
+        await user.sees("Done")
+        await user.press("ctrl+t")
         await user.sees("Done", "▸ read_file", "✓", "Round 3", "now I know")
         await user.click("▸ read_file")
         await user.sees("swordfish")

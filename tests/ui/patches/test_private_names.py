@@ -73,7 +73,7 @@ def test_the_chat_works_without_the_names(patches, gateway, flags):
         terminal.send("hi")
         terminal.sees("│ hi")
         terminal.send("\r")
-        terminal.sees("The ordinary path.", "first token")
+        terminal.sees("The ordinary path.", "copy retry")
         terminal.send("\x11")
         assert terminal.ends() == 0
     assert "\x1b]2;hi · minichat\x07".encode() in terminal.raw

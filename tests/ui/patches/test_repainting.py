@@ -57,7 +57,7 @@ def answered(gateway):
         gateway.script(Answer(Think(THOUGHT), Say(REPLY), rate=150, piece=9))
         terminal = launch("--provider", "minimax", "--base-url", gateway.url, **more)
         terminal.send("hi\r")
-        terminal.sees("The end.", "first token")
+        terminal.sees("The end.", "copy retry")
         return terminal
 
     with terminals() as launch:

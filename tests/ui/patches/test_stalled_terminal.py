@@ -49,7 +49,7 @@ def test_the_reply_is_saved_and_the_screen_catches_up(terminal, gateway):
     terminal.read()
     before = len(terminal.raw)
     set_flow(terminal.name, stopped=False)
-    terminal.sees("The end.", "first token")
+    terminal.sees("The end.", "copy retry")
     assert b"Line 30 " not in terminal.raw[before:]  # the frames between were dropped
     assert terminal.stale_rows() == []
 
