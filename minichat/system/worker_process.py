@@ -23,12 +23,12 @@ LENGTH = struct.Struct(">Q")
 _PR_SET_PDEATHSIG = 1
 
 
-class Report(NamedTuple):
+class ProgressReport(NamedTuple):
     label: str
     fraction: float | None
 
 
-class Call(NamedTuple):
+class RemoteCall(NamedTuple):
     """Of a method of a `Shared` object, which is known by its number in the job."""
 
     number: int
@@ -88,7 +88,7 @@ class _Proxy:
         return partial(self._call, method)
 
     def _call(self, method: str, *arguments: Any) -> Any:
-        self._channel.send(Call(self._number, method, arguments))
+        self._channel.send(RemoteCall(self._number, method, arguments))
         answer = pickle.loads(self._channel.receive())
         if isinstance(answer, Raised):
             raise answer.error
@@ -112,7 +112,7 @@ def main() -> None:
 
 
 def _run_next_job(channel: _Channel) -> Returned | Raised | Crashed:
-    work = Work(lambda label, fraction: channel.send(Report(label, fraction)))
+    work = Work(lambda label, fraction: channel.send(ProgressReport(label, fraction)))
     try:
         job = _JobReader(channel).load()
         return Returned(job(work))

@@ -24,7 +24,15 @@ from minichat.core.errors import MinichatError
 from minichat.core.language import phrase
 from minichat.core.work import NeedsWorker, OnProgress, Shared, Work
 from minichat.system.children import end_with_this_process
-from minichat.system.worker_process import LENGTH, Call, Crashed, Raised, Report, Returned, framed
+from minichat.system.worker_process import (
+    LENGTH,
+    Crashed,
+    ProgressReport,
+    Raised,
+    RemoteCall,
+    Returned,
+    framed,
+)
 
 T = TypeVar("T")
 
@@ -158,10 +166,10 @@ class _Worker:
         self._input.write(framed(writer.pickled(job)))
         while True:
             message = await self._receive()
-            if isinstance(message, Report):
+            if isinstance(message, ProgressReport):
                 if on_progress:
                     on_progress(message.label, message.fraction)
-            elif isinstance(message, Call):
+            elif isinstance(message, RemoteCall):
                 method = getattr(writer.shared[message.number], message.method)
                 answer = await _answer(method, message.arguments)
                 self._input.write(framed(pickle.dumps(answer)))
@@ -185,13 +193,13 @@ class _Worker:
         self._input.close()
         await self._process.communicate()
 
-    async def _receive(self) -> Report | Call | Returned | Raised | Crashed:
+    async def _receive(self) -> ProgressReport | RemoteCall | Returned | Raised | Crashed:
         try:
             [length] = LENGTH.unpack(await self._output.readexactly(LENGTH.size))
             data = await self._output.readexactly(length)
         except asyncio.IncompleteReadError:
             return Crashed(f"exit status {await self._process.wait()}")
-        message: Report | Call | Returned | Raised | Crashed = pickle.loads(data)
+        message: ProgressReport | RemoteCall | Returned | Raised | Crashed = pickle.loads(data)
         return message
 
 

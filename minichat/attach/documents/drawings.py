@@ -4,12 +4,12 @@ from collections import defaultdict
 from xml.etree.ElementTree import Element
 
 from minichat.attach.documents.charts import chart_as_markdown
-from minichat.attach.documents.rich_text.blocks import BULLET, Block, paragraph
+from minichat.attach.documents.rich_text.blocks import BULLET, HtmlBlock, paragraph
 from minichat.attach.documents.rich_text.cropping import Crop
 from minichat.attach.documents.rich_text.equations import MATH, as_latex
 from minichat.attach.documents.rich_text.spans import (
-    Span,
     Style,
+    TextRun,
     private_as_drawn,
     script_at,
 )
@@ -37,7 +37,7 @@ class Drawings:
         name = self._members.get(reference or "", "")
         return name if name in self._package.names else ""
 
-    def picture(self, fill: Element, words: str = "") -> list[Span]:
+    def picture(self, fill: Element, words: str = "") -> list[TextRun]:
         """`fill` is a blipFill."""
         if fill.find("blip") is None:
             return []
@@ -46,7 +46,7 @@ class Drawings:
         member = self.member(child(fill, "blip").get("r:embed"))
         return self._writer.picture(member, words, Crop(left, top, right, bottom))
 
-    def chart(self, reference: Element) -> list[Block]:
+    def chart(self, reference: Element) -> list[HtmlBlock]:
         member = self.member(reference.get("r:id"))
         markdown = chart_as_markdown(self._package.read(member)) if member else ""
         if not markdown:
@@ -54,7 +54,7 @@ class Drawings:
             return []
         return paragraph([self._writer.verbatim(markdown)])
 
-    def diagram(self, references: Element) -> list[Block]:
+    def diagram(self, references: Element) -> list[HtmlBlock]:
         """SmartArt, as the nested list that its author typed."""
         model = load(self._package, self.member(references.get("r:dm")))
         points = {point.get("modelId"): point for point in model.iter("pt")}
@@ -63,7 +63,7 @@ class Drawings:
             if link.get("type", "parOf") == "parOf":
                 children[link.get("srcId")].append(link.get("destId"))
 
-        def items(key: str | None, level: int) -> list[Block]:
+        def items(key: str | None, level: int) -> list[HtmlBlock]:
             point = points.pop(key, None)
             if point is None:
                 return []
@@ -77,7 +77,7 @@ class Drawings:
         roots = [key for key, point in points.items() if point.get("type") == "doc"]
         return [block for key in [*roots, *points] for block in items(key, 0)]
 
-    def equation(self, element: Element) -> list[Span]:
+    def equation(self, element: Element) -> list[TextRun]:
         is_hidden = element.find(".//{*}vanish") is not None
         if is_hidden and not self._writer.builder.hidden(HIDDEN_TEXT):
             return []
@@ -90,21 +90,21 @@ class Drawings:
             self._writer.omit("equation")
         return []
 
-    def spans(self, element: Element) -> list[Span]:
+    def spans(self, element: Element) -> list[TextRun]:
         """The text of a paragraph in a shape."""
         spans = []
         for one in element:
             if one.tag in ("r", "fld"):
                 spans += self._run(one)
             elif one.tag == "br":
-                spans.append(Span("\n"))
+                spans.append(TextRun("\n"))
             elif one.tag == "oMath":
                 spans += self.equation(one)
             else:
                 spans += self.spans(one)
         return spans
 
-    def _run(self, run: Element) -> list[Span]:
+    def _run(self, run: Element) -> list[TextRun]:
         properties = child(run, "rPr")
         has_no_ink = properties.find("noFill") is not None
         style = Style(

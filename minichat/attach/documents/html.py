@@ -13,8 +13,8 @@ from minichat.attach.documents import html_marks as marks
 from minichat.attach.documents import mathml
 from minichat.attach.documents.builder import DocumentBuilder
 from minichat.attach.documents.html_colours import Colours
-from minichat.attach.documents.html_styles import PLAIN, Look, StyleSheet
-from minichat.attach.documents.html_tables import Table
+from minichat.attach.documents.html_styles import PLAIN, Appearance, StyleSheet
+from minichat.attach.documents.html_tables import HtmlTable
 from minichat.core.language import phrase
 from minichat.core.text import one_line
 
@@ -65,7 +65,7 @@ class _Writer:
         self._styles = StyleSheet()
         self._colours = colours
         self._open: list[list[_Step]] = []  # for each open element, its steps from the outside in
-        self._tables: list[Table] = []
+        self._tables: list[HtmlTable] = []
         self._lists: list[list[str]] = []  # for each open <ol>, the `value` of each of its items
         self._options: list[tuple[str, bool]] = []  # of a <select>, and whether each is chosen
         self._skipped_depth = 0
@@ -175,7 +175,7 @@ class _Writer:
         self.pieces.append("\n\n")
         self._at_end(_end_block)
 
-    def _apply(self, look: Look, tag: str) -> None:
+    def _apply(self, look: Appearance, tag: str) -> None:
         """Add what the element's style does, unless its tag has done the same."""
         if self._skipped_depth or self._math_depth or len(self._open) >= _DEEPEST:
             return
@@ -203,7 +203,7 @@ class _Writer:
     # Tables
 
     def _start_table(self, attributes: Attributes) -> None:
-        self._tables.append(Table(self._builder))
+        self._tables.append(HtmlTable(self._builder))
         self._at_end(lambda caption: self._tables.pop().as_markdown(caption))
 
     def _start_cell(self, tag: str, attributes: Attributes) -> None:

@@ -10,14 +10,14 @@ from functools import lru_cache
 from typing import NamedTuple
 
 
-class Look(NamedTuple):
+class Appearance(NamedTuple):
     is_hidden: bool = False
     keeps_its_place: bool = False  # though it is hidden
     is_duplicate: bool = False  # a drawing of a formula, whose source stands beside it
     like_tags: tuple[str, ...] = ()  # tags that have the same effect, such as "sup"
 
 
-PLAIN = Look()
+PLAIN = Appearance()
 
 _DRAWN_FORMULA = re.compile(r"\b(?:katex-html|mwe-math-fallback|MathJax(?:_[A-Z]\w+)?(?!\S))")
 _SIMPLE_SELECTOR = re.compile(r"[a-z0-9]*[.#][\w-]+")
@@ -60,12 +60,12 @@ class StyleSheet:
                 subject = re.split(r"[\s>+~]", selector)[-1]
                 self._sometimes_shown.update(re.findall(r"[.#][\w-]+", subject))
 
-    def look_of(self, tag: str, attributes: Mapping[str, str]) -> Look:
+    def look_of(self, tag: str, attributes: Mapping[str, str]) -> Appearance:
         classes = attributes.get("class", "")
         if tag in ("html", "body") or "mwe-math-mathml" in classes:  # hidden only for a while
             return PLAIN
         if classes and tag in ("span", "div", "img") and _DRAWN_FORMULA.search(classes):
-            return Look(is_duplicate=True)
+            return Appearance(is_duplicate=True)
         declarations = []
         if "hidden" in attributes and attributes["hidden"] != "until-found":
             declarations.append("display: none")
@@ -84,7 +84,7 @@ def _declared(declarations: str) -> dict[str, str]:
 
 
 @lru_cache(maxsize=1024)
-def _look(tag: str, declarations: str) -> Look:
+def _look(tag: str, declarations: str) -> Appearance:
     style = _declared(declarations)
     display = style.get("display", "")
     is_invisible = style.get("visibility") == "hidden"
@@ -98,7 +98,7 @@ def _look(tag: str, declarations: str) -> Look:
         "sub": style.get("vertical-align") == "sub",
         "s": "line-through" in style.get("text-decoration", ""),
     }
-    look = Look(
+    look = Appearance(
         is_hidden=display == "none" or is_invisible,
         keeps_its_place=is_invisible and display != "none" and tag in ("td", "th"),
         like_tags=tuple(same_as for same_as, applies in effects.items() if applies),

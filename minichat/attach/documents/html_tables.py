@@ -14,7 +14,7 @@ _LONG_CELL = 1000  # characters
 _RULE = "| --- |"
 
 
-class Table:
+class HtmlTable:
     """Owns the grid of one table, which is given its rows and cells in order."""
 
     def __init__(self, builder: DocumentBuilder) -> None:

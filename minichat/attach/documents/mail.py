@@ -12,7 +12,7 @@ from w3lib.encoding import resolve_encoding
 from minichat.attach.documents.builder import DocumentBuilder, check_size
 from minichat.attach.documents.encoding import decode
 from minichat.attach.documents.html import to_markdown
-from minichat.attach.documents.mail_parts import Body, File, Mail
+from minichat.attach.documents.mail_parts import Mail, MailBody, MailFile
 from minichat.attach.documents.outlook import outlook_mail
 from minichat.attach.errors import broken
 from minichat.attach.phrases import NO_ROOM, UNREADABLE, with_reason
@@ -56,7 +56,7 @@ def _internet_mail(message: Message) -> Mail:
         name, media_type = part.get_filename(""), part.get_content_type()
         if part.is_multipart():  # a forwarded mail
             inner = next(one for one in part.walk() if one is not part)
-            mail.files.append(File(name or "forwarded.eml", _internet_mail(inner)))
+            mail.files.append(MailFile(name or "forwarded.eml", _internet_mail(inner)))
             continue
         if _TRANSFER in part:  # with a space after it, "base64" isn't recognised
             part.replace_header(_TRANSFER, str(part[_TRANSFER]).strip())
@@ -65,10 +65,10 @@ def _internet_mail(message: Message) -> Mail:
         charset = part.get_content_charset("")
         is_attached = name or part.get_content_disposition() == "attachment"
         if media_type in ("text/plain", "text/html") and not is_attached:
-            mail.bodies.append(Body(data, charset, is_html=media_type == "text/html"))
+            mail.bodies.append(MailBody(data, charset, is_html=media_type == "text/html"))
         else:
             content_id = str(part.get("Content-ID", "")).strip("<> ")
-            mail.files.append(File(name or media_type, data, charset, content_id))
+            mail.files.append(MailFile(name or media_type, data, charset, content_id))
     return mail
 
 
@@ -118,7 +118,7 @@ def _parts(reading: Reading, mail: Mail) -> list[Attachment]:
     return [first, *pictures, *attached]
 
 
-def _attached(reading: Reading, file: File, builder: DocumentBuilder) -> list[Attachment]:
+def _attached(reading: Reading, file: MailFile, builder: DocumentBuilder) -> list[Attachment]:
     """The parts of one attached file, or none once the builder is told why."""
     name = display_name(file.name)
     try:
@@ -135,7 +135,7 @@ def _attached(reading: Reading, file: File, builder: DocumentBuilder) -> list[At
     return [replace(part, more=(), preview=None).with_note(note) for part in made.parts]
 
 
-def _read_file(reading: Reading, file: File, name: str) -> Attachment:
+def _read_file(reading: Reading, file: MailFile, name: str) -> Attachment:
     if name.count("/") > _DEEPEST:
         raise broken(name, phrase("mail"))
     if isinstance(file.content, Mail):

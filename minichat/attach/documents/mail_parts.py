@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 
-class Body(NamedTuple):
+class MailBody(NamedTuple):
     data: bytes
     charset: str
     is_html: bool
 
 
-class File(NamedTuple):
+class MailFile(NamedTuple):
     name: str
     content: "bytes | Mail"
     charset: str = ""
@@ -18,6 +18,6 @@ class File(NamedTuple):
 
 class Mail(NamedTuple):
     headers: list[tuple[str, str]]
-    bodies: list[Body]
-    files: list[File]
+    bodies: list[MailBody]
+    files: list[MailFile]
     left_out: tuple[str, ...] = ()

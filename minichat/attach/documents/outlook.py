@@ -9,7 +9,7 @@ import olefile
 from w3lib.encoding import resolve_encoding
 
 from minichat.attach.documents.encoding import decode
-from minichat.attach.documents.mail_parts import Body, File, Mail
+from minichat.attach.documents.mail_parts import Mail, MailBody, MailFile
 from minichat.core.language import phrase
 
 # Property ids, from [MS-OXPROPS].
@@ -98,21 +98,23 @@ def _mail(storage: _Storage) -> Mail:
 
     files = [_file(attachment) for attachment in storage.children("__attach_")]
     if html := storage.value(_HTML_BODY, _BINARY):
-        return Mail(headers, [Body(html, storage.charset_in(_HTML_CODE_PAGE), is_html=True)], files)
+        return Mail(
+            headers, [MailBody(html, storage.charset_in(_HTML_CODE_PAGE), is_html=True)], files
+        )
     if html_text := storage.text(_HTML_BODY):
-        return Mail(headers, [Body(html_text.encode(), "utf-8", is_html=True)], files)
-    mail = Mail(headers, [Body(storage.text(_BODY).encode(), "utf-8", is_html=False)], files)
+        return Mail(headers, [MailBody(html_text.encode(), "utf-8", is_html=True)], files)
+    mail = Mail(headers, [MailBody(storage.text(_BODY).encode(), "utf-8", is_html=False)], files)
     if storage.value(_RTF_BODY, _BINARY):
         return mail._replace(left_out=(phrase("the body's formatting and table layout"),))
     return mail
 
 
-def _file(attachment: _Storage) -> File:
+def _file(attachment: _Storage) -> MailFile:
     name = attachment.text(_FILE_NAME, _SHORT_NAME, _NAME) or "attachment"
     inner = attachment.inner_mail()
     if inner:
-        return File(name, _mail(inner))
-    return File(name, attachment.value(_DATA, _BINARY), content_id=attachment.text(_CONTENT_ID))
+        return MailFile(name, _mail(inner))
+    return MailFile(name, attachment.value(_DATA, _BINARY), content_id=attachment.text(_CONTENT_ID))
 
 
 def _person(name: str, address: str) -> str:

@@ -4,9 +4,16 @@ import re
 from xml.etree.ElementTree import Element
 
 from minichat.attach.documents.drawings import Drawings, description
-from minichat.attach.documents.rich_text.blocks import BULLET, Block, Cell, paragraph, quote, table
+from minichat.attach.documents.rich_text.blocks import (
+    BULLET,
+    Cell,
+    HtmlBlock,
+    paragraph,
+    quote,
+    table,
+)
 from minichat.attach.documents.rich_text.numerals import bullet, numeral
-from minichat.attach.documents.rich_text.spans import Span, plain_text
+from minichat.attach.documents.rich_text.spans import TextRun, plain_text
 from minichat.attach.documents.rich_text.tree import child, integer, is_true, load
 from minichat.attach.documents.rich_text.writer import HIDDEN_SHAPES, Writer
 from minichat.attach.documents.slide_colours import blending_runs
@@ -53,7 +60,7 @@ class _Deck:
             for author in load(package, name)
         }
 
-    def slide(self, number: int, name: str) -> list[Block]:
+    def slide(self, number: int, name: str) -> list[HtmlBlock]:
         if name not in self._package.names:
             raise KeyError(name)
         root = load(self._package, name)
@@ -85,7 +92,7 @@ class _Deck:
     def _shapes(self, name: str, *templates: Element) -> "_Shapes":
         return _Shapes(self.writer, Drawings(self._package, name, self.writer), templates)
 
-    def _on_slide(self, root: Element, shapes: "_Shapes") -> list[Block]:
+    def _on_slide(self, root: Element, shapes: "_Shapes") -> list[HtmlBlock]:
         blocks = []
         for shape in sorted(child(root, "cSld/spTree"), key=lambda one: not _is_title(one)):
             if not self._is_off_slide(shape) or self.writer.builder.hidden(HIDDEN_SHAPES):
@@ -116,18 +123,18 @@ class _Deck:
             if shape.find("*/nvPr/ph") is None and not self._is_off_slide(shape):
                 self.writer.margin("On the slides' background", shapes.blocks(shape))
 
-    def _comments(self, slide: str) -> list[Block]:
+    def _comments(self, slide: str) -> list[HtmlBlock]:
         blocks = []
         for name in self._package.related(slide, "comments").values():
             shapes = self._shapes(name)
             for one in load(self._package, name).iterfind("cm"):
                 for entry in [one, *one.iter("reply")]:
-                    text = paragraph([Span(entry.findtext("text", ""))]) + shapes.text(entry)
+                    text = paragraph([TextRun(entry.findtext("text", ""))]) + shapes.text(entry)
                     author = self._authors.get(entry.get("authorId"), "")
                     blocks += paragraph(self.writer.comment(author, text))
         return blocks
 
-    def _notes(self, name: str) -> list[Block]:
+    def _notes(self, name: str) -> list[HtmlBlock]:
         shapes = self._shapes(name)
         blocks = []
         for shape in load(self._package, name).iterfind("cSld/spTree/*"):
@@ -144,7 +151,7 @@ class _Shapes:
         self._writer = writer
         self._templates = templates
 
-    def blocks(self, shape: Element) -> list[Block]:
+    def blocks(self, shape: Element) -> list[HtmlBlock]:
         names = child(shape, "*/cNvPr")
         if is_true(names.get("hidden")) and not self._writer.builder.hidden(HIDDEN_SHAPES):
             return []
@@ -162,7 +169,7 @@ class _Shapes:
             blocks += paragraph(self.drawings.picture(fill, words))
         return blocks + self.text(shape)
 
-    def _graphic(self, data: Element) -> list[Block]:
+    def _graphic(self, data: Element) -> list[HtmlBlock]:
         if data.find("tbl") is not None:
             return table([self._row(row) for row in data.iterfind("tbl/tr")])
         if data.find("chart") is not None:
@@ -183,7 +190,7 @@ class _Shapes:
                 cells.append(Cell(self.text(cell)))
         return cells
 
-    def text(self, shape: Element) -> list[Block]:
+    def text(self, shape: Element) -> list[HtmlBlock]:
         blocks = []
         list_styles = self._list_styles(shape)
         counts: dict[int, tuple[dict[str, str], int]] = {}  # by level: the scheme, and its count

@@ -11,7 +11,7 @@ from minichat.chat.context import named_items
 from minichat.cli.ask import outcome
 from minichat.cli.ask.background_printer import BackgroundPrinter
 from minichat.cli.ask.printer import Printer
-from minichat.cli.ask.question import Question, check_route, read_question
+from minichat.cli.ask.question import Inquiry, check_route, read_question
 from minichat.cli.ask.signals import INTERRUPTED, on_signals, wait_for_output
 from minichat.cli.ask_options import refuse_conflicts
 from minichat.cli.output import complain, print_json, write_out
@@ -37,7 +37,7 @@ def run(arguments: Namespace) -> int:
     return asyncio.run(_ask(question.open_chat(workspace, conversation), question, arguments))
 
 
-async def _ask(chat: Chat, question: Question, arguments: Namespace) -> int:
+async def _ask(chat: Chat, question: Inquiry, arguments: Namespace) -> int:
     workspace = chat.workspace
     earlier = set(chat.conversation.turns)
     work = asyncio.create_task(_send(chat, question, arguments))
@@ -108,7 +108,7 @@ def _print_formatted(turns: list[Turn], schema: "Schema | None", *, as_json: boo
     return outcome.COMPLETE
 
 
-async def _send(chat: Chat, question: Question, arguments: Namespace) -> None:
+async def _send(chat: Chat, question: Inquiry, arguments: Namespace) -> None:
     check_route(chat, dry_run=arguments.dry_run)
     for name in arguments.leave_out:
         chat.leave_out(named_items(chat.conversation, name))

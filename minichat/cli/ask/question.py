@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Question:
+class Inquiry:
     sources: "list[Source]"
     texts: list[Text]
     schema: "Schema | None"
@@ -82,7 +82,7 @@ class Question:
 
 def read_question(
     arguments: Namespace, workspace: Workspace, conversation: Conversation
-) -> Question:
+) -> Inquiry:
     words = [well_formed(word) for word in arguments.prompt]
     prompt = None
     if arguments.saved_prompt is not None:
@@ -104,7 +104,7 @@ def read_question(
 
         texts.append(Text(CODE_ONLY, pasted=True))
     texts.sort(key=lambda part: not part.pasted)  # what was typed comes last, as in the chat
-    return Question(sources, texts, schema)
+    return Inquiry(sources, texts, schema)
 
 
 def check_route(chat: Chat, *, dry_run: bool) -> None:

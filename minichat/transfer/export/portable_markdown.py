@@ -23,19 +23,19 @@ _TABLE = re.compile(
 _MARGIN = " \t>"
 
 
-class Stretch(NamedTuple):
+class MarkdownPiece(NamedTuple):
     source: str
     is_code: bool = False
 
 
-def portable_stretches(text: str) -> Iterator[Stretch]:
+def portable_stretches(text: str) -> Iterator[MarkdownPiece]:
     """The text as prose and fenced blocks, in turn."""
     at = 0
     for block in fenced_blocks(text):
-        yield Stretch(_prose(text[at : block.start]))
-        yield Stretch(_code(text, block), is_code=True)
+        yield MarkdownPiece(_prose(text[at : block.start]))
+        yield MarkdownPiece(_code(text, block), is_code=True)
         at = block.end
-    yield Stretch(_prose(text[at:]))
+    yield MarkdownPiece(_prose(text[at:]))
 
 
 def _prose(text: str) -> str:

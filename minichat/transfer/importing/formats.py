@@ -49,7 +49,7 @@ class Incoming(Struct, frozen=True):
     foreign: ForeignChat | None = None
 
 
-class Entry(Struct, frozen=True):
+class ImportEntry(Struct, frozen=True):
     """One chat of a bundle, not yet read."""
 
     name: str
@@ -57,7 +57,7 @@ class Entry(Struct, frozen=True):
     done: float = 1  # the share of the bundle that is behind once it is read
 
 
-def entries(bundle: Bundle) -> Iterator[Entry]:
+def entries(bundle: Bundle) -> Iterator[ImportEntry]:
     """Its chats, and then whatever else it holds that the user would miss, as refused entries."""
     reader = _Reader(bundle)
     documents, entries_in = reader.plan()
@@ -73,7 +73,7 @@ def entries(bundle: Bundle) -> Iterator[Entry]:
 class _Reader:
     def __init__(self, bundle: Bundle) -> None:
         self._bundle = bundle
-        self._unreadable: list[Entry] = []
+        self._unreadable: list[ImportEntry] = []
         self._left_out: Counter[str] = Counter()  # kinds of content, with how many chats had them
         names = {}
         for document in self._side_files(_FILE_NAMES):
@@ -81,7 +81,7 @@ class _Reader:
         library = [row for document in self._side_files(_LIBRARY) for row in as_objects(document)]
         self._files = ChatGptFiles(names, library)
 
-    def plan(self) -> tuple[list[Member], Callable[[Member], Iterator[Entry]]]:
+    def plan(self) -> tuple[list[Member], Callable[[Member], Iterator[ImportEntry]]]:
         """The files that hold chats, and how to find the chats in one of them."""
         documents = self._bundle.documents
         lists = [member for member in documents if member.is_chat_list]
@@ -105,7 +105,7 @@ class _Reader:
             "It holds no chats that minichat can read. {supported}", supported=SUPPORTED
         )
 
-    def leftovers(self) -> Iterator[Entry]:
+    def leftovers(self) -> Iterator[ImportEntry]:
         for name in self._bundle.damaged:
             yield _skipped(name, phrase("The ZIP file is damaged or cut short. Download it again."))
         for name in _NOT_CHATS:
@@ -129,7 +129,7 @@ class _Reader:
                     reason = phrase("It is damaged or cut short. Download it again.")
                     self._unreadable.append(_skipped(name, reason))
 
-    def _listed_chats(self, member: Member) -> Iterator[Entry]:
+    def _listed_chats(self, member: Member) -> Iterator[ImportEntry]:
         number = 0
         try:
             with member.open() as file:
@@ -137,7 +137,9 @@ class _Reader:
                     title = text_of(as_object(item).get("title") or as_object(item).get("name"))
                     untitled = phrase("{name}, chat {number}", name=member.name, number=number)
                     read = partial(self._read_foreign, item)
-                    yield Entry(one_line(title, 60) or untitled, read, file.tell() / member.size)
+                    yield ImportEntry(
+                        one_line(title, 60) or untitled, read, file.tell() / member.size
+                    )
         except (ValueError, *READ_ERRORS):
             reason = phrase(
                 "It is damaged or cut short after {number:,} chats. Download it again.",
@@ -180,15 +182,15 @@ class _Reader:
         return Incoming(identity(chat), foreign=chat)
 
 
-def _whole_file(read: Callable[[Member], Incoming], member: Member) -> Iterator[Entry]:
-    yield Entry(member.name, partial(read, member))
+def _whole_file(read: Callable[[Member], Incoming], member: Member) -> Iterator[ImportEntry]:
+    yield ImportEntry(member.name, partial(read, member))
 
 
-def _skipped(name: str, reason: str) -> Entry:
+def _skipped(name: str, reason: str) -> ImportEntry:
     def refuse() -> Incoming:
         raise UsageError(reason)
 
-    return Entry(name, refuse)
+    return ImportEntry(name, refuse)
 
 
 def _refuse_manifest(member: Member) -> None:

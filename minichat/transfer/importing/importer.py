@@ -29,7 +29,7 @@ from minichat.store.blobs import Blobs
 from minichat.store.database import Database
 from minichat.transfer.importing import message_tree
 from minichat.transfer.importing.bundle import Bundle, open_bundle
-from minichat.transfer.importing.formats import Entry, Incoming, entries
+from minichat.transfer.importing.formats import ImportEntry, Incoming, entries
 from minichat.transfer.json_format import files_of
 
 State = Literal["added", "extended", "known", "skipped"]
@@ -69,7 +69,7 @@ class _Importer:
         self._bundle = bundle
         self._lacking = 0  # files of the present chat
 
-    def add(self, entry: Entry) -> ImportResult:
+    def add(self, entry: ImportEntry) -> ImportResult:
         self._lacking = 0
         try:
             state, chat_id = self._store(entry.read())

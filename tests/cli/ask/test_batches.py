@@ -9,7 +9,7 @@ import pytest
 import tomli_w
 
 from minichat.cli.ask.batch.files import Matches
-from minichat.cli.ask.batch.pace import Pace
+from minichat.cli.ask.batch.pace import RateLimiter
 from minichat.cli.ask.batch.results import Results
 from minichat.core.errors import UsageError
 from minichat.demo.script import Answer, Refuse, Say
@@ -179,7 +179,7 @@ def test_a_rate_limit_that_outlasts_the_retries_loses_no_file(gateway):
 
 
 def test_refusals_that_come_together_halve_the_jobs_once_and_answers_restore_them():
-    pace = Pace(8)
+    pace = RateLimiter(8)
     for _ in range(8):
         pace.refused(time.monotonic() + 60)
     assert (pace.jobs, pace.is_held) == (4, True)

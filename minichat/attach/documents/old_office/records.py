@@ -32,16 +32,16 @@ def utf16(data: bytes | memoryview) -> str:
     return "".join(map(chr, struct.unpack_from(f"<{len(data) // 2}H", data)))
 
 
-class Record(NamedTuple):
+class BinaryRecord(NamedTuple):
     kind: int
     instance: int
     body: memoryview
     is_container: bool
 
-    def children(self, *kinds: int) -> list["Record"]:
+    def children(self, *kinds: int) -> list["BinaryRecord"]:
         return [one for one in records(self.body) if not kinds or one.kind in kinds]
 
-    def find(self, kind: int) -> Iterator["Record"]:
+    def find(self, kind: int) -> Iterator["BinaryRecord"]:
         """At any depth."""
         for one in records(self.body):
             if one.kind == kind:
@@ -50,21 +50,21 @@ class Record(NamedTuple):
                 yield from one.find(kind)
 
 
-def records(data: memoryview) -> Iterator[Record]:
+def records(data: memoryview) -> Iterator[BinaryRecord]:
     at = 0
     while at + 8 <= len(data):
         head, kind, size = struct.unpack_from("<HHI", data, at)
-        yield Record(kind, head >> 4, data[at + 8 : at + 8 + size], head & 0xF == _CONTAINER)
+        yield BinaryRecord(kind, head >> 4, data[at + 8 : at + 8 + size], head & 0xF == _CONTAINER)
         at += 8 + size
 
 
-def record_at(data: memoryview, offset: int) -> Record:
+def record_at(data: memoryview, offset: int) -> BinaryRecord:
     for record in records(data[offset:]):
         return record
     raise EOFError
 
 
-def settings(shape: Record) -> dict[int, int]:
+def settings(shape: BinaryRecord) -> dict[int, int]:
     found = {}
     for table in shape.children(*_SETTINGS):
         for key, value in struct.iter_unpack("<Hi", table.body[: 6 * table.instance]):
@@ -72,25 +72,25 @@ def settings(shape: Record) -> dict[int, int]:
     return found
 
 
-def is_hidden(shape: Record) -> bool:
+def is_hidden(shape: BinaryRecord) -> bool:
     return settings(shape).get(_FLAGS, 0) & _HIDDEN == _HIDDEN
 
 
-def crop_of(shape: Record) -> Crop:
+def crop_of(shape: BinaryRecord) -> Crop:
     found = settings(shape)
     top, bottom, left, right = (found.get(_CROP_TOP + side, 0) / 65536 for side in range(4))
     return Crop(left, top, right, bottom)
 
 
-class Pictures:
+class PictureStore:
     """A document's store of them. Each is in its entry, or in `stream` where the entry says."""
 
-    def __init__(self, entries: list[Record], stream: memoryview) -> None:
+    def __init__(self, entries: list[BinaryRecord], stream: memoryview) -> None:
         self._entries = entries
         self._stream = stream
         self._files: dict[int, bytes] = {}
 
-    def of(self, shape: Record) -> bytes:
+    def of(self, shape: BinaryRecord) -> bytes:
         """Empty if the shape shows none."""
         number = settings(shape).get(_PICTURE, 0)
         return self.file(number) if 0 < number <= len(self._entries) else b""

@@ -4,9 +4,23 @@ import struct
 from collections.abc import Iterator
 
 from minichat.attach.documents.old_office import records as drawing
-from minichat.attach.documents.old_office.records import Record, i16, i32, record_at, u16, utf16
-from minichat.attach.documents.rich_text.blocks import BULLET, Block, Cell, paragraph, quote, table
-from minichat.attach.documents.rich_text.spans import Span, Style, private_as_drawn, script_at
+from minichat.attach.documents.old_office.records import (
+    BinaryRecord,
+    i16,
+    i32,
+    record_at,
+    u16,
+    utf16,
+)
+from minichat.attach.documents.rich_text.blocks import (
+    BULLET,
+    Cell,
+    HtmlBlock,
+    paragraph,
+    quote,
+    table,
+)
+from minichat.attach.documents.rich_text.spans import Style, TextRun, private_as_drawn, script_at
 from minichat.attach.documents.rich_text.writer import HIDDEN_SHAPES, Writer
 from minichat.attach.errors import locked
 from minichat.attach.reading import Reading
@@ -59,7 +73,7 @@ def read_old_slides(
         for extension in slide.find(_EXTENSION):
             for comment in extension.children(_COMMENT):
                 strings = {one.instance: utf16(one.body) for one in comment.children(_STRING)}
-                text = paragraph([Span(strings.get(1, ""))])
+                text = paragraph([TextRun(strings.get(1, ""))])
                 blocks += paragraph(writer.comment(strings.get(0, ""), text))
             has_numbers |= any(any(one.body) for one in extension.children(_AUTOMATIC_NUMBERS))
         listed_notes = notes.get(i32(slide.children(_SLIDE_FACTS)[0].body, 16))
@@ -70,10 +84,10 @@ def read_old_slides(
     return writer.finish(blocks)
 
 
-def _current_parts(stream: memoryview, offset: int) -> tuple[Record, dict[int, Record]]:
+def _current_parts(stream: memoryview, offset: int) -> tuple[BinaryRecord, dict[int, BinaryRecord]]:
     """Each save may append to the file, so it can hold slides that were since deleted."""
     document = i32(record_at(stream, offset).body, 16)
-    parts: dict[int, Record] = {}
+    parts: dict[int, BinaryRecord] = {}
     seen = {0}
     while offset not in seen:
         seen.add(offset)
@@ -89,9 +103,11 @@ def _current_parts(stream: memoryview, offset: int) -> tuple[Record, dict[int, R
     return parts[document], parts
 
 
-def _listed(document: Record, instance: int) -> list[tuple[Record, list[list[Record]]]]:
+def _listed(
+    document: BinaryRecord, instance: int
+) -> list[tuple[BinaryRecord, list[list[BinaryRecord]]]]:
     """Each page's entry, with the records of each of its placeholders' texts."""
-    pages: list[tuple[Record, list[list[Record]]]] = []
+    pages: list[tuple[BinaryRecord, list[list[BinaryRecord]]]] = []
     lists = (one for one in document.children(_LIST) if one.instance == instance)
     for record in (record for one in lists for record in one.children()):
         if record.kind == _LISTED_SLIDE:
@@ -104,19 +120,19 @@ def _listed(document: Record, instance: int) -> list[tuple[Record, list[list[Rec
 
 
 class _Deck:
-    def __init__(self, writer: Writer, document: Record, pictures: memoryview) -> None:
+    def __init__(self, writer: Writer, document: BinaryRecord, pictures: memoryview) -> None:
         self._writer = writer
-        self._pictures = drawing.Pictures(list(document.find(drawing.STORED_PICTURE)), pictures)
+        self._pictures = drawing.PictureStore(list(document.find(drawing.STORED_PICTURE)), pictures)
         fonts = (utf16(one.body[:64]).partition("\0")[0] for one in document.find(_FONT))
         self._fonts = dict(enumerate(fonts))
         self._text_bytes = 0
-        self._texts: list[list[Record]] = []
+        self._texts: list[list[BinaryRecord]] = []
 
-    def page(self, page: Record, texts: list[list[Record]]) -> list[Block]:
+    def page(self, page: BinaryRecord, texts: list[list[BinaryRecord]]) -> list[HtmlBlock]:
         self._texts = texts
         return [block for group in page.find(drawing.GROUP) for block in self._shape(group)]
 
-    def _shape(self, shape: Record) -> list[Block]:
+    def _shape(self, shape: BinaryRecord) -> list[HtmlBlock]:
         members = shape.children(drawing.GROUP, drawing.SHAPE)
         own = members[0] if members else shape  # a group's first shape has its settings
         if drawing.is_hidden(own) and not self._writer.builder.hidden(HIDDEN_SHAPES):
@@ -137,7 +153,7 @@ class _Deck:
             )
         return blocks
 
-    def _table(self, shapes: list[Record]) -> list[Block]:
+    def _table(self, shapes: list[BinaryRecord]) -> list[HtmlBlock]:
         """It is a group of boxes and lines, which only their places make a grid."""
         boxes = {}
         for shape in shapes:
@@ -154,7 +170,7 @@ class _Deck:
                 if left < covered:
                     continue
                 covered, bottom = above.get(left, (left + 1, top))
-                blocks: list[Block] = []
+                blocks: list[HtmlBlock] = []
                 continues = (left, top) not in boxes and bottom > top
                 if (left, top) in boxes:
                     covered, bottom, blocks = boxes[left, top]
@@ -164,7 +180,7 @@ class _Deck:
             rows.append(cells)
         return table(rows)
 
-    def _text(self, parts: list[Record]) -> list[Block]:
+    def _text(self, parts: list[BinaryRecord]) -> list[HtmlBlock]:
         bodies = {one.kind: one.body for one in parts}
         self._text_bytes += sum(map(len, bodies.values()))
         if self._text_bytes > _MOST_TEXT_BYTES:
@@ -186,7 +202,7 @@ class _Deck:
             spans = []
         return blocks
 
-    def _character(self, character: str, look: dict[int, int]) -> list[Span]:
+    def _character(self, character: str, look: dict[int, int]) -> list[TextRun]:
         style = Style(
             bold=bool(look.get(_WEIGHT, 0) & 1),
             italic=bool(look.get(_WEIGHT, 0) & 2),

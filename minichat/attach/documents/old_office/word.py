@@ -5,7 +5,7 @@ import struct
 from itertools import accumulate, islice, pairwise
 
 from minichat.attach.documents.old_office import records as drawing
-from minichat.attach.documents.old_office.records import Record, i16, i32, u16, utf16
+from minichat.attach.documents.old_office.records import BinaryRecord, i16, i32, u16, utf16
 from minichat.attach.documents.old_office.word_file import (
     STYLE,
     TABLE_LAYOUT,
@@ -183,7 +183,7 @@ class _Document:
         body = data[u16(data, 4) : i32(data)]
         if u16(data, 6) == 0x66:  # the name of a file comes first
             body = body[1 + body[0] :]
-        whole = Record(0, 0, body, is_container=True)
+        whole = BinaryRecord(0, 0, body, is_container=True)
         shapes, stored = whole.children(drawing.SHAPE), whole.children(drawing.STORED_PICTURE)
         if not (shapes and stored):
             return [] if shapes else [_picture(drawing.UNREADABLE, Crop())]
@@ -191,9 +191,9 @@ class _Document:
         width, height, _, _, left, top, right, bottom = struct.unpack_from("<8h", data, 28)
         if not crop.cuts and width and height:
             crop = Crop(left / width, top / height, right / width, bottom / height)
-        return [_picture(drawing.Pictures(stored, self._file.main).file(1), crop)]
+        return [_picture(drawing.PictureStore(stored, self._file.main).file(1), crop)]
 
-    def _shape(self, shape: Record) -> list[Item]:
+    def _shape(self, shape: BinaryRecord) -> list[Item]:
         members = shape.children(drawing.GROUP, drawing.SHAPE)
         own = members[0] if members else shape  # a group's first shape has its settings
         if drawing.is_hidden(own) and not self._writer.builder.hidden(HIDDEN_SHAPES):
@@ -269,13 +269,13 @@ def _fonts(data: memoryview) -> dict[int | None, str]:
     return fonts
 
 
-def _drawings(file: WordFile) -> tuple[drawing.Pictures, dict[int, Record], bool]:
+def _drawings(file: WordFile) -> tuple[drawing.PictureStore, dict[int, BinaryRecord], bool]:
     """The store of pictures, the body's floating shapes by the place of their mark, and whether
     all text is sure to have white paper behind it.
     """
     data = file.part(Part.DRAWINGS)
     if not data:
-        return drawing.Pictures([], file.main), {}, True
+        return drawing.PictureStore([], file.main), {}, True
     store = drawing.record_at(data, 0)
     by_id = {}
     is_white = not (file.part(Part.SHAPE_MARKS) or file.part(Part.MARGIN_SHAPE_MARKS))
@@ -293,4 +293,8 @@ def _drawings(file: WordFile) -> tuple[drawing.Pictures, dict[int, Record], bool
     places, entries = file.places(Part.SHAPE_MARKS, 26)
     marks = zip(places, map(i32, entries), strict=False)
     shapes = {place: by_id[key] for place, key in marks if key in by_id}
-    return drawing.Pictures(list(store.find(drawing.STORED_PICTURE)), file.main), shapes, is_white
+    return (
+        drawing.PictureStore(list(store.find(drawing.STORED_PICTURE)), file.main),
+        shapes,
+        is_white,
+    )

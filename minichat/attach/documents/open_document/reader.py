@@ -8,17 +8,17 @@ from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 
 from minichat.attach.documents.open_document.objects import chart_as_table, formula_as_html
-from minichat.attach.documents.open_document.styles import Counter, Styles
+from minichat.attach.documents.open_document.styles import Counter, DocumentStyles
 from minichat.attach.documents.rich_text.blocks import (
     BULLET,
     MOST_COLUMNS,
-    Block,
     Cell,
+    HtmlBlock,
     paragraph,
     quote,
     table,
 )
-from minichat.attach.documents.rich_text.spans import PLAIN, Span, Style, check_box
+from minichat.attach.documents.rich_text.spans import PLAIN, Style, TextRun, check_box
 from minichat.attach.documents.rich_text.tree import child, integer, is_true, load
 from minichat.attach.documents.rich_text.writer import (
     HIDDEN_SHAPES,
@@ -48,12 +48,12 @@ def read_open_document(reading: Reading, package: ZipPackage) -> list[Attachment
         raise ValueError("no body")
     if content.find(".//changed-region") is not None:
         writer.change(TRACKED_CHANGES)
-    body = _Walker(package, writer, Styles(common, content), content)
+    body = _Walker(package, writer, DocumentStyles(common, content), content)
     blocks = body.blocks(content.iterfind("body/text"))
     for number, page in enumerate(content.iterfind("body/*/page"), 1):
         blocks += body.slide(number, page)
 
-    margins = _Walker(package, writer, Styles(common), common)
+    margins = _Walker(package, writer, DocumentStyles(common), common)
     for one in common.iterfind("master-styles/master-page/*"):
         found = _MARGIN.fullmatch(one.tag)
         if found and one.get("display") != "false":
@@ -62,7 +62,9 @@ def read_open_document(reading: Reading, package: ZipPackage) -> list[Attachment
 
 
 class _Walker:
-    def __init__(self, package: ZipPackage, writer: Writer, styles: Styles, root: Element) -> None:
+    def __init__(
+        self, package: ZipPackage, writer: Writer, styles: DocumentStyles, root: Element
+    ) -> None:
         self._package = package
         self._writer = writer
         self._styles = styles
@@ -71,9 +73,9 @@ class _Walker:
         self._cell_count = 0
         self._headings = Counter(styles.outline)
         self._lists: dict[str | None, Counter] = {}  # by id, and the last of each style by its name
-        self._floating: list[Block] = []  # text boxes and charts, which follow their paragraph
+        self._floating: list[HtmlBlock] = []  # text boxes and charts, which follow their paragraph
 
-    def slide(self, number: int, page: Element) -> list[Block]:
+    def slide(self, number: int, page: Element) -> list[HtmlBlock]:
         look = self._styles.properties("drawing-page", page.get("style-name", ""))
         heading = self._writer.start_slide(number, hidden=look.get("visibility") == "hidden")
         if not heading:
@@ -81,7 +83,7 @@ class _Walker:
         shapes = sorted(page, key=lambda shape: shape.get("class") != "title")
         return heading + self.blocks(shapes) + quote(self.blocks(child(page, "notes")))
 
-    def blocks(self, elements: Iterable[Element]) -> list[Block]:
+    def blocks(self, elements: Iterable[Element]) -> list[HtmlBlock]:
         outer_floating, self._floating = self._floating, []
         blocks = []
         for one in elements:
@@ -91,7 +93,7 @@ class _Walker:
         self._floating = outer_floating
         return blocks
 
-    def _block(self, element: Element) -> list[Block]:
+    def _block(self, element: Element) -> list[HtmlBlock]:
         if element.tag in _NOT_SHOWN or element.tag.endswith("-source"):
             return []
         if element.tag in ("p", "h"):
@@ -107,7 +109,7 @@ class _Walker:
             return []
         return self.blocks(element)
 
-    def _paragraph(self, element: Element, label: str = "", level: int = 0) -> list[Block]:
+    def _paragraph(self, element: Element, label: str = "", level: int = 0) -> list[HtmlBlock]:
         style = self._styles.of_text("paragraph", element, PLAIN)
         if any(is_true(one.get("is-hidden")) for one in element.iter("hidden-paragraph")):
             style = style._replace(hidden=True)
@@ -132,7 +134,7 @@ class _Walker:
         self._lists[name] = self._lists[element.get("id")] = counter
         return counter
 
-    def _list(self, element: Element, counter: Counter, level: int) -> list[Block]:
+    def _list(self, element: Element, counter: Counter, level: int) -> list[HtmlBlock]:
         blocks = []
         for item in element:
             for place, one in enumerate(item):
@@ -183,17 +185,17 @@ class _Walker:
             free_column = column + cells[-1].columns
         return cells
 
-    def _spans(self, element: Element, style: Style) -> list[Span]:
+    def _spans(self, element: Element, style: Style) -> list[TextRun]:
         style = style._replace(blends=element in self._blending)
         spans = self._text(element.text, style)
         for one in element:
             spans += self._inline(one, style) + self._text(one.tail, style)
         return spans
 
-    def _text(self, text: str | None, style: Style) -> list[Span]:
+    def _text(self, text: str | None, style: Style) -> list[TextRun]:
         return self._writer.text(_SPACES.sub(" ", text), style) if text else []
 
-    def _inline(self, element: Element, style: Style) -> list[Span]:
+    def _inline(self, element: Element, style: Style) -> list[TextRun]:
         if element.tag in _NOT_SHOWN:
             return []
         if element.tag in _CHARACTERS:
@@ -218,7 +220,7 @@ class _Walker:
             return []
         return self._inset(element)
 
-    def _inset(self, element: Element) -> list[Span]:
+    def _inset(self, element: Element) -> list[TextRun]:
         if element.tag == "note":
             return self._writer.note(self.blocks(child(element, "note-body")))
         if element.tag == "annotation":
@@ -229,12 +231,12 @@ class _Walker:
             return []
         if element.tag == "control":
             control = self._controls.get(element.get("control"))
-            return [] if control is None else [Span(_control_value(control))]
+            return [] if control is None else [TextRun(_control_value(control))]
         if element.get("class") == "page-number":
             return []
         return self._shape(element)
 
-    def _shape(self, shape: Element) -> list[Span]:
+    def _shape(self, shape: Element) -> list[TextRun]:
         """A frame holds its content, and after that pictures for programs that can't show it."""
         if shape.find("object") is not None:
             return self._object(child(shape, "object"))
@@ -255,7 +257,7 @@ class _Walker:
         self._float(self.blocks(shape))
         return spans
 
-    def _float(self, blocks: list[Block]) -> list[Span]:
+    def _float(self, blocks: list[HtmlBlock]) -> list[TextRun]:
         self._floating += blocks
         return []
 
@@ -263,7 +265,7 @@ class _Walker:
         address = element.get("href")
         return posixpath.normpath(unquote(address)) if address else ""
 
-    def _object(self, element: Element) -> list[Span]:
+    def _object(self, element: Element) -> list[TextRun]:
         root = element.find("math")
         if root is None:
             root = load(self._package, f"{self._member(element)}/content.xml")
@@ -276,7 +278,7 @@ class _Walker:
         return []
 
 
-_GAP = Span(" ")
+_GAP = TextRun(" ")
 
 
 def _control_value(control: Element) -> str:

@@ -18,7 +18,7 @@ _FAMILIES = {"p": "paragraph", "h": "paragraph", "span": "text"}  # others are n
 _TEXT_EFFECTS = ("text-outline", "text-shadow", "font-relief")
 
 
-class Styles:
+class DocumentStyles:
     """Of two styles with one name, that of the later root counts."""
 
     def __init__(self, *roots: Element) -> None:

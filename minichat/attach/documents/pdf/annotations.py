@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from minichat.attach.documents.pdf.objects import Box
+from minichat.attach.documents.pdf.objects import Rectangle
 
 _UNSEEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 _NO_COMMENT = {raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP}
@@ -34,7 +34,7 @@ class Annotations(NamedTuple):
     has_hidden: bool
 
 
-def covering_boxes(page: pdfium.PdfPage) -> list[Box]:
+def covering_boxes(page: pdfium.PdfPage) -> list[Rectangle]:
     """Of the annotations that may be drawn over text."""
     return [
         _box(annotation)
@@ -61,9 +61,9 @@ def read_annotations(
             line = _comment(annotation, kind, letters)
             is_drawn = kind in _DRAWINGS
         box = _box(annotation)
-        is_cropped = Box(*page.get_mediabox()).overlaps(box) and not Box(*page.get_bbox()).overlaps(
-            box
-        )
+        is_cropped = Rectangle(*page.get_mediabox()).overlaps(box) and not Rectangle(
+            *page.get_bbox()
+        ).overlaps(box)
         if is_cropped or raw.FPDFAnnot_GetFlags(annotation) & _UNSEEN:
             has_hidden = has_hidden or bool(line)
             if not with_hidden:
@@ -74,12 +74,12 @@ def read_annotations(
     return Annotations(lines, needs_image, has_hidden)
 
 
-def _box(annotation: Any) -> Box:
+def _box(annotation: Any) -> Rectangle:
     found = raw.FS_RECTF()
     raw.FPDFAnnot_GetRect(annotation, found)
     left, right = sorted((found.left, found.right))
     bottom, top = sorted((found.bottom, found.top))
-    return Box(left, bottom, right, top)
+    return Rectangle(left, bottom, right, top)
 
 
 def _each_annotation(page: pdfium.PdfPage) -> Iterator[Any]:

@@ -9,7 +9,7 @@ from typing import Any
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from minichat.attach.documents.pdf.objects import Box, Graphic
+from minichat.attach.documents.pdf.objects import Graphic, Rectangle
 
 _LEAST_IMAGE_SHARE = 0.02  # of the page, which a logo stays under
 _RULE = 3  # anything thinner is a line of a table, or an underline
@@ -23,7 +23,7 @@ def has_figure(page: pdfium.PdfPage, letters: pdfium.PdfTextPage, graphics: list
     """A large image, a plotted line, or several shapes that are not boxes around text."""
     width, height = page.get_size()
     image_area, shapes = 0.0, 0
-    extent: Box | None = None
+    extent: Rectangle | None = None
     for kind, item, box, _ in graphics:
         if kind == raw.FPDF_PAGEOBJ_IMAGE:
             image_area += box.area  # a scanner may cut one image into many strips
@@ -56,7 +56,7 @@ def _has_slope(path: Any, segments: int) -> bool:
     return False
 
 
-def _is_around_text(box: Box, letters: pdfium.PdfTextPage) -> bool:
+def _is_around_text(box: Rectangle, letters: pdfium.PdfTextPage) -> bool:
     edges = box.left, box.top, box.right, box.bottom
     count: int = raw.FPDFText_GetBoundedText(letters.raw, *edges, None, 0)
     return count * _AREA_PER_LETTER > box.area

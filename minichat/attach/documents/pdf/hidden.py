@@ -13,8 +13,8 @@ from typing import Any
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from minichat.attach.documents.pdf.objects import Box, Graphic, PageObjects
-from minichat.attach.documents.pdf.painter import Painter
+from minichat.attach.documents.pdf.objects import Graphic, PageObjects, Rectangle
+from minichat.attach.documents.pdf.painter import PixelCheck
 from minichat.attach.documents.pdf.runs import PageText, Run
 
 _UNPAINTED = (raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP)
@@ -25,10 +25,14 @@ _ON_TOP = 2**31  # the order of an annotation
 
 
 def hidden_characters(
-    page: pdfium.PdfPage, text: PageText, runs: list[Run], objects: PageObjects, marks: list[Box]
+    page: pdfium.PdfPage,
+    text: PageText,
+    runs: list[Run],
+    objects: PageObjects,
+    marks: list[Rectangle],
 ) -> set[int]:
     """`marks` are the boxes of the annotations, which are drawn over everything."""
-    shown = Box(*page.get_bbox())
+    shown = Rectangle(*page.get_bbox())
     covers = _Covers(shown, objects.graphics, marks)
     hidden: set[int] = set()
     suspects: list[Run] = []
@@ -60,7 +64,7 @@ def hidden_characters(
             if source.form or layer:
                 groups[source.form, layer].append(run)
 
-    painter = Painter(page, text, objects, runs)
+    painter = PixelCheck(page, text, objects, runs)
     hidden |= painter.unseen(suspects) | painter.blacked_out(scanned)
     for group in groups.values():
         # A layer is off as a whole, and a form is cropped from its edges.
@@ -74,7 +78,7 @@ def hidden_characters(
 class _Covers:
     """The graphics that could lie over or under a letter."""
 
-    def __init__(self, shown: Box, graphics: list[Graphic], marks: list[Box]) -> None:
+    def __init__(self, shown: Rectangle, graphics: list[Graphic], marks: list[Rectangle]) -> None:
         self._shown = shown
         self._bands: dict[int, list[Graphic]] = defaultdict(list)
         solid = [one for one in graphics if one.box.shorter_side > _LEAST_COVER and _is_solid(one)]
@@ -90,12 +94,14 @@ class _Covers:
                     self._scan_order = one.order
                     break
 
-    def near(self, box: Box) -> list[Graphic]:
+    def near(self, box: Rectangle) -> list[Graphic]:
         if not self._bands:
             return []
         # The room above and below the letters may well reach into the next row's shading.
         margin = box.shorter_side / 4
-        core = Box(box.left + margin, box.bottom + margin, box.right - margin, box.top - margin)
+        core = Rectangle(
+            box.left + margin, box.bottom + margin, box.right - margin, box.top - margin
+        )
         bands = (self._bands.get(band, ()) for band in self._bands_of(core))
         return list(
             {id(one): one for band in bands for one in band if core.overlaps(one.box)}.values()
@@ -104,7 +110,7 @@ class _Covers:
     def is_behind_scan(self, order: int) -> bool:
         return order < self._scan_order
 
-    def _bands_of(self, box: Box) -> range:
+    def _bands_of(self, box: Rectangle) -> range:
         bottom, top = max(box.bottom, self._shown.bottom), min(box.top, self._shown.top)
         return range(int(bottom // _BAND), int(top // _BAND) + 1)
 

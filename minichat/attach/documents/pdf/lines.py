@@ -17,15 +17,15 @@ _CURRENCY = re.compile(r"[-−(]?[$€£¥￥₹]")
 
 
 @dataclass(slots=True)
-class Cell:
+class LinePiece:
     text: str
     left: float
     right: float
 
 
 @dataclass(slots=True)
-class Line:
-    cells: list[Cell]
+class PrintedLine:
+    cells: list[LinePiece]
     main: Run  # which gives its size, direction and baseline
 
 
@@ -41,7 +41,7 @@ def without_hidden(text: PageText, runs: list[Run], hidden: set[int]) -> list[Ru
     return kept
 
 
-def gather_lines(characters: str, runs: list[Run]) -> list[Line]:
+def gather_lines(characters: str, runs: list[Run]) -> list[PrintedLine]:
     """In the order of the file, which is nearly always the order of reading."""
     rows: list[list[Run]] = []
     row: list[Run] = []
@@ -53,7 +53,7 @@ def gather_lines(characters: str, runs: list[Run]) -> list[Line]:
                 rows.append(row)
         row.append(run)
     return [
-        Line(_cells(characters, row), _main(row))
+        PrintedLine(_cells(characters, row), _main(row))
         for row in rows
         if any(run.text != HIDDEN for run in row)
     ]
@@ -105,9 +105,9 @@ def _resumes(before: Run, run: Run) -> bool:
     return run.left > before.right
 
 
-def _cells(characters: str, row: list[Run]) -> list[Cell]:
+def _cells(characters: str, row: list[Run]) -> list[LinePiece]:
     if len(row) == 1:
-        return [Cell(row[0].text, row[0].left, row[0].right)]
+        return [LinePiece(row[0].text, row[0].left, row[0].right)]
     groups = [[row[0]]]
     for run in row[1:]:
         before = groups[-1][-1]
@@ -116,14 +116,14 @@ def _cells(characters: str, row: list[Run]) -> list[Cell]:
         if gap > COLUMN_GAP * max(run.size, before.size) and not is_backward:
             groups.append([])
         groups[-1].append(run)
-    cells: list[Cell] = []
+    cells: list[LinePiece] = []
     for group in groups:
         left, right = min(run.left for run in group), max(run.right for run in group)
-        cell = Cell(_joined(characters, group), left, right)
+        cell = LinePiece(_joined(characters, group), left, right)
         is_item = len(groups) == 2 and cells and _LIST_MARK.fullmatch(cells[0].text)
         is_amount = cells and _CURRENCY.fullmatch(cells[-1].text)
         if is_amount or (is_item and re.search(r"[^\W\d]", cell.text)):
-            cells[-1] = Cell(f"{cells[-1].text} {cell.text}", cells[-1].left, right)
+            cells[-1] = LinePiece(f"{cells[-1].text} {cell.text}", cells[-1].left, right)
         else:
             cells.append(cell)
     return cells

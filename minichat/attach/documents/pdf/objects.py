@@ -13,7 +13,7 @@ class TooManyObjects(Exception):
     pass
 
 
-class Box(NamedTuple):
+class Rectangle(NamedTuple):
     left: float
     bottom: float
     right: float
@@ -31,13 +31,13 @@ class Box(NamedTuple):
     def middle(self) -> tuple[float, float]:
         return (self.left + self.right) / 2, (self.bottom + self.top) / 2
 
-    def joined(self, other: "Box") -> "Box":
-        return Box(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
+    def joined(self, other: "Rectangle") -> "Rectangle":
+        return Rectangle(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
 
     def holds(self, x: float, y: float) -> bool:
         return self.left <= x <= self.right and self.bottom <= y <= self.top
 
-    def overlaps(self, other: "Box") -> bool:
+    def overlaps(self, other: "Rectangle") -> bool:
         is_beside = other.right <= self.left or other.left >= self.right
         return not is_beside and other.top > self.bottom and other.bottom < self.top
 
@@ -45,7 +45,7 @@ class Box(NamedTuple):
 class Graphic(NamedTuple):
     kind: int
     handle: Any
-    box: Box
+    box: Rectangle
     order: int
 
 
@@ -66,7 +66,7 @@ class PageObjects:
         """A form is a group of objects, with its own scale."""
         count = raw.FPDFFormObj_CountObjects if form else raw.FPDFPage_CountObjects
         get = raw.FPDFFormObj_GetObject if form else raw.FPDFPage_GetObject
-        edges = [ctypes.c_float() for _ in Box._fields]
+        edges = [ctypes.c_float() for _ in Rectangle._fields]
         if self._order + count(holder) > MOST_OBJECTS:
             raise TooManyObjects
         for index in range(count(holder)):
@@ -83,4 +83,4 @@ class PageObjects:
                 box = [edge.value for edge in edges]
                 if form:
                     box = to_page.on_rect(*box)
-                self.graphics.append(Graphic(kind, item, Box(*box), self._order))
+                self.graphics.append(Graphic(kind, item, Rectangle(*box), self._order))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from minichat.attach.documents.pdf.objects import Box, PageObjects
+from minichat.attach.documents.pdf.objects import PageObjects, Rectangle
 from minichat.attach.documents.pdf.runs import PageText, Run
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ _WHITE = (255, 255, 255, 255)
 _LAST_ALPHABET = "\u052f"  # Latin, Greek and Cyrillic letters all have ink at half their height
 
 
-class Painter:
+class PixelCheck:
     """Draws just the part of the page that some runs take."""
 
     def __init__(
@@ -58,7 +58,13 @@ class Painter:
         return self._darker_than(_DARK, self._drawn(region), region, runs, is_scan=True)
 
     def _darker_than(
-        self, level: int, picture: "Image", region: Box, runs: list[Run], *, is_scan: bool = False
+        self,
+        level: int,
+        picture: "Image",
+        region: Rectangle,
+        runs: list[Run],
+        *,
+        is_scan: bool = False,
     ) -> set[int]:
         lit = picture.point(([0] * level + [255] * (256 - level)) * 3)
         found = set()
@@ -73,14 +79,16 @@ class Painter:
                 if letter.isalnum() and letter <= _LAST_ALPHABET and not run.angle:
                     # The tips of letters may show past a bar, and still nobody can read them.
                     across, up = (box.right - box.left) / 10, (box.top - box.bottom) / 4
-                    box = Box(box.left + across, box.bottom + up, box.right - across, box.top - up)
+                    box = Rectangle(
+                        box.left + across, box.bottom + up, box.right - across, box.top - up
+                    )
                 left, upper, right, lower = self._pixels(box)
                 x, y = region[:2]
                 if not lit.crop((left - x, upper - y, right - x, lower - y)).getbbox():
                     found.add(index)
         return found
 
-    def _pixels(self, box: Box) -> Box:
+    def _pixels(self, box: Rectangle) -> Rectangle:
         """As Pillow orders the edges, with y running down. The page may be turned."""
         x, y = ctypes.c_int(), ctypes.c_int()
         xs, ys = [], []
@@ -90,16 +98,16 @@ class Painter:
             ys.append(min(max(y.value, 0), self._size[1]))
         # A hyphen or a full stop may be thinner than a pixel.
         thin_x, thin_y = abs(xs[0] - xs[1]) < 3, abs(ys[0] - ys[1]) < 3
-        return Box(min(xs) - thin_x, min(ys) - thin_y, max(xs) + thin_x, max(ys) + thin_y)
+        return Rectangle(min(xs) - thin_x, min(ys) - thin_y, max(xs) + thin_x, max(ys) + thin_y)
 
-    def _region(self, runs: list[Run]) -> Box:
+    def _region(self, runs: list[Run]) -> Rectangle:
         whole = runs[0].box
         for run in runs:
             left, bottom, right, top = run.box
-            whole = whole.joined(Box(left - 2, bottom - run.size, right + 2, top + run.size))
+            whole = whole.joined(Rectangle(left - 2, bottom - run.size, right + 2, top + run.size))
         return self._pixels(whole)
 
-    def _drawn(self, region: Box) -> "Image":
+    def _drawn(self, region: Rectangle) -> "Image":
         left, upper, right, lower = map(int, region)
         width, height = right - left, lower - upper
         with closing(pdfium.PdfBitmap.new_native(width, height, raw.FPDFBitmap_BGR)) as bitmap:

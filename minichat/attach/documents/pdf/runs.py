@@ -13,7 +13,7 @@ from typing import NamedTuple
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from minichat.attach.documents.pdf.objects import Box
+from minichat.attach.documents.pdf.objects import Rectangle
 
 LINE_END_HYPHEN = "\ufffe"  # PDFium's stand-in, where it has joined the two lines
 COLUMN_GAP = 0.9  # times the font's size. Spaces between words stay under it
@@ -28,7 +28,7 @@ class Run(NamedTuple):
     end: int
     text: str
     source: bytes  # its key in `PageObjects.texts`
-    box: Box  # on the page
+    box: Rectangle  # on the page
     size: float
     # The rest are measured along and across its own direction, which may be turned.
     angle: int
@@ -58,7 +58,7 @@ class PageText:
         raw.FPDFText_GetMatrix(handle, start, matrix)
         raw.FPDFText_GetCharOrigin(handle, start, self._x, self._y)
         first, last = self.box(start), self.box(end - 1)
-        box = Box(
+        box = Rectangle(
             min(first.left, last.left),
             min(first.bottom, last.bottom),
             max(first.right, last.right),
@@ -76,16 +76,16 @@ class PageText:
         text = self.characters[start:end]
         return Run(start, end, text, source, box, size, angle, left, right, baseline)
 
-    def box(self, index: int) -> Box:
+    def box(self, index: int) -> Rectangle:
         """The room that a character takes in its line."""
         found = self._rectangle
         raw.FPDFText_GetLooseCharBox(self._handle, index, found)
-        return Box(found.left, found.bottom, found.right, found.top)
+        return Rectangle(found.left, found.bottom, found.right, found.top)
 
-    def ink(self, index: int) -> Box:
+    def ink(self, index: int) -> Rectangle:
         left, right, bottom, top = (ctypes.c_double() for _ in range(4))
         raw.FPDFText_GetCharBox(self._handle, index, left, right, bottom, top)
-        return Box(left.value, bottom.value, right.value, top.value)
+        return Rectangle(left.value, bottom.value, right.value, top.value)
 
     def _at(self, index: int) -> str:
         code = raw.FPDFText_GetUnicode(self._handle, index)

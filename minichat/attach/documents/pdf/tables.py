@@ -8,7 +8,7 @@ import re
 from itertools import pairwise
 
 from minichat.attach.documents.charts import table_row
-from minichat.attach.documents.pdf.lines import PROSE_LETTERS, Cell, Line
+from minichat.attach.documents.pdf.lines import PROSE_LETTERS, LinePiece, PrintedLine
 from minichat.attach.documents.pdf.runs import LINE_END_HYPHEN
 
 _NUMBER = re.compile(r"\W{0,3}\d[\d\W]*\w{0,3}")
@@ -18,7 +18,7 @@ _WRAPPED_LINES = 4  # that may lie between two rows
 _CONTROL = re.compile("[\x00\x02\x03]")
 
 
-def write_lines(lines: list[Line]) -> tuple[str, bool]:
+def write_lines(lines: list[PrintedLine]) -> tuple[str, bool]:
     """The text, and whether a number in it may have lost its column or its row."""
     pieces: list[str] = []
     is_doubtful = _has_scattered_rows(lines)
@@ -42,15 +42,15 @@ def write_lines(lines: list[Line]) -> tuple[str, bool]:
     return text.strip(), is_doubtful
 
 
-def _is_number(cell: Cell) -> bool:
+def _is_number(cell: LinePiece) -> bool:
     return len(cell.text) < PROSE_LETTERS and bool(_NUMBER.fullmatch(cell.text))
 
 
-def _overlap(one: Cell, other: Cell) -> bool:
+def _overlap(one: LinePiece, other: LinePiece) -> bool:
     return one.left < other.right and other.left < one.right
 
 
-def _table_end(lines: list[Line], start: int) -> int:
+def _table_end(lines: list[PrintedLine], start: int) -> int:
     end = start + 1
     if len(lines[start].cells) == 1:
         return end
@@ -72,7 +72,7 @@ def _table_end(lines: list[Line], start: int) -> int:
     return end
 
 
-def _table(lines: list[Line]) -> tuple[str, bool]:
+def _table(lines: list[PrintedLine]) -> tuple[str, bool]:
     columns = _columns(lines)
     rows = []
     is_unclear = False
@@ -94,21 +94,21 @@ def _table(lines: list[Line]) -> tuple[str, bool]:
     return "\n" + "\n".join(map(table_row, rows)) + "\n", is_unclear and has_numbers
 
 
-def _columns(lines: list[Line]) -> list[Cell]:
+def _columns(lines: list[PrintedLine]) -> list[LinePiece]:
     """The fullest rows lay them out, so that a heading over two columns doesn't join them."""
-    columns: list[Cell] = []
+    columns: list[LinePiece] = []
     for line in sorted(lines, key=lambda line: -len(line.cells)):
         for cell in line.cells:
             met = [column for column in columns if _overlap(cell, column)]
             if not met:
-                columns.append(Cell("", cell.left, cell.right))
+                columns.append(LinePiece("", cell.left, cell.right))
             elif len(met) == 1:
                 met[0].left = min(met[0].left, cell.left)
                 met[0].right = max(met[0].right, cell.right)
     return sorted(columns, key=lambda column: column.left)
 
 
-def _has_scattered_rows(lines: list[Line]) -> bool:
+def _has_scattered_rows(lines: list[PrintedLine]) -> bool:
     """Whether numbers stand in a column beside text that the file puts somewhere else."""
     ordered = sorted(lines, key=lambda line: (line.main.angle, line.main.baseline))
     beside: set[int] = set()

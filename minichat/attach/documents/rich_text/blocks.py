@@ -6,14 +6,14 @@ from html import escape
 from itertools import groupby
 from typing import NamedTuple
 
-from minichat.attach.documents.rich_text.spans import Span, plain_text, to_html
+from minichat.attach.documents.rich_text.spans import TextRun, plain_text, to_html
 
 BULLET = "•"
 MOST_COLUMNS = 1000
 _PLAIN_NUMBER = re.compile(r"(0|[1-9][0-9]{0,8})\.")
 
 
-class Block(NamedTuple):
+class HtmlBlock(NamedTuple):
     html: str
     label: str = ""  # of an item of a list: BULLET, or its number as the page shows it
     level: int = 0  # of an item, from 0
@@ -21,15 +21,15 @@ class Block(NamedTuple):
 
 @dataclass
 class Cell:
-    blocks: list[Block]
+    blocks: list[HtmlBlock]
     columns: int = 1
     continues: bool = False  # it is merged with the cell above
     rows: int = 1
 
 
 def paragraph(
-    spans: list[Span], *, heading: int = 0, label: str = "", level: int = 0
-) -> list[Block]:
+    spans: list[TextRun], *, heading: int = 0, label: str = "", level: int = 0
+) -> list[HtmlBlock]:
     """One block, or none if there is nothing to see."""
     if not plain_text(spans).strip() and label in ("", BULLET):
         return []
@@ -37,17 +37,17 @@ def paragraph(
     if heading:
         tag = f"h{min(heading, 6)}"
         number = "" if label == BULLET else escape(label)
-        return [Block(f"<{tag}>{number} {html.replace('<br>', ' ')}</{tag}>")]
+        return [HtmlBlock(f"<{tag}>{number} {html.replace('<br>', ' ')}</{tag}>")]
     if label:
-        return [Block(html, label, level)]
-    return [Block(f"<p>{html}</p>")]
+        return [HtmlBlock(html, label, level)]
+    return [HtmlBlock(f"<p>{html}</p>")]
 
 
-def quote(blocks: list[Block]) -> list[Block]:
-    return [Block(f"<blockquote>{join(blocks)}</blockquote>")] if blocks else []
+def quote(blocks: list[HtmlBlock]) -> list[HtmlBlock]:
+    return [HtmlBlock(f"<blockquote>{join(blocks)}</blockquote>")] if blocks else []
 
 
-def table(rows: list[list[Cell]]) -> list[Block]:
+def table(rows: list[list[Cell]]) -> list[HtmlBlock]:
     """Each row has a cell for every column, or for every run of columns that are merged."""
     above: dict[int, Cell] = {}  # by their first column
     kept_rows = []
@@ -68,7 +68,7 @@ def table(rows: list[list[Cell]]) -> list[Block]:
     if not any(cell.blocks for row in kept_rows for cell in row):
         return []
     html = "".join(f"<tr>{''.join(map(_cell, row))}</tr>" for row in kept_rows)
-    return [Block(f"<table>{html}</table>")]
+    return [HtmlBlock(f"<table>{html}</table>")]
 
 
 def _cell(cell: Cell) -> str:
@@ -85,7 +85,7 @@ def _cell(cell: Cell) -> str:
     return f"<td{spans}>{''.join(lines)}</td>"
 
 
-def join(blocks: list[Block]) -> str:
+def join(blocks: list[HtmlBlock]) -> str:
     pieces = []
     for are_items, group in groupby(blocks, lambda block: bool(block.label)):
         if are_items:
@@ -95,9 +95,11 @@ def join(blocks: list[Block]) -> str:
     return "".join(pieces)
 
 
-def _list(items: list[Block]) -> str:
+def _list(items: list[HtmlBlock]) -> str:
     """Markdown can only count 1. 2. 3., so any other label is written out after a bullet."""
-    families: list[tuple[Block, list[Block]]] = []  # each item with the deeper ones after it
+    families: list[
+        tuple[HtmlBlock, list[HtmlBlock]]
+    ] = []  # each item with the deeper ones after it
     for item in items:
         if families and item.level > families[-1][0].level:
             families[-1][1].append(item)

@@ -27,7 +27,7 @@ class Style(NamedTuple):
 PLAIN = Style()
 
 
-class Span(NamedTuple):
+class TextRun(NamedTuple):
     text: str
     style: Style = PLAIN
 
@@ -66,11 +66,11 @@ def _symbol(character: str, font: str) -> str:
     return chr(dingbats.get((font, code), ord(character)))
 
 
-def plain_text(spans: list[Span]) -> str:
+def plain_text(spans: list[TextRun]) -> str:
     return "".join(span.text for span in spans)
 
 
-def to_html(spans: list[Span], depth: int = 0) -> str:
+def to_html(spans: list[TextRun], depth: int = 0) -> str:
     """Editors split runs anywhere, so neighbours share the tags that they have in common."""
     if depth == len(_NESTING) or all(span.style == PLAIN for span in spans):
         return escape(plain_text(spans), quote=False).replace("\n", "<br>").replace("\t", " ")

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from minichat.attach.documents.builder import DocumentBuilder
 from minichat.attach.documents.html import to_markdown
-from minichat.attach.documents.rich_text.blocks import Block, join, paragraph
+from minichat.attach.documents.rich_text.blocks import HtmlBlock, join, paragraph
 from minichat.attach.documents.rich_text.cropping import WHOLE, Crop, cropped
-from minichat.attach.documents.rich_text.spans import Span, Style, as_drawn
+from minichat.attach.documents.rich_text.spans import Style, TextRun, as_drawn
 from minichat.attach.documents.zip_package import PLAYED, ZipPackage
 from minichat.attach.phrases import NO_ROOM, runs, with_reason
 from minichat.attach.reading import Reading
@@ -45,40 +45,40 @@ class Writer:
         self._waiting: list[str] = []
         self._numbers: dict[_Picture, int] = {}
         self._places: list[str] = []
-        self._notes: list[list[Block]] = []
-        self._margins: list[Block] = []
+        self._notes: list[list[HtmlBlock]] = []
+        self._margins: list[HtmlBlock] = []
         self._hidden_slides: list[int] = []
         self._omitted: Counter[str] = Counter()
 
-    def text(self, text: str, style: Style) -> list[Span]:
+    def text(self, text: str, style: Style) -> list[TextRun]:
         if style.hidden and not (text.strip() and self.builder.hidden(HIDDEN_TEXT)):
             return []
         if style.blends and text.strip() and not self.builder.hidden(HIDDEN_TEXT):
-            return [Span(" ")]  # it leaves a gap on the page
-        return [Span(_UNWRITTEN.sub("", as_drawn(text, style.font)), style)]
+            return [TextRun(" ")]  # it leaves a gap on the page
+        return [TextRun(_UNWRITTEN.sub("", as_drawn(text, style.font)), style)]
 
-    def verbatim(self, markdown: str) -> Span:
+    def verbatim(self, markdown: str) -> TextRun:
         self._waiting.append(_UNWRITTEN.sub("", markdown))
-        return Span(f"{_OPEN}{len(self._waiting) - 1}{_CLOSE}")
+        return TextRun(f"{_OPEN}{len(self._waiting) - 1}{_CLOSE}")
 
-    def comment(self, author: str, blocks: list[Block]) -> list[Span]:
+    def comment(self, author: str, blocks: list[HtmlBlock]) -> list[TextRun]:
         opening = f"Comment by {author}" if author else "Comment"
-        return [Span(" "), self._aside(opening, blocks), Span(" ")]
+        return [TextRun(" "), self._aside(opening, blocks), TextRun(" ")]
 
-    def note(self, blocks: list[Block]) -> list[Span]:
+    def note(self, blocks: list[HtmlBlock]) -> list[TextRun]:
         """A footnote or an endnote. Its mark stays here, and its text goes to the end."""
         self._notes.append(blocks)
         return [self.verbatim(f"[^{len(self._notes)}]")]
 
-    def margin(self, kind: str, blocks: list[Block]) -> None:
+    def margin(self, kind: str, blocks: list[HtmlBlock]) -> None:
         """What many pages repeat, such as a "Page header". It goes once, at the end."""
         if blocks:
             self._margins += paragraph([self._aside(kind, blocks)])
 
-    def _aside(self, opening: str, blocks: list[Block]) -> Span:
+    def _aside(self, opening: str, blocks: list[HtmlBlock]) -> TextRun:
         return self.verbatim(f"[{opening}: {' '.join(self.markdown(join(blocks)).split())}]")
 
-    def picture(self, source: str | bytes, words: str = "", crop: Crop = WHOLE) -> list[Span]:
+    def picture(self, source: str | bytes, words: str = "", crop: Crop = WHOLE) -> list[TextRun]:
         """`words` are the author's description, and `source` is empty for a linked picture."""
         words = " ".join(words.split())
         if not source:
@@ -103,7 +103,7 @@ class Writer:
         if what not in self._changes:
             self._changes.append(what)
 
-    def start_slide(self, number: int, *, hidden: bool) -> list[Block]:
+    def start_slide(self, number: int, *, hidden: bool) -> list[HtmlBlock]:
         """Its heading, or nothing if the slide stays home."""
         self.place = f"on slide {number}"
         title = f"Slide {number}"
@@ -112,7 +112,7 @@ class Writer:
             if not self.with_hidden:
                 return []
             title += " (hidden)"
-        return paragraph([Span(title)], heading=2)
+        return paragraph([TextRun(title)], heading=2)
 
     def markdown(self, html: str) -> str:
         # RTF and the old formats give a character beyond U+FFFF as two halves.
@@ -129,7 +129,7 @@ class Writer:
 
         return _WAITING.sub(waiting, line)
 
-    def finish(self, blocks: list[Block]) -> list[Attachment]:
+    def finish(self, blocks: list[HtmlBlock]) -> list[Attachment]:
         size = 0
         for count, block in enumerate(blocks):
             size += len(block.html)

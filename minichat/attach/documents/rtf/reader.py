@@ -3,10 +3,10 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from minichat.attach.documents.rich_text.blocks import Block, paragraph
+from minichat.attach.documents.rich_text.blocks import HtmlBlock, paragraph
 from minichat.attach.documents.rich_text.equations import as_latex
 from minichat.attach.documents.rich_text.numerals import bullet
-from minichat.attach.documents.rich_text.spans import PLAIN, Span, Style, plain_text
+from minichat.attach.documents.rich_text.spans import PLAIN, Style, TextRun, plain_text
 from minichat.attach.documents.rich_text.writer import (
     HIDDEN_SHAPES,
     HIDDEN_TEXT,
@@ -15,7 +15,7 @@ from minichat.attach.documents.rich_text.writer import (
 )
 from minichat.attach.documents.rtf import objects
 from minichat.attach.documents.rtf.groups import Group, Parser, Word, mark_headings, mark_white
-from minichat.attach.documents.rtf.tables import Table
+from minichat.attach.documents.rtf.tables import RtfTable
 from minichat.attach.documents.word.fields import is_page_number, link_of
 from minichat.attach.reading import Reading
 from minichat.core.parts import Attachment
@@ -68,21 +68,21 @@ class _Story:
     def __init__(self, writer: Writer, fonts: dict[int | None, str]) -> None:
         self._writer = writer
         self._fonts = fonts
-        self._spans: list[Span] = []
-        self._floating: list[Block] = []  # text boxes, which follow their paragraph
+        self._spans: list[TextRun] = []
+        self._floating: list[HtmlBlock] = []  # text boxes, which follow their paragraph
         self._label = ""
         self._author = ""  # of the comment to come
         self._paragraph: dict[str, int] = {}  # its control words since \pard
         # By their depth in tables. At 0 is the story itself, and deeper the open cell of each.
-        self._blocks: dict[int, list[Block]] = defaultdict(list)
-        self._tables: dict[int, Table] = defaultdict(Table)
+        self._blocks: dict[int, list[HtmlBlock]] = defaultdict(list)
+        self._tables: dict[int, RtfTable] = defaultdict(RtfTable)
 
-    def blocks(self, group: Group, state: _State) -> list[Block]:
+    def blocks(self, group: Group, state: _State) -> list[HtmlBlock]:
         self._walk(group, state)
         self._end_paragraph(0)
         return self._blocks[0]
 
-    def _inner(self, group: Group) -> list[Block]:
+    def _inner(self, group: Group) -> list[HtmlBlock]:
         return _Story(self._writer, self._fonts).blocks(group, _State())
 
     def _walk(self, group: Group, state: _State) -> None:
@@ -162,7 +162,9 @@ class _Story:
         heading = outline + 1 if 0 <= outline < 9 else 0
         spans = self._spans
         if heading:
-            spans = [Span(text, style._replace(bold=False, italic=False)) for text, style in spans]
+            spans = [
+                TextRun(text, style._replace(bold=False, italic=False)) for text, style in spans
+            ]
         level = self._paragraph.get("ilvl", 0)
         self._blocks[depth] += paragraph(spans, heading=heading, label=self._label, level=level)
         self._blocks[depth] += self._floating

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from minichat.attach.documents.rich_text.blocks import Block, Cell, table
+from minichat.attach.documents.rich_text.blocks import Cell, HtmlBlock, table
 
 _SAME_EDGE = 30  # twentieths of a point
 
@@ -17,11 +17,11 @@ class Layout:
 
 
 @dataclass
-class Table:
-    rows: list[tuple[int, list[tuple[Layout, list[Block]]]]] = field(default_factory=list)
+class RtfTable:
+    rows: list[tuple[int, list[tuple[Layout, list[HtmlBlock]]]]] = field(default_factory=list)
     _left: int = 0
     _layouts: list[Layout] = field(default_factory=lambda: [Layout()])  # the last is unfinished
-    _cells: list[list[Block]] = field(default_factory=list)
+    _cells: list[list[HtmlBlock]] = field(default_factory=list)
 
     def lay_out(self, word: str, number: int) -> None:
         if word == "trowd":
@@ -36,7 +36,7 @@ class Table:
             self._layouts[-1].right = number
             self._layouts.append(Layout())
 
-    def end_cell(self, blocks: list[Block]) -> None:
+    def end_cell(self, blocks: list[HtmlBlock]) -> None:
         self._cells.append(blocks)
 
     def end_row(self) -> None:
@@ -45,7 +45,7 @@ class Table:
         self.rows.append((self._left, list(zip(layouts, self._cells, strict=False))))
         self._cells = []
 
-    def take(self) -> list[Block]:
+    def take(self) -> list[HtmlBlock]:
         """The rows so far as a table, whose columns lie between all of their edges."""
         if self._cells:
             self.end_row()
@@ -62,7 +62,7 @@ class Table:
 
 
 def _cells(
-    left: int, row: list[tuple[Layout, list[Block]]], column_at: dict[int, int]
+    left: int, row: list[tuple[Layout, list[HtmlBlock]]], column_at: dict[int, int]
 ) -> list[Cell]:
     column = column_at[left]
     cells = [Cell([], column)] if column else []

@@ -14,22 +14,22 @@ from minichat.attach.documents.spreadsheet.package import (
     is_on,
     local_name,
 )
-from minichat.attach.documents.spreadsheet.sheet import Drawing, Sheet, Style, Workbook
+from minichat.attach.documents.spreadsheet.sheet import CellStyle, Sheet, SheetDrawing, Workbook
 
 
 def add_drawings(sheet: Sheet, package: Package, member: str) -> None:
     for relation in package.relations(member).values():
         if relation.kind in ("oleObject", "package", "ctrlProp"):
-            sheet.drawings.append(Drawing("object"))
+            sheet.drawings.append(SheetDrawing("object"))
         elif relation.kind == "drawing":
             relations = package.relations(relation.target)
             for anchor in package.tree(relation.target):
-                sheet.drawings += _shapes(anchor, Drawing("object"), package, relations)
+                sheet.drawings += _shapes(anchor, SheetDrawing("object"), package, relations)
 
 
 def _shapes(
-    holder: Element, placed: Drawing, package: Package, relations: dict[str, Relation]
-) -> Iterator[Drawing]:
+    holder: Element, placed: SheetDrawing, package: Package, relations: dict[str, Relation]
+) -> Iterator[SheetDrawing]:
     """`placed` has the area and the visibility of the anchor or group that holds these."""
     name = local_name(holder)
     if name.endswith("Anchor"):
@@ -109,5 +109,7 @@ def add_pictures_in_cells(
             member = relations[attribute(link, "id")].target
         except (LookupError, ValueError):  # another kind of value, such as a share price
             continue
-        sheet.put(row, column, "[Picture]", Style())
-        sheet.drawings.append(Drawing("picture", Area(row, column, row, column), member=member))
+        sheet.put(row, column, "[Picture]", CellStyle())
+        sheet.drawings.append(
+            SheetDrawing("picture", Area(row, column, row, column), member=member)
+        )

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 
 from minichat.attach.documents.builder import DocumentBuilder
-from minichat.attach.documents.spreadsheet.sheet import Drawing, Place, Sheet, Workbook
+from minichat.attach.documents.spreadsheet.sheet import Place, Sheet, SheetDrawing, Workbook
 from minichat.core.language import plural
 
 
@@ -60,7 +60,7 @@ def _hide_under_merges(sheet: Sheet) -> None:
                     sheet.hidden_cells.add((row, column))
 
 
-def _is_drawing_hidden(sheet: Sheet, drawing: Drawing) -> bool:
+def _is_drawing_hidden(sheet: Sheet, drawing: SheetDrawing) -> bool:
     area = drawing.area
     if drawing.is_hidden or not area:
         return drawing.is_hidden

@@ -9,9 +9,9 @@ from xml.etree.ElementTree import Element
 from minichat.attach.documents.charts import LookUp, Series, series_as_markdown
 from minichat.attach.documents.rich_text.cropping import WHOLE
 from minichat.attach.documents.spreadsheet.addresses import LAST_COLUMN, LAST_ROW, Area
-from minichat.attach.documents.spreadsheet.ods_styles import Styles
+from minichat.attach.documents.spreadsheet.ods_styles import SheetStyles
 from minichat.attach.documents.spreadsheet.package import Package, attribute, local_name
-from minichat.attach.documents.spreadsheet.sheet import Drawing, Sheet, Workbook
+from minichat.attach.documents.spreadsheet.sheet import Sheet, SheetDrawing, Workbook
 from minichat.attach.reading import Reading
 
 _OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
@@ -24,7 +24,7 @@ _DURATION = re.compile(r"(-?)P(?:(\d+)D)?T?(?:(\d+)H)?(?:(\d+)M)?(?:([\d.]+)S)?"
 def read_ods(reading: Reading, package: Package) -> Workbook:
     xml = package.read("content.xml")
     sheet_count = max(xml.count(b"<table:table "), 1)
-    styles = Styles()
+    styles = SheetStyles()
     styles.add(package.tree("styles.xml"))
     book = Workbook()
     reader = None
@@ -57,7 +57,7 @@ def read_ods(reading: Reading, package: Package) -> Workbook:
 
 
 class _SheetReader:
-    def __init__(self, sheet: Sheet, package: Package, styles: Styles, allowance: int) -> None:
+    def __init__(self, sheet: Sheet, package: Package, styles: SheetStyles, allowance: int) -> None:
         self._sheet = sheet
         self._package = package
         self._styles = styles
@@ -142,15 +142,17 @@ class _SheetReader:
             folder = attribute(embedded, "href").removeprefix("./").rstrip("/")
             chart = self._package.tree(f"{folder}/content.xml").find(".//{*}chart/{*}chart")
             if chart is None:
-                drawings.append(Drawing("object", area))
+                drawings.append(SheetDrawing("object", area))
             else:
-                drawings.append(Drawing("chart", area, chart=partial(_chart_as_markdown, chart)))
+                drawings.append(
+                    SheetDrawing("chart", area, chart=partial(_chart_as_markdown, chart))
+                )
         elif image is not None:
             crop = self._styles.crops.get(attribute(shape, "style-name"), WHOLE)
             member = attribute(image, "href")
-            drawings.append(Drawing("picture", area, member=member, crop=crop))
+            drawings.append(SheetDrawing("picture", area, member=member, crop=crop))
         elif self._words(shape):
-            drawings.append(Drawing("text box", area, text=self._words(shape)))
+            drawings.append(SheetDrawing("text box", area, text=self._words(shape)))
 
     def _words(self, holder: Element) -> str:
         return " ".join(map(self._styles.text, holder.iter(_TEXT + "p"))).strip()

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 from minichat.attach.documents.colours import UNKNOWN, WHITE, blends
 from minichat.attach.documents.rich_text.cropping import Crop
 from minichat.attach.documents.spreadsheet.package import attribute, local_name
-from minichat.attach.documents.spreadsheet.sheet import Font, Style
+from minichat.attach.documents.spreadsheet.sheet import CellStyle, Font
 
 _NUMBER_STYLES = ("number-style", "currency-style", "percentage-style", "boolean-style")
 _FIELDS = ("page-number", "page-count", "sheet-name", "date", "time", "title", "file-name")
@@ -14,7 +14,7 @@ _PER_INCH = {"in": 1, "cm": 2.54, "mm": 25.4, "pt": 72}
 _BY_SIGN = {"value()>=0", "value()>0", "value()<0"}  # the conditions that Excel's sections imply
 
 
-class Styles:
+class SheetStyles:
     def __init__(self) -> None:
         self.hidden_sheets: set[str] = set()
         self.crops: dict[str, Crop] = {}
@@ -22,7 +22,7 @@ class Styles:
         self._colours: dict[str, tuple[str, str]] = {}  # of a style's text and its fill
         self._coloured_codes: set[str] = set()
         self._codes: dict[str, str] = {}
-        self._styles: dict[str, Style] = {}
+        self._styles: dict[str, CellStyle] = {}
 
     def add(self, root: Element) -> None:
         for one in root.iter():
@@ -54,7 +54,7 @@ class Styles:
                 ink = UNKNOWN
             self._colours[name] = ink, ground
             is_unseen = blends(ink, ground) and code not in self._coloured_codes
-            self._styles[name] = Style(code, _font(values), is_unseen)
+            self._styles[name] = CellStyle(code, _font(values), is_unseen)
             if page := attribute(one, "master-page-name"):
                 self.margins[name] = self.margins.get(page, [])
             if values.get("display") == "false":
@@ -64,8 +64,8 @@ class Styles:
                 top, right, bottom, left = (float(size) / _PER_INCH[unit] for size, unit in clip)
                 self.crops[name] = Crop(left, top, right, bottom, in_inches=True)
 
-    def cell(self, name: str) -> Style:
-        return self._styles.get(name, Style())
+    def cell(self, name: str) -> CellStyle:
+        return self._styles.get(name, CellStyle())
 
     def text(self, element: Element) -> str:
         pieces = [element.text or ""]

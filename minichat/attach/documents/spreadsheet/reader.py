@@ -12,8 +12,13 @@ from minichat.attach.documents.spreadsheet.chart_cells import ChartCells
 from minichat.attach.documents.spreadsheet.hidden import remove_hidden
 from minichat.attach.documents.spreadsheet.ods import read_ods
 from minichat.attach.documents.spreadsheet.package import Package
-from minichat.attach.documents.spreadsheet.sheet import Drawing, Sheet, Workbook
-from minichat.attach.documents.spreadsheet.tables import Table, chart_table, fit_tables, sheet_table
+from minichat.attach.documents.spreadsheet.sheet import Sheet, SheetDrawing, Workbook
+from minichat.attach.documents.spreadsheet.tables import (
+    SheetTable,
+    chart_table,
+    fit_tables,
+    sheet_table,
+)
 from minichat.attach.documents.spreadsheet.xls import read_xls
 from minichat.attach.documents.spreadsheet.xlsb import read_xlsb
 from minichat.attach.documents.spreadsheet.xlsx import read_xlsx
@@ -68,8 +73,8 @@ def _read_package(reading: Reading, package: Package) -> Workbook:
 def _send(reading: Reading, book: Workbook, package: Package | None) -> list[Attachment]:
     builder = DocumentBuilder(reading)
     chart_cells = ChartCells(book, has_hidden=remove_hidden(book, builder))
-    tables: list[Table] = []
-    pictures: list[tuple[Drawing, str]] = []
+    tables: list[SheetTable] = []
+    pictures: list[tuple[SheetDrawing, str]] = []
     for sheet in book.sheets:
         tables.append(sheet_table(sheet, reading.room.tokens))
         for drawing in sheet.drawings:
@@ -77,12 +82,12 @@ def _send(reading: Reading, book: Workbook, package: Package | None) -> list[Att
             if chart:
                 tables.append(chart_table(sheet, chart))
             elif drawing.kind == "text box":
-                tables.append(Table(sheet.name, f"[Text box: {drawing.text}]", [], 0))
+                tables.append(SheetTable(sheet.name, f"[Text box: {drawing.text}]", [], 0))
             elif drawing.kind == "picture":
                 pictures.append((drawing, _place(sheet, drawing)))
             else:
                 book.unread[drawing.kind] += 1
-        tables += [Table(sheet.name, line, [], 0) for line in dict.fromkeys(sheet.margins)]
+        tables += [SheetTable(sheet.name, line, [], 0) for line in dict.fromkeys(sheet.margins)]
 
     text, cuts = fit_tables(tables, reading.room.tokens)
     has_content = pictures or len(tables) > len(book.sheets) or any(one.total for one in tables)
@@ -105,7 +110,7 @@ def _send(reading: Reading, book: Workbook, package: Package | None) -> list[Att
     return builder.finish(text, changes)
 
 
-def _place(sheet: Sheet, drawing: Drawing) -> str:
+def _place(sheet: Sheet, drawing: SheetDrawing) -> str:
     if drawing.area:
         return f"on sheet {sheet.name} at {address(drawing.area.top, drawing.area.left)}"
     return f"on sheet {sheet.name}"
@@ -126,7 +131,7 @@ def _unread(book: Workbook) -> list[str]:
 
 def _add_pictures(
     reading: Reading,
-    pictures: list[tuple[Drawing, str]],
+    pictures: list[tuple[SheetDrawing, str]],
     package: Package,
     builder: DocumentBuilder,
 ) -> None:

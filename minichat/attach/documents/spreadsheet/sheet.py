@@ -47,13 +47,13 @@ class Font(NamedTuple):
         return f"~~{text}~~" if self.is_struck else text
 
 
-class Style(NamedTuple):
+class CellStyle(NamedTuple):
     code: str = ""  # the number format
     font: Font = Font()
     blends: bool = False  # its text has the colour of its fill
 
 
-class Drawing(NamedTuple):
+class SheetDrawing(NamedTuple):
     """Something that lies over the cells."""
 
     kind: DrawingKind
@@ -82,10 +82,10 @@ class Sheet:
     merged: list[Area] = field(default_factory=list)
     links: dict[Place, str] = field(default_factory=dict)  # one within the workbook starts with #
     comments: dict[Place, str] = field(default_factory=dict)
-    drawings: list[Drawing] = field(default_factory=list)
+    drawings: list[SheetDrawing] = field(default_factory=list)
     margins: list[str] = field(default_factory=list)  # the printed header and footer
 
-    def put(self, row: int, column: int, value: float | str, style: Style) -> None:
+    def put(self, row: int, column: int, value: float | str, style: CellStyle) -> None:
         if isinstance(value, str):
             text = value.replace("\r\n", "\n").replace("\r", "\n").strip()
         else:
@@ -107,7 +107,7 @@ class Sheet:
         if re.sub(r"\W", "", text).lower() not in ("", "page", "pageof"):
             self.margins.append(f"[Page {place}: {text}]")
 
-    def put_formula(self, row: int, column: int, formula: str, style: Style) -> None:
+    def put_formula(self, row: int, column: int, formula: str, style: CellStyle) -> None:
         self.put(row, column, f"={formula}", style)
         self.formulas.add((row, column))
 

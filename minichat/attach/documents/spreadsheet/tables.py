@@ -11,7 +11,7 @@ from minichat.attach.phrases import NO_ROOM, with_reason
 from minichat.core.language import phrase
 
 
-class Table(NamedTuple):
+class SheetTable(NamedTuple):
     sheet: str
     head: str  # which is always sent
     rows: list[str]
@@ -23,29 +23,29 @@ class Table(NamedTuple):
         return text_tokens("\n".join(self.rows))
 
 
-def sheet_table(sheet: Sheet, tokens: int) -> Table:
+def sheet_table(sheet: Sheet, tokens: int) -> SheetTable:
     """Under column letters and beside row numbers, so that every cell has its address."""
     head = f"## {sheet.name} (hidden)" if sheet.is_hidden else f"## {sheet.name}"
     cells = _with_notes(sheet)
     columns = sorted({column for texts in cells.values() for column in texts})
     if not columns:
-        return Table(sheet.name, head, [], sheet.unread_rows)
+        return SheetTable(sheet.name, head, [], sheet.unread_rows)
     head += "\n\n" + table_row(["", *map(column_letters, columns)])
     head += "\n" + table_row(["---"] * (len(columns) + 1))
     rows = (
         table_row([str(row), *(cells[row].get(column, "") for column in columns)])
         for row in sorted(cells)
     )
-    return Table(sheet.name, head, _first_rows(rows, tokens), len(cells) + sheet.unread_rows)
+    return SheetTable(sheet.name, head, _first_rows(rows, tokens), len(cells) + sheet.unread_rows)
 
 
-def chart_table(sheet: Sheet, markdown: str) -> Table:
+def chart_table(sheet: Sheet, markdown: str) -> SheetTable:
     lines = markdown.split("\n")
     rows = lines[4:]  # after its title, an empty line, its series and the rule under them
-    return Table(sheet.name, "\n".join(lines[:4]), rows, len(rows), is_chart=True)
+    return SheetTable(sheet.name, "\n".join(lines[:4]), rows, len(rows), is_chart=True)
 
 
-def fit_tables(tables: list[Table], tokens: int) -> tuple[str, list[str]]:
+def fit_tables(tables: list[SheetTable], tokens: int) -> tuple[str, list[str]]:
     """Short ones stay whole, and long ones share what is left evenly. Also names each cut."""
     left = tokens - sum(text_tokens(table.head) + 1 for table in tables)
     fitted = list(tables)
@@ -89,7 +89,7 @@ def _first_rows(rows: Iterator[str], tokens: int) -> list[str]:
     return kept
 
 
-def _cut_named(table: Table) -> str:
+def _cut_named(table: SheetTable) -> str:
     if table.is_chart:
         what = phrase(
             "a chart on sheet {name} after {rows:,} of {total:,} rows",

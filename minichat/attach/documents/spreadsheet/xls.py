@@ -13,9 +13,9 @@ from minichat.attach.documents.numbers_and_dates import BUILT_IN_FORMATS
 from minichat.attach.documents.spreadsheet.addresses import Area
 from minichat.attach.documents.spreadsheet.sheet import (
     ERRORS,
+    CellStyle,
     Font,
     Sheet,
-    Style,
     Workbook,
     with_fonts,
 )
@@ -74,7 +74,7 @@ def _read_sheets(reading: Reading, source: Any) -> Workbook:
         stored = source.format_map.get(style.format_key)
         code = (stored and stored.format_str) or BUILT_IN_FORMATS.get(style.format_key, "")
         font = fonts[style.font_index] if style.font_index < len(fonts) else Font()
-        styles[index] = Style(code, font, _blends(source, style))
+        styles[index] = CellStyle(code, font, _blends(source, style))
     book = Workbook()
     # Sheets that hold only a chart or macros are listed nowhere else.
     book.unread["chart"] += source._all_sheets_map.count(-1)
@@ -89,7 +89,7 @@ def _read_sheets(reading: Reading, source: Any) -> Workbook:
             for column, cell in enumerate(stored.row(row)):
                 value = _value(cell)
                 runs = stored.rich_text_runlist_map.get((row, column))
-                style = styles.get(cell.xf_index, Style())
+                style = styles.get(cell.xf_index, CellStyle())
                 if runs and isinstance(value, str):
                     style = style._replace(blends=False)  # each run has its own colour
                     value = with_fonts(value, [(start, fonts[font]) for start, font in runs])

@@ -10,9 +10,9 @@ from minichat.attach.documents.spreadsheet.drawings import add_drawings
 from minichat.attach.documents.spreadsheet.package import Package, Relation
 from minichat.attach.documents.spreadsheet.sheet import (
     ERRORS,
+    CellStyle,
     Font,
     Sheet,
-    Style,
     Workbook,
     with_fonts,
 )
@@ -56,7 +56,7 @@ class _CellReader:
     def __init__(self, package: Package, main: str) -> None:
         self._fonts: list[Font] = []
         self._with_runs: set[float | str] = set()  # texts whose parts have colours of their own
-        self._styles: dict[int, Style] = {}
+        self._styles: dict[int, CellStyle] = {}
         for member in package.related(main, "styles"):
             self._read_styles(package.read(member))
         self._strings = [
@@ -87,7 +87,7 @@ class _CellReader:
             elif kind == _STYLE and is_for_cells:
                 _, code, font = struct.unpack_from("<3H", data)
                 ground = grounds.get(int.from_bytes(data[6:8], "little"), UNKNOWN)
-                self._styles[len(self._styles)] = Style(
+                self._styles[len(self._styles)] = CellStyle(
                     codes.get(code, ""), self._fonts[font], blends(inks[font], ground)
                 )
 
@@ -130,7 +130,7 @@ class _CellReader:
                 sheet.links[_area(data)[:2]] = f"{target}#{location}".removesuffix("#")
 
     def _add_cell(self, sheet: Sheet, row: int, column: int, kind: int, data: bytes) -> None:
-        style = self._styles.get(int.from_bytes(data[:3], "little"), Style())
+        style = self._styles.get(int.from_bytes(data[:3], "little"), CellStyle())
         value = self._value(kind, data[4:])
         if style.blends and value in self._with_runs:
             style = style._replace(blends=False)

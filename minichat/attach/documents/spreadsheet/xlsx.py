@@ -15,13 +15,13 @@ from minichat.attach.documents.spreadsheet.package import (
     local_name,
     parse,
 )
-from minichat.attach.documents.spreadsheet.sheet import Font, Sheet, Style, Workbook
+from minichat.attach.documents.spreadsheet.sheet import CellStyle, Font, Sheet, Workbook
 from minichat.attach.reading import Reading
 
 _ROWS_START = re.compile(rb"<(\w+:|)sheetData\b[^<>]*(?<!/)>")
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _RECOLOURING = ("conditionalFormatting", "tablePart", "picture")
-_PLAIN = Style()
+_PLAIN = CellStyle()
 
 
 def read_xlsx(reading: Reading, package: Package, main: str) -> Workbook:
@@ -66,7 +66,7 @@ class _CellReader:
             for item in each_child(package.read(member), "{*}sst")
             if local_name(item) == "si"
         ]
-        self._styles: dict[str | None, Style] = {}
+        self._styles: dict[str | None, CellStyle] = {}
         for member in package.related(main, "styles"):
             themes = package.related(main, "theme")
             light = package.tree(themes[0]).find(".//{*}lt1/*") if themes else None
@@ -145,7 +145,7 @@ class _CellReader:
         return _unescaped(stored)
 
 
-def _styles(root: Element, light: str) -> dict[str | None, Style]:
+def _styles(root: Element, light: str) -> dict[str | None, CellStyle]:
     """`light` is the first colour of the theme."""
     codes = {str(number): code for number, code in BUILT_IN_FORMATS.items()}
     for one in root.iterfind("{*}numFmts/{*}numFmt"):
@@ -163,7 +163,7 @@ def _styles(root: Element, light: str) -> dict[str | None, Style]:
         for index, one in enumerate(root.iterfind("{*}fills/{*}fill"))
     }
     return {
-        str(index): Style(
+        str(index): CellStyle(
             codes.get(one.get("numFmtId", ""), ""),
             fonts.get(one.get("fontId", ""), Font()),
             blends(

@@ -12,7 +12,7 @@ _HYPERLINK = re.compile(r'\s*HYPERLINK\s+(?:"([^"]*)"|([^\s\\]\S*))')
 
 
 @dataclass
-class Field:
+class WordField:
     form: Element  # the settings and the value of a check box or a drop-down list
     instruction: str = ""
     in_result: bool = False

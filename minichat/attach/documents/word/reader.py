@@ -7,9 +7,9 @@ from xml.etree.ElementTree import Element
 
 from minichat.attach.documents.colours import UNKNOWN, WHITE
 from minichat.attach.documents.drawings import Drawings, description
-from minichat.attach.documents.rich_text.blocks import Block, Cell, paragraph, quote, table
+from minichat.attach.documents.rich_text.blocks import Cell, HtmlBlock, paragraph, quote, table
 from minichat.attach.documents.rich_text.cropping import Crop
-from minichat.attach.documents.rich_text.spans import PLAIN, Span, Style
+from minichat.attach.documents.rich_text.spans import PLAIN, Style, TextRun
 from minichat.attach.documents.rich_text.tree import child, integer, is_true, load, number
 from minichat.attach.documents.rich_text.writer import (
     HIDDEN_SHAPES,
@@ -17,9 +17,9 @@ from minichat.attach.documents.rich_text.writer import (
     TRACKED_CHANGES,
     Writer,
 )
-from minichat.attach.documents.word.fields import Field, form_value, is_page_number, link_of
+from minichat.attach.documents.word.fields import WordField, form_value, is_page_number, link_of
 from minichat.attach.documents.word.numbering import Numbering
-from minichat.attach.documents.word.styles import Styles, is_on, shaded, value
+from minichat.attach.documents.word.styles import WordStyles, is_on, shaded, value
 from minichat.attach.documents.zip_package import ZipPackage
 from minichat.attach.reading import Reading
 from minichat.core.parts import Attachment
@@ -64,14 +64,14 @@ class _Document:
         self.main = main
         self.paper = UNKNOWN  # its colour
         self.writer = Writer(reading, package)
-        self.styles = Styles(load(package, self.member("styles")))
+        self.styles = WordStyles(load(package, self.member("styles")))
         self.numbering = Numbering(load(package, self.member("numbering")))
         self._entries: dict[str, tuple[_Story, dict[str | None, Element]]] = {}
 
     def member(self, kind: str) -> str:
         return next(iter(self.package.related(self.main, kind).values()), "")
 
-    def take(self, kind: str, key: str | None) -> tuple[str, list[Block]]:
+    def take(self, kind: str, key: str | None) -> tuple[str, list[HtmlBlock]]:
         """The author and the text of one of the "footnotes", "endnotes" or "comments"."""
         if kind not in self._entries:
             name = self.member(kind)
@@ -111,8 +111,8 @@ class _Story:
         self._writer = document.writer
         self._styles = document.styles
         self._drawings = Drawings(document.package, name, document.writer)
-        self._fields: list[Field] = []  # that are open, from the outside in
-        self._floating: list[Block] = []  # text boxes and charts, which follow their paragraph
+        self._fields: list[WordField] = []  # that are open, from the outside in
+        self._floating: list[HtmlBlock] = []  # text boxes and charts, which follow their paragraph
         self._ground = document.paper  # the colour behind the text that is being read
 
     @contextmanager
@@ -121,10 +121,10 @@ class _Story:
         yield
         self._ground = outer
 
-    def blocks(self, container: Element) -> list[Block]:
+    def blocks(self, container: Element) -> list[HtmlBlock]:
         outer_floating, self._floating = self._floating, []
-        blocks: list[Block] = []
-        spans: list[Span] = []
+        blocks: list[HtmlBlock] = []
+        spans: list[TextRun] = []
         for one in _find(container, "p", "tbl", "altChunk", "oMath"):
             if one.tag == "p":
                 with self._on(self._styles.paragraph_ground(child(one, "pPr"), self._ground)):
@@ -145,7 +145,7 @@ class _Story:
         self._floating = outer_floating
         return blocks
 
-    def _has_end(self, element: Element, spans: list[Span]) -> bool:
+    def _has_end(self, element: Element, spans: list[TextRun]) -> bool:
         """One whose mark is deleted runs on into the next. Neither it nor a hidden one counts."""
         mark = child(element, "pPr/rPr")
         if any(one.tag in _REMOVED for one in mark):
@@ -153,13 +153,13 @@ class _Story:
         is_hidden = self._styles.of_run(mark, value(element, "pPr/pStyle")).hidden
         return bool(spans) or not is_hidden or self._writer.with_hidden
 
-    def _paragraph(self, own: Element, spans: list[Span]) -> list[Block]:
+    def _paragraph(self, own: Element, spans: list[TextRun]) -> list[HtmlBlock]:
         key, level_text = self._styles.numbering(own)
         label, level = self._document.numbering.next_item(key, level_text, value(own, "pStyle"))
         blocks = paragraph(spans, heading=self._styles.heading(own), label=label, level=level)
         return quote(blocks) if self._styles.name(own) in _QUOTES else blocks
 
-    def _table(self, element: Element) -> list[Block]:
+    def _table(self, element: Element) -> list[HtmlBlock]:
         rows = []
         ground = self._styles.table_ground(child(element, "tblPr"), self._ground)
         for row in _find(element, "tr"):
@@ -180,7 +180,7 @@ class _Story:
             rows.append(cells)
         return table(rows)
 
-    def _spans(self, container: Element, paragraph_style: str, link: str) -> list[Span]:
+    def _spans(self, container: Element, paragraph_style: str, link: str) -> list[TextRun]:
         spans = []
         for one in container:
             if one.tag == "r":
@@ -201,7 +201,7 @@ class _Story:
                 spans += self._spans(one, paragraph_style, link)
         return spans
 
-    def _run(self, run: Iterable[Element], style: Style) -> list[Span]:
+    def _run(self, run: Iterable[Element], style: Style) -> list[TextRun]:
         spans = []
         for one in run:
             if one.tag == "fldChar":
@@ -223,10 +223,10 @@ class _Story:
                 spans += self._inset(one)
         return spans
 
-    def _field_mark(self, mark: Element, style: Style) -> list[Span]:
+    def _field_mark(self, mark: Element, style: Style) -> list[TextRun]:
         kind = mark.get("fldCharType")
         if kind == "begin":
-            self._fields.append(Field(child(mark, "ffData")))
+            self._fields.append(WordField(child(mark, "ffData")))
             return self._writer.text(form_value(self._fields[-1].form), style._replace(font=""))
         if kind == "separate" and self._fields:
             # Some programs write a form's value a second time, as the result.
@@ -239,7 +239,7 @@ class _Story:
     def _field_link(self) -> str:
         return link_of(self._fields[-1].instruction) if self._fields else ""
 
-    def _inset(self, element: Element) -> list[Span]:
+    def _inset(self, element: Element) -> list[TextRun]:
         """Whatever a run holds that isn't text."""
         if element.tag in _NOTES:
             _, blocks = self._document.take(_NOTES[element.tag], element.get("id"))
@@ -249,10 +249,10 @@ class _Story:
             return self._writer.comment(author, blocks) if blocks else []
         if element.tag == "ruby":  # a reading, printed above its characters
             base, reading = (self._spans(child(element, tag), "", "") for tag in ("rubyBase", "rt"))
-            return [*base, Span("("), *reading, Span(")")]
+            return [*base, TextRun("("), *reading, TextRun(")")]
         return self._drawing(element, "")
 
-    def _drawing(self, element: Element, words: str) -> list[Span]:
+    def _drawing(self, element: Element, words: str) -> list[TextRun]:
         if _is_hidden(element) and not self._writer.builder.hidden(HIDDEN_SHAPES):
             return []
         words = description(child(element, "docPr")) or element.get("alt") or words

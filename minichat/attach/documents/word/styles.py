@@ -17,7 +17,7 @@ _BODY_TEXT = 9  # as an outline level
 _LEAST_RAISE = 6  # half points; a smaller shift only lines text up with its neighbours
 
 
-class Styles:
+class WordStyles:
     def __init__(self, root: Element) -> None:
         self._styles = {style.get("styleId", ""): style for style in root.iterfind("style")}
         self._resolved: dict[tuple[str, str], Properties] = {}

@@ -15,11 +15,11 @@ from minichat.attach.sources.source import Source
 from minichat.chat.workspace import Workspace
 from minichat.cli.ask import outcome
 from minichat.cli.ask.batch.digests import file_digest, shared_digest
-from minichat.cli.ask.batch.files import File, Matches
+from minichat.cli.ask.batch.files import MatchedFile, Matches
 from minichat.cli.ask.batch.progress import Tally
-from minichat.cli.ask.batch.results import Line, Results, identity
+from minichat.cli.ask.batch.results import ResultLine, Results, identity
 from minichat.cli.ask.batch.runs import Runs
-from minichat.cli.ask.question import Question, check_route
+from minichat.cli.ask.question import Inquiry, check_route
 from minichat.cli.ask.signals import INTERRUPTED, on_signals
 from minichat.cli.output import complain, print_json, write_out
 from minichat.config.route import Route
@@ -44,7 +44,7 @@ class Batch:
     """Owns the output, and the one entry in the history that the batch's cost is counted under."""
 
     def __init__(
-        self, workspace: Workspace, blank: Conversation, question: Question, arguments: Namespace
+        self, workspace: Workspace, blank: Conversation, question: Inquiry, arguments: Namespace
     ) -> None:
         self._workspace = workspace
         self._blank = blank
@@ -88,7 +88,7 @@ class Batch:
             return INTERRUPTED
         return outcome.FAILED if self._tally.failed else outcome.COMPLETE
 
-    def _matching_files(self) -> list[File]:
+    def _matching_files(self) -> list[MatchedFile]:
         matches = Matches(self._arguments.each, self._workspace.cwd)
         for remark in remarks(Attachment("text", "", skipped=matches.skips.groups())):
             complain(remark)
@@ -109,7 +109,7 @@ class Batch:
         except OSError:
             return False
 
-    def _still_to_do(self, files: list[File]) -> list[File]:
+    def _still_to_do(self, files: list[MatchedFile]) -> list[MatchedFile]:
         if not (self._results and self._results.earlier):
             return files
         earlier, path = self._results.earlier, self._results.path
@@ -238,7 +238,7 @@ class Batch:
         self._tally.note(Notice(phrase("The answers cost extra, and cached input costs less.")))
 
 
-def _is_stale(line: Line, file: File) -> bool:
+def _is_stale(line: ResultLine, file: MatchedFile) -> bool:
     """An answer stays if its file can't be read now: asking again could only lose it."""
     if not (line.is_answered and line.sha256):
         return False
@@ -254,7 +254,7 @@ def _read_jobs(typed: str | None) -> int:
     return int(typed)
 
 
-def _fingerprint(question: Question, blank: Conversation) -> str:
+def _fingerprint(question: Inquiry, blank: Conversation) -> str:
     """The model and its parameters don't count: another may succeed where one has failed."""
     texts = [part.text for part in question.texts]
     names = sorted(source.name for source in question.sources)

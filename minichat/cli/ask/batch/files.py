@@ -14,7 +14,7 @@ from minichat.files.patterns import Pattern
 from minichat.files.walk import Entry, leads_inside, scan, why_private_inside
 
 
-class File(NamedTuple):
+class MatchedFile(NamedTuple):
     name: str  # its path as matched, for its line
     source: Source
     size: int
@@ -30,7 +30,7 @@ class Matches:
     """Owns the files that were found, by name, and the list of what was skipped."""
 
     def __init__(self, words: Sequence[str], cwd: Path) -> None:
-        self.files: dict[str, File] = {}
+        self.files: dict[str, MatchedFile] = {}
         self.skips = Skips()
         self.folders: list[str] = []  # that a shell's `*` took in, and ours would not have
         self._cwd = cwd
@@ -83,7 +83,9 @@ class Matches:
             label = name
             if not search.is_relative:
                 label = path  # the model isn't told where on this machine the files are
-            self.files[name] = File(name, Source(root / path, label=label), entry.stat().st_size)
+            self.files[name] = MatchedFile(
+                name, Source(root / path, label=label), entry.stat().st_size
+            )
             if len(self.files) > MOST_FILES:
                 raise UsageError(
                     "--each matches more than {count:,} files. Give a narrower pattern.",

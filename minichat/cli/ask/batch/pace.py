@@ -15,7 +15,7 @@ def is_rate_limit(problem: Problem | None) -> bool:
     return problem.status == 429 or problem.code in _LIMIT_CODES
 
 
-class Pace:
+class RateLimiter:
     """A refusal halves the jobs and holds back new ones. Answers bring them back one by one."""
 
     def __init__(self, most: int) -> None:

@@ -22,7 +22,7 @@ _LINE_START = b'{"file":"'
 _NOT_COMPLETE = ("truncated", "filtered", "interrupted", "failed")
 
 
-class Line(Struct, frozen=True):
+class ResultLine(Struct, frozen=True):
     """What resuming needs of an earlier line, and enough more to tell it from another program's."""
 
     file: str
@@ -49,7 +49,7 @@ class Results:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.earlier: dict[str, Line] = {}  # by `identity`
+        self.earlier: dict[str, ResultLine] = {}  # by `identity`
         self._bytes: dict[str, bytes] = {}  # of each of those lines, with its line end
         self._found = b""
         self._file: BinaryIO | None = None
@@ -100,7 +100,7 @@ class Results:
             if not data.strip():
                 continue
             try:
-                line = msgspec.json.decode(data, type=Line)
+                line = msgspec.json.decode(data, type=ResultLine)
             except (ValueError, RecursionError):
                 if number == len(lines) and self._may_be_cut(data):
                     return

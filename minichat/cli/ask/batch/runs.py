@@ -12,10 +12,10 @@ from minichat.chat.context import context_used
 from minichat.chat.workspace import Workspace
 from minichat.cli.ask import outcome
 from minichat.cli.ask.batch.digests import file_digest
-from minichat.cli.ask.batch.files import File
-from minichat.cli.ask.batch.pace import Pace, is_rate_limit
+from minichat.cli.ask.batch.files import MatchedFile
+from minichat.cli.ask.batch.pace import RateLimiter, is_rate_limit
 from minichat.cli.ask.batch.progress import Tally
-from minichat.cli.ask.question import Question, needs_warning
+from minichat.cli.ask.question import Inquiry, needs_warning
 from minichat.cli.crash import crash_report
 from minichat.core.conversation import Conversation
 from minichat.core.errors import MinichatError
@@ -43,7 +43,7 @@ class Runs:
         self,
         workspace: Workspace,
         blank: Conversation,
-        question: Question,
+        question: Inquiry,
         tally: Tally,
         jobs: int,
     ) -> None:
@@ -57,8 +57,8 @@ class Runs:
         self._blank = blank
         self._question = question
         self._tally = tally
-        self._pace = Pace(jobs)
-        self._queue: deque[tuple[File, int]] = deque()  # each with how often it was put back
+        self._pace = RateLimiter(jobs)
+        self._queue: deque[tuple[MatchedFile, int]] = deque()  # each with how often it was put back
         self._converting = asyncio.Semaphore(os.cpu_count() or 2)
         self._is_first_alone = False
         self._last_wait: float | None = None  # that a rate limit led to
@@ -68,7 +68,7 @@ class Runs:
     def gave_up(self) -> bool:
         return self._hopeless >= _HOPELESS_IN_A_ROW
 
-    async def ask_about(self, files: Sequence[File]) -> None:
+    async def ask_about(self, files: Sequence[MatchedFile]) -> None:
         """Where files are shared, the others wait until the first run has had them cached."""
         self._queue.extend((file, 0) for file in files)
         self._is_first_alone = bool(self.shared)
@@ -98,7 +98,7 @@ class Runs:
             return not running
         return running < self._pace.jobs
 
-    async def _run(self, file: File, requeues: int) -> None:
+    async def _run(self, file: MatchedFile, requeues: int) -> None:
         # Before the file is converted, so that a change from now on is noticed next time.
         sha256 = await asyncio.to_thread(file_digest, file.source)
         chat = self._question.open_chat(self._workspace, self._blank.snapshot(), keep=False)
@@ -126,7 +126,7 @@ class Runs:
         elif turns:
             self._hopeless = 0
 
-    async def _ask(self, chat: Chat, file: File) -> None:
+    async def _ask(self, chat: Chat, file: MatchedFile) -> None:
         chat.conversions.dry_run = self.dry_run
         async with self._converting:
             [job] = chat.conversions.of_sources([file.source], beside=self.shared)
@@ -143,7 +143,7 @@ class Runs:
         else:
             await self._question.ask(chat, files)
 
-    def _finish(self, file: File, report: Json) -> None:
+    def _finish(self, file: MatchedFile, report: Json) -> None:
         self.on_line({"file": file.name, **report})
         if report["error"]:
             self._tally.failed += 1
@@ -152,7 +152,7 @@ class Runs:
             self._tally.answered += 1
             self._pace.answered()
 
-    def _put_back(self, file: File, requeues: int, problem: Problem) -> bool:
+    def _put_back(self, file: MatchedFile, requeues: int, problem: Problem) -> bool:
         """False if retries are off, or the server asks for a longer wait than we give."""
         self._slow_down(time.monotonic() + (self._last_wait or 0) * _REQUEUE_WAIT_FACTOR)
         if self._last_wait is None or problem.seconds or requeues == _REQUEUES:
@@ -191,7 +191,7 @@ class Runs:
                     self._tally.note(notice)
 
 
-def _about(file: File, text: str) -> str:
+def _about(file: MatchedFile, text: str) -> str:
     if text.startswith(f"{file.name} "):
         return text
     return phrase("{label}: {text}", label=one_line(file.name, 255), text=text)
