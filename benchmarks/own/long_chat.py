@@ -49,8 +49,8 @@ def navigate(trial: Trial) -> None:
     )
     figures["resize ms"] = max(resize(90, 30), resize(200, 60), resize(COLS, ROWS))
     figures["toggle reasoning ms"] = max(
-        timed(CTRL_T, lambda screen: "▸ Reasoning" in screen),
         timed(CTRL_T, lambda screen: "▾ Reasoning" in screen),
+        timed(CTRL_T, lambda screen: "▾ Reasoning" not in screen),
     )
     timed("\t", lambda screen: "y copy" in screen)
     figures["jump to the top ms"] = timed("g", lambda screen: FIRST in screen)

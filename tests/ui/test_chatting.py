@@ -78,9 +78,9 @@ async def test_the_sidebar_works_by_mouse_and_by_keys(start):
 async def test_a_narrow_terminal_hides_the_sidebar_but_names_protocol_and_effort(start):
     async with start(size=(80, 24)) as user:
         await user.sees("M3.1-Flash · messages · max", "Drop in a picture")
-        assert "Temperature" not in user.screen
+        assert "Protocol" not in user.screen
         await user.pilot.resize_terminal(140, 30)
-        await user.sees("Temperature")
+        await user.sees("Protocol")
 
 
 async def test_esc_stops_closes_the_connection_and_keeps_what_came(start, gateway, protocol):

@@ -128,8 +128,7 @@ class Panes:
         height = self._size.height
         earlier = self.tray.height
         picture_height = max(min(height // 7, 5), 1)
-        gap = self.reasoning.display and height >= _ROOM_FOR_GAP
-        self.tray.show(content, self.column_width, picture_height, gap=gap)
+        self.tray.show(content, self.column_width, picture_height, gap=height >= _ROOM_FOR_GAP)
         if self.tray.height != earlier:
             self.fit_reasoning()
 
@@ -182,6 +181,6 @@ class Panes:
         pane.display = shown
         pane.styles.height = min(needed, most)
         if shown != was_shown:
-            self._rearranged()  # the tray keeps a gap below it
+            self._rearranged()  # the hints offer to open it
         if has_focus and not shown:
             self.move_focus(self.transcript if self.reasoning_is_open else self.composer)

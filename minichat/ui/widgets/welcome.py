@@ -23,9 +23,9 @@ FIRST_RECENT = 5  # F5 opens the first
 _MOST_LINES = 6
 _COLUMN = 60
 _WORDMARK = (
-    "┏┳┓╻┏┓╻╻┏━╸╻ ╻┏━┓╺┳╸",
-    "┃┃┃┃┃┗┫┃┃  ┣━┫┣━┫ ┃ ",
-    "╹ ╹╹╹ ╹╹┗━╸╹ ╹╹ ╹ ╹ ",
+    "╭┬╮ ╷ ╭╮╷ ╷ ╭─╴ ╷ ╷ ╭─╮ ╶┬╴",
+    "│││ │ │││ │ │   ├─┤ ├─┤  │ ",
+    "╵ ╵ ╵ ╵╰╯ ╵ ╰─╴ ╵ ╵ ╵ ╵  ╵ ",
 )
 
 
@@ -81,7 +81,7 @@ def recent_lists(keymap: Keymap, recent: Sequence[Recent]) -> list[Drawn]:
 
     def listed(kind: str, numbered: Sequence[tuple[int, Recent]]) -> Drawn:
         title = Span(tr("Latest chats") if kind == "chat" else tr("Projects"), "muted")
-        everything = action_hints(keymap, [("history", tr("all"))] if kind == "chat" else [])
+        everything = action_hints(keymap, [("history", tr("history"))] if kind == "chat" else [])
 
         def draw(width: int) -> list[Row]:
             rows = [spread([title], everything, width, "─")]
