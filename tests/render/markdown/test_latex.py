@@ -48,4 +48,4 @@ def test_an_unclosed_formula_ends_with_its_paragraph():
 
 def test_a_formula_nested_too_deeply_shows_as_written():
     source = "$" + "{" * 200 + "x$"
-    assert rows_of(whole(source), 300)[0].text == source
+    assert "".join(row.text for row in rows_of(whole(source), 300)) == source

@@ -48,3 +48,15 @@ async def test_a_chip_comes_and_goes_with_its_typed_path(start, gateway, tmp_pat
     (request,) = sent(gateway)
     assert request.raw.count(b"saved since") == 1
     assert b"inside" not in request.raw
+
+
+async def test_the_offer_of_a_private_file_takes_a_click_and_enter_shows_a_chip(start, tmp_path):
+    (tmp_path / ".env").write_text("A=1")
+    async with start(size=(80, 24)) as user:
+        await user.paste(str(tmp_path / ".env"))
+        await user.click("Ctrl+Y attach")
+        await user.sees("▤ .env", "~1 token ")
+        await user.press("alt+a")
+        await user.sees("Details")
+        await user.press("enter")
+        await user.sees("~1 token · $0.0000")
