@@ -75,7 +75,8 @@ async def test_only_changed_files_are_read_again_and_a_chat_keeps_its_own(gatewa
     assert converted == ["notes.md", "src/", "deed.pdf"]
     before = (work / "notes.md").stat()
     (work / "notes.md").write_text("The rent is 950.")
-    os.utime(work / "notes.md", ns=(before.st_atime_ns, before.st_mtime_ns))
+    if os.name != "nt":  # Windows keeps no time of a change that a program can't set back
+        os.utime(work / "notes.md", ns=(before.st_atime_ns, before.st_mtime_ns))
     async with chatting(resume=True) as chat:
         await say(chat, "Still?")
     assert b"is 900" in sent(gateway)[-1].raw and b"is 950" not in sent(gateway)[-1].raw
