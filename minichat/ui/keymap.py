@@ -89,8 +89,6 @@ class Keymap:
         command = self.actions[action_id].command
         return f"/{command}" if command else ""
 
-    long_label = label
-
     def _customise(self, settings: Settings) -> None:
         if not settings.preferences.enter_sends:
             self.keys["send"], self.keys["newline"] = self.keys["newline"], self.keys["send"]
