@@ -97,7 +97,7 @@ class EarlyChips:
 
 
 def _harmless(text: str, cwd: Path) -> "dict[Source, _Mentioned]":
-    """No URL, no private file, and no folder or glob that may be the start of a longer path."""
+    """No URL, private file or sound, and no folder that may be the start of a longer path."""
     from minichat.attach.sources.mentions import mentions
     from minichat.chat.composing.consent import sort_out
 
@@ -106,9 +106,27 @@ def _harmless(text: str, cwd: Path) -> "dict[Source, _Mentioned]":
         is_ended = text[mention.end : mention.end + 1].isspace()
         plain, _ = sort_out(mention.sources, cwd)
         for source in plain:
-            if isinstance(source.location, Path) and (is_ended or source.location.is_file()):
+            if not isinstance(source.location, Path) or _may_be_transcribed(source):
+                continue
+            if is_ended or source.location.is_file():
                 found[source] = _Mentioned(text[mention.start : mention.end], _modified(source))
     return found
+
+
+def _may_be_transcribed(source: "Source") -> bool:
+    """Attaching audio sends it to the speech server at once. A glob may name some."""
+    from minichat.attach.kinds import format_of
+    from minichat.chat.composing.consent import is_picture
+
+    path = Path(source.location)
+    if not path.is_file():
+        return bool(source.pattern)
+    try:
+        with path.open("rb") as file:
+            kind = format_of(file).kind
+    except OSError:
+        return True  # Enter says what is wrong
+    return kind == "audio" or (kind == "video" and not is_picture(source))
 
 
 def _modified(source: "Source") -> int:

@@ -80,7 +80,9 @@ def test_a_pipe_inside_a_formula_or_code_stays_in_its_cell(cell, margin):
     shown = cell.strip("`")
     assert copied(text) == f"{shown}\tb\n{shown}\td"
     for html in exported(text):
-        assert inside("th", html) + inside("td", html) == [shown, "b", shown, "d"]
+        first, *others = inside("th", html) + inside("td", html)
+        assert others == ["b", first, "d"]
+        assert first == shown or (cell.startswith("$") and "|" in first)  # typeset as MathML
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 from minichat.demo.script import Answer, Say
 from tests.support.driving import sent
+from tests.support.speech import recording
 
 
 async def test_the_buttons_of_an_answer(start, gateway, copies):
@@ -60,3 +61,13 @@ async def test_the_offer_of_a_private_file_takes_a_click_and_enter_shows_a_chip(
         await user.sees("Details")
         await user.press("enter")
         await user.sees("~1 token · $0.0000")
+
+
+async def test_typing_the_path_of_audio_sends_no_sound(start, gateway, tmp_path):
+    recording(tmp_path / "call.wav")
+    (tmp_path / "last.txt").write_text("Words")
+    async with start() as user:
+        await user.type("Hear @call.wav @*.wav @last.txt ")
+        await user.until(lambda: user.view.outbox.draft.attachments and not user.view.outbox.jobs)
+        assert [chip.name for chip in user.view.outbox.draft.attachments] == ["last.txt"]
+    assert not [request for request in gateway.requests if request.method == "POST"]

@@ -14,7 +14,7 @@ def small_videos_are_reduced(monkeypatch, no_workers):
 
 async def test_retry_offers_to_send_the_video_again_sharper(start, gateway, tmp_path):
     samples.mp4(tmp_path / "clip.mp4", size=(1280, 720), fps=4)
-    async with start() as user:
+    async with start(video="clip") as user:
         await user.say("/attach clip.mp4")
         await user.say("Read it")
         assert user.chat.branch[0].attachments[0].width == 672
@@ -51,7 +51,7 @@ async def test_an_image_of_an_earlier_prompt_is_offered_too(
 
 async def test_a_reduced_video_can_go_again_as_it_is(start, gateway, tmp_path):
     samples.mp4(tmp_path / "clip.mp4", size=(1280, 720), fps=4)
-    async with start() as user:
+    async with start(video="clip") as user:
         for text in ("/attach clip.mp4", "Look", "/original on", "/retry"):
             await user.say(text)
         await user.sees("Send clip.mp4 again with original on")
