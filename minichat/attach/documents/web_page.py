@@ -5,7 +5,7 @@ import email.policy
 import re
 from html import unescape
 
-from w3lib.encoding import html_to_unicode
+from w3lib.encoding import html_body_declared_encoding, read_bom, resolve_encoding
 
 from minichat.attach.documents.builder import DocumentBuilder, check_size
 from minichat.attach.documents.encoding import Decoded, decode
@@ -52,9 +52,8 @@ def read_web_page(reading: Reading) -> list[Attachment]:
 
 def declared_encoding(charset: str, head: bytes) -> str:
     """What a browser makes of the byte order mark, a header's charset and the page's <meta>."""
-    undeclared = "ascii"  # never a result otherwise, since browsers read that as Windows-1252
-    encoding, _ = html_to_unicode(f"text/html; charset={charset}", head, undeclared)
-    return "" if encoding == undeclared else encoding
+    by_mark, _ = read_bom(head)
+    return by_mark or resolve_encoding(charset) or html_body_declared_encoding(head) or ""
 
 
 def _page_in_archive(reading: Reading) -> Decoded:

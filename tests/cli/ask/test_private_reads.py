@@ -25,7 +25,7 @@ def project(gateway, tmp_path):
 def test_an_approval_stays_in_its_folder_and_ends_when_the_tool_is_switched_off(gateway, project):
     gateway.script(reading("a.txt"), DONE)
     with typing_at("--tools", cwd=project) as user:
-        user.enter("look around", "Run read_file?")
+        user.enter("look around", "Let the model read")
         user.type("a", "Finished.")
 
     gateway.script(reading(".ssh/id_rsa", "diary"), DONE)
@@ -47,7 +47,7 @@ def test_an_approval_stays_in_its_folder_and_ends_when_the_tool_is_switched_off(
         user.type("\x1b[B\r", "[x] read_file")
         user.type(ESCAPE, "Finished.")
         gateway.script(reading("a.txt"), DONE)
-        user.enter("once more", "Run read_file?")
+        user.enter("once more", "Let the model read")
         user.type("n", "declined")
 
 
