@@ -65,8 +65,8 @@ async def run_command(
 
     `redact` hides the keys in a text.
     """
-    try:
-        process, output = await asyncio.get_running_loop().subprocess_shell(
+    starting = asyncio.create_task(
+        asyncio.get_running_loop().subprocess_shell(
             _Collector,
             command,
             executable=_users_shell(),
@@ -76,6 +76,16 @@ async def run_command(
             start_new_session=True,  # so that it can't draw on the chat's terminal or take its keys
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),  # the same, on Windows
         )
+    )
+    try:
+        # If the start itself were cancelled, asyncio would end the shell but not its children.
+        process, output = await asyncio.shield(starting)
+    except asyncio.CancelledError:
+        with suppress(OSError, ValueError):
+            process, output = await starting
+            await _stop(process.get_pid(), output)
+            process.close()
+        raise
     except (OSError, ValueError) as error:
         raise UsageError("Can't start the shell: {error}. Check $SHELL.", error=error) from None
     try:

@@ -1,6 +1,7 @@
 """Commands that the user types, in a real shell."""
 
 import asyncio
+import time
 from functools import partial
 
 import psutil
@@ -102,11 +103,14 @@ async def test_endless_output_is_stopped_at_the_limit(tmp_path):
     assert (output.text, output.status) == ("y\n" * (OUTPUT_LIMIT // 2), None)
 
 
-async def test_cancelling_ends_the_command_and_its_children(tmp_path):
+@pytest.mark.parametrize("is_starting", [False, True])
+async def test_cancelling_ends_the_command_and_its_children(tmp_path, is_starting):
     command = "trap '' TERM; sleep 600 & echo $! > new; mv new pid; wait"
     running = asyncio.create_task(run_command(command, tmp_path))
     while not (tmp_path / "pid").exists():
-        await asyncio.sleep(0.01)
+        await asyncio.sleep(0 if is_starting else 0.01)
+        if is_starting:
+            time.sleep(0.1)  # the shell runs on while the loop has yet to connect its pipes
     running.cancel()
     with pytest.raises(asyncio.CancelledError):
         await running
