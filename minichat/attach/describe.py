@@ -21,7 +21,7 @@ _URLS = {"image": phrase("image URL"), "video": phrase("video URL"), "text": phr
 _MECHANICS = (
     "converted from", "enlarged from", "fetched from", "last picture held", "location removed",
     "metadata removed", "padded", "re-encoded", "recompressed from", "reduced from", "repacked as",
-    "scaled from", "split into", "text only", "trimmed parts removed", "turned upright",
+    "scaled from", "split into", "trimmed parts removed", "turned upright",
 )  # fmt: skip
 # In the English of a fact, the signs that the model gets less than the user gave.
 _LOSS = re.compile(

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from PIL import Image
 
+from minichat.attach.describe import brief
 from minichat.attach.room import Room
 from minichat.attach.sources.source import find
 from minichat.core.errors import AttachmentError
@@ -23,6 +24,7 @@ def test_text_goes_by_page(tmp_path, attach):
     attachment, sent = attach(samples.pdf(tmp_path / "a", "Café\nmenu\f\fEnd"))
     assert sent.decode() == "[Page 1]\nCafé\nmenu\n\n[Page 2: blank]\n\n[Page 3]\nEnd"
     assert (attachment.changes, attachment.more) == (("3 pages", "text only"), ())
+    assert brief(attachment) == (["3 pages", "text only"], [])
 
 
 @pytest.mark.parametrize(
