@@ -51,9 +51,10 @@ class PatchedApp(App[None]):
             from minichat.ui.patches.windows_driver import WindowsDriver
 
             return WindowsDriver
-        from minichat.ui.patches.unix_driver import UnixDriver
+        else:  # noqa: RET505 (so that mypy skips it for Windows)
+            from minichat.ui.patches.unix_driver import UnixDriver
 
-        return UnixDriver
+            return UnixDriver
 
     def _build_driver(self, *arguments: Any, **options: Any) -> Driver:
         """Textual has no hook on what it writes, and pictures need one."""

@@ -13,9 +13,10 @@ from textual._ansi_sequences import SYNC_END, SYNC_START
 from textual.drivers import linux_driver
 
 from minichat.ui.patches.pastes import BRACKETS_QUERY, PasteParser
-from minichat.ui.terminal_output import TerminalOutput
 
 assert sys.platform != "win32"
+
+from minichat.ui.terminal_output import TerminalOutput  # noqa: E402 (it is for Unix only)
 
 _POLL = 0.02
 
