@@ -1,6 +1,5 @@
 """Word, PowerPoint, OpenDocument, RTF and EPUB."""
 
-import random
 import subprocess
 import sys
 import zipfile
@@ -11,6 +10,7 @@ from minichat.attach.room import Room
 from minichat.attach.target import Target
 from minichat.core.errors import AttachmentError
 from tests.support import documents, formatted, old_office, samples
+from tests.support.damage import count_refusals
 from tests.support.documents import ODF_COMMENT, ODF_PICTURE, open_document, png, rezipped
 
 
@@ -148,18 +148,7 @@ def old_word(path):
 
 @pytest.mark.parametrize("make", [documents.workbook, documents.epub, old_word])
 def test_a_damaged_file_is_read_or_refused_by_name(tmp_path, attach, make):
-    rng, path = random.Random(1), make(tmp_path / "thing")
-    whole, refusals = path.read_bytes(), 0
-    for _ in range(60):
-        damaged = bytearray(whole)
-        damaged[rng.randrange(8, len(whole))] ^= 1 << rng.randrange(8)
-        path.write_bytes(damaged)
-        try:
-            attach(path)
-        except AttachmentError as error:
-            assert str(error).startswith("thing ")
-            refusals += 1
-    assert refusals
+    assert count_refusals(make(tmp_path / "thing"), attach, tries=60)
 
 
 UNDER_A_CAP = """

@@ -21,6 +21,7 @@ from minichat.attach.room import Room
 from minichat.attach.target import Target
 from minichat.core.errors import AttachmentError
 from tests.support import documents
+from tests.support.damage import count_refusals
 from tests.support.documents import open_document, png, rezipped
 
 
@@ -416,15 +417,4 @@ def test_a_long_sheet_is_cut_so_that_the_later_ones_stay(tmp_path, attach):
 
 @pytest.mark.parametrize("make", [hiding_xlsx, hiding_xls, hiding_xlsb, hiding_ods])
 def test_a_damaged_file_is_read_or_refused_by_name(tmp_path, attach, make):
-    rng, path = random.Random(1), make(tmp_path / "thing")
-    whole, refusals = path.read_bytes(), 0
-    for _ in range(40):
-        damaged = bytearray(whole)
-        damaged[rng.randrange(8, len(whole))] ^= 1 << rng.randrange(8)
-        path.write_bytes(damaged)
-        try:
-            attach(path)
-        except AttachmentError as error:
-            assert str(error).startswith("thing ")
-            refusals += 1
-    assert refusals
+    assert count_refusals(make(tmp_path / "thing"), attach, tries=40)
