@@ -194,3 +194,35 @@ def test_claudes_tags_sources_and_unknown_blocks(load, blocks, reasoning, expect
     answer = said("a", "assistant", "", 2, content=[{"type": "text"} | each for each in blocks])
     load({"conversations.json": [claude("c", said("q", "human", "Hi", 1), answer)]})
     assert (branch()[1].reasoning, branch()[1].text) == (reasoning, expected)
+
+
+HIDDEN = {"is_visually_hidden_from_conversation": True}
+UNSHOWN = {"messages that ChatGPT never showed"}
+QUOTE = {"content_type": "tether_quote", "url": "https://a.example", "title": "A page"}
+
+
+@pytest.mark.parametrize(
+    ("messages", "named"),
+    [
+        ([node("system", "Be brief.", **HIDDEN)], UNSHOWN),
+        ([node("user", "Be brief.", **HIDDEN)], UNSHOWN),
+        ([node("assistant", "find(x)", recipient="web", **HIDDEN)], UNSHOWN),
+        ([node("tool", content=QUOTE, **HIDDEN)], UNSHOWN),
+        ([node("user", attachments=[{"id": "file-1", "name": "a.pdf"}], **HIDDEN)], UNSHOWN),
+        ([node("system", "Be brief."), node("system", "Be kind.")], UNSHOWN),
+        ([node("system", content=QUOTE)], UNSHOWN),
+        ([node("developer", "Be brief.")], UNSHOWN),
+        (
+            [node("user", "Be brief.", user_context_message_data={"a": "b"}, **HIDDEN)],
+            {"custom instructions"},
+        ),
+        ([node("system", "Be brief."), node("system", "Be brief.")], set()),
+        ([node("system", " ", **HIDDEN), node("tool", **HIDDEN), node("system", "")], set()),
+    ],
+    ids=range(11),
+)
+def test_messages_that_chatgpt_never_showed_are_named_unless_empty(load, messages, named):
+    rows = [(f"m{n}", "root", message) for n, message in enumerate(messages)]
+    chat = chatgpt("a", *rows, ("q", rows[-1][0], node("user", "Hello")))
+    assert set(skipped(load({"conversations.json": [chat]}))) == named
+    assert [turn.text for turn in branch()] == ["Hello"]

@@ -214,7 +214,8 @@ def test_no_field_of_the_wrong_type_stops_an_import(load, odd):
                 place = place[step]
             place[last] = odd
             chats.append(chat)
-    outcomes = load(chats)
+    # A message whose role is damaged is left out, which takes a line of its own.
+    outcomes = [each for each in load(chats) if each.name != "messages that ChatGPT never showed"]
     assert len(outcomes) == len(chats) and states(outcomes).count("skipped") < 10
     assert len(saved()) == states(outcomes).count("added")
 

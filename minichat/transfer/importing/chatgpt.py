@@ -85,12 +85,17 @@ def read_chatgpt(chat: Json, files: ChatGptFiles) -> ForeignChat:
         message = as_object(as_object(node).get("message"))
         parent = as_text(as_object(node).get("parent"))
         named = _files(message, files)
-        read.left_out.update(_left_out(message))
         steps: list[Step] = []
-        if _role(message) == "system" and not _is_hidden(message):
+        is_system = _role(message) == "system" and not _is_hidden(message)
+        if is_system:
             read.system = read.system or _text(message)
         elif not _is_hidden(message):
             steps += _steps(node_id, message, _call_before(mapping, parent), named)
+        is_kept = steps or (is_system and read.system and read.system == _text(message))
+        if lost := _left_out(message):
+            read.left_out.update(lost)
+        elif not is_kept and (named or not _is_placeholder(message)):
+            read.left_out.add(phrase("messages that ChatGPT never showed"))
         if _role(message) in ("assistant", "tool"):
             made += named
         when = moment(message.get("create_time"), created)
@@ -125,10 +130,7 @@ def _steps(
     if not (text or files or kind in _MAY_BE_EMPTY or _left_out(message)):
         text = not_imported(f"Content of the type {text_of(kind)}")
     if role == "assistant" and kind == "thoughts":
-        thoughts = as_objects(content.get("thoughts"))
-        pieces = (text_of(each.get(name)) for each in thoughts for name in ("summary", "content"))
-        thought = "\n\n".join(filter(None, pieces))
-        if thought:
+        if thought := _thought(content):
             yield Step("assistant", (Reasoning(thought),))
     elif own_call := _call(node_id, message):
         yield Step("assistant", (own_call,))
@@ -154,6 +156,20 @@ def _left_out(message: Json) -> list[str]:
     if any(map(_is_sound, as_objects(content.get("parts")))):
         return [phrase("voice recordings")]
     return []
+
+
+def _is_placeholder(message: Json) -> bool:
+    content = as_object(message.get("content"))
+    if _text(message) or _thought(content):
+        return False
+    fields = (value for name, value in content.items() if name != "content_type")
+    return as_text(content.get("content_type")) in _MAY_BE_EMPTY or not any(fields)
+
+
+def _thought(content: Json) -> str:
+    thoughts = as_objects(content.get("thoughts"))
+    pieces = (text_of(each.get(name)) for each in thoughts for name in ("summary", "content"))
+    return "\n\n".join(filter(None, pieces))
 
 
 def _is_sound(part: Json) -> bool:
