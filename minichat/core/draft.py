@@ -34,6 +34,7 @@ class Draft(Struct, frozen=True, omit_defaults=True):
     pastes: tuple[Paste, ...] = ()
     mentions: tuple[int, ...] = ()  # where the user typed an @. No other @ attaches a file
     replaces: str = ""  # the prompt that it is an edit of
+    recalled: str = ""  # the prompt, perhaps of another chat, that it began as
     unfinished: tuple[str, ...] = ()  # the names of files that were still being converted
     project: str = ""  # of its chat, which may never have been stored
 
@@ -77,7 +78,8 @@ class Draft(Struct, frozen=True, omit_defaults=True):
         if text[start:new_end] in ("@", "＠"):
             moved.append(start)
         moved += [at + new_end - old_end for at in self.mentions if at >= old_end]
-        return replace(self, text=text, mentions=tuple(moved))
+        recalled = self.recalled if text else ""
+        return replace(self, text=text, mentions=tuple(moved), recalled=recalled)
 
     def rewritten(self, text: str) -> "Draft":
         """After an editor, where a typed @ can't be told from one that was pasted before."""
@@ -106,6 +108,7 @@ class Draft(Struct, frozen=True, omit_defaults=True):
             pastes=self.pastes + other.pastes,
             mentions=self.mentions + tuple(at + shift for at in other.mentions),
             replaces=self.replaces or other.replaces,
+            recalled=self.recalled or other.recalled,
             unfinished=self.unfinished + other.unfinished,
             project=self.project or other.project,
         )

@@ -43,9 +43,27 @@ def expiry() -> float:
     return time.time() - CLEARED_DAYS * 24 * 3600
 
 
-def save(database: Database, conversation_id: str, draft: Draft, *, cleared: bool = False) -> None:
+def save(
+    database: Database,
+    conversation_id: str,
+    draft: Draft,
+    *,
+    cleared: bool = False,
+    needs_chat: bool = False,
+) -> None:
+    """With `needs_chat`, nothing is kept if another process has deleted the chat."""
+    query = "SELECT 1 FROM conversations WHERE id = ?"
     with database.writing() as db:
-        _put(db, database, conversation_id, draft, cleared=cleared)
+        if not needs_chat or db.execute(query, (conversation_id,)).fetchone():
+            _put(db, database, conversation_id, draft, cleared=cleared)
+
+
+def move(database: Database, from_id: str, to_id: str) -> None:
+    """A chat that was never sent goes on under a new id, and keeps its cleared drafts."""
+    with database.writing() as db:
+        _remove(db, database, _key(database, from_id))
+        query = "UPDATE drafts SET conversation = ? WHERE conversation = ? AND owner IS NULL"
+        db.execute(query, (to_id, from_id))
 
 
 def adopt(database: Database, conversation_id: str, *, or_unsent: bool = True) -> Draft:
@@ -112,7 +130,8 @@ def recall(database: Database) -> list[tuple[float, Draft]]:
             for kept in read(db, "owner IS NOT NULL OR updated > ?", expiry(), limit=_RECALLED)
             if not (kept.owner and database.is_alive(kept.owner))
         ]
-    return drafts + [(turn.created, Draft.of(turn)) for turn in turns if not turn.summary]
+    prompts = (turn for turn in turns if not turn.summary)
+    return drafts + [(turn.created, replace(Draft.of(turn), recalled=turn.id)) for turn in prompts]
 
 
 def read(db: sqlite3.Connection, where: str, *values: object, limit: int = -1) -> list[Kept]:

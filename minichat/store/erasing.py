@@ -209,11 +209,20 @@ def _drafts_with(db: sqlite3.Connection, database: Database, chats: set[str]) ->
         return keys
     query = "SELECT body FROM turns WHERE conversation IN {} AND role = 'user'"
     for (body,) in _rows(db, query, chats):
-        prompt = Draft.of(decode_turn(body))
+        turn = decode_turn(body)
+        prompt = Draft.of(turn)
         keys.update(kept.key for kept in unsent if _content(kept.draft) == _content(prompt))
         sent = _Gist.of(prompt)
         keys.update(kept.key for kept, gist in cleared if gist.is_copied_from(sent))
+        recalled = (kept for kept, _ in cleared if kept.draft.recalled == turn.id)
+        keys.update(kept.key for kept in recalled if _is_edit(kept.draft, prompt))
     return keys
+
+
+def _is_edit(recalled: Draft, prompt: Draft) -> bool:
+    """Not once it was written over, and shares under half the words of the shorter of the two."""
+    own, sent = set(words.split(recalled.text)), set(words.split(prompt.text))
+    return 2 * len(own & sent) >= min(len(own), len(sent))
 
 
 def _content(draft: Draft) -> list[object]:

@@ -17,7 +17,16 @@ from minichat.core.draft import Draft
 from minichat.core.errors import UsageError
 from tests.support import samples
 from tests.support.driving import sent
-from tests.support.running import chatting, configure, notices, run, run_json, saved, say
+from tests.support.running import (
+    chatting,
+    configure,
+    notices,
+    run,
+    run_json,
+    saved,
+    saved_branch,
+    say,
+)
 
 LEASE = 'instructions = "Answer as a lawyer."\nfiles = ["notes.md", "src/", "deed.pdf#2"]\n'
 
@@ -171,7 +180,7 @@ async def test_a_recalled_prompt_brings_no_projects_files(gateway, work):
     await first_request(gateway, "One?")
     async with chatting() as chat:
         Recall(chat.outbox).step(1)
-        assert chat.outbox.draft == Draft("One?")
+        assert chat.outbox.draft == Draft("One?", recalled=saved_branch()[0].id)
 
 
 async def test_a_folder_that_has_moved_is_said_and_followed(gateway, work):

@@ -3,9 +3,10 @@ import sqlite3
 from contextlib import closing
 
 from minichat.core.draft import Draft
-from minichat.store import drafts, history
+from minichat.store import drafts, erasing, history
 from minichat.store.database import Database
 from tests.support.driving import texts
+from tests.support.running import files_in
 
 
 async def test_an_edit_is_still_an_edit_after_a_restart(start):
@@ -69,3 +70,48 @@ async def test_continuing_names_the_drafts_that_it_does_not_open(start, home):
             drafts.save(ended, f"chat{n}", Draft(f"Idea{n}"))
     async with start(resume=True) as user:
         await user.sees("Idea11", "4 more unfinished chats", "“Idea3”", "“Idea0”")
+
+
+async def delete_elsewhere(user, chat_id):
+    await user.chat.flush()
+    await user.app.workspace.stored(erasing.delete, user.app.workspace.blobs, chat_id)
+
+
+def cleared(home):
+    with closing(Database(home / "history.db")) as database, database.reading() as db:
+        return {kept.draft.text for kept in drafts.read(db, "owner IS NULL")}
+
+
+async def test_a_prompt_that_was_recalled_edited_and_cleared_goes_with_its_chat(start, home):
+    async with start() as user:
+        await user.say("qzx why")
+        doomed = user.chat.conversation.id
+        await user.press("up", *" not", "ctrl+c")
+        await user.enter("/new")
+        await user.until(lambda: not user.chat.branch)
+        await user.press("up", "up", *" so", "ctrl+c")
+        assert user.view.outbox.cleared[-1][1].text == "qzx why so"
+        await user.press(*"why me", "ctrl+c")
+        await user.press(*["up"] * 4, *["backspace"] * 7, *"why us", "ctrl+c")
+        await delete_elsewhere(user, doomed)
+    assert cleared(home) == {"why me", "why us"}
+    assert b"qzx" not in b"".join(files_in(home).values())
+
+
+async def test_a_draft_that_is_cleared_in_a_deleted_chat_is_not_stored(start, home):
+    async with start() as user:
+        await user.say("why")
+        await user.press("tab", "e", *" not")
+        await delete_elsewhere(user, user.chat.conversation.id)
+        await user.press("ctrl+c")
+    assert not cleared(home)
+
+
+async def test_a_draft_that_was_cleared_before_a_restart_goes_with_its_chat(start, home):
+    async with start() as user:
+        await user.press(*"first try", "ctrl+c", *"second")
+    async with start(resume=True) as user:
+        await user.sees("second")
+        await user.say("")
+        await delete_elsewhere(user, user.chat.conversation.id)
+    assert not cleared(home)

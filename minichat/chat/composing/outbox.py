@@ -72,7 +72,7 @@ class Outbox:
         self.put(replace(left, replaces=replaces, unfinished=(), project="") + self.draft)
         if conversation_id:
             self.save()
-            self.chat.save_in_background(drafts.save, conversation_id, Draft())
+            self.chat.save_in_background(drafts.move, conversation_id, conversation.id)
         if left.unfinished:
             names = ", ".join(left.unfinished)
             message = phrase(
@@ -313,7 +313,7 @@ class Outbox:
         """Keep a draft that is being cleared, so that it can be recalled."""
         draft = replace(draft, replaces="")
         if draft:
-            self.chat.save_in_background(
-                partial(drafts.save, cleared=True), self.chat.conversation.id, draft
-            )
+            conversation = self.chat.conversation
+            keep = partial(drafts.save, cleared=True, needs_chat=bool(conversation.turns))
+            self.chat.save_in_background(keep, conversation.id, draft)
             self.cleared.append((time.time(), draft))
