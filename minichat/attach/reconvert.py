@@ -9,7 +9,7 @@ from minichat.attach import errors
 from minichat.attach.prepare import prepare
 from minichat.attach.reading import Conversion, read
 from minichat.attach.sources.source import Source
-from minichat.config.vision import Vision
+from minichat.config.vision import MINIMAX_VISION, Vision
 from minichat.core.errors import AttachmentError
 from minichat.core.language import phrase
 from minichat.core.params import MediaOptions
@@ -32,8 +32,16 @@ def may_be_refused(part: Attachment, vision: Vision | None) -> bool:
     return vision.video_fault(size, part.duration, part.frames, part.options) is not None
 
 
+def exceeds_max_side(part: Attachment) -> bool:
+    """Pages and stills are drawn to the nearest side that MiniMax takes, which is near enough."""
+    if part.kind != "image" or not part.options.max_side:
+        return False
+    nearest = MINIMAX_VISION.longest_side("image", part.options)
+    return max(part.width, part.height) > max(part.options.max_side, nearest)
+
+
 def mend(part: Attachment, conversion: Conversion) -> Attachment:
-    """What goes in the place of one part that `may_be_refused`. It may have the same bytes."""
+    """What goes in the place of a part that is refused or too large. It may have the same bytes."""
     if part.kind == "video" and not part.frames:
         # Such a clip has no span: only its list of changes says which range it is.
         part = replace(part, note=", ".join(part.changes))
@@ -136,6 +144,8 @@ def _from_stored(part: Attachment, conversion: Conversion) -> Attachment:
     start = part.span[0] if part.span else 0
     parts = []
     for new in made.parts:
+        if part.kind == "image":
+            new = replace(new, at=part.at, region=part.region, page=part.page)
         span = (start + new.span[0], start + new.span[1]) if new.span else part.span
         parts.append(replace(new, note=part.note or new.note, span=span, preview=None, more=()))
     return replace(parts[0], sound=part.sound, more=tuple(parts[1:]))

@@ -1,5 +1,6 @@
 """The model that a file is made ready for, and how the user wants it sent."""
 
+import math
 from typing import Protocol
 
 from msgspec import Struct
@@ -39,8 +40,17 @@ class Target(Struct, frozen=True):
     speech: bool = False  # transcribe the sound of videos too, not only audio files
     video: VideoMode = "clip"
     takes_video: bool = True
+    scales_images: bool = True  # the server does, to `max_side`
     with_hidden: bool = False  # also send what a document's author hid
     encoding: str = ""  # of text, in place of the guess
+
+    @property
+    def image_side(self) -> float:
+        """The longest side that an image may have when it is sent."""
+        side = self.options.max_side
+        if self.scales_images or not side:
+            return math.inf
+        return self.vision.longest_side("image", self.options) if self.vision else side
 
     @property
     def wants_clip(self) -> bool:

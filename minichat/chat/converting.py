@@ -32,6 +32,7 @@ def target_for(route: Route) -> Target:
         video_bytes=video_bytes,
         video=params.video,
         takes_video=route.takes_video,
+        scales_images=route.scales_images,
         with_hidden=params.with_hidden,
         encoding=params.encoding,
     )
@@ -87,7 +88,13 @@ async def convert(
 
 
 async def convert_plainly(
-    record: Record, make: Callable[[Conversion], Attachment], vision: Vision | None
+    record: Record,
+    make: Callable[[Conversion], Attachment],
+    vision: Vision | None,
+    *,
+    scales_images: bool = True,
 ) -> Attachment:
     """With none of the user's options, and with all the room that a file can have."""
-    return await convert(record, make, Target(vision), Room(vision=vision))
+    return await convert(
+        record, make, Target(vision, scales_images=scales_images), Room(vision=vision)
+    )

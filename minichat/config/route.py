@@ -58,6 +58,11 @@ class Route(Struct, frozen=True):
         return self.family.known and self.provider.takes_image_options
 
     @property
+    def scales_images(self) -> bool:
+        """Whether the server has a field for an image's `max_side`."""
+        return self.takes_image_options and self.protocol != "responses"
+
+    @property
     def takes_video(self) -> bool:
         """Whether a video can go as a clip."""
         return self.family.known and self.provider.takes_video

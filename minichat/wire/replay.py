@@ -32,6 +32,7 @@ from minichat.wire.loose import loads, present
 from minichat.wire.search_replay import Fate, paused_turns, search_fates
 
 _NO_RESULT = "The call was interrupted before it gave a result."
+_LOGIN = re.compile(r"\w+://([^/?#]+@)")
 
 
 class Media(Struct, frozen=True):
@@ -71,6 +72,7 @@ class Replay:
         self._call_ids: set[str] = set()
         self.inlined = Inlined()
         self.notes: Counter[str] = Counter()  # what was done, for the inspector
+        self.warnings: list[str] = []  # what goes otherwise than the user asked
         self.messages: list[ReadyTurn] = []
         sent = [turn for turn in branch if turn.id not in recipe.left_out]
         self._fates = search_fates(sent, self._target)
@@ -97,7 +99,7 @@ class Replay:
             if isinstance(part, Attachment):
                 parts += self._attachment(turn, part)
             elif isinstance(part, Text) and part.text.strip():
-                parts.append(Text(part.text))
+                parts.append(Text(_without_logins(part.text, turn.attachments)))
         if parts:
             self.messages.append(ReadyTurn("user", parts))
 
@@ -200,12 +202,26 @@ class Replay:
             if part.kind == "text":
                 yield Text(wrapped(part, self._blobs.read(part.sha256).decode(errors="replace")))
                 continue
+            if _login(part):
+                # The provider could not fetch it without, and would refuse every later request.
+                self._warn_of_login(part)
+                yield Text(f"[{part.name} was left out, since its address holds a login.]")
+                continue
             self.notes[phrase("images and videos sent as a converted copy")] += (
                 part.sha256 not in own
             )
             if turn.role == "user":  # a tool's result speaks for its own images
                 yield Text(media_label(part))
             yield self._media(part.kind, part)
+
+    def _warn_of_login(self, link: Attachment) -> None:
+        self.notes[phrase("links with a login left out")] += 1
+        warning = phrase(
+            "{name} is left out, since its address holds a login. "
+            "Attach it again, and minichat fetches it itself.",
+            name=link.name,
+        )
+        self.warnings.append(warning)
 
     def _media(self, kind: Picture, part: Attachment) -> Media:
         options = {
@@ -217,10 +233,31 @@ class Replay:
             # OpenAI's `detail` has no level called default, and Anthropic has no `detail`.
             is_known = part.options.detail != "default" and self._target.protocol != "messages"
             options = {"detail": part.options.detail} if is_known else {}
+        if kind == "image" and part.url and part.options.max_side and not self._route.scales_images:
+            warning = phrase(
+                "{name} isn't scaled to {side} px, since it is a URL and this server has no such "
+                "option. Attach it as a file.",
+                name=part.name,
+                side=part.options.max_side,
+            )
+            self.warnings.append(warning)
         file_id = self._recipe.uploads.get(part.sha256)
         link = f"mm_file://{file_id}" if file_id else part.url
         data = "" if link else self.inlined.mark(part)
         return Media(kind, part.media_type, data, link, present(options))
+
+
+def _login(link: Attachment) -> str:
+    """The `user:password@` of its URL. A chat of 0.2.0, or an imported one, may have one."""
+    found = _LOGIN.match(link.url)
+    return found[1] if found else ""
+
+
+def _without_logins(text: str, files: Sequence[Attachment]) -> str:
+    """A prompt may spell out the address that it attached."""
+    for login in filter(None, map(_login, files)):
+        text = text.replace(f"://{login}", "://")
+    return text
 
 
 def _is_worth_sending(turn: Turn, own: bool, fates: list[Fate | None]) -> bool:

@@ -28,6 +28,7 @@ class Request:
         self._blobs = blobs
         self._replay = Replay(branch, route, recipe, blobs)
         self.notes = +self._replay.notes  # a Counter's plus drops the counts of zero
+        self.warnings = list(dict.fromkeys(self._replay.warnings))
         fields = self.codec.encode(self._replay.messages, route, recipe) | route.provider.body
         removed = (name for name, value in route.provider.body.items() if value == {})
         self._fields = without(fields, *removed)

@@ -105,7 +105,7 @@ def fit_opened(reading: Reading, image: Image.Image) -> FittedImage:
     is_animated = container not in ("JPEG", "TIFF") and getattr(image, "is_animated", False)
     takes_file = 0 < len(kept) <= target.image_bytes and image.mode != "CMYK"
     takes_size = not (target.vision and target.vision.image_fault(size))
-    passes = takes_file and takes_size and not is_turned
+    passes = takes_file and takes_size and not is_turned and max(size) <= target.image_side
 
     def untouched(picture: Image.Image) -> FittedImage:
         part = _part(reading, reading.format.media_type, size, kept).with_changes(removal)
@@ -185,7 +185,9 @@ def _encode(
     if _reduces(target):
         scale = _seen_scale(target, image.size)
         png_limit = min(png_limit, REDUCE_OVER)
-    if image.mode == "1" and area <= _CONVERTED_PIXELS and not image.has_transparency_data:
+    scale = min(scale, target.image_side / max(image.size))
+    may_stay_whole = area <= _CONVERTED_PIXELS and max(image.size) <= target.image_side
+    if image.mode == "1" and may_stay_whole and not image.has_transparency_data:
         # A black and white scan is smallest with all its pixels, since scaling adds greys.
         bits = decode.decode(image).convert("1", dither=Image.Dither.NONE)
         needs_mending = target.vision and target.vision.image_fault(bits.size)

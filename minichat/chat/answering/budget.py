@@ -63,6 +63,8 @@ class Budget:
                 elif not await media.shrink(request):
                     problem = Problem("size", amount=request.body.size, limit=body.BODY_LIMIT)
                     raise self._blame(problem, tip, lambda part: part.size)
+        for warning in request.warnings:
+            self._record.emit(Notice(warning, "warning"))
         return await self._within_window(tip, request, key if send else None)
 
     async def count(self, tip: str | None, request: Request, key: Key) -> int | None:

@@ -9,6 +9,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from minichat.chat.context import part_tokens, sent_files
+from minichat.chat.conversions import Maker
 from minichat.chat.record import Record
 from minichat.config.route import Route
 from minichat.core.errors import AttachmentError
@@ -47,7 +48,7 @@ class MediaFitter:
         vision = route.family.vision
         if not self._parts:
             return
-        from minichat.attach.reconvert import may_be_refused, mend
+        from minichat.attach.reconvert import exceeds_max_side, may_be_refused, mend
         from minichat.attach.room import Room
         from minichat.chat.converting import convert, room_after, target_for
 
@@ -55,7 +56,8 @@ class MediaFitter:
             await self._inline(part, route)
             await self._clip_or_stills(part, route)
             sent = self._sent(part)
-            if not any(may_be_refused(each, vision) for each in sent):
+            too_large = not route.scales_images and any(map(exceeds_max_side, sent))
+            if not (too_large or any(may_be_refused(each, vision) for each in sent)):
                 continue
             room = room_after(self._conversation, self._tip, route)
             room.tokens += part_tokens(sent, vision) // 2  # its own share is free again
@@ -72,10 +74,8 @@ class MediaFitter:
         if sent.kind != "image" or not (is_refused_link or is_refused_gif):
             return
         from minichat.attach.image.inline import inline_image
-        from minichat.chat.converting import convert_plainly
 
-        make = partial(inline_image, sent)
-        self._use_converted(part, await convert_plainly(self._record, make, route.family.vision))
+        self._use_converted(part, await self._convert(partial(inline_image, sent), route))
 
     async def _clip_or_stills(self, part: Attachment, route: Route) -> None:
         """Some servers drop a video without a word, and the model then makes up an answer."""
@@ -109,7 +109,6 @@ class MediaFitter:
     async def shrink(self, request: Request) -> bool:
         """Bring the largest file down to where all would fit. False if none can give way."""
         from minichat.attach.reconvert import shrink
-        from minichat.chat.converting import convert_plainly
 
         inline = [each.sha256 for each in request.body.media]
         sizes = {
@@ -127,7 +126,7 @@ class MediaFitter:
         part, record = self._parts[key], self._record
         make = partial(shrink, self._stored(part), _level(pliable, int(room * _FILL)))
         try:
-            smaller = await convert_plainly(record, make, request.route.family.vision)
+            smaller = await self._convert(make, request.route)
         except AttachmentError:
             smaller = None
         size = sum(each.size for each in smaller.parts) if smaller else 0
@@ -144,6 +143,12 @@ class MediaFitter:
         )
         record.emit(Notice(message))
         return True
+
+    async def _convert(self, make: Maker, route: Route) -> Attachment:
+        from minichat.chat.converting import convert_plainly
+
+        vision = route.family.vision
+        return await convert_plainly(self._record, make, vision, scales_images=route.scales_images)
 
     def _sent(self, part: Attachment) -> list[Attachment]:
         return part.as_sent(self._conversation.stand_ins)
