@@ -19,9 +19,9 @@ _LONGEST_CHANGES = 400  # characters
 _URLS = {"image": phrase("image URL"), "video": phrase("video URL"), "text": phrase("text URL")}
 # How the changes begin that lose nothing a user would miss. Any other change is shown on the chip.
 _MECHANICS = (
-    "converted from", "enlarged from", "fetched from", "last picture held", "location removed",
-    "metadata removed", "padded", "re-encoded", "recompressed from", "reduced from", "repacked as",
-    "scaled from", "split into", "trimmed parts removed", "turned upright",
+    "converted from", "enlarged from", "fetched from", "last picture held", "metadata removed",
+    "padded", "re-encoded", "recompressed from", "reduced from", "repacked as",
+    "split into", "trimmed parts removed", "turned upright",
 )  # fmt: skip
 # In the English of a fact, the signs that the model gets less than the user gave.
 _LOSS = re.compile(
@@ -37,7 +37,7 @@ def brief(attachment: Attachment) -> tuple[list[str], list[str]]:
     if attachment.skipped is None:  # a folder's facts sum its changes up
         found += changes
     spare = [short_size(sum(part.size for part in attachment.parts))]
-    if attachment.duration:
+    if attachment.duration or any(each.startswith("scaled from") for each in changes):
         spare.append(f"{attachment.width}×{attachment.height}")
     found = [each for each in found if each not in spare] or found
     warnings = [each for each in found if _LOSS.search(each)]
@@ -145,10 +145,9 @@ def describe(attachment: Attachment) -> str:
     return joined(" · ", [one_line(attachment.name, 255), *facts(attachment)])
 
 
-def about_tokens(tokens: int) -> str:
-    if tokens == 1:
-        return phrase("~1 token")
-    return phrase("~{tokens} tokens", tokens=short_count(tokens))
+def about_tokens(tokens: int, *, exact: bool = False) -> str:
+    amount = short_count(tokens) if exact else f"~{short_count(tokens)}"
+    return plural("{amount} token", "{amount} tokens", tokens, amount=amount)
 
 
 def context_warning(tokens: int, window: int | None) -> str:

@@ -1,6 +1,7 @@
 """Making text safe to store and to show, and numbers short enough to read."""
 
 import re
+import time
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -38,6 +39,13 @@ def short_time(seconds: float) -> str:
     if seconds < 60:
         return f"{seconds:.1f} s"
     return f"{int(seconds // 60)}:{int(seconds % 60):02}"
+
+
+def short_date(moment: float) -> str:
+    """The time if it was today, and otherwise the day."""
+    then = time.localtime(moment)
+    is_today = then[:3] == time.localtime()[:3]
+    return time.strftime("%H:%M" if is_today else "%Y-%m-%d", then)
 
 
 def clock(seconds: float) -> str:

@@ -4,10 +4,16 @@ import re
 from collections.abc import Iterable, Sequence
 
 from minichat.core.language import translated
+from minichat.render.buttons import role_at
 from minichat.render.rows import Row, Span
 from minichat.render.wrap import cells, fit, wrap
 
 BLANK = Row()
+MARKS = {  # that a notice of each level begins with
+    "information": Span("• ", "muted", ""),
+    "warning": Span("! ", "warning", ""),
+    "error": Span("✗ ", "error", ""),
+}
 
 
 def spread(left: Sequence[Span], right: Sequence[Span], width: int, fill: str = " ") -> Row:
@@ -22,6 +28,30 @@ def spread(left: Sequence[Span], right: Sequence[Span], width: int, fill: str = 
 
 def indented(rows: Sequence[Row], *prefix: Span) -> list[Row]:
     return [Row((*prefix, *row.spans), row.end) for row in rows]
+
+
+def marked_rows(mark: Span, spans: Sequence[Span], width: int) -> list[Row]:
+    """Text that hangs behind a mark of two cells."""
+    rows = wrap(spans, width - 2)
+    return indented(rows[:1], mark) + indented(rows[1:], Span("  ", "", ""))
+
+
+def dotted(items: Iterable[Sequence[Span]]) -> list[Span]:
+    """On one line, with a dot between each and the next."""
+    spans: list[Span] = []
+    for item in items:
+        spans += [Span(" · ", "muted", ""), *item]
+    return spans[1:]
+
+
+def dotted_rows(items: Sequence[Sequence[Span]], width: int) -> list[Row]:
+    """On as many rows as they need. A row ends between two items, and takes their dot's place."""
+    lines: list[list[Sequence[Span]]] = [[]]
+    for item in items:
+        if lines[-1] and cells(dotted([*lines[-1], item])) > width:
+            lines.append([])
+        lines[-1].append(item)
+    return [row for line in lines for row in wrap(dotted(line), width)]
 
 
 def padded(row: Row, width: int, role: str = "") -> Row:
@@ -42,18 +72,6 @@ def beside(left: Sequence[Row], right: Sequence[Row], gap: int = 2) -> list[Row]
     return rows
 
 
-def glossary(
-    entries: Sequence[tuple[str, str]], width: int, role: str = "", least: int = 0
-) -> list[Row]:
-    """Names in one column, and what they mean wrapped in a second."""
-    column = min(max(least, *(cells([Span(name)]) for name, _ in entries), 0), width // 3)
-    rows = []
-    for name, meaning in entries:
-        left = [padded(row, column) for row in wrap([Span(name, "accent")], column)]
-        rows += beside(left, wrap([Span(meaning, role)], width - column - 2))
-    return rows
-
-
 def page_tabs(names: Iterable[str], shown: str) -> list[Span]:
     """The names of a dialog's pages. Under a click, `key_at` finds "#0" for the first."""
     spans = []
@@ -65,14 +83,7 @@ def page_tabs(names: Iterable[str], shown: str) -> list[Span]:
 
 def hints(pairs: Sequence[tuple[str, str]]) -> list[Span]:
     """Keys and what they do, on one line. A pair without a key is left out."""
-    spans: list[Span] = []
-    for key, verb in pairs:
-        if not key:
-            continue
-        if spans:
-            spans.append(Span(" · ", "muted"))
-        spans += hint(key, verb)
-    return spans
+    return dotted(hint(key, verb) for key, verb in pairs if key)
 
 
 def hint(key: str, verb: str) -> list[Span]:
@@ -102,20 +113,9 @@ def button_rows(pairs: Sequence[tuple[str, str]], width: int) -> list[Row]:
 
 def key_at(row: Row, column: int) -> str:
     """The label of the key whose hint is at that column, or ""."""
-    for span in row.spans:
-        width = cells([span])
-        if 0 <= column < width:
-            marks = [role for role in span.style.split() if role.startswith("key:")]
-            return "".join(marks).removeprefix("key:")
-        column -= width
-    return ""
+    return role_at(row, column, "key")
 
 
 def hint_rows(pairs: Sequence[tuple[str, str]], width: int) -> list[Row]:
     """Hints on as many rows as they need, with no key parted from its verb."""
-    lines: list[list[tuple[str, str]]] = [[]]
-    for pair in pairs:
-        if lines[-1] and cells(hints([*lines[-1], pair])) > width:
-            lines.append([])
-        lines[-1].append(pair)
-    return [row for line in lines for row in wrap(hints(line), width)]
+    return dotted_rows([hint(key, verb) for key, verb in pairs if key], width)

@@ -57,6 +57,14 @@ _GROUPS = {
         _composer("recall_newer", phrase("Later prompt"), phrase("Recall a later prompt"),
                   partial(messages.recall, -1), keys="down"),
     ),
+    phrase("Model"): (
+        Action("model", phrase("Model"), phrase("Choose the provider and model"), providers.model,
+               keys="ctrl+l", command="model", argument=Argument("ID")),
+        _parameter("protocol", phrase("Protocol"), phrase("Next protocol"), Argument("NAME"),
+                   keys="ctrl+o f2"),
+        _parameter("effort", phrase("Effort"), phrase("Next effort; on M3, thinking on or off"),
+                   Argument("LEVEL"), keys="shift+tab"),
+    ),
     phrase("Chats"): (
         _anytime("new", phrase("New chat"), phrase("Start a new chat; the others stay open"),
                  open_chats.new, keys="ctrl+n", command="new", aliases="clear"),
@@ -75,14 +83,6 @@ _GROUPS = {
         Action("recent", phrase("Latest chat"),
                phrase("Open a chat or project that the start page lists"), reading.open_recent,
                keys="f5 f6 f7 f8 f9", numbered=True),
-    ),
-    phrase("Model"): (
-        Action("model", phrase("Model"), phrase("Choose the provider and model"), providers.model,
-               keys="ctrl+l", command="model", argument=Argument("ID")),
-        _parameter("protocol", phrase("Protocol"), phrase("Next protocol"), Argument("NAME"),
-                   keys="ctrl+o f2"),
-        _parameter("effort", phrase("Effort"), phrase("Next effort; on M3, thinking on or off"),
-                   Argument("LEVEL"), keys="shift+tab"),
     ),
     phrase("Files and drafts"): (
         Action("attach", phrase("Attach"), phrase("Attach files, a glob or a URL"),

@@ -1,7 +1,6 @@
 """A keymap as the pages of the help screen."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from itertools import groupby
 
 from minichat.core.language import phrase, translated
@@ -9,11 +8,11 @@ from minichat.render.layout import beside, padded, spread
 from minichat.render.rows import Row, Span
 from minichat.render.sections import Drawn, Section
 from minichat.render.transcript.branch import gap
-from minichat.render.wrap import cells, wrap
+from minichat.render.wrap import wrap
 from minichat.ui.keymap import Action, Keymap, key_label
 
 _WIDEST = 110
-_NAME_COLUMN = 17
+_KEY_COLUMN = 20
 _COMMAND_COLUMN = 28
 MOUSE = phrase(
     "The wheel scrolls. Drag to select; a double click takes a word, and a triple click a line. "
@@ -48,7 +47,7 @@ def help_pages(keymap: Keymap) -> dict[str, list[Section]]:
         shortcuts.append(_heading(group))
         for action in actions:
             keys = keys_label(keymap.keys[action.id])
-            shortcuts.append(_entry(action.name, _NAME_COLUMN, action.summary, keys))
+            shortcuts.append(_entry(keys, _KEY_COLUMN, action.summary))
         shortcuts.append(gap())
     mouse = translated(MOUSE)
     shortcuts.append(_heading(phrase("Mouse")))
@@ -58,7 +57,7 @@ def help_pages(keymap: Keymap) -> dict[str, list[Section]]:
     for group, actions in grouped(keymap, lambda action: action.command):
         commands.append(_heading(group))
         for action in actions:
-            commands.append(_entry(command_label(action), _COMMAND_COLUMN, action.summary, ""))
+            commands.append(_entry(command_label(action), _COMMAND_COLUMN, action.summary))
         commands.append(gap())
     return {phrase("Shortcuts"): shortcuts, phrase("Commands"): commands}
 
@@ -68,17 +67,12 @@ def _heading(group: str) -> Section:
     return Drawn(lambda width: [spread([title], [], min(width, _WIDEST), "─")], title.text)
 
 
-def _entry(name: str, column: int, summary: str, keys: str) -> Section:
-    name, summary, keys = map(translated, (name, summary, keys))
-    note = "" if summary == name else summary
-    return Drawn(partial(_entry_rows, name, column, note, keys), f"{name} {note} {keys}")
+def _entry(typed: str, column: int, summary: str) -> Section:
+    """What to press or to type, and right beside it what that does."""
+    typed, summary = translated(typed), translated(summary)
 
+    def draw(width: int) -> list[Row]:
+        left = [padded(row, column) for row in wrap([Span(typed, "accent")], column)]
+        return beside(left, wrap([Span(summary)], max(min(width, _WIDEST) - column - 2, 1)))
 
-def _entry_rows(name: str, column: int, note: str, keys: str, width: int) -> list[Row]:
-    """The name, its note, and the keys at the right edge."""
-    width = min(width, _WIDEST)
-    key_rows = wrap([Span(keys, "accent")], width // 3)
-    room = max(width - column - 4 - max(cells(row.spans) for row in key_rows), 1)
-    names = [padded(row, column) for row in wrap([Span(name)], column)]
-    notes = [padded(row, room) for row in wrap([Span(note, "muted")], room)]
-    return beside(beside(names, notes), key_rows)
+    return Drawn(draw, f"{typed} {summary}")

@@ -31,9 +31,9 @@ async def test_help_notices_and_errors_are_in_chinese(start, chinese):
 async def test_the_palette_is_searched_in_both_languages(start, chinese, query):
     async with start() as user:
         await user.press("ctrl+p")
-        await user.sees("新建对话")
+        await user.sees("新对话 /new")
         await user.type(query)
-        await user.misses("新建对话")
+        await user.misses("新对话 /new")
         await user.sees("选择主题")
 
 

@@ -41,7 +41,7 @@ async def test_remapped_keys_work_and_show_and_faults_are_reported(start, home):
         await user.sees("scripted")
         assert user.chat.branch[0].text == "a\nb"
         await user.press("f1")
-        await user.sees("Browse and search all chats Alt+H")
+        await user.sees("Alt+H Browse and search all chats")
 
 
 @pytest.mark.parametrize("turns", [0, 1])

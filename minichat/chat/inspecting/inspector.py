@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 from rich.cells import set_cell_size
 
+from minichat.attach.describe import describe
 from minichat.chat.answering.output_cap import cap_for, with_cap
 from minichat.chat.answering.uploader import UPLOAD_ABOVE
 from minichat.chat.chat import Chat
@@ -265,9 +266,17 @@ def _present(
         advice = tr("Reads {variables} from the environment.", variables=variables)
     else:
         advice = tr("Needs no key.")
+    left_out = request.recipe.left_out
+    files = [
+        file
+        for turn in branch
+        for file in turn.attachments
+        if left_out.isdisjoint((turn.id, turn.item(file)))
+    ]
     rows = [
         (tr("Request"), f"POST {url}\n{route.params.model} · {short_size(request.body.size)}"),
         *outcome,
+        (tr("Files"), "\n".join(translated(describe(file)) for file in files)),
         (tr("Replay"), "\n".join(notes) or tr("Nothing had to be translated or repaired.")),
         (tr("Prefix"), _prefix(chat, request, branch)),
         ("curl", advice),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from typing import NamedTuple
 
 from minichat.core.conversation import Conversation
 from minichat.core.draft import is_long
@@ -38,6 +39,14 @@ def gap() -> Drawn:
     return Drawn(lambda _: [BLANK])
 
 
+class Surroundings(NamedTuple):
+    """What the rest of the screen says, and how much room it has."""
+
+    way: Sequence[str] = ()  # the protocol and the effort that the composer's border names
+    is_short: bool = False  # so an answer goes without the empty rows within it
+    offer: Sequence[Span] = ()  # the key that mends or goes on from the last message
+
+
 class TurnViews:
     def __init__(
         self,
@@ -49,6 +58,7 @@ class TurnViews:
         self._look = self._pictures.look
         self._conversation = conversation
         self._scripted = scripted
+        self.is_short = False
         self.opened: set[str] = set()  # tool calls and long pastes that show in full
         self.activity = Changing()  # stands where the live answer will come
         self._answers: dict[str, Prose] = {}
@@ -96,9 +106,13 @@ class TurnViews:
                 del made[turn.id]
 
     def transcript(
-        self, messages: Sequence[TurnGroup], busy: bool, live_thought: float = 0
+        self, messages: Sequence[TurnGroup], around: Surroundings, live_thought: float | None
     ) -> list[Section]:
-        """`live_thought` is the seconds for which the answer that is being written has thought."""
+        """`live_thought` is None, or the seconds for which the live answer has thought."""
+        busy = live_thought is not None
+        if around.is_short != self.is_short:
+            self.is_short = around.is_short
+            self._made.clear()
         children = self._conversation.children()
         left_out = self._conversation.left_out
         # A key is a turn's id, or for a piece of the turn its id, a slash and more.
@@ -106,7 +120,6 @@ class TurnViews:
         sections: list[Section] = []
         pictures_changed = self._look != self._pictures.look
         self._look = self._pictures.look
-        earlier: Turn | None = None  # the start of the answer before
         for message in messages:
             first = message[0]
             if pictures_changed and any(turn.attachments for turn in message):
@@ -120,22 +133,27 @@ class TurnViews:
                 marks = left_out, set(self.opened)
             news = self._live_calls.get(message[-1].id), self._live_searches.get(message[-1].id)
             is_awaited = live and self._is_awaited(message[-1])
-            state = (message, place, marks, live, is_last, news, is_awaited)
+            # The border has the present way, so an answer names only another, or a sibling's.
+            way = turns.way_of(first.params, first.origin)
+            if way == around.way and len(siblings) == 1:
+                way = []
+            offer = around.offer if is_last else ()
+            state = (message, place, marks, live, is_last, news, is_awaited, way, offer)
             if first.id not in self._made or self._made[first.id][0] != state:
                 body = list(self.body(message, live=live, advises=is_last and not busy))
+                if offer:
+                    body.append(turns.note(Span("  "), offer))
                 if first.role == "user":
                     body = self._framed_prompt(first, body, place)
                 elif live:
-                    body = self._framed_live(message, body, live_thought)
+                    body = self._framed_live(message, body, live_thought or 0)
                     body += filter(None, [turns.marks(place, left_out=False)])
                 else:
-                    body = self._framed_answer(message, body, place, earlier)
+                    body = self._framed_answer(message, body, place, way)
                 for section in body:
                     section.owner = first.id
                 self._made[first.id] = state, [gap(), *body]
             sections += self._made[first.id][1]
-            if first.role != "user":
-                earlier = first
         return sections[1:]  # no gap above the first message
 
     def _is_awaited(self, turn: Turn) -> bool:
@@ -159,25 +177,24 @@ class TurnViews:
         return [*self._thought(message, thought), *body]
 
     def _framed_answer(
-        self, message: TurnGroup, body: list[Section], place: tuple[int, int], earlier: Turn | None
+        self, message: TurnGroup, body: list[Section], place: tuple[int, int], way: list[str]
     ) -> list[Section]:
         first = message[0]
         remarks = []
         if first.params and first.params.provider in self._scripted:
             remarks.append(tr("scripted demo"))
-        # The composer's border has these, so they are said only where they tell answers apart.
-        _, siblings = place
-        if siblings > 1 or (earlier and turns.way_of(earlier) != turns.way_of(first)):
-            remarks += turns.way_of(first)
         left_out = first.id in self._conversation.left_out
-        footer = turns.answer_footer(message, remarks, place, left_out=left_out)
+        footer = turns.answer_footer(message, [*remarks, *way], place, left_out=left_out)
         thought = sum(turn.timing.thought for turn in message)
-        return [*self._thought(message, thought), *body, gap(), footer]
+        return [*self._thought(message, thought), *body, *self._inner_gap(), footer]
 
     def _thought(self, message: TurnGroup, seconds: float) -> list[Section]:
         if any(self.thoughts(turn).size for turn in message):
-            return [turns.thought_line(seconds), gap()]
+            return [turns.thought_line(seconds), *self._inner_gap()]
         return []
+
+    def _inner_gap(self) -> list[Section]:
+        return [] if self.is_short else [gap()]
 
     def thoughts_of(self, message: TurnGroup) -> list[Prose]:
         rounds = [self.thoughts(turn) for turn in message if turn.role == "assistant"]

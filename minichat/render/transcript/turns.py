@@ -7,9 +7,9 @@ from minichat.core.language import phrase, tr, translated
 from minichat.core.params import Params
 from minichat.core.parts import ToolResult, parse_arguments
 from minichat.core.text import one_line, short_cost, short_time
-from minichat.core.turns import Turn
+from minichat.core.turns import Origin, Turn
 from minichat.render.buttons import button, clickable
-from minichat.render.layout import indented, spread
+from minichat.render.layout import MARKS, dotted_rows, marked_rows, spread
 from minichat.render.rows import Row, Span
 from minichat.render.sections import Drawn, line
 from minichat.render.wrap import cells, wrap
@@ -37,10 +37,9 @@ def depth_label(params: Params) -> str:
     return tr("thinking on") if params.thinking else tr("thinking off")
 
 
-def way_of(turn: Turn) -> list[str]:
-    """The protocol and the effort that an answer was asked for with."""
-    protocol = turn.origin.protocol if turn.origin else ""
-    return [protocol, depth_label(turn.params) if turn.params else ""]
+def way_of(params: Params | None, origin: Origin | None) -> list[str]:
+    """The protocol and the effort that an answer is asked for with."""
+    return [origin.protocol if origin else "", depth_label(params) if params else ""]
 
 
 def marks(place: tuple[int, int], *, left_out: bool) -> Drawn | None:
@@ -63,21 +62,22 @@ def answer_footer(
     costs = [turn.cost for turn in rounds if turn.cost is not None]
     if costs:
         facts.append(short_cost(sum(costs)))
-    words = [Span(" · ".join(filter(None, facts)), "muted", "")]
+    words = [Span(fact, "muted", "") for fact in facts if fact]
     if first.origin and rerouted(first):
         warning = tr("answered in place of {model}", model=model_label(first.origin.model))
-        words.append(Span(f" · {warning}", "warning", ""))
+        words.append(Span(warning, "warning", ""))
     if left_out:
-        words.append(Span(" · " + tr("left out"), "warning", ""))
+        words.append(Span(tr("left out"), "warning", ""))
     space = Span(" ", "", "")
     buttons = [*button(tr("copy"), "copy_code"), space, *button(tr("retry"), "again"), space]
     buttons += _branch_arrows(place)
 
     def draw(width: int) -> list[Row]:
-        together = [*words, space, space, *buttons]
+        *rows, last = dotted_rows([[fact] for fact in words], width)
+        together = [*last.spans, space, space, *buttons]
         if cells(together) <= width:
-            return [Row(tuple(together), "")]
-        return [*wrap(words, width), *wrap(buttons, width)]
+            return [*rows, Row(tuple(together), "")]
+        return [*rows, last, *wrap(buttons, width)]
 
     return Drawn(draw)
 
@@ -136,14 +136,13 @@ def problem(turn: Turn, *, ours: bool, advises: bool = True) -> Drawn | None:
         return None
     if turn.status == "streaming":
         elsewhere = tr("Another minichat window is still writing this reply.")
-        return note([Span(elsewhere, "muted")], "muted")
+        return note(MARKS["information"], [Span(elsewhere, "muted")])
     role = "error" if turn.status in ("failed", "filtered") else "warning"
     status = translated(_STATUSES.get(turn.status, phrase("Interrupted.")))
     label = Span(status + " ", f"{role} bold")
     words = explain(turn.problem, advises=advises) if turn.problem else ""
-    return note([label, Span(one_line(translated(words), 900))], role)
+    return note(MARKS[role], [label, Span(one_line(translated(words), 900))])
 
 
-def note(spans: Sequence[Span], role: str) -> Drawn:
-    bar = Span("┃ ", role, "")
-    return Drawn(lambda width: indented(wrap(spans, width - 2), bar))
+def note(mark: Span, spans: Sequence[Span]) -> Drawn:
+    return Drawn(lambda width: marked_rows(mark, spans, width))

@@ -18,7 +18,7 @@ from minichat.ui.widgets.transcript import TranscriptPane
 from minichat.ui.widgets.tray import Tray, TrayContent
 
 _ROOM_FOR_SIDEBAR, _ROOM_BESIDE = 110, 170  # columns
-_ROOM_FOR_REASONING, _ROOM_FOR_GAP = 15, 20  # rows
+_ROOM_FOR_REASONING, _ROOM_FOR_GAP, _ROOM_WITHIN_ANSWERS = 15, 20, 30  # rows
 
 
 class Panes:
@@ -73,6 +73,10 @@ class Panes:
     def reading_height(self) -> int:
         """Under the tabs, and above an empty tray and composer."""
         return self._size.height - 6
+
+    @property
+    def is_short(self) -> bool:
+        return self._size.height < _ROOM_WITHIN_ANSWERS
 
     @property
     def _shows_sidebar(self) -> bool:

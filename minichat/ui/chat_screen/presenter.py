@@ -15,8 +15,8 @@ from minichat.core.events import Ended, Event, Grew, Notice, Progress, Started
 from minichat.core.language import tr
 from minichat.render.rows import Span
 from minichat.render.sections import Section
-from minichat.render.transcript.branch import TurnViews, messages_of
-from minichat.render.transcript.turns import note, spinner
+from minichat.render.transcript.branch import Surroundings, TurnViews, messages_of
+from minichat.render.transcript.turns import spinner, way_of
 from minichat.ui.base_app import BaseApp
 from minichat.ui.chat_screen.panes import Panes
 from minichat.ui.widgets import welcome
@@ -124,6 +124,11 @@ class Presenter:
                 self._panes.transcript.update()
             self._panes.reasoning_grew()
 
+    def resized(self) -> None:
+        """The start page is placed by the height, and answers are set closer on a short screen."""
+        if not self.chat.conversation.turns or self.turn_views.is_short != self._panes.is_short:
+            self.fill_soon()
+
     def fill_soon(self) -> None:
         """Several events in a row cost one filling."""
         self._refill = self._refill or asyncio.get_running_loop().call_soon(self.fill)
@@ -150,12 +155,16 @@ class Presenter:
 
     def fill_transcript(self) -> None:
         messages = messages_of(self.chat.branch)
-        thought = figures_of(self.chat, messages[-1]).thought if messages and self.chat.busy else 0
-        sections = self.turn_views.transcript(messages, self.chat.busy, thought)
-        offered = remedy(self.chat)
-        if offered:
-            key = action_hints(self._keymap, [("remedy", offered.label)])
-            sections.append(note(key, "accent"))
+        thought = None
+        if messages and self.chat.busy:
+            thought = figures_of(self.chat, messages[-1]).thought
+        route, offered = self.chat.route, remedy(self.chat)
+        around = Surroundings(
+            way=way_of(route.params, route.origin),
+            is_short=self._panes.is_short,
+            offer=action_hints(self._keymap, [("remedy", offered.label)] if offered else []),
+        )
+        sections = self.turn_views.transcript(messages, around, thought)
         self._show_activity()
         self._panes.transcript.show_messages(messages, sections or self._start_page())
         self.fill_reasoning()

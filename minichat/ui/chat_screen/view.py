@@ -24,7 +24,6 @@ from minichat.core.events import Event, Level, Notice
 from minichat.core.moments import Moment
 from minichat.core.parts import Attachment
 from minichat.core.text import printable
-from minichat.render.viewport import START
 from minichat.ui.base_app import Perform, app_of, reporting
 from minichat.ui.chat_screen.panes import Panes
 from minichat.ui.chat_screen.presenter import Presenter
@@ -223,45 +222,16 @@ class ChatView(Screen[None], inherit_bindings=False):
         self.panes.transcript.stay()
         self.presenter.fill_transcript()
 
-    def reveal(self, turn_id: str, query: str) -> None:
-        """Show where a search of the history matched."""
-        from minichat.chat.history.excerpts import search_pattern
-
-        pattern = search_pattern(query)
-        transcript = self.panes.transcript
-        self.select(turn_id)
-        turn = self.chat.conversation.turns[turn_id]
-        if not pattern.search(turn.text) and pattern.search(turn.reasoning):
-            self.panes.wants_reasoning = True
-            self.panes.fit_reasoning()
-            self.call_after_refresh(self.panes.reasoning.highlight, pattern, START)
-        else:
-            self.toggle_folds(transcript.folds() - self.presenter.turn_views.opened)
-            transcript.highlight(pattern, transcript.start_of(transcript.current) or START)
-
     async def open_viewer(self, files: Sequence[Attachment], time: float = 0) -> bool:
         """At the first of these files that can be looked at. False if none can."""
-        from minichat.attach.viewing.drawing import Drawer, Spot, cited_pdf, viewables_of
-        from minichat.ui.viewer.screen import Viewer
+        from minichat.ui.viewer.opening import viewer_at
 
-        sent = [file for turn in self.chat.branch for file in turn.attachments]
-        cited = []
-        if time and files[0].kind == "text" and not files[0].is_video:  # it is a page
-            files = [cited_pdf(files[0], self.workspace.cwd)]
-            cited = [file for file in files if file not in sent]
-        items = viewables_of([*sent, *cited, *self.outbox.draft.attachments])
-        # By identity, since the same file may have been attached twice.
-        places = (n for file in files for n, item in enumerate(items) if item.chip is file)
-        first = next(places, None)
-        if first is None:
-            return False
         if self.dialogs:  # a double click asks twice
             return True
-        vision = self.chat.route.family.vision
-        drawer = Drawer(items, self.workspace.blobs, vision, self.chat.conversation.stand_ins)
-        chosen = await self.ask(
-            Viewer(drawer, Spot(first, time), self.panes.transcript.citations.of)
-        )
+        viewer = viewer_at(self.outbox, files, time, self.panes.transcript.citations.of)
+        if not viewer:
+            return False
+        chosen = await self.ask(viewer)
         if chosen:
             self.attach_moment(*chosen)
         return True
@@ -279,8 +249,7 @@ class ChatView(Screen[None], inherit_bindings=False):
 
     def on_resize(self) -> None:
         self.panes.arrange()
-        if not self.chat.conversation.turns:  # the start page is placed by the height
-            self.presenter.fill_soon()
+        self.presenter.resized()
 
     def on_screen_suspend(self) -> None:
         """Textual focuses the composer on the way back, but an open find should keep its keys."""

@@ -66,6 +66,13 @@ async def chips(view: ChatView, number: str) -> None:
     draft = view.outbox.draft
     choices = [Choice(file, describe(file)) for file in draft.attachments]
     choices += [Choice(each, paste_label(each)) for each in draft.pastes]
+    sent = view.panes.transcript.files_near()
+    if sent and not choices:  # what has been sent can only be looked at
+        choices = [Choice(file, describe(file)) for file in sent]
+        picked = await _pick_unless_one(view, phrase("Sent in this chat"), choices)
+        if picked:
+            await _show_details(view, picked.value)
+        return
     if not choices:
         raise UsageError("Nothing is attached. Type @ and a path, or drop a file here.")
     if number.isdecimal():

@@ -13,6 +13,7 @@ from minichat.core.errors import UsageError
 from minichat.core.language import joined, phrase
 from minichat.core.text import one_line
 from minichat.core.turns import Turn
+from minichat.render.viewport import START
 from minichat.store import erasing, history
 from minichat.store.history import Entry, Only
 from minichat.ui.base_app import reporting
@@ -39,7 +40,24 @@ async def browse(view: ChatView, query: str) -> None:
     if entry.turn and entry.turn in opened.chat.conversation.turns:
         opened.chat.go_to(entry.turn)
         opened.presenter.fill()
-        opened.reveal(entry.turn, browser.field.value)
+        _reveal(opened, entry.turn, browser.field.value)
+
+
+def _reveal(view: ChatView, turn_id: str, query: str) -> None:
+    """Show where a search of the history matched."""
+    from minichat.chat.history.excerpts import search_pattern
+
+    pattern = search_pattern(query)
+    transcript = view.panes.transcript
+    view.select(turn_id)
+    turn = view.chat.conversation.turns[turn_id]
+    if not pattern.search(turn.text) and pattern.search(turn.reasoning):
+        view.panes.wants_reasoning = True
+        view.panes.fit_reasoning()
+        view.call_after_refresh(view.panes.reasoning.highlight, pattern, START)
+    else:
+        view.toggle_folds(transcript.folds() - view.presenter.turn_views.opened)
+        transcript.highlight(pattern, transcript.start_of(transcript.current) or START)
 
 
 async def rename(view: ChatView, title: str) -> None:

@@ -3,9 +3,10 @@
 import asyncio
 from functools import cache
 
+from minichat.attach.describe import about_tokens
 from minichat.chat.context import context_used, items, shares
 from minichat.core.language import phrase, tr, translated
-from minichat.core.text import short_count, short_size
+from minichat.core.text import short_size
 from minichat.render.sections import Prose
 from minichat.ui.chat_screen.view import ChatView
 from minichat.ui.commands.reading import copy_text
@@ -58,13 +59,13 @@ async def context(view: ChatView, _: str) -> None:
             Choice(
                 item.key,
                 item.label,
-                f"{_about(tokens[item.key])} · {short_size(item.size)}",
+                f"{translated(about_tokens(tokens[item.key]))} · {short_size(item.size)}",
                 ("    " if item.attachment else "") + BOXES[not item.left_out],
             )
             for item in listed()
         ]
         if rest:
-            note = _about(rest)
+            note = about_tokens(rest)
             rows.append(Choice("", phrase("System prompt, tools and the rest"), note, "    "))
         return rows
 
@@ -79,12 +80,6 @@ async def context(view: ChatView, _: str) -> None:
     counting = view.spawn(count())
     await view.ask(picker)
     counting.cancel()
-
-
-def _about(tokens: int) -> str:
-    if tokens == 1:
-        return "~" + tr("1 token")
-    return tr("~{tokens} tokens", tokens=short_count(tokens))
 
 
 async def inspect(view: ChatView, which: str) -> None:

@@ -3,6 +3,7 @@
 import asyncio
 import time
 
+from minichat.attach.describe import about_tokens
 from minichat.chat.choices import from_word
 from minichat.chat.composing.commands import submit
 from minichat.chat.composing.resending import Outdated, outdated, send_again
@@ -13,7 +14,6 @@ from minichat.core.draft import Draft
 from minichat.core.errors import MinichatError, UsageError
 from minichat.core.language import phrase, tr
 from minichat.core.parts import Attachment
-from minichat.core.text import short_count
 from minichat.core.turns import Turn
 from minichat.ui.chat_screen.view import ChatView
 from minichat.ui.commands.projects import start_from_agents_file
@@ -208,8 +208,7 @@ async def _files_to_keep(view: ChatView, files: list[Attachment]) -> list[Attach
     def choices() -> list[Choice]:
         rows = [Choice(None, phrase("Compact, and keep only the ticked attachments"))]
         for n, file in enumerate(files):
-            tokens = short_count(part_tokens(file.as_sent(stand_ins), vision))
-            note = phrase("~{tokens} tokens", tokens=tokens)
+            note = about_tokens(part_tokens(file.as_sent(stand_ins), vision))
             rows.append(Choice(n, file.name, note, BOXES[n in ticked]))
         return rows
 

@@ -61,12 +61,12 @@ async def model(view: ChatView, name: str) -> None:
         choice = Choice(pair, label, mark="● " if pair == now else "  ")
         params = chat.params_with(way(provider) | {"model": model})
         if not settings.ready(params):
-            return choice._replace(note=phrase("needs set-up"), group=_NOT_SET_UP)
+            return choice._replace(group=_NOT_SET_UP)
         route = settings.route(params)
         group = _SET_UP
         if pair in recent:
             group = _RECENT
-        elif route.provider.scripted:
+        elif route.provider.scripted and provider != now[0]:
             group = _DEMO
         withheld = settings.key(route, run_command=False).withheld
         note = _prices(route)
@@ -77,7 +77,12 @@ async def model(view: ChatView, name: str) -> None:
     async def source(query: str) -> Sequence[Choice]:
         if not recent:
             recent[:] = [now, *await view.workspace.stored(recent_models)]
-        return await matching(choices)(query)
+        found = await matching(choices)(query)
+        if not query.strip():
+            return found
+        # A search has no headings, so there each row says it.
+        needs = phrase("needs set-up")
+        return [each._replace(note=needs) if each.group == _NOT_SET_UP else each for each in found]
 
     async def list_served() -> None:
         served.extend(await view.workspace.served_models(chat.route))

@@ -6,12 +6,13 @@ from functools import partial
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
+from minichat.attach.describe import about_tokens
 from minichat.chat.chat import Chat
 from minichat.chat.compare import Comparison, Lane
 from minichat.chat.figures import figures_of
 from minichat.core.events import Event, Grew
 from minichat.core.language import tr, translated
-from minichat.core.text import one_line, short_cost, short_count, short_time
+from minichat.core.text import one_line, short_cost, short_time
 from minichat.core.turns import Turn
 from minichat.render.layout import BLANK, spread
 from minichat.render.rows import Row, Span
@@ -121,10 +122,7 @@ class Compare(Dialog[Lane]):
         chosen = self.pane is self._panes[n]
         name = f"{n + 1} {one_line(translated(lane.label))}"
         title = Span(f" {name} ", f"{'selected' if chosen else 'band'} key:{n}")
-        about = "" if figures.exact else "~"
-        thought = tr("{tokens} tokens", tokens=about + short_count(figures.reasoning))
-        if figures.reasoning == 1:
-            thought = about + tr("1 token")
+        thought = translated(about_tokens(figures.reasoning, exact=figures.exact))
         facts = (
             (tr("First token"), short_time(figures.first_token) if figures.first_token else "…"),
             (tr("Total"), short_time(figures.total)),

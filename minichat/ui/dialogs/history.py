@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Awaitable, Collection, Sequence
-from datetime import date, datetime
 from typing import NamedTuple, Protocol
 
 from msgspec.structs import replace
@@ -12,12 +11,14 @@ from minichat.chat.history import browsing
 from minichat.chat.history.excerpts import search_pattern
 from minichat.core.language import phrase, tr
 from minichat.core.markdown import fenced_blocks
-from minichat.core.text import one_line
+from minichat.core.text import one_line, short_date
 from minichat.core.turns import Turn
 from minichat.render.finder import Finder
 from minichat.render.layout import hint, padded, page_tabs, spread
 from minichat.render.rows import Row, Span
-from minichat.render.sections import Drawn, Prose, Section
+from minichat.render.sections import Prose, Section, line
+from minichat.render.transcript.branch import gap
+from minichat.render.transcript.prompts import Prompt
 from minichat.render.wrap import fit
 from minichat.store.history import CHATS, Entry, Only
 from minichat.ui.dialogs.picker import BOXES, Choice, Picker
@@ -130,7 +131,7 @@ class History(Picker):
         left = [Span(f"{'›' if here else ' '} {box}{marks}")]
         pattern = search_pattern(self.field.value)
         title = _marked(one_line(entry.title), pattern, "")
-        facts = [_when(entry.updated)]
+        facts = [short_date(entry.updated)]
         if self._searching and (entry.archived or entry.by_ask):
             facts.insert(0, tr("archived") if entry.archived else "ask")
         if choice.note:
@@ -255,10 +256,8 @@ def _marked(text: str, pattern: re.Pattern[str], role: str) -> list[Span]:
 
 
 def _sections(turn: Turn, query: str) -> list[Section]:
-    name = tr("You")
-    if turn.role != "user":
-        name = answerer(turn) or tr("Assistant")
     text, pattern = turn.text, search_pattern(query)
+    name = answerer(turn) or tr("Assistant")
     if not pattern.search(text) and pattern.search(turn.reasoning):
         name = tr("{name} · reasoning", name=name)
         text = turn.reasoning
@@ -266,9 +265,11 @@ def _sections(turn: Turn, query: str) -> list[Section]:
         return []
     found = pattern.search(text)
     start = _start_near(text, found.start()) if found else 0
+    shown = text[start : start + _PREVIEWED]
+    if turn.role == "user":
+        return [gap(), Prompt(shown, plain=True, style="user")]
     in_code = any(block.start <= start < block.end for block in fenced_blocks(text))
-    rule = Drawn(lambda width: [spread([Span(name, "muted")], [], width, "─")])
-    return [rule, Prose(text[start : start + _PREVIEWED], plain=in_code or turn.role == "user")]
+    return [gap(), line(Span(name, "muted", "")), Prose(shown, plain=in_code)]
 
 
 def _start_near(text: str, match: int) -> int:
@@ -277,10 +278,3 @@ def _start_near(text: str, match: int) -> int:
     if match - start > _BEFORE:
         return max(text.find(" ", match - _BEFORE, match) + 1, match - _BEFORE)
     return start
-
-
-def _when(moment: float) -> str:
-    then = datetime.fromtimestamp(moment)
-    if then.date() == date.today():
-        return then.time().isoformat("minutes")
-    return str(then.date())

@@ -11,7 +11,7 @@ from minichat.core.conversation import Conversation
 from minichat.core.language import tr, translated
 from minichat.core.text import one_line, short_cost, short_count
 from minichat.render.buttons import clickable
-from minichat.render.layout import BLANK
+from minichat.render.layout import BLANK, dotted
 from minichat.render.rows import Row, Span
 from minichat.render.transcript.turns import depth_label
 from minichat.render.wrap import cells, fit
@@ -111,7 +111,4 @@ def _shortened(names: list[_Fact], others: list[_Fact], room: int) -> list[Span]
 
 
 def _joined(facts: Sequence[_Fact]) -> list[Span]:
-    spans = []
-    for fact, action in facts:
-        spans += [Span(" · ", "muted"), *clickable([fact], action)]
-    return spans[1:]
+    return dotted(clickable([fact], action) for fact, action in facts)

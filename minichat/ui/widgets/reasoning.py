@@ -6,7 +6,6 @@ from itertools import islice
 from minichat.attach.describe import about_tokens
 from minichat.chat.figures import Figures
 from minichat.core.language import tr, translated
-from minichat.core.text import short_count
 from minichat.render.finder import Finder
 from minichat.render.layout import spread
 from minichat.render.rows import Row, Span
@@ -78,17 +77,10 @@ class ReasoningHeading(RowsWidget):
         figures = self._figures
         left = [Span("▾ " + tr("Reasoning"), "accent bold" if self._has_focus else "muted")]
         if figures.reasoning:
-            left.append(Span(f" · {_count(figures)}", "muted"))
+            count = about_tokens(figures.reasoning, exact=figures.exact)
+            left.append(Span(f" · {translated(count)}", "muted"))
         right = action_hints(app_of(self).keymap, [("reasoning", tr("fold"))])
         return [spread(left, right, width, "─")]
 
     def on_click(self) -> None:
         self.post_message(Perform("reasoning"))
-
-
-def _count(figures: Figures) -> str:
-    if not figures.exact:
-        return translated(about_tokens(figures.reasoning))
-    if figures.reasoning == 1:
-        return tr("1 token")
-    return tr("{tokens} tokens", tokens=short_count(figures.reasoning))

@@ -246,8 +246,7 @@ class Sidebar(RowsWidget):
                 output=short_count(usage.output),
             )
             yield _fact(tr("Last turn"), [Span(last)], width)
-            if usage.cached:
-                yield _fact(tr("Cached"), [Span(f"{spending.cached_share:.0%}")], width)
+            yield _fact(tr("Cached"), [Span(f"{spending.cached_share:.0%}")], width)
         if spending.cost is not None:
             yield _fact(tr("Cost"), [Span(short_cost(spending.cost))], width)
 

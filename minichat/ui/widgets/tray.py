@@ -18,7 +18,7 @@ from minichat.core.language import phrase, tr, translated
 from minichat.core.parts import Attachment
 from minichat.core.text import one_line, progress_bar, short_cost
 from minichat.core.turns import Usage
-from minichat.render.layout import BLANK, indented, key_at, padded, spread
+from minichat.render.layout import BLANK, MARKS, key_at, marked_rows, padded, spread
 from minichat.render.pictures.placement import Pictures
 from minichat.render.rows import MEASURE, Row, Span
 from minichat.render.transcript.attachments import band, chip_rows, file_at
@@ -29,7 +29,6 @@ from minichat.ui.suggestions import Suggestion
 from minichat.ui.widgets.hints import action_hints
 from minichat.ui.widgets.rows import RowsWidget
 
-_MARKS = {"information": ("• ", "muted"), "warning": ("! ", "warning"), "error": ("✗ ", "error")}
 _MOST_CHIPS, _MOST_QUEUED, _MOST_SUGGESTIONS = 4, 3, 7
 _NOTABLE_COST = 0.01  # dollars
 
@@ -52,9 +51,7 @@ class TrayContent(NamedTuple):
 
 
 def notice_rows(notice: Notice, width: int) -> list[Row]:
-    mark, role = _MARKS[notice.level]
-    rows = wrap([Span(one_line(translated(notice.text), 700))], width - 2)
-    return indented(rows[:1], Span(mark, role)) + indented(rows[1:], Span("  "))
+    return marked_rows(MARKS[notice.level], [Span(one_line(translated(notice.text), 700))], width)
 
 
 def paste_label(paste: Paste) -> str:

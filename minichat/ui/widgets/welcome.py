@@ -1,7 +1,6 @@
 """What an empty chat shows: what can be dropped, where to go on, and what its project gives."""
 
 from collections.abc import Sequence
-from datetime import date, datetime
 from itertools import groupby
 
 from minichat.attach.describe import about_tokens, estimate_tokens
@@ -9,7 +8,7 @@ from minichat.chat.start import Recent
 from minichat.config.route import Route
 from minichat.core.language import tr
 from minichat.core.parts import Attachment
-from minichat.core.text import one_line
+from minichat.core.text import one_line, short_date
 from minichat.render.buttons import clickable
 from minichat.render.layout import BLANK, indented, spread
 from minichat.render.rows import Row, Span
@@ -86,7 +85,7 @@ def recent_lists(keymap: Keymap, recent: Sequence[Recent]) -> list[Drawn]:
         def draw(width: int) -> list[Row]:
             rows = [spread([title], everything, width, "─")]
             for number, each in numbered:
-                right = [Span(_when(each.updated) + "  ", "muted")]
+                right = [Span(f"{short_date(each.updated)}  " if each.updated else "", "muted")]
                 right.append(Span(keys.get(str(number), ""), "accent"))
                 row = spread([Span(one_line(each.title))], right, width)
                 rows.append(Row(tuple(clickable(row.spans, "recent", str(number)))))
@@ -96,15 +95,6 @@ def recent_lists(keymap: Keymap, recent: Sequence[Recent]) -> list[Drawn]:
 
     groups = groupby(enumerate(recent, FIRST_RECENT), lambda pair: pair[1].kind)
     return [listed(kind, list(numbered)) for kind, numbered in groups]
-
-
-def _when(moment: float) -> str:
-    if not moment:
-        return ""
-    then = datetime.fromtimestamp(moment)
-    if then.date() == date.today():
-        return then.time().isoformat("minutes")
-    return str(then.date())
 
 
 def project_contents(chips: Sequence[Attachment], route: Route) -> Drawn:

@@ -21,7 +21,7 @@ async def test_on_a_short_screen_the_reasoning_folds_when_the_answer_starts(star
         await user.say("two")
         await user.sees("Ctrl+T reasoning", "line 59")
         assert "pondering" not in user.screen
-        assert len(rows_with(user, "line ")) >= 15
+        await user.until(lambda: len(rows_with(user, "line ")) >= 15)  # the layout comes after
 
 
 async def test_reasoning_that_the_user_opened_stays_open_until_they_close_it(start, gateway):
