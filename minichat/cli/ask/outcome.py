@@ -17,7 +17,7 @@ from minichat.wording.problems import explain
 if TYPE_CHECKING:
     from minichat.cli.ask.schema import Schema
 
-# Exit statuses, as docs/scripting.md lists them.
+# Exit statuses, as docs/scripts.md lists them.
 COMPLETE = 0
 FAILED = 1
 NOT_SENT = 2
