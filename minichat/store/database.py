@@ -32,6 +32,7 @@ class Database:
         self.name = new_id()
         self._idle: list[sqlite3.Connection] = []
         self._presence: sqlite3.Connection | None = None
+        self._closed = False
         self._presence_lock = threading.Lock()
         self._live = path.parent / "live"
 
@@ -94,6 +95,7 @@ class Database:
         return False
 
     def close(self) -> None:
+        self._closed = True
         with suppress(IndexError):
             while True:
                 self._idle.pop().close()
@@ -124,6 +126,8 @@ class Database:
             yield db
         finally:
             self._idle.append(db)
+            if self._closed:  # a thread goes on after its task is cancelled
+                self.close()
 
     def _open(self) -> sqlite3.Connection:
         if not self.path.exists():

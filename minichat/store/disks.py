@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from pathlib import Path, PurePath
+from urllib.parse import quote
 
 # Also the folders that a virtual machine shares with its host.
 _NETWORK = re.compile(
@@ -19,10 +20,8 @@ def is_network(path: Path) -> bool:
 
 def uri(path: PurePath) -> str:
     """For SQLite, which refuses a host name: a UNC path's server has to be part of the path."""
-    plain = path.as_uri()
-    if plain.startswith("file:///"):
-        return plain
-    return "file://" + plain.removeprefix("file:")
+    quoted = quote(os.fsencode(path.as_posix()), safe="/:")
+    return f"file://{quoted}" if quoted.startswith("/") else f"file:///{quoted}"
 
 
 def private(name: str, flags: int) -> int:

@@ -2,7 +2,7 @@
 
 import asyncio
 import math
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from typing import Any, cast
 
@@ -59,6 +59,8 @@ class BaseApp(PatchedApp):
         job = asyncio.create_task(run())
         self.jobs.add(job)
         job.add_done_callback(self.jobs.discard)
+        if isinstance(work, Coroutine):  # it never begins if the job is cancelled at once
+            job.add_done_callback(lambda _: work.close())
         return job
 
 

@@ -59,9 +59,11 @@ class Client:
 
     def pool(self, route: Route) -> httpx.AsyncClient:
         if route.base not in self._pools:
-            self._pools[route.base] = open_client(
+            opened = open_client(
                 route, silence=self._preferences.timeout, ca_bundle=self._preferences.ca_bundle
             )
+            # The warm-up thread may come second, and a pool that it replaced would never close.
+            self._pools.setdefault(route.base, opened)
         return self._pools[route.base]
 
     async def reply(

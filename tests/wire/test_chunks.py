@@ -3,6 +3,7 @@
 import asyncio
 import subprocess
 import sys
+from contextlib import closing
 
 import h11
 import httpx
@@ -21,11 +22,11 @@ async def fetch(transport, *writes):
     """The pieces of the body as they came, and whether the body was broken."""
 
     async def answer(reader, writer):
-        await reader.readuntil(b"\r\n\r\n")
-        for data in (HEAD + writes[0], *writes[1:]):
-            writer.write(data)
-            await asyncio.sleep(0.001)
-        writer.close()
+        with closing(writer):
+            await reader.readuntil(b"\r\n\r\n")
+            for data in (HEAD + writes[0], *writes[1:]):
+                writer.write(data)
+                await asyncio.sleep(0.001)
 
     pieces = []
     server = await asyncio.start_server(answer, "127.0.0.1", 0)

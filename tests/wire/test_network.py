@@ -1,6 +1,7 @@
 """Proxies and certificates, with real servers on loopback."""
 
 import asyncio
+import gc
 import os
 
 import pytest
@@ -9,6 +10,7 @@ from minichat.config.network import proxy_for
 from minichat.config.schema import Preferences
 from minichat.core.errors import UsageError
 from minichat.wire.client import Client
+from minichat.wire.transport import open_client
 from minichat.wording.problems import explain
 from tests.conftest import KEY
 from tests.support.network import NAME, Network, certify
@@ -80,6 +82,8 @@ def test_no_proxy_exempts_a_host(monkeypatch, entry):
     assert proxy_for(f"https://{NAME}:8443") is None
 
 
+# httpcore leaves its socket open when a SOCKS handshake fails.
+@pytest.mark.filterwarnings("ignore:unclosed (transport|<socket):ResourceWarning")
 @pytest.mark.parametrize(("scheme", "said"), [("http", "407"), ("socks5", "SOCKS5")])
 async def test_a_proxy_that_refuses_is_reported_once(network, monkeypatch, scheme, said):
     async def refuse(reader, writer):
@@ -90,6 +94,7 @@ async def test_a_proxy_that_refuses_is_reported_once(network, monkeypatch, schem
     turn = await ask(f"https://{NAME}")
     assert (turn.status, turn.exchange.attempts) == ("failed", 1)
     assert said in explain(turn.problem)
+    gc.collect()  # here, where the filter holds
 
 
 async def test_a_proxy_that_cant_be_used_is_named_without_its_password(gateway, monkeypatch):
@@ -143,4 +148,18 @@ async def test_endless_keep_alives_dont_hold_a_finished_answer(network, monkeypa
 async def test_plain_http_loads_no_certificates_and_waits_ten_minutes(gateway):
     client = Client(Preferences(ca_bundle="gone.pem"))
     assert client.pool(route_for("chat", base_url=gateway.url)).timeout.read == 600
+    await client.close()
+
+
+async def test_a_warm_up_that_comes_second_does_not_replace_the_pool(gateway, monkeypatch):
+    client, route = Client(Preferences()), route_for("chat", base_url=gateway.url)
+    in_use = []
+
+    def overtaken(*arguments, **options):
+        monkeypatch.setattr("minichat.wire.client.open_client", open_client)
+        in_use.append(client.pool(route))
+        return open_client(*arguments, **options)
+
+    monkeypatch.setattr("minichat.wire.client.open_client", overtaken)
+    assert [client.pool(route)] == in_use
     await client.close()

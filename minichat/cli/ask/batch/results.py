@@ -59,7 +59,11 @@ class Results:
                     raise UsageError("{path} is a folder or a device. Name a file.", path=path)
                 self._file = self._open("rb")
                 self._found = self._file.read()
-        self._read()
+        try:
+            self._read()
+        except UsageError:
+            self.close()
+            raise
 
     def begin(self, names: Collection[str]) -> None:
         """Drop the lines of these files, which are about to be asked again, and a cut line."""
