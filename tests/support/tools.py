@@ -1,11 +1,12 @@
 """Servers to configure, and ways to wait for them."""
 
 import asyncio
+import os
 import socket
 import subprocess
 import sys
 import time
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -27,8 +28,11 @@ def odd(*arguments, **fields):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """Below those that the system hands out, or another test could get it before it is used."""
+    for port in range(20_000 + os.getpid() % 1000 * 10, 32_768):
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise OSError("No port is free.")
 
 
 @contextmanager

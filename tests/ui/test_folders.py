@@ -46,7 +46,10 @@ async def test_typing_goes_on_while_the_tree_is_walked(start, gateway, tmp_path,
     assert b"RETRIES" in sent(gateway)[0].raw
 
 
-async def test_a_tab_that_comes_before_the_list_completes_all_the_same(start, tmp_path):
+async def test_a_tab_that_comes_before_the_list_completes_all_the_same(
+    start, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("minichat.ui.widgets.composer._LONGEST_WAIT", 30)  # for a busy machine
     write(tmp_path, TREE)
     async with start() as user:
         await user.press("@", "s", "r", "tab", "r", "e", "tab")

@@ -97,6 +97,7 @@ def test_ask_keeps_a_table_s_columns_on_a_terminal(gateway):
 def test_colours_suit_the_terminal_and_sixteen_are_its_own_palette(launch, environment, depth):
     terminal = launch(size=(120, 30), **environment)
     terminal.sees("Effort")
+    terminal.settle()  # a frame may come in several reads
     assert set(re.findall(rb"[\[;]48;([25]);", terminal.raw)) == ({depth} if depth else set())
     if not depth:
         cells = [cell for row in terminal.screen.buffer.values() for cell in row.values()]
