@@ -1,8 +1,8 @@
 """The vendors' SDKs read the gateway, so that it cannot share a misreading with our client."""
 
-import anthropic
+from importlib import import_module
+
 import httpx2
-import openai
 import pytest
 
 from minichat.demo.gateway import MODELS
@@ -21,8 +21,19 @@ ROUND = Answer(
 streamed_and_not = pytest.mark.parametrize("stream", [True, False])
 
 
+# They take seconds to import, which only the worker that runs these tests should pay.
 @pytest.fixture
-def openai_sdk(origin):
+def openai():
+    return import_module("openai")
+
+
+@pytest.fixture
+def anthropic():
+    return import_module("anthropic")
+
+
+@pytest.fixture
+def openai_sdk(openai, origin):
     http = openai.DefaultHttpxClient(trust_env=False, verify=False)
     with openai.OpenAI(
         base_url=f"{origin}/v1", api_key="secret", max_retries=0, http_client=http
@@ -31,7 +42,7 @@ def openai_sdk(origin):
 
 
 @pytest.fixture
-def anthropic_sdk(origin):
+def anthropic_sdk(anthropic, origin):
     # The SDK's own transport sets keep-alive options that Wine refuses.
     plain = httpx2.HTTPTransport(verify=False)
     http = anthropic.DefaultHttpxClient(trust_env=False, verify=False, transport=plain)
@@ -154,7 +165,7 @@ def test_unknown_blocks_pass_through(gateway, openai_sdk, anthropic_sdk):
     assert converse(anthropic_sdk, QUESTION, True).content[0].depth == 3
 
 
-def test_refusals(gateway, openai_sdk, anthropic_sdk):
+def test_refusals(gateway, openai, anthropic, openai_sdk, anthropic_sdk):
     gateway.script(*[Refuse(429, 1002, "slow down", {"Retry-After": "7"})] * 3)
     for ask in (
         lambda: complete(openai_sdk, QUESTION, True),
@@ -167,7 +178,7 @@ def test_refusals(gateway, openai_sdk, anthropic_sdk):
         assert caught.value.response.headers["retry-after"] == "7"
 
 
-def test_errors_within_a_stream(gateway, openai_sdk, anthropic_sdk):
+def test_errors_within_a_stream(gateway, openai, anthropic, openai_sdk, anthropic_sdk):
     gateway.script(*[Answer(Say("Good text at first"), error_after=(4, 1027))] * 3)
     with pytest.raises(openai.APIError, match=r"\(1027\)"):
         complete(openai_sdk, QUESTION, True)
