@@ -28,7 +28,7 @@ class Drawings:
         self._writer = writer
         self._members = package.related(name, *_KINDS)
         self._addresses = package.links(name)
-        self.blending_runs: set[Element] = set()
+        self.unseen_runs: set[Element] = set()
 
     def address(self, reference: str | None) -> str:
         return self._addresses.get(reference or "", "")
@@ -113,7 +113,7 @@ class Drawings:
             struck=properties.get("strike", "noStrike") != "noStrike",
             script=script_at(number(properties.get("baseline"))),
             hidden=has_no_ink and properties.find("ln/solidFill") is None,
-            blends=run in self.blending_runs,
+            unseen=run in self.unseen_runs,
             font=child(properties, "latin").get("typeface", ""),
             link=self.address(child(properties, "hlinkClick").get("r:id")),
         )

@@ -16,13 +16,20 @@ from minichat.attach.documents.rich_text.numerals import bullet, numeral
 from minichat.attach.documents.rich_text.spans import TextRun, plain_text
 from minichat.attach.documents.rich_text.tree import child, integer, is_true, load
 from minichat.attach.documents.rich_text.writer import HIDDEN_SHAPES, Writer
-from minichat.attach.documents.slide_colours import blending_runs
+from minichat.attach.documents.slide_colours import (
+    NOT_BODY,
+    TITLES,
+    SlideLooks,
+    frame_of,
+    lineage,
+    list_styles,
+    role,
+    shown_pages,
+)
 from minichat.attach.documents.zip_package import ZipPackage
 from minichat.attach.reading import Reading
 from minichat.core.parts import Attachment
 
-_TITLES = ("title", "ctrTitle")
-_NOT_BODY = (*_TITLES, "dt", "ftr", "hdr", "sldNum")
 _BULLETS = ("buNone", "buAutoNum", "buChar", "buBlip")
 # A scheme of numbering is named for its series and then its punctuation, as in alphaLcParenR.
 _SERIES = {
@@ -34,7 +41,6 @@ _SERIES = {
     "ea1": "一",
 }
 _PUNCTUATION = {"ParenBoth": "({})", "ParenR": "{})", "Period": "{}."}
-_FRAME_PATHS = ("spPr/xfrm", "grpSpPr/xfrm", "xfrm")
 _GENERATED_WORDS = re.compile(r"[\w .-]+\.(?:png|jpe?g|gif|bmp|tiff?|[ew]mf)", re.IGNORECASE)
 
 
@@ -72,13 +78,11 @@ class _Deck:
         shapes = self._shapes(name, self._template(layout), self._template(master))
         pages = [root, self._template(layout), self._template(master)]
         theme = self._template(self._related(master, "theme"))
-        shapes.drawings.blending_runs.update(blending_runs(pages, theme))
+        shapes.drawings.unseen_runs.update(SlideLooks(pages, theme).unseen_runs(self.writer))
         blocks += paragraph(shapes.drawings.picture(child(root, "cSld/bg/bgPr/blipFill")))
         blocks += self._on_slide(root, shapes)
-        if is_true(root.get("showMasterSp", "1")):
-            self._add_template_text(layout)
-            if is_true(self._template(layout).get("showMasterSp", "1")):
-                self._add_template_text(master)
+        for template, _ in zip((layout, master), shown_pages(pages)[1:], strict=False):
+            self._add_template_text(template)
         return blocks + self._comments(name) + self._notes(self._related(name, "notesSlide"))
 
     def _related(self, name: str, kind: str) -> str:
@@ -101,10 +105,9 @@ class _Deck:
 
     def _is_off_slide(self, shape: Element) -> bool:
         """Authors park things beside the slide, where no audience sees them."""
-        frames = (shape.find(path) for path in _FRAME_PATHS)
-        frame = next((one for one in frames if one is not None), None)
+        frame = frame_of(shape)
         size = self.root.find("sldSz")
-        if frame is None or size is None or integer(frame.get("rot")):
+        if size is None or integer(frame.get("rot")):
             return False
         for axis in "xy":
             start = integer(child(frame, "off").get(axis))
@@ -138,7 +141,7 @@ class _Deck:
         shapes = self._shapes(name)
         blocks = []
         for shape in load(self._package, name).iterfind("cSld/spTree/*"):
-            if _role(shape) not in ("sldImg", *_NOT_BODY):
+            if role(shape) not in ("sldImg", *NOT_BODY):
                 blocks += shapes.blocks(shape)
         return quote(blocks)
 
@@ -159,7 +162,7 @@ class _Shapes:
             return [block for one in shape for block in self.blocks(one)]
         if shape.tag == "graphicFrame":
             return self._graphic(child(shape, "graphic/graphicData"))
-        if shape.tag not in ("sp", "pic") or _role(shape) == "sldNum":
+        if shape.tag not in ("sp", "pic") or role(shape) == "sldNum":
             return []
         words = description(names)
         if _GENERATED_WORDS.fullmatch(words):  # only the name of the file that it came from
@@ -192,7 +195,9 @@ class _Shapes:
 
     def text(self, shape: Element) -> list[HtmlBlock]:
         blocks = []
-        list_styles = self._list_styles(shape)
+        styles = [child(shape, "txBody/lstStyle")]
+        if self._templates:
+            styles = list_styles(lineage(shape, *self._templates), self._templates[-1])
         counts: dict[int, tuple[dict[str, str], int]] = {}  # by level: the scheme, and its count
         for one in shape.iterfind("txBody/p"):
             spans = self.drawings.spans(one)
@@ -202,26 +207,11 @@ class _Shapes:
                 blocks += paragraph(spans, heading=3)
                 continue
             level = integer(child(one, "pPr").get("lvl"))
-            inherited = [child(style, f"lvl{level + 1}pPr") for style in list_styles]
+            inherited = [child(style, f"lvl{level + 1}pPr") for style in styles]
             counts = {at: count for at, count in counts.items() if at <= level}
             label = _label([child(one, "pPr"), *inherited], level, counts)
             blocks += paragraph(spans, label=label, level=level)
         return blocks
-
-    def _list_styles(self, shape: Element) -> list[Element]:
-        """Where the shape's bullets may be set, the nearest first."""
-        styles = [child(shape, "txBody/lstStyle")]
-        role = _role(shape)
-        if not (role and self._templates):
-            return styles
-        layout, master = self._templates
-        index = child(shape, "*/nvPr/ph").get("idx", "0")
-        for one in layout.iterfind("cSld/spTree/sp"):
-            if _role(one) and child(one, "*/nvPr/ph").get("idx", "0") == index:
-                styles.append(child(one, "txBody/lstStyle"))
-        if role not in _NOT_BODY:
-            styles.append(child(master, "txStyles/bodyStyle"))
-        return styles
 
 
 def _label(
@@ -245,11 +235,5 @@ def _label(
     return template.format(numeral(count, first))
 
 
-def _role(shape: Element) -> str:
-    """The kind of placeholder that it is, or nothing."""
-    placeholder = shape.find("*/nvPr/ph")
-    return "" if placeholder is None else placeholder.get("type", "body")
-
-
 def _is_title(shape: Element) -> bool:
-    return _role(shape) in _TITLES
+    return role(shape) in TITLES

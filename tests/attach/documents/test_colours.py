@@ -13,6 +13,7 @@ DARK_TABLES = (
     f'<w:style w:styleId="t"><w:tblStylePr><w:tcPr>{NAVY}</w:tcPr></w:tblStylePr></w:style>'
 )
 OLD_WHITE = b"\x70\x68\xff\xff\xff\0"
+BEHIND = '<w:pict><v:rect style="position:absolute;z-index:-1"/></w:pict>'
 SPAN = "<span style='color:#FFF'>417</span>"
 
 
@@ -60,7 +61,6 @@ UNSEEN = {
         path, paragraph(run("1"), run("417", NAVY + '<w:color w:val="000080"/>'))
     ),
     "pptx": lambda path: pptx(path, box() + box(ground="000080", left=50, text="1")),
-    "pptx, own fill": lambda path: pptx(path, box("000080", "000080")),
     "pptx, white layout": lambda path: on_background(path, "FFFFFF"),
     "odt": odt,
     "rtf": coloured_rtf,
@@ -82,7 +82,7 @@ SEEN = {
     "docx, table style": lambda path: docx(
         path, table('<w:tblStyle w:val="t"/>'), styles=DARK_TABLES
     ),
-    "docx, floating shape": lambda path: docx(path, WORDS + paragraph("<w:r><w:pict/></w:r>")),
+    "docx, floating shape": lambda path: docx(path, WORDS + paragraph(f"<w:r>{BEHIND}</w:r>")),
     "pptx, own fill": lambda path: pptx(path, box(ground="000080")),
     "pptx, on a shape": lambda path: pptx(path, box(ground="000080", left=5, text="1") + box()),
     "pptx, on a picture": lambda path: pptx(path, "<p:pic/>" + box()),

@@ -10,7 +10,8 @@ GROUP, SHAPE, STORED_PICTURE = 0xF003, 0xF004, 0xF007
 _SETTINGS = (0xF00B, 0xF122)
 _BITMAPS = (0xF01D, 0xF01E, 0xF029, 0xF02A)  # JPEG, PNG, TIFF, and JPEG in CMYK
 _CONTAINER = 0xF
-_CROP_TOP, _PICTURE, _FLAGS = 0x100, 0x104, 0x3BF
+PICTURE, FILL_KIND, FILL_COLOUR = 0x104, 0x180, 0x181  # among a shape's settings
+_CROP_TOP, _FLAGS = 0x100, 0x3BF
 _HIDDEN = 0x20002  # the flag, and the bit that says that it is set
 UNREADABLE = b"?"  # in the place of a picture's file, so that it is named as such
 
@@ -92,7 +93,7 @@ class PictureStore:
 
     def of(self, shape: BinaryRecord) -> bytes:
         """Empty if the shape shows none."""
-        number = settings(shape).get(_PICTURE, 0)
+        number = settings(shape).get(PICTURE, 0)
         return self.file(number) if 0 < number <= len(self._entries) else b""
 
     def file(self, number: int) -> bytes:

@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Iterator
 
+from minichat.attach.documents.colours import UNKNOWN, blends, is_tiny
 from minichat.attach.documents.old_office import records as drawing
 from minichat.attach.documents.old_office.records import (
     BinaryRecord,
@@ -11,6 +12,12 @@ from minichat.attach.documents.old_office.records import (
     record_at,
     u16,
     utf16,
+)
+from minichat.attach.documents.old_office.slide_colours import (
+    EXTENSION,
+    PLACE_IN_GROUP,
+    SLIDE_FACTS,
+    SlideColours,
 )
 from minichat.attach.documents.rich_text.blocks import (
     BULLET,
@@ -22,23 +29,17 @@ from minichat.attach.documents.rich_text.blocks import (
 )
 from minichat.attach.documents.rich_text.spans import Style, TextRun, private_as_drawn, script_at
 from minichat.attach.documents.rich_text.writer import HIDDEN_SHAPES, Writer
+from minichat.attach.documents.slide_layers import Line
 from minichat.attach.errors import locked
 from minichat.attach.reading import Reading
 from minichat.core.language import phrase
 from minichat.core.parts import Attachment
 
-_SLIDE_FACTS, _LISTED_SLIDE, _TRANSITION, _OBJECT, _SLIDE_NUMBER = 1007, 1011, 1017, 3009, 4056
+_LISTED_SLIDE, _TRANSITION, _OBJECT, _SLIDE_NUMBER, _LINK = 1011, 1017, 3009, 4056, 4063
 _TEXT_REFERENCE, _TEXT_START, _WIDE_TEXT, _TEXT_STYLES, _NARROW_TEXT = 3998, 3999, 4000, 4001, 4008
-_AUTOMATIC_NUMBERS, _FONT, _STRING, _LIST, _EXTENSION, _COMMENT = (
-    4012,
-    4023,
-    4026,
-    4080,
-    5003,
-    12000,
-)
-_TEXT_BOX, _PLACE_IN_GROUP, _IS_TABLE = 0xF00D, 0xF00F, 0x39F
-_SLIDES, _NOTES = 0, 2  # the instances of their lists
+_AUTOMATIC_NUMBERS, _FONT, _STRING, _LIST, _COMMENT = 4012, 4023, 4026, 4080, 12000
+_TEXT_BOX, _IS_TABLE = 0xF00D, 0x39F
+_SLIDES, _MASTERS, _NOTES = 0, 1, 2  # the instances of their lists
 _TITLES, _BODIES = (0, 6), (1, 7, 8)  # kinds of text
 _MOST_TEXT_BYTES = 4_000_000
 _ENCRYPTED = b"\xdf\xc4\xd1\xf3"
@@ -48,8 +49,11 @@ _PARAGRAPH_FIELDS = {_BULLET_FLAGS: 2, 0x80: 2, 0x10: 2, 0x40: 2, 0x20: 4, 0x800
 _PARAGRAPH_FIELDS |= {0x2000: 2, 0x4000: 2, 0x100: 2, 0x400: 2, 0x8000: 2, _TAB_STOPS: 2}
 _PARAGRAPH_FIELDS |= {0x10000: 2, 0xE0000: 2, 0x200000: 2}
 _WEIGHT, _FACE, _SYMBOL_FACE, _POSITION = 0xFFFF, 0x10000, 0x800000, 0x80000
+_SIZE, _COLOUR = 0x20000, 0x40000
+_RELIEF = 0x210  # among the bits of the weight: shadowed or embossed
+_USUAL_SIZE = 32  # a master's, for the body
 _CHARACTER_FIELDS = {_WEIGHT: 2, _FACE: 2, 0x200000: 2, 0x400000: 2, _SYMBOL_FACE: 2}
-_CHARACTER_FIELDS |= {0x20000: 2, 0x40000: 4, _POSITION: 2}
+_CHARACTER_FIELDS |= {_SIZE: 2, _COLOUR: 4, _POSITION: 2}
 _NO_NUMBERS = phrase("any automatic numbers of lists (save it as .pptx)")
 
 
@@ -62,6 +66,7 @@ def read_old_slides(
     document, parts = _current_parts(memoryview(main), i32(user, 16))
     deck = _Deck(writer, document, memoryview(pictures))
     notes = {i32(entry.body, 12): entry for entry, _ in _listed(document, _NOTES)}
+    masters = {i32(one.body, 12): parts[i32(one.body)] for one, _ in _listed(document, _MASTERS)}
     blocks, has_numbers = [], False
     for number, (entry, texts) in enumerate(_listed(document, _SLIDES), 1):
         slide = parts[i32(entry.body)]
@@ -69,16 +74,16 @@ def read_old_slides(
         heading = writer.start_slide(number, hidden=is_hidden)
         if not heading:
             continue
-        blocks += heading + deck.page(slide, texts)
-        for extension in slide.find(_EXTENSION):
+        blocks += heading + deck.page(_with_masters(slide, masters), texts)
+        for extension in slide.find(EXTENSION):
             for comment in extension.children(_COMMENT):
                 strings = {one.instance: utf16(one.body) for one in comment.children(_STRING)}
                 text = paragraph([TextRun(strings.get(1, ""))])
                 blocks += paragraph(writer.comment(strings.get(0, ""), text))
             has_numbers |= any(any(one.body) for one in extension.children(_AUTOMATIC_NUMBERS))
-        listed_notes = notes.get(i32(slide.children(_SLIDE_FACTS)[0].body, 16))
+        listed_notes = notes.get(i32(slide.children(SLIDE_FACTS)[0].body, 16))
         if listed_notes:
-            blocks += quote(deck.page(parts[i32(listed_notes.body)], []))
+            blocks += quote(deck.page([parts[i32(listed_notes.body)]], []))
     if has_numbers:
         writer.builder.leave_out(_NO_NUMBERS)
     return writer.finish(blocks)
@@ -101,6 +106,14 @@ def _current_parts(stream: memoryview, offset: int) -> tuple[BinaryRecord, dict[
             at += 4 + 4 * count
         offset = i32(edit, 8)
     return parts[document], parts
+
+
+def _with_masters(slide: BinaryRecord, masters: dict[int, BinaryRecord]) -> list[BinaryRecord]:
+    pages = [slide]
+    for _ in range(2):  # a title's master follows the main one
+        keys = [i32(one.body, 12) for one in pages[-1].children(SLIDE_FACTS)]
+        pages += [masters[key] for key in keys[:1] if key in masters]
+    return pages
 
 
 def _listed(
@@ -127,10 +140,15 @@ class _Deck:
         self._fonts = dict(enumerate(fonts))
         self._text_bytes = 0
         self._texts: list[list[BinaryRecord]] = []
+        self._colours = SlideColours([document])
+        self._grounds: dict[BinaryRecord, str] = {}
 
-    def page(self, page: BinaryRecord, texts: list[list[BinaryRecord]]) -> list[HtmlBlock]:
+    def page(self, pages: list[BinaryRecord], texts: list[list[BinaryRecord]]) -> list[HtmlBlock]:
+        """`pages` are the page and then its masters."""
         self._texts = texts
-        return [block for group in page.find(drawing.GROUP) for block in self._shape(group)]
+        self._colours = SlideColours(pages)
+        self._grounds = self._colours.grounds(self._lines, self._writer) if pages[1:] else {}
+        return [block for group in pages[0].find(drawing.GROUP) for block in self._shape(group)]
 
     def _shape(self, shape: BinaryRecord) -> list[HtmlBlock]:
         members = shape.children(drawing.GROUP, drawing.SHAPE)
@@ -146,18 +164,13 @@ class _Deck:
         blocks = []
         if picture := self._pictures.of(shape):
             blocks += paragraph(self._writer.picture(picture, crop=drawing.crop_of(shape)))
-        for box in shape.children(_TEXT_BOX):
-            references = box.children(_TEXT_REFERENCE)
-            blocks += self._text(
-                self._texts[i32(references[0].body)] if references else box.children()
-            )
-        return blocks
+        return blocks + self._text(shape)
 
     def _table(self, shapes: list[BinaryRecord]) -> list[HtmlBlock]:
         """It is a group of boxes and lines, which only their places make a grid."""
         boxes = {}
         for shape in shapes:
-            for place in shape.children(_PLACE_IN_GROUP):
+            for place in shape.children(PLACE_IN_GROUP):
                 left, top, right, bottom = struct.unpack_from("<4i", place.body)
                 if left < right and top < bottom:
                     boxes[left, top] = right, bottom, self._shape(shape)
@@ -180,20 +193,35 @@ class _Deck:
             rows.append(cells)
         return table(rows)
 
-    def _text(self, parts: list[BinaryRecord]) -> list[HtmlBlock]:
+    def _stored_text(self, shape: BinaryRecord) -> tuple[str, dict[int, memoryview]]:
+        """With the records that describe it."""
+        parts = [one for box in shape.children(_TEXT_BOX) for one in box.children()]
         bodies = {one.kind: one.body for one in parts}
+        if _TEXT_REFERENCE in bodies:
+            bodies = {one.kind: one.body for one in self._texts[i32(bodies[_TEXT_REFERENCE])]}
         self._text_bytes += sum(map(len, bodies.values()))
-        if self._text_bytes > _MOST_TEXT_BYTES:
+        if self._text_bytes > 2 * _MOST_TEXT_BYTES:  # each is read twice
             raise MemoryError
         text = utf16(bodies.get(_WIDE_TEXT, b"")) + str(bodies.get(_NARROW_TEXT, b""), "latin-1")
+        return text, bodies
+
+    def _lines(self, shape: BinaryRecord) -> list[Line]:
+        text, bodies = self._stored_text(shape)
+        _, looks = _formats(bodies.get(_TEXT_STYLES), len(text) + 1)
+        size = max(look.get(_SIZE, _USUAL_SIZE) for look in looks)
+        return [(text.replace("\r", "\n").replace("\v", "\n"), size)]
+
+    def _text(self, shape: BinaryRecord) -> list[HtmlBlock]:
+        text, bodies = self._stored_text(shape)
         if not text or (text == "*" and _SLIDE_NUMBER in bodies):
             return []
         kind = i32(bodies[_TEXT_START])
+        ground = UNKNOWN if _LINK in bodies else self._grounds.get(shape, UNKNOWN)
         paragraphs, characters = _formats(bodies.get(_TEXT_STYLES), len(text) + 1)
         blocks, spans = [], []
         for character, layout, look in zip(text + "\r", paragraphs, characters, strict=False):
             if character != "\r":
-                spans += self._character(character.replace("\v", "\n"), look)
+                spans += self._character(character.replace("\v", "\n"), look, ground)
                 continue
             has_bullet = layout.get(_BULLET_FLAGS, kind in _BODIES) & 1
             label = BULLET if has_bullet else ""
@@ -202,11 +230,14 @@ class _Deck:
             spans = []
         return blocks
 
-    def _character(self, character: str, look: dict[int, int]) -> list[TextRun]:
+    def _character(self, character: str, look: dict[int, int], ground: str) -> list[TextRun]:
+        is_plain = _COLOUR in look and not look.get(_WEIGHT, 0) & _RELIEF
+        ink = self._colours.ink(look[_COLOUR]) if is_plain else UNKNOWN
         style = Style(
             bold=bool(look.get(_WEIGHT, 0) & 1),
             italic=bool(look.get(_WEIGHT, 0) & 2),
             script=script_at(look.get(_POSITION, 0)),
+            unseen=blends(ink, ground) or is_tiny(look.get(_SIZE, 0)),
             font=self._fonts.get(look.get(_FACE, -1), ""),
         )
         symbol_font = self._fonts.get(look.get(_SYMBOL_FACE, -1), "")
@@ -228,7 +259,7 @@ def _formats(data: memoryview | None, length: int) -> Iterator[list[dict[int, in
             at += 4
             for bits, size in fields.items():
                 if mask & bits:
-                    values[bits] = i16(data, at)
+                    values[bits] = i32(data, at) if size == 4 else i16(data, at)
                     at += size + 4 * values[bits] * (bits == _TAB_STOPS)
             each += [values] * min(count, length - len(each))
         yield each + [{}] * (length - len(each))

@@ -28,6 +28,7 @@ _HIDDEN = 0x083C
 _SWITCHES = {0x0835: "b", 0x0836: "i", 0x0837: "strike", 0x2A53: "striked", _HIDDEN: "v"}
 _SWITCHES |= {0x0800: "deleted", 0x0801: "revised"}
 _SCRIPT, _SHIFT, _FONT, _SYMBOL = 0x2A48, 0x4845, 0x4A4F, 0x6A09
+_SIZE, _IS_RIGHT_TO_LEFT = 0x4A43, 0x085A
 _LOCATION, _IS_FORM, _IS_OBJECT = 0x6A03, 0x0806, 0x080A
 _IN_TABLE, _ENDS_ROW, _DEPTH, _ENDS_INNER_CELL, _ENDS_INNER_ROW = (
     0x2416,
@@ -42,7 +43,6 @@ _COLOUR, _OLD_COLOUR = 0x6870, 0x2A42
 # Shading, highlights and effects, with any of which white letters may show.
 _PAINT = (0x442D, 0xC64D, 0x4866, 0xCA71, 0x2A0C, 0x0838, 0x0839, 0x0854, 0x0858)
 _NO_SHADING = b"\0\0\0\xff\0\0\0\xff\0\0"
-_FILL_KIND, _FILL_COLOUR = 0x180, 0x181  # of a shape
 
 _PICTURE, _SHAPE, _FIELD_START, _FIELD_RESULT, _FIELD_END = "\1", "\x08", "\x13", "\x14", "\x15"
 _CHARACTERS = {"\t": "\t", "\v": "\n", "\x0e": "\n", "\x1e": "-"}
@@ -224,6 +224,8 @@ def _formatting(look: Properties) -> list[Item]:
         words.append(Word(script, None))
     if shift := i16(look.get(_SHIFT, b"\0\0")):
         words.append(Word("up" if shift > 0 else "dn", abs(shift)))
+    if _SIZE in look and _IS_RIGHT_TO_LEFT not in look:  # which has a size of its own
+        words.append(Word("fs", u16(look[_SIZE])))
     if _FONT in look:
         words.append(Word("f", u16(look[_FONT])))
     return words
@@ -284,7 +286,8 @@ def _drawings(file: WordFile) -> tuple[drawing.PictureStore, dict[int, BinaryRec
         layer = drawing.record_at(data, at + 1)  # after a byte for the body or the margins
         at += 9 + len(layer.body)
         for background in map(drawing.settings, layer.children(drawing.SHAPE)):
-            if background.get(_FILL_KIND) or background.get(_FILL_COLOUR, 0xFFFFFF) != 0xFFFFFF:
+            colour = background.get(drawing.FILL_COLOUR, 0xFFFFFF)
+            if background.get(drawing.FILL_KIND) or colour != 0xFFFFFF:
                 is_white = False
         for group in layer.children(drawing.GROUP):
             for shape in group.children():

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 
 from minichat.attach.documents.open_document.objects import chart_as_table, formula_as_html
+from minichat.attach.documents.open_document.slides import unseen_text
 from minichat.attach.documents.open_document.styles import Counter, DocumentStyles
 from minichat.attach.documents.rich_text.blocks import (
     BULLET,
@@ -48,12 +49,15 @@ def read_open_document(reading: Reading, package: ZipPackage) -> list[Attachment
         raise ValueError("no body")
     if content.find(".//changed-region") is not None:
         writer.change(TRACKED_CHANGES)
-    body = _Walker(package, writer, DocumentStyles(common, content), content)
+    styles, common_styles = DocumentStyles(common, content), DocumentStyles(common)
+    body = _Walker(package, writer, styles, content)
     blocks = body.blocks(content.iterfind("body/text"))
+    masters = {one.get("name"): one for one in common.iterfind("master-styles/master-page")}
     for number, page in enumerate(content.iterfind("body/*/page"), 1):
-        blocks += body.slide(number, page)
+        master = masters.get(page.get("master-page-name"), Element("master-page"))
+        blocks += body.slide(number, page, master, common_styles)
 
-    margins = _Walker(package, writer, DocumentStyles(common), common)
+    margins = _Walker(package, writer, common_styles, common)
     for one in common.iterfind("master-styles/master-page/*"):
         found = _MARGIN.fullmatch(one.tag)
         if found and one.get("display") != "false":
@@ -69,17 +73,20 @@ class _Walker:
         self._writer = writer
         self._styles = styles
         self._controls = {one.get("id"): one for one in root.iterfind(".//form/*")}
-        self._blending = set(styles.blending(child(root, "body/text")))
+        self._unseen = set(styles.unseen(child(root, "body/text"), {}, styles.paper))
         self._cell_count = 0
         self._headings = Counter(styles.outline)
         self._lists: dict[str | None, Counter] = {}  # by id, and the last of each style by its name
         self._floating: list[HtmlBlock] = []  # text boxes and charts, which follow their paragraph
 
-    def slide(self, number: int, page: Element) -> list[HtmlBlock]:
+    def slide(
+        self, number: int, page: Element, master: Element, master_styles: DocumentStyles
+    ) -> list[HtmlBlock]:
         look = self._styles.properties("drawing-page", page.get("style-name", ""))
         heading = self._writer.start_slide(number, hidden=look.get("visibility") == "hidden")
         if not heading:
             return []
+        self._unseen = set(unseen_text(page, self._styles, master, master_styles, self._writer))
         shapes = sorted(page, key=lambda shape: shape.get("class") != "title")
         return heading + self.blocks(shapes) + quote(self.blocks(child(page, "notes")))
 
@@ -186,7 +193,7 @@ class _Walker:
         return cells
 
     def _spans(self, element: Element, style: Style) -> list[TextRun]:
-        style = style._replace(blends=element in self._blending)
+        style = style._replace(unseen=element in self._unseen)
         spans = self._text(element.text, style)
         for one in element:
             spans += self._inline(one, style) + self._text(one.tail, style)

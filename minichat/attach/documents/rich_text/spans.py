@@ -19,7 +19,7 @@ class Style(NamedTuple):
     struck: bool = False
     script: str = ""  # "sup" or "sub"
     hidden: bool = False
-    blends: bool = False  # it has the colour of its background
+    unseen: bool = False  # it takes its room, but is tiny, covered or the colour of its background
     font: str = ""
     link: str = ""
 

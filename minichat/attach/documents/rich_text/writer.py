@@ -53,7 +53,7 @@ class Writer:
     def text(self, text: str, style: Style) -> list[TextRun]:
         if style.hidden and not (text.strip() and self.builder.hidden(HIDDEN_TEXT)):
             return []
-        if style.blends and text.strip() and not self.builder.hidden(HIDDEN_TEXT):
+        if style.unseen and text.strip() and not self.builder.hidden(HIDDEN_TEXT):
             return [TextRun(" ")]  # it leaves a gap on the page
         return [TextRun(_UNWRITTEN.sub("", as_drawn(text, style.font)), style)]
 

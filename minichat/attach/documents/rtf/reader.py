@@ -3,6 +3,7 @@
 from collections import defaultdict
 from typing import NamedTuple
 
+from minichat.attach.documents.colours import is_tiny
 from minichat.attach.documents.rich_text.blocks import HtmlBlock, paragraph
 from minichat.attach.documents.rich_text.equations import as_latex
 from minichat.attach.documents.rich_text.numerals import bullet
@@ -60,6 +61,7 @@ class _State(NamedTuple):
     shift: str = ""  # the script of text that is moved up or down at its full size
     is_white: bool = False
     is_painted: bool = False
+    size: float = 0  # in points
 
 
 class _Story:
@@ -99,7 +101,9 @@ class _Story:
         if state.shift and not style.script:
             style = style._replace(script=state.shift)
         if state.is_white and not (state.is_painted or self._depth):  # a cell may be shaded
-            style = style._replace(blends=not any(map(self._paragraph.get, _PARAGRAPH_PAINT)))
+            style = style._replace(unseen=not any(map(self._paragraph.get, _PARAGRAPH_PAINT)))
+        if is_tiny(state.size):
+            style = style._replace(unseen=True)
         if not state.is_deleted:
             self._spans += self._writer.text(text, style)
 
@@ -116,6 +120,8 @@ class _Story:
             return state._replace(shift=_SHIFTS[name] if is_far else "")
         if name == "f":
             return state._replace(style=style._replace(font=self._fonts.get(word.number, "")))
+        if name == "fs":
+            return state._replace(size=(word.number or 0) / 2)
         if name == "white":
             return state._replace(is_white=word.is_on)
         if name in _TEXT_PAINT and word.is_on:
@@ -178,7 +184,7 @@ class _Story:
             self._writer.margin(f"Page {_MARGINS[name]}", self._inner(group))
         elif name in ("listtext", "pntext"):
             story = _Story(self._writer, self._fonts)
-            story._walk(group, state._replace(is_white=False))
+            story._walk(group, state._replace(is_white=False, size=0))
             label = plain_text(story._spans).strip()
             is_bullet = len(label) == 1 and not label.isalnum()
             self._label = bullet(label, "") if is_bullet else label

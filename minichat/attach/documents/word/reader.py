@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from xml.etree.ElementTree import Element
 
-from minichat.attach.documents.colours import UNKNOWN, WHITE
+from minichat.attach.documents.colours import UNKNOWN
 from minichat.attach.documents.drawings import Drawings, description
 from minichat.attach.documents.rich_text.blocks import Cell, HtmlBlock, paragraph, quote, table
 from minichat.attach.documents.rich_text.cropping import Crop
@@ -19,6 +19,7 @@ from minichat.attach.documents.rich_text.writer import (
 )
 from minichat.attach.documents.word.fields import WordField, form_value, is_page_number, link_of
 from minichat.attach.documents.word.numbering import Numbering
+from minichat.attach.documents.word.paper import has_floating_shape, on_bare_paper, paper_colour
 from minichat.attach.documents.word.styles import WordStyles, is_on, shaded, value
 from minichat.attach.documents.zip_package import ZipPackage
 from minichat.attach.reading import Reading
@@ -40,20 +41,15 @@ def read_word(reading: Reading, package: ZipPackage, main: str) -> list[Attachme
     if any(one.tag in ("ins", "moveTo", *_REMOVED) for one in root.iter()):
         document.writer.change(TRACKED_CHANGES)
     margins = [(kind, name, load(package, name)) for kind, name in _shown_margins(document, root)]
-    if not any(map(_may_paint_page, [root, *(margin for _, _, margin in margins)])):
-        document.paper = WHITE
+    margin_roots = [margin for _, _, margin in margins]
+    paper = paper_colour(root, document.settings)
+    document.papers = dict.fromkeys(on_bare_paper(root, margin_roots), paper)
+    if not any(map(has_floating_shape, [root, *margin_roots])):
+        document.paper = paper
     blocks = _Story(document, main).blocks(root)
     for kind, name, margin in margins:
         document.writer.margin(f"Page {kind}", _Story(document, name).blocks(margin))
     return document.writer.finish(blocks)
-
-
-def _may_paint_page(root: Element) -> bool:
-    """Without laying out the pages, a floating shape could be behind any text."""
-    if child(root, "background").get("color", WHITE).lower() != WHITE:
-        return True
-    floating = (".//anchor", ".//pict", ".//framePr", "background/*")
-    return any(root.find(path) is not None for path in floating)
 
 
 class _Document:
@@ -62,7 +58,9 @@ class _Document:
     def __init__(self, reading: Reading, package: ZipPackage, main: str) -> None:
         self.package = package
         self.main = main
-        self.paper = UNKNOWN  # its colour
+        self.paper = UNKNOWN  # its colour, if that is known everywhere
+        self.papers: dict[Element, str] = {}  # and behind each of the body's blocks
+        self.settings = load(package, self.member("settings"))
         self.writer = Writer(reading, package)
         self.styles = WordStyles(load(package, self.member("styles")))
         self.numbering = Numbering(load(package, self.member("numbering")))
@@ -88,11 +86,10 @@ def _shown_margins(document: _Document, root: Element) -> list[tuple[str, str]]:
     """A file keeps the headers of first and even pages after they are switched off."""
     package = document.package
     members = package.related(document.main, "header", "footer")
-    settings = load(package, document.member("settings"))
     shown = {"default"}
     if any(map(is_on, root.iterfind(".//sectPr/titlePg"))):
         shown.add("first")
-    if is_on(settings.find("evenAndOddHeaders")):
+    if is_on(document.settings.find("evenAndOddHeaders")):
         shown.add("even")
     found = (
         (kind, members.get(reference.get("r:id", ""), ""))
@@ -126,14 +123,15 @@ class _Story:
         blocks: list[HtmlBlock] = []
         spans: list[TextRun] = []
         for one in _find(container, "p", "tbl", "altChunk", "oMath"):
+            ground = self._document.papers.get(one, self._ground)
             if one.tag == "p":
-                with self._on(self._styles.paragraph_ground(child(one, "pPr"), self._ground)):
+                with self._on(self._styles.paragraph_ground(child(one, "pPr"), ground)):
                     spans += self._spans(one, value(one, "pPr/pStyle"), "")
                 if not self._has_end(one, spans):
                     continue
                 blocks += self._paragraph(child(one, "pPr"), spans)
             elif one.tag == "tbl":
-                blocks += paragraph(spans) + self._table(one)
+                blocks += paragraph(spans) + self._table(one, ground)
             elif one.tag == "oMath":
                 blocks += paragraph(spans + self._drawings.equation(one))
             else:
@@ -159,9 +157,9 @@ class _Story:
         blocks = paragraph(spans, heading=self._styles.heading(own), label=label, level=level)
         return quote(blocks) if self._styles.name(own) in _QUOTES else blocks
 
-    def _table(self, element: Element) -> list[HtmlBlock]:
+    def _table(self, element: Element, outer: str) -> list[HtmlBlock]:
         rows = []
-        ground = self._styles.table_ground(child(element, "tblPr"), self._ground)
+        ground = self._styles.table_ground(child(element, "tblPr"), outer)
         for row in _find(element, "tr"):
             if row.find("trPr/del") is not None:
                 continue

@@ -3,7 +3,7 @@
 import re
 from xml.etree.ElementTree import Element
 
-from minichat.attach.documents.colours import UNKNOWN, WHITE, blends
+from minichat.attach.documents.colours import BLACK, UNKNOWN, WHITE, blends, is_tiny
 from minichat.attach.documents.rich_text.spans import Style, script_at
 from minichat.attach.documents.rich_text.tree import child, integer, number
 
@@ -79,7 +79,9 @@ class WordStyles:
             script = script_at(shift)
         ground = shaded(every.get("shd"), ground)
         if highlight := _value(every, "highlight").replace("none", ""):
-            ground = {"white": WHITE, "black": "000000"}.get(highlight, UNKNOWN)
+            ground = {"white": WHITE, "black": BLACK}.get(highlight, UNKNOWN)
+        is_blended = blends(_value(every, "color").lower(), ground) and _EFFECTS.isdisjoint(every)
+        size = _value(every, "szCs" if _is_on(every, "rtl") or _is_on(every, "cs") else "sz")
         return Style(
             # The weight of a whole paragraph's style, such as a heading's, stresses nothing.
             bold=_is_on(chosen, "b"),
@@ -87,7 +89,7 @@ class WordStyles:
             struck=_is_on(every, "strike") or _is_on(every, "dstrike"),
             script=script,
             hidden=_is_on(every, "vanish"),
-            blends=blends(_value(every, "color").lower(), ground) and _EFFECTS.isdisjoint(every),
+            unseen=is_blended or (size.isdigit() and is_tiny(number(size) / 2)),
             font=every["rFonts"].get("ascii", "") if "rFonts" in every else "",
         )
 
