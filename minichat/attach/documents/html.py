@@ -32,6 +32,7 @@ _SHAPES = {"path", "rect", "circle", "line", "polyline", "polygon"}
 _SHAPES_IN_AN_ICON = 10
 _DEEPEST = 500  # marks are dropped below this depth, since each level copies all that it holds
 _DEEPEST_EMPHASIS = 40  # old pages leave thousands of these unclosed
+_MAY_HIDE = ("color", "COLOR", "font-size", "FONT-SIZE")
 _SPACES = re.compile(r"[ \t\r\n\f\x01-\x03]+")
 
 
@@ -42,7 +43,7 @@ def to_markdown(html: str, builder: DocumentBuilder, *, least_picture: int = 0) 
     is shorter than `least_picture` is taken for an icon.
     """
     builder.check_tags(html.count("<"))
-    colours = Colours(html) if "color" in html or "COLOR" in html else None
+    colours = Colours(html) if any(word in html for word in _MAY_HIDE) else None
     writer = _Writer(builder, least_picture, colours)
     parser = etree.HTMLParser(target=writer, encoding="utf-8", huge_tree=True)  # type: ignore[arg-type]
     etree.fromstring(html.encode(errors="replace") or b" ", parser)

@@ -5,7 +5,7 @@ show an element again, it counts as shown.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -21,12 +21,10 @@ PLAIN = Appearance()
 
 _DRAWN_FORMULA = re.compile(r"\b(?:katex-html|mwe-math-fallback|MathJax(?:_[A-Z]\w+)?(?!\S))")
 _SIMPLE_SELECTOR = re.compile(r"[a-z0-9]*[.#][\w-]+")
-_DECLARATION = re.compile(
-    r"(?<![\w-])(display|visibility|vertical-align|text-decoration|white-space|font-size|opacity)"
-    r"(?:-line)?\s*:\s*([^;!]*)"
-)
+_DECLARATION = re.compile(r"(?<![\w-])([\w-]++)\s*:\s*([^;!]*)(!?)")
+_READ = re.compile("display|visibility|vertical-align|text-decoration|white-space|opacity", re.I)
 _ZERO = re.compile(r"0(?:\.0+)?(?:px|pt|r?em|%)?")
-# Layouts give a box no font size or opacity, and its children or a script set them again.
+# Layouts give a box no opacity, and a script sets it again.
 _HOLDS_ONLY_TEXT = {"span", "font", "p"}
 
 
@@ -38,19 +36,12 @@ class StyleSheet:
         self._sometimes_shown: set[str] = set()  # classes and ids, as ".tab"
 
     def add(self, css: str) -> None:
-        css = re.sub(r"/\*.*?(?:\*/|\Z)", "", css, flags=re.DOTALL)
-        enclosing: list[str] = []  # the text before each open brace
-        for before, brace in re.findall(r"([^{}]*)([{}]|\Z)", css):
-            if brace == "{":
-                enclosing.append(before.rpartition(";")[2].replace("<!--", ""))
-            elif enclosing:
-                selectors = enclosing.pop()
-                self._add_rule(selectors, before, is_conditional=bool(enclosing))
+        for selectors, declarations, is_conditional in rules(css):
+            if _READ.search(declarations):
+                self._add_rule(selectors, declarations, is_conditional=is_conditional)
 
     def _add_rule(self, selectors: str, declarations: str, *, is_conditional: bool) -> None:
         style = _declared(declarations)
-        if not style:
-            return
         shows = style.get("display", "none") != "none" or style.get("visibility") == "visible"
         shows = shows or not _ZERO.fullmatch(style.get("opacity", "0"))
         for selector in map(str.strip, selectors.split(",")):
@@ -79,8 +70,30 @@ class StyleSheet:
         return _look(tag, ";".join(declarations))
 
 
+def rules(css: str) -> Iterator[tuple[str, str, bool]]:
+    """The selectors and declarations of each, and whether it stands inside another."""
+    css = re.sub(r"/\*.*?(?:\*/|\Z)", "", css, flags=re.DOTALL)
+    enclosing: list[str] = []  # the text before each open brace
+    for before, brace in re.findall(r"([^{}]*)([{}]|\Z)", css):
+        declarations, selectors = before, ""
+        if brace == "{":
+            declarations, _, selectors = before.rpartition(";")
+        if enclosing:
+            yield enclosing[-1], declarations, len(enclosing) > 1
+        if brace == "{":
+            enclosing.append(selectors.replace("<!--", ""))
+        elif enclosing:
+            enclosing.pop()
+
+
+def settings(declarations: str) -> list[tuple[str, str, bool]]:
+    """Each property with its value, and whether that is !important."""
+    found = _DECLARATION.findall(declarations.lower())
+    return [(name, value.strip(), bool(mark)) for name, value, mark in found]
+
+
 def _declared(declarations: str) -> dict[str, str]:
-    return {name: value.strip() for name, value in _DECLARATION.findall(declarations.lower())}
+    return {name.removesuffix("-line"): value for name, value, _ in settings(declarations)}
 
 
 @lru_cache(maxsize=1024)
@@ -89,7 +102,7 @@ def _look(tag: str, declarations: str) -> Appearance:
     display = style.get("display", "")
     is_invisible = style.get("visibility") == "hidden"
     if tag in _HOLDS_ONLY_TEXT:
-        is_invisible |= any(_ZERO.fullmatch(style.get(n, "")) for n in ("font-size", "opacity"))
+        is_invisible |= bool(_ZERO.fullmatch(style.get("opacity", "")))
     effects = {
         "div": display in ("block", "flex", "grid", "list-item", "table-row"),
         "label": display == "table-cell",
