@@ -13,6 +13,7 @@ from typing import Any
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
+from minichat.attach.documents.colours import TINY
 from minichat.attach.documents.pdf.objects import Graphic, PageObjects, Rectangle
 from minichat.attach.documents.pdf.painter import PixelCheck
 from minichat.attach.documents.pdf.runs import PageText, Run
@@ -21,6 +22,8 @@ _UNPAINTED = (raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP)
 _LEAST_COVER = 3  # anything thinner is a rule
 _BAND = 24  # covers are filed by their height on the page, in bands of this many points
 _NEAR_COLOUR = 24
+_SMALL_PAGE = 400  # points. A smaller one is enlarged to be read
+_MOST_CORNERS = 40  # of a clipping path. Fewer than all only make more suspects
 _ON_TOP = 2**31  # the order of an annotation
 
 
@@ -39,6 +42,7 @@ def hidden_characters(
     scanned: list[Run] = []
     groups: dict[tuple[int, str], list[Run]] = defaultdict(list)
     colour = _ColourReader()
+    tiny = TINY * min(max(page.get_size()) / _SMALL_PAGE, 1)
     for run in runs:
         if not (shown.holds(*run.box[:2]) and shown.holds(*run.box[2:])):
             places = range(run.start, run.end)
@@ -55,9 +59,14 @@ def hidden_characters(
         if _has_image(near) and (is_unpainted or covers.is_behind_scan(source.order)):
             if len(near) > 1:
                 scanned.append(run)
-        elif mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE:
+        elif mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE or _is_tiny(text, run, tiny):
             hidden.update(range(run.start, run.end))
-        elif over or opacity < _NEAR_COLOUR or _blends(ink, near, colour):
+        elif (
+            over
+            or opacity < _NEAR_COLOUR
+            or _blends(ink, near, colour)
+            or _is_clipped(source.handle)
+        ):
             suspects.append(run)
         else:
             layer = _layer(source.handle)
@@ -148,6 +157,32 @@ def _blends(ink: list[int], under: list[Graphic], colour: _ColourReader) -> bool
         all(abs(one - other) < _NEAR_COLOUR for one, other in zip(ink, ground, strict=False))
         for ground in grounds
     )
+
+
+def _is_tiny(text: PageText, run: Run, limit: float) -> bool:
+    """Only the letters' own shapes are sure, since a font may have any scale."""
+    if run.size > 1.5 * limit:
+        return False
+    inks = (text.ink(at) for at in range(run.start, run.end))
+    return 0 < max(max(one.right - one.left, one.top - one.bottom) for one in inks) <= limit
+
+
+def _is_clipped(handle: Any) -> bool:
+    """Whether it reaches out of a path that clips it."""
+    clip = raw.FPDFPageObj_GetClipPath(handle)
+    x, y = ctypes.c_float(), ctypes.c_float()
+    for path in range(raw.FPDFClipPath_CountPaths(clip)):
+        xs, ys = [], []
+        for index in range(min(raw.FPDFClipPath_CountPathSegments(clip, path), _MOST_CORNERS)):
+            raw.FPDFPathSegment_GetPoint(raw.FPDFClipPath_GetPathSegment(clip, path, index), x, y)
+            xs.append(x.value)
+            ys.append(y.value)
+        edges = [ctypes.c_float() for _ in Rectangle._fields]
+        raw.FPDFPageObj_GetBounds(handle, *edges)
+        left, bottom, right, top = (edge.value for edge in edges)
+        if not xs or max(min(xs) - left, min(ys) - bottom, right - max(xs), top - max(ys)) > 1:
+            return True
+    return False
 
 
 def _layer(handle: Any) -> str:
