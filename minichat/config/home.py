@@ -109,9 +109,32 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def write_toml(path: Path, table: dict[str, Any]) -> None:
-    import tomli_w
+    """The user's comments stay in the file, but for one beside a value that goes."""
+    import tomlkit
 
-    write_private(path, tomli_w.dumps(table, multiline_strings=True))
+    read_toml(path)  # which says what is wrong with a damaged file
+    document = tomlkit.parse(read_text(path, missing_ok=True))
+    _update(document, table)
+    write_private(path, document.as_string())
+
+
+def _update(written: Any, table: dict[str, Any]) -> None:
+    import tomlkit
+
+    for key in written.keys() - table.keys():
+        del written[key]
+    for key, value in table.items():
+        old = written.get(key)
+        if isinstance(old, dict) and isinstance(value, dict):
+            _update(old, value)
+        elif isinstance(old, list) and value[: len(old)] == old:
+            old.extend(value[len(old) :])
+        elif old == value:
+            continue
+        elif isinstance(value, str) and "\n" in value.strip() and "\r" not in value:
+            written[key] = tomlkit.string(value, multiline=True)
+        else:
+            written[key] = value
 
 
 def write_private(path: Path, text: str) -> None:
