@@ -256,11 +256,14 @@ def test_a_file_that_has_changed_is_asked_again(gateway):
     assert [line["text"] for line in lines() if line["file"] == NAMES[2]] == ["Fresh"]
 
 
-@pytest.mark.parametrize("shared", ["rules/a.md", "."])
-def test_answers_are_not_mixed_after_a_shared_file_has_changed(gateway, shared):
+@pytest.mark.parametrize("shared", ["-a rules/a.md", "-a .", "--project audit"])
+def test_answers_are_not_mixed_after_a_shared_file_has_changed(gateway, home, shared):
+    (home / "projects").mkdir()
+    project = {"files": ["rules/*.md", "gone.md"], "folder": os.getcwd()}
+    (home / "projects" / "audit.toml").write_text(tomli_w.dumps(project))
     Path("rules").mkdir()
     Path("rules/a.md").write_text("The rules.")
-    command = (*EACH, "-a", shared, "Q")
+    command = (*EACH, *shared.split(), "Q")
     run(*command)
     assert "6 of 6" in run(*command).stderr
     before = OUT.read_bytes()

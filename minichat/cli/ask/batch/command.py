@@ -14,7 +14,7 @@ from minichat.attach.folders.listing import remarks
 from minichat.attach.sources.source import Source
 from minichat.chat.workspace import Workspace
 from minichat.cli.ask import outcome
-from minichat.cli.ask.batch.digests import file_digest, shared_digest
+from minichat.cli.ask.batch.digests import file_digest, project_sources, shared_digest
 from minichat.cli.ask.batch.files import MatchedFile, Matches
 from minichat.cli.ask.batch.progress import Tally
 from minichat.cli.ask.batch.results import ResultLine, Results, identity
@@ -56,7 +56,8 @@ class Batch:
         self._results: Results | None = None
         if arguments.output not in (None, "-"):
             self._results = Results(Path(arguments.output).expanduser())
-        self._shared = shared_digest(question.sources, workspace.cwd, self._is_output)
+        shared = [*question.sources, *project_sources(workspace.settings, blank)]
+        self._shared = shared_digest(shared, workspace.cwd, self._is_output)
         self._files = self._still_to_do(self._matching_files())
         self._tally = Tally(len(self._files), quiet=arguments.quiet)
         self._runs = Runs(workspace, blank, question, self._tally, self._jobs)
@@ -123,8 +124,8 @@ class Batch:
         shared = {line.shared for line in earlier.values() if line.is_answered}
         if shared - {None, self._shared}:
             raise UsageError(
-                "A file given with -a has changed since the answers in {path}, which was left as "
-                "it is. Give another -o, or put that file back as it was.",
+                "A file of -a or of the project has changed since the answers in {path}, which was "
+                "left as it is. Give another -o, or put that file back as it was.",
                 path=path,
             )
         if None in asked:

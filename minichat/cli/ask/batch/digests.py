@@ -3,12 +3,18 @@
 import hashlib
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
+from minichat.attach.sources.paths import resolve
 from minichat.attach.sources.source import Source
 from minichat.cli.ask.batch.files import Matches
+from minichat.config.projects import read_project
+from minichat.config.settings import Settings
+from minichat.core.conversation import Conversation
+from minichat.core.errors import AttachmentError
 
 
 def file_digest(source: Source) -> str | None:
@@ -22,10 +28,21 @@ def file_digest(source: Source) -> str | None:
         return None
 
 
+def project_sources(settings: Settings, conversation: Conversation) -> list[Source]:
+    if not conversation.project:
+        return []
+    project = read_project(settings, conversation.project.name)
+    sources = []
+    for written in project.files:
+        with suppress(AttachmentError):  # the run says that it goes without this one
+            sources += resolve(written, project.base(settings.home))
+    return sources
+
+
 def shared_digest(
     sources: Sequence[Source], cwd: Path, is_output: Callable[[Source], bool]
 ) -> str | None:
-    """Of the `-a` files as they are on disk: what is sent of them depends on the model."""
+    """Of the files that every run gets, as on disk: what is sent of them depends on the model."""
     if not sources:
         return None
     files = []
