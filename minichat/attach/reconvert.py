@@ -74,10 +74,9 @@ def shrink(part: Attachment, max_bytes: int, conversion: Conversion) -> Attachme
 
 def with_options(chip: Attachment, options: MediaOptions, conversion: Conversion) -> Attachment:
     """A chip under other options, from the user's own file where that is unchanged."""
-    path = original_of(chip)
-    if path and chip.original:
-        conversion = conversion.with_target(options=options, speech=chip.sound == "transcribed")
-        return replace(prepare(Source(path, chip.original.clip), conversion), name=chip.name)
+    conversion = conversion.with_target(options=options, speech=chip.sound == "transcribed")
+    if again := _from_original(chip, conversion):
+        return again
     first, *more = (_with_only_options(part, options) for part in chip.parts)
     if chip.changes and not chip.url:
         first = first.with_changes(*chip.worded_changes, _NO_ORIGINAL)
@@ -106,14 +105,13 @@ def with_transcript(chip: Attachment, conversion: Conversion) -> Attachment:
 
 def with_hidden(chip: Attachment, conversion: Conversion) -> Attachment:
     """A document's chip with what its author hid."""
-    path = original_of(chip)
-    if not (path and chip.original):
+    again = _from_original(chip, conversion.with_target(with_hidden=True))
+    if not again:
         raise AttachmentError(
             "{name} can't be read again from here. Turn on /with-hidden, and attach it again.",
             name=chip.name,
         )
-    source = Source(path, chip.original.clip)
-    return replace(prepare(source, conversion.with_target(with_hidden=True)), name=chip.name)
+    return again
 
 
 def original_of(chip: Attachment) -> Path | None:
@@ -127,6 +125,15 @@ def original_of(chip: Attachment) -> Path | None:
     if (facts.st_size, facts.st_mtime_ns) != (chip.original.size, chip.original.modified):
         return None
     return Path(chip.original.path)
+
+
+def _from_original(chip: Attachment, conversion: Conversion) -> Attachment | None:
+    """None if the user's file is gone or changed."""
+    path = original_of(chip)
+    if not (path and chip.original):
+        return None
+    made = prepare(Source(path, chip.original.clip), conversion)
+    return replace(made, name=chip.name, source=chip.source)
 
 
 def _with_only_options(part: Attachment, options: MediaOptions) -> Attachment:

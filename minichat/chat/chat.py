@@ -1,7 +1,7 @@
 """One open conversation: asking, stopping, asking again and moving between branches."""
 
 import asyncio
-from collections.abc import Callable, Collection, Coroutine, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
@@ -14,13 +14,14 @@ from minichat.chat.conversions import Conversions
 from minichat.chat.cost_check import CostCheck
 from minichat.chat.project_files import ProjectFiles
 from minichat.chat.record import Record
+from minichat.chat.running import Answering, Running
 from minichat.chat.workspace import Workspace
 from minichat.config.credentials import check_key
 from minichat.config.route import Route
 from minichat.config.settings import Choices, overlay
 from minichat.core.conversation import Conversation
-from minichat.core.errors import MinichatError, UsageError
-from minichat.core.events import Changed, Event, Failed, Notice
+from minichat.core.errors import UsageError
+from minichat.core.events import Changed, Event, Notice
 from minichat.core.language import phrase
 from minichat.core.params import Params, Preset
 from minichat.core.parts import Json, Part, Text
@@ -33,8 +34,6 @@ if TYPE_CHECKING:
 CONTINUE = "Continue from where you stopped."
 ANSWER_NOW = "Stop thinking, and give your answer now from what you have."
 
-# Work that ends with the last turn of an answer, or with None if there is nothing to go on from.
-Answering = Coroutine[Any, Any, Turn | None]
 Answerer = Callable[[Turn], Answering]  # of a prompt, in place of the usual single answer
 
 
@@ -70,14 +69,12 @@ class Chat:
         self.cost_check = CostCheck(self._record)
         # The parameters that the chat last had with each provider, for when it goes back to one.
         self.used_providers: dict[str, Params] = {}
-        # The last is the present work. Any before it were stopped, and are still ending.
-        self._tasks: list[asyncio.Task[Turn | None]] = []
-        self._outcome: Turn | None = None
+        self._running = Running(self._record.emit)
         workspace.open_chats.append(self)
 
     @property
     def busy(self) -> bool:
-        return bool(self._tasks)
+        return self._running.busy
 
     @property
     def branch(self) -> list[Turn]:
@@ -140,16 +137,8 @@ class Chat:
             await self.cost_check.confirm(prompt, routes or [self.checked()])
             return await self._send(prompt, self.checked(), on_saved, answerer)
 
-        task = self._run(send())
-        try:
-            await asyncio.wait([task])
-        except asyncio.CancelledError:
-            task.cancel()
-            await asyncio.wait([task])
-            raise
-        if task.cancelled():
-            return None
-        return task.result()
+        self.stop()
+        return await self._running.finish(send())
 
     async def dry_run(self, parts: Sequence[Part]) -> Request:
         """Add a prompt, and return the request for it. Nothing is uploaded or sent."""
@@ -198,7 +187,7 @@ class Chat:
     def stop(self) -> bool:
         """False if there was nothing to stop."""
         stopped_files = self.project_files.stop()
-        return bool(self._tasks and self._tasks[-1].cancel()) or stopped_files
+        return self._running.stop() or stopped_files
 
     def set_project(self, project: Preset | None, params: Params) -> None:
         """Join or leave one, with the parameters that this gives."""
@@ -291,13 +280,12 @@ class Chat:
 
     def start(self, work: Answering) -> None:
         """Do `work` in the background, in place of whatever is running. A failure is announced."""
-        self._run(work).add_done_callback(self._announce_failure)
+        self.stop()
+        self._running.start(work)
 
     async def idle(self) -> Turn | None:
         """Wait until nothing runs, and return what the last work ended with."""
-        while self._tasks:
-            await asyncio.wait(self._tasks)
-        return self._outcome
+        return await self._running.idle()
 
     async def close(self) -> None:
         """Stop, and keep what came. `flush` then tells whether all of it is saved."""
@@ -349,34 +337,3 @@ class Chat:
             return await self.answer(Turn("assistant", parent=last.parent), route, follow=True)
         resumes = last.status != "complete" and bool(last.reasoning.strip())
         return await self._send(Turn("user", (Text(words),), last.id, resumes=resumes), route)
-
-    def _run(self, work: Answering) -> "asyncio.Task[Turn | None]":
-        """Stop what is running, and begin `work` once that has ended."""
-        earlier = list(self._tasks)
-
-        async def run() -> Turn | None:
-            if earlier:
-                await asyncio.wait(earlier)
-            return await work
-
-        def settle(task: "asyncio.Task[Turn | None]") -> None:
-            work.close()  # it never began if the task was stopped at once
-            self._tasks.remove(task)
-            if not self._tasks:
-                self._outcome = None
-                if not task.cancelled() and not task.exception():
-                    self._outcome = task.result()
-                self._record.emit(Changed())
-
-        self.stop()
-        task = asyncio.create_task(run())
-        task.add_done_callback(settle)
-        self._tasks.append(task)
-        return task
-
-    def _announce_failure(self, task: "asyncio.Task[Turn | None]") -> None:
-        try:
-            if not task.cancelled():
-                task.result()
-        except MinichatError as error:
-            self._record.emit(Failed(error))

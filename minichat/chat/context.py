@@ -51,6 +51,12 @@ def sent_files(conversation: Conversation, tip: str | None) -> dict[str, Attachm
     return {turn.item(file): file for turn in branch for file in _files(turn, conversation)}
 
 
+def own_files(conversation: Conversation, tip: str | None) -> list[Attachment]:
+    """Those of `sent_files` that the user attached, and no tool."""
+    prompts = (turn for turn in conversation.branch(tip) if turn.role == "user")
+    return [file for prompt in prompts for file in _files(prompt, conversation)]
+
+
 def context_used(conversation: Conversation, tip: str | None, route: Route) -> Used:
     """The server's last count, corrected by an estimate of what has changed since."""
     branch, vision = conversation.branch(tip), route.family.vision

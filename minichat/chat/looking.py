@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from minichat.chat.context import sent_files
+from minichat.chat.context import own_files
 from minichat.chat.record import Record
 from minichat.config.route import Route
 from minichat.config.vision import MINIMAX_VISION
@@ -103,9 +103,7 @@ class Looker:
 
 def _files(conversation: Conversation, tip: str | None) -> list[Attachment]:
     """The user's own, of which there is more to see than was sent."""
-    prompts = {turn.id for turn in conversation.branch(tip) if turn.role == "user"}
-    sent = sent_files(conversation, tip).items()
-    return [file for key, file in sent if key.partition("/")[0] in prompts and _has_more(file)]
+    return [file for file in own_files(conversation, tip) if _has_more(file)]
 
 
 def _has_more(chip: Attachment) -> bool:

@@ -3,18 +3,16 @@
 import os
 from pathlib import Path
 
-from minichat.chat.context import sent_files
+from minichat.chat.context import own_files
 from minichat.core.conversation import Conversation
 from minichat.core.parts import ATTACHED, DiskFile
 
 
 def unsent_files(conversation: Conversation, tip: str | None) -> tuple[DiskFile, ...]:
     """Of the chips that are still sent. A file that is attached again replaces its older self."""
-    prompts = {turn.id for turn in conversation.branch(tip) if turn.role == "user"}
     latest: dict[object, DiskFile] = {}
-    for key, chip in sent_files(conversation, tip).items():
-        if key.partition("/")[0] in prompts:
-            latest |= {(file.name, file.clip, file.lines): file for file in chip.on_disk}
+    for chip in own_files(conversation, tip):
+        latest |= {(file.name, file.clip, file.lines): file for file in chip.on_disk}
     return tuple(file for file in latest.values() if not file.was_sent)
 
 

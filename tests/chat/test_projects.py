@@ -3,15 +3,18 @@
 import json
 import os
 
+import docx
 import pytest
+from msgspec.structs import replace
 
 from minichat.attach import reuse
+from minichat.attach.sources.paths import resolve
 from minichat.chat.choices import use_preset
 from minichat.chat.composing.recall import Recall
 from minichat.chat.projects.entering import next_conversation, params_outside
 from minichat.chat.projects.making import from_chat
 from minichat.config.home import find_home
-from minichat.config.projects import project_of_folder, read_project
+from minichat.config.projects import project_of_folder, read_project, write_project
 from minichat.config.settings import Settings
 from minichat.core.draft import Draft
 from minichat.core.errors import UsageError
@@ -219,3 +222,26 @@ def test_a_system_prompt_comes_from_a_file(gateway, work):
         assert sent(gateway)[-1].body["system"] == expected
     missing = run("ask", "-s", "@gone.md", "Hi", cwd=work)
     assert missing.returncode == 2 and "no file gone.md" in missing.stderr
+
+
+def test_saving_a_project_keeps_the_comments_of_its_file(work):
+    text = '# Due in May\nfiles = [\n  "notes.md",  # the rent\n]\neffort = "low"  # it is cheap\n'
+    write("lease", text, encoding="utf-8-sig", newline="\r\n")
+    settings = Settings(find_home())
+    grown = replace(read_project(settings, "lease"), files=("notes.md", "src/"))
+    write_project(settings.home, grown)
+    assert read_project(settings, "lease") == grown
+    written = (settings.home.projects / "lease.toml").read_text()
+    assert all(comment in written for comment in ("# Due in May", "# the rent", "# it is cheap"))
+
+
+async def test_a_chip_that_was_read_again_can_still_join_a_project(gateway, work):
+    letter = docx.Document()
+    letter.add_paragraph("Shown").add_run("Unseen" * 50).font.hidden = True
+    letter.save(work / "letter.docx")
+    async with chatting() as chat:
+        (job,) = chat.conversions.of_sources(resolve("letter.docx", work))
+        chip = await job
+        again = await chat.conversions.with_hidden(chip, [])
+    assert again.size > chip.size
+    assert again.source == chip.source == str(work / "letter.docx")

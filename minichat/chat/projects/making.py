@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from minichat.attach.sources.paths import resolve
 from minichat.chat.chat import Chat
-from minichat.chat.context import sent_files
+from minichat.chat.context import own_files
 from minichat.config.presets import without_preset
 from minichat.config.projects import Project, project_of_folder, write_project
 from minichat.config.settings import Choices
@@ -44,9 +44,7 @@ def from_chat(chat: Chat, project: Project, unsent: Sequence[Attachment]) -> Pro
     if project.folder and not project.base(settings.home).is_dir():  # it has been moved
         project = replace(project, folder=new_project(chat, project.name).folder)
     base = project.base(settings.home)
-    prompts = {turn.id for turn in chat.branch if turn.role == "user"}
-    sent = sent_files(conversation, conversation.tip).items()
-    chips = [chip for key, chip in sent if key.partition("/")[0] in prompts] + list(unsent)
+    chips = [*own_files(conversation, conversation.tip), *unsent]
     is_own = conversation.project and conversation.project.name == project.name
     files, taken, refused = list(project.files), [], []
     for chip in chips:
