@@ -11,15 +11,14 @@ from importlib.machinery import PathFinder
 FOLDER = os.path.dirname(os.path.abspath(__file__))
 LOG_VARIABLE = "MINICHAT_TEST_OUTSIDE_LOG"
 
-_LOOK_UPS = ("socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr")
-_SENDS = ("socket.connect", "socket.sendto", "socket.sendmsg")
-
 
 def guard(event, arguments):
-    if event in _LOOK_UPS:
+    # Literals, since this is still called at exit, when the module's names are gone.
+    if event in ("socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr"):
         _check(arguments[0])
-    elif event in _SENDS and isinstance(arguments[1], tuple):
-        _check(arguments[1][0])
+    elif event in ("socket.connect", "socket.sendto", "socket.sendmsg"):
+        if isinstance(arguments[1], tuple):
+            _check(arguments[1][0])
     elif event == "subprocess.Popen" and isinstance(arguments[3], dict):
         pass_on(arguments[3])  # a child with an environment of its own, such as an MCP server
 
