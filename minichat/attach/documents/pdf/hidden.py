@@ -14,6 +14,7 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from minichat.attach.documents.colours import TINY
+from minichat.attach.documents.pdf import calls
 from minichat.attach.documents.pdf.objects import Graphic, PageObjects, Rectangle
 from minichat.attach.documents.pdf.painter import PixelCheck
 from minichat.attach.documents.pdf.runs import PageText, Run
@@ -22,6 +23,7 @@ _UNPAINTED = (raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP)
 _LEAST_COVER = 3  # anything thinner is a rule
 _BAND = 24  # covers are filed by their height on the page, in bands of this many points
 _NEAR_COLOUR = 24
+_PALE = 255 - _NEAR_COLOUR
 _SMALL_PAGE = 400  # points. A smaller one is enlarged to be read
 _MOST_CORNERS = 40  # of a clipping path. Fewer than all only make more suspects
 _ON_TOP = 2**31  # the order of an annotation
@@ -44,35 +46,37 @@ def hidden_characters(
     colour = _ColourReader()
     tiny = TINY * min(max(page.get_size()) / _SMALL_PAGE, 1)
     for run in runs:
-        if not (shown.holds(*run.box[:2]) and shown.holds(*run.box[2:])):
+        source = objects.texts.get(run.source)
+        if not shown.contains(run.box):
             places = range(run.start, run.end)
             hidden.update(at for at in places if not shown.holds(*text.box(at).middle))
-        source = objects.texts.get(run.source)
-        if not source or not shown.overlaps(run.box):
+            if not shown.overlaps(run.box):
+                continue
+        if not source:
             continue
+        handle, order, form = source
         near = covers.near(run.box)
-        over = [one for one in near if one.order > source.order]
-        *ink, opacity = colour.of(source.handle)
-        mode = raw.FPDFTextObj_GetTextRenderMode(source.handle)
+        ink = colour.of(handle)
+        opacity = ink[3]
+        mode = calls.render_mode(handle)
         is_unpainted = mode in _UNPAINTED or (opacity == 0 and mode == raw.FPDF_TEXTRENDERMODE_FILL)
         # A scan's recognised text is unpainted, or lies behind the picture of the page.
-        if _has_image(near) and (is_unpainted or covers.is_behind_scan(source.order)):
+        if near and _has_image(near) and (is_unpainted or covers.is_behind_scan(order)):
             if len(near) > 1:
                 scanned.append(run)
         elif mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE or _is_tiny(text, run, tiny):
             hidden.update(range(run.start, run.end))
         elif (
-            over
-            or opacity < _NEAR_COLOUR
-            or _blends(ink, near, colour)
-            or _is_clipped(source.handle)
+            _is_faint(ink) or (near and _may_hide(near, order, ink, colour)) or _is_clipped(handle)
         ):
             suspects.append(run)
-        else:
-            layer = _layer(source.handle)
-            if source.form or layer:
-                groups[source.form, layer].append(run)
+        elif form or calls.count_marks(handle):
+            layer = _layer(handle)
+            if form or layer:
+                groups[form, layer].append(run)
 
+    if not (suspects or scanned or groups or hidden):
+        return hidden
     painter = PixelCheck(page, text, objects, runs)
     hidden |= painter.unseen(suspects) | painter.blacked_out(scanned)
     for group in groups.values():
@@ -126,12 +130,14 @@ class _Covers:
 
 class _ColourReader:
     def __init__(self) -> None:
-        self._channels = [ctypes.c_uint() for _ in "RGBA"]
+        self._channels = (ctypes.c_uint * 4)()
+        self._pointers = [ctypes.byref(self._channels, 4 * index) for index in range(4)]
 
     def of(self, handle: Any) -> list[int]:
-        if not raw.FPDFPageObj_GetFillColor(handle, *self._channels):
+        """Red, green, blue and opacity."""
+        if not calls.fill_colour(handle, *self._pointers):
             return [0, 0, 0, 255]
-        return [channel.value for channel in self._channels]
+        return self._channels[:]
 
 
 def _is_solid(graphic: Graphic) -> bool:
@@ -148,13 +154,19 @@ def _has_image(graphics: list[Graphic]) -> bool:
     return any(one.kind == raw.FPDF_PAGEOBJ_IMAGE for one in graphics)
 
 
-def _blends(ink: list[int], under: list[Graphic], colour: _ColourReader) -> bool:
-    """Whether the text has the colour of the paper, or of a shape behind it."""
-    if min(ink) > 255 - _NEAR_COLOUR:
+def _is_faint(ink: list[int]) -> bool:
+    """Whether it is nearly the white of the paper, or nearly clear."""
+    red, green, blue, opacity = ink
+    return opacity < _NEAR_COLOUR or (red > _PALE and green > _PALE and blue > _PALE)
+
+
+def _may_hide(near: list[Graphic], order: int, ink: list[int], colour: _ColourReader) -> bool:
+    """Whether a graphic lies over the text, or behind it in its colour."""
+    if any(one.order > order for one in near):
         return True
-    grounds = (colour.of(one.handle) for one in under if one.kind == raw.FPDF_PAGEOBJ_PATH)
+    grounds = (colour.of(one.handle) for one in near if one.kind == raw.FPDF_PAGEOBJ_PATH)
     return any(
-        all(abs(one - other) < _NEAR_COLOUR for one, other in zip(ink, ground, strict=False))
+        all(abs(one - other) < _NEAR_COLOUR for one, other in zip(ink[:3], ground, strict=False))
         for ground in grounds
     )
 
@@ -169,9 +181,9 @@ def _is_tiny(text: PageText, run: Run, limit: float) -> bool:
 
 def _is_clipped(handle: Any) -> bool:
     """Whether it reaches out of a path that clips it."""
-    clip = raw.FPDFPageObj_GetClipPath(handle)
-    x, y = ctypes.c_float(), ctypes.c_float()
-    for path in range(raw.FPDFClipPath_CountPaths(clip)):
+    clip = calls.clip_path(handle)
+    for path in range(calls.count_clip_paths(clip)):
+        x, y = ctypes.c_float(), ctypes.c_float()
         xs, ys = [], []
         for index in range(min(raw.FPDFClipPath_CountPathSegments(clip, path), _MOST_CORNERS)):
             raw.FPDFPathSegment_GetPoint(raw.FPDFClipPath_GetPathSegment(clip, path, index), x, y)

@@ -47,15 +47,17 @@ def gather_lines(characters: str, runs: list[Run]) -> list[PrintedLine]:
     row: list[Run] = []
     for run in runs:
         if not (row and _continues(characters, row, run)):
-            recent = reversed(rows[-_RECENT_LINES:]) if len(run.text) < PROSE_LETTERS else ()
-            row = next((one for one in recent if _resumes(one[-1], run)), [])
+            row = []
+            if len(run.text) < PROSE_LETTERS:
+                recent = reversed(rows[-_RECENT_LINES:])
+                row = next((one for one in recent if _resumes(one[-1], run)), [])
             if not row:
                 rows.append(row)
         row.append(run)
     return [
         PrintedLine(_cells(characters, row), _main(row))
         for row in rows
-        if any(run.text != HIDDEN for run in row)
+        if row[0].text != HIDDEN or any(run.text != HIDDEN for run in row)
     ]
 
 

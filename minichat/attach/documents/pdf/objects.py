@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
+from minichat.attach.documents.pdf import calls
+
 MOST_OBJECTS = 500_000  # each takes nearly a kilobyte, and a detailed map has millions
 
 
@@ -37,6 +39,12 @@ class Rectangle(NamedTuple):
     def holds(self, x: float, y: float) -> bool:
         return self.left <= x <= self.right and self.bottom <= y <= self.top
 
+    def contains(self, other: "Rectangle") -> bool:
+        left, bottom, right, top = other
+        return (
+            self.left <= left and right <= self.right and self.bottom <= bottom and top <= self.top
+        )
+
     def overlaps(self, other: "Rectangle") -> bool:
         is_beside = other.right <= self.left or other.left >= self.right
         return not is_beside and other.top > self.bottom and other.bottom < self.top
@@ -65,13 +73,13 @@ class PageObjects:
     def _add(self, holder: Any, to_page: Any, form: int) -> None:
         """A form is a group of objects, with its own scale."""
         count = raw.FPDFFormObj_CountObjects if form else raw.FPDFPage_CountObjects
-        get = raw.FPDFFormObj_GetObject if form else raw.FPDFPage_GetObject
+        get = raw.FPDFFormObj_GetObject if form else calls.page_object
         edges = [ctypes.c_float() for _ in Rectangle._fields]
         if self._order + count(holder) > MOST_OBJECTS:
             raise TooManyObjects
         for index in range(count(holder)):
             item = get(holder, index)
-            kind = raw.FPDFPageObj_GetType(item)
+            kind = calls.object_type(item)
             self._order += 1
             if kind == raw.FPDF_PAGEOBJ_TEXT:
                 self.texts[bytes(item)] = TextObject(item, self._order, form)

@@ -5,8 +5,8 @@ from contextlib import closing
 from typing import NamedTuple
 
 import pypdfium2 as pdfium
-from pypdfium2 import raw
 
+from minichat.attach.documents.pdf import calls
 from minichat.attach.documents.pdf.annotations import covering_boxes, read_annotations
 from minichat.attach.documents.pdf.figures import has_figure
 from minichat.attach.documents.pdf.hidden import hidden_characters
@@ -74,5 +74,5 @@ def _unreadable_share(letters: pdfium.PdfTextPage, text: str) -> float:
         return 0
     count, handle = letters.count_chars(), letters.raw
     sample = range(0, count, count // _SAMPLES + 1)
-    unmapped = sum(raw.FPDFText_HasUnicodeMapError(handle, index) == 1 for index in sample)
+    unmapped = [calls.is_unmapped(handle, index) for index in sample].count(1)
     return float(max(unmapped / len(sample), len(_NO_LETTER.findall(text)) / len(text)))

@@ -7,12 +7,13 @@ is measured at its two ends.
 import ctypes
 import math
 import re
-from collections.abc import Iterator
+import struct
 from typing import NamedTuple
 
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
+from minichat.attach.documents.pdf import calls
 from minichat.attach.documents.pdf.objects import Rectangle
 
 LINE_END_HYPHEN = "\ufffe"  # PDFium's stand-in, where it has joined the two lines
@@ -20,6 +21,7 @@ COLUMN_GAP = 0.9  # times the font's size. Spaces between words stay under it
 _LINE = re.compile(r"\ufffe|\S(?:[^\r\n\ufffe]*\S)?")
 _SPACE = re.compile(r"\s+")
 _DIGIT = re.compile(r"\d")
+_BOX, _TURN = struct.Struct("4f"), struct.Struct("4f8x")  # quicker than reading each field
 _LETTER_WIDTH = 0.52  # times the font's size. Prose averages less
 
 
@@ -45,6 +47,8 @@ class PageText:
         self.characters = text if len(text) == count else "".join(map(self._at, range(count)))
         self._rectangle, self._matrix = raw.FS_RECTF(), raw.FS_MATRIX()
         self._x, self._y = ctypes.c_double(), ctypes.c_double()
+        self._to_rectangle, self._to_matrix = map(ctypes.byref, (self._rectangle, self._matrix))
+        self._to_x, self._to_y = ctypes.byref(self._x), ctypes.byref(self._y)
 
     def runs(self) -> list[Run]:
         found = []
@@ -54,24 +58,32 @@ class PageText:
         return found
 
     def run(self, start: int, end: int, source: bytes) -> Run:
-        handle, matrix = self._handle, self._matrix
-        raw.FPDFText_GetMatrix(handle, start, matrix)
-        raw.FPDFText_GetCharOrigin(handle, start, self._x, self._y)
-        first, last = self.box(start), self.box(end - 1)
-        box = Rectangle(
-            min(first.left, last.left),
-            min(first.bottom, last.bottom),
-            max(first.right, last.right),
-            max(first.top, last.top),
-        )
-        size = abs(raw.FPDFText_GetFontSize(handle, start)) * math.hypot(matrix.c, matrix.d)
+        """Most of a book's time goes here, so it avoids `min`, `max` and needless objects."""
+        handle = self._handle
+        calls.character_matrix(handle, start, self._to_matrix)
+        a, b, c, d = _TURN.unpack(self._matrix)
+        calls.character_origin(handle, start, self._to_x, self._to_y)
+        calls.character_box(handle, start, self._to_rectangle)
+        left, top, right, bottom = _BOX.unpack(self._rectangle)
+        size = abs(calls.font_size(handle, start)) * math.hypot(c, d)
         if size < 2:  # a font of drawn shapes has a scale of its own
-            size = max(first.top - first.bottom, first.right - first.left, 1)
-        angle = round(math.degrees(math.atan2(matrix.b, matrix.a)))
-        left, right, baseline = box.left, box.right, self._y.value
+            size = max(top - bottom, right - left, 1)
+        calls.character_box(handle, end - 1, self._to_rectangle)
+        last_left, last_top, last_right, last_bottom = _BOX.unpack(self._rectangle)
+        if last_left < left:
+            left = last_left
+        if last_right > right:
+            right = last_right
+        if last_bottom < bottom:
+            bottom = last_bottom
+        if last_top > top:
+            top = last_top
+        box = Rectangle(left, bottom, right, top)
+        angle = round(math.degrees(math.atan2(b, a))) if b or a < 0 else 0
+        baseline = self._y.value
         if angle:
             cos, sin = math.cos(math.radians(angle)), math.sin(math.radians(angle))
-            along = [x * cos + y * sin for x in (left, right) for y in (box.bottom, box.top)]
+            along = [x * cos + y * sin for x in (left, right) for y in (bottom, top)]
             left, right, baseline = min(along), max(along), baseline * cos - self._x.value * sin
         text = self.characters[start:end]
         return Run(start, end, text, source, box, size, angle, left, right, baseline)
@@ -79,7 +91,7 @@ class PageText:
     def box(self, index: int) -> Rectangle:
         """The room that a character takes in its line."""
         found = self._rectangle
-        raw.FPDFText_GetLooseCharBox(self._handle, index, found)
+        calls.character_box(self._handle, index, self._to_rectangle)
         return Rectangle(found.left, found.bottom, found.right, found.top)
 
     def ink(self, index: int) -> Rectangle:
@@ -97,16 +109,17 @@ class PageText:
         # A space may be PDFium's own, which belongs to no object.
         while self.characters[index].isspace():
             index -= 1
-        return bytes(raw.FPDFText_GetTextObject(self._handle, index))
+        return bytes(calls.character_object(self._handle, index))
 
-    def _stretches(self, start: int, end: int) -> Iterator[tuple[int, int, bytes]]:
+    def _stretches(self, start: int, end: int) -> list[tuple[int, int, bytes]]:
         """The parts of a line that each come from one object, found by halving."""
         last = self._source(end - 1)
+        found = []
         while start < end:
             source = self._source(start)
-            inside, outside = start, end - 1
             if source == last:
-                inside, outside = end - 1, end
+                return [*found, (start, end, source)]
+            inside, outside = start, end - 1
             step = 1  # many programs write an object for each word or letter
             while outside - inside > 1:
                 middle = min(inside + step, (inside + outside) // 2)
@@ -115,8 +128,9 @@ class PageText:
                     inside = middle
                 else:
                     outside = middle
-            yield start, start + len(self.characters[start:outside].rstrip()), source
+            found.append((start, start + len(self.characters[start:outside].rstrip()), source))
             start = outside
+        return found
 
     def _split_at_gaps(self, run: Run) -> list[Run]:
         """One object may hold a whole row of a table."""
