@@ -86,7 +86,7 @@ class Colours:
             names = [
                 at if at[0] in ".#" else at.lower() for at in re.findall(r"[.#]?[\w-]+", subject)
             ]
-            applies = is_sure and subject == selector
+            applies = is_sure and subject == selector != ""
             weight = (not applies, subject.count("#"), subject.count("."), len(names))
             for aspect, value, is_important in found:
                 self._count += 1
@@ -128,16 +128,19 @@ class Colours:
 
 
 def _aspects(declarations: str) -> list[tuple[str, str, bool]]:
-    found = []
+    """The last value of each, and whether it is !important."""
+    found = {}
     for name, value, is_important in settings(declarations):
         aspect = _ASPECTS.get(name)
         if aspect == "size":
-            found.append((aspect, "tiny" if _is_tiny(value) else UNKNOWN, is_important))
+            found[aspect, is_important] = "tiny" if _is_tiny(value) else UNKNOWN
         elif aspect:
-            found.append((aspect, _colour(value), is_important))
-        if (_EFFECT.search(name) and value != "none") or (aspect == "ground" and "url(" in value):
-            found.append(("effect", UNKNOWN, is_important))
-    return found
+            found[aspect, is_important] = _colour(value)
+        # A picture or a gradient stays when a later rule sets only the colour under it.
+        is_picture = aspect == "ground" and ("url(" in value or "gradient(" in value)
+        if is_picture or (_EFFECT.search(name) and value != "none"):
+            found["effect", is_important] = UNKNOWN
+    return [(aspect, value, is_important) for (aspect, is_important), value in found.items()]
 
 
 def _possible(ranked: list[_Setting], aspect: str, otherwise: str) -> set[str]:
