@@ -170,7 +170,7 @@ class SlideLooks:
             is_clear = shape.tag == "sp" and self._shape_fill(family) == CLEAR
             return Layer(fill=CLEAR), Layer(fill=CLEAR if is_clear else UNKNOWN)
         is_turned = bool(integer(frame.get("rot")))
-        reach = box.turned() if is_turned else box
+        reach = box.turned(number(frame.get("rot")) / 60_000)
         if shape.find("graphic/graphicData/tbl") is not None:
             reach = reach._replace(bottom=ANYWHERE.bottom)  # its rows grow with their text
             return Layer(reach, CLEAR, text=reach), Layer(reach)

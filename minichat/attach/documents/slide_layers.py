@@ -40,10 +40,13 @@ class Box(NamedTuple):
     def inside(self, left: float, top: float, right: float, bottom: float) -> "Box":
         return Box(self.left + left, self.top + top, self.right - right, self.bottom - bottom)
 
-    def turned(self) -> "Box":
-        """All that it can reach at any angle."""
-        diagonal = math.hypot(self.width, self.height)
-        return self.grown((diagonal - self.width) / 2, (diagonal - self.height) / 2)
+    def turned(self, degrees: float) -> "Box":
+        """What it reaches when it is turned about its middle."""
+        if not degrees or self == ANYWHERE:
+            return self
+        cos, sin = abs(math.cos(math.radians(degrees))), abs(math.sin(math.radians(degrees)))
+        width, height = self.width * cos + self.height * sin, self.width * sin + self.height * cos
+        return self.grown((width - self.width) / 2, (height - self.height) / 2)
 
     def placed(self, inner: "Box", outer: "Box") -> "Box":
         """A group's members are measured in its `inner` box, which is drawn as `outer`."""

@@ -31,6 +31,7 @@ UNSEEN_SLIDES = {
     "on its paper": (NAVY, text(NAVY)),
     "beside a shape": (WHITE, box(NAVY, left=400), text(WHITE)),
     "on a shape": (WHITE, box(NAVY), text(NAVY)),
+    "beside a turned shape": (WHITE, box(NAVY, left=240, is_turned=True), text(WHITE)),
     "in its shape": (WHITE, box(NAVY) | text(NAVY)),
     "tiny": (WHITE, text(size=1)),
     "covered": (WHITE, text(), box(BLACK)),
@@ -39,6 +40,7 @@ SEEN_SLIDES = {
     "on dark paper": (NAVY, text(WHITE)),
     "on a shape": (WHITE, box(NAVY), text(WHITE)),
     "half on a shape": (WHITE, box(NAVY, left=200), text(NAVY)),
+    "on a turned shape": (WHITE, box(NAVY, is_turned=True), text(WHITE)),
     "small": (WHITE, text(size=4)),
     "half covered": (WHITE, text(), box(BLACK, left=200)),
     "running out of its cover": (WHITE, text(words="417 and more " * 9), box(BLACK)),
@@ -68,6 +70,7 @@ def as_pptx(path, paper, *shapes, is_grouped=False):
         place = map(Pt, (one.get("left", 100), 100, 200, 50))
         made = holder.shapes.add_shape(9 if "is_oval" in one else 1, *place)
         made.fill.background()
+        made.rotation = 90 * ("is_turned" in one)
         if "fill" in one:
             paint(made.fill, one["fill"])
         if "words" in one:
@@ -98,6 +101,9 @@ def as_odp(path, paper, *shapes):
         styles += odf_style(f"s{at}", look, "graphic").replace("</style:style>", letters)
         tag = "draw:ellipse" if "is_oval" in one else "draw:rect"
         place = f'x="{one.get("left", 100)}pt" y="100pt" width="200pt" height="50pt"'
+        if "is_turned" in one:
+            turn = f"rotate (-1.5708) translate ({one['left'] + 125}pt 25pt)"
+            place = f'width="200pt" height="50pt" transform="{turn}"'
         body += f'<{tag} id="i{at}" draw:style-name="s{at}" {place}>'
         body += f"<text:p>{one.get('words', '')}</text:p></{tag}>"
         body += f'<par><set targetElement="i{at}"/></par>' * ("is_animated" in one)
@@ -114,10 +120,14 @@ def old_shape(one):
     settings[0x181] = int.from_bytes(bytes.fromhex(one.get("fill", WHITE)), "little")
     settings[0x182] = 0x5000 if "is_glass" in one else 0x10000
     left = 8 * one.get("left", 100)
+    place = 800, left, left + 1600, 1200
+    settings[4] = 90 * 65536 * ("is_turned" in one)
+    if "is_turned" in one:
+        place = 200, left + 600, left + 1000, 1800
     parts = [
         record(0xF00A, bytes(8), instance=3 if "is_oval" in one else 1),
-        record(0xF00B, *(struct.pack("<Hi", *each) for each in settings.items()), instance=3),
-        record(0xF010, struct.pack("<4h", 800, left, left + 1600, 1200)),
+        record(0xF00B, *(struct.pack("<Hi", *each) for each in settings.items()), instance=4),
+        record(0xF010, struct.pack("<4h", *place)),
         holder(0xF011, *[holder(4116)] * ("is_animated" in one)),
     ]
     if "words" in one:

@@ -84,7 +84,8 @@ class SlideColours:
         found = drawing.settings(shape)
         kinds = [one.instance for one in shape.children(_SHAPE_FACTS)]
         if found.get(_ANGLE) or found.get(_TEXT_FLOW):
-            return Layer(box.turned(), CLEAR if self._fill(shape) == CLEAR else UNKNOWN)
+            angle = (found.get(_ANGLE, 0) / 65_536 + 45) % 90 - 45  # its box has the quarter turns
+            return Layer(box.turned(angle), CLEAR if self._fill(shape) == CLEAR else UNKNOWN)
         if _PICTURE_FRAME in kinds:
             return Layer(box)
         area = text_area(

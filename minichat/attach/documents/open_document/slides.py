@@ -1,11 +1,13 @@
 """Finding the text of an .odp slide that is tiny, covered, or the colour of its background."""
 
+import math
+import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from minichat.attach.documents.colours import CLEAR, UNKNOWN, WHITE
 from minichat.attach.documents.open_document.styles import DocumentStyles, filled, points
-from minichat.attach.documents.rich_text.tree import child
+from minichat.attach.documents.rich_text.tree import child, number
 from minichat.attach.documents.rich_text.writer import Writer
 from minichat.attach.documents.slide_layers import ANYWHERE, Box, Layer, grounds, text_area
 
@@ -13,6 +15,7 @@ _NOT_DRAWN = ("notes", "forms", "par", "seq", "animations", "annotation", "title
 _NOT_DRAWN_IN_MASTER = ("title", "subtitle", "outline")  # classes, which only lend their styles
 _CONTENT = ("image", "object", "object-ole", "plugin", "table")
 _RECTANGLES = ("rectangle", "ooxml-rect", "mso-spt202")
+_TURN = re.compile(r"rotate ?\((\S+)\) translate ?\((\S+) (\S+)\)")
 _THICK_LINE = 6
 _USUAL_SIZE = 18
 
@@ -62,13 +65,7 @@ def _members(group: Element, targets: set[str | None]) -> Iterator[tuple[Element
 
 def _layer(shape: Element, styles: DocumentStyles) -> Layer:
     look = styles.of_shape(shape)
-    box = ANYWHERE
-    if shape.get("x") and not shape.get("transform"):
-        left, top, width, height = (points(shape.get(at)) for at in ("x", "y", "width", "height"))
-        box = Box(left, top, left + width, top + height)
-    elif shape.get("x1") and not shape.get("transform"):  # a line
-        xs, ys = (sorted(points(shape.get(axis + end)) for end in "12") for axis in "xy")
-        box = Box(xs[0], ys[0], xs[1], ys[1])
+    box = _box(shape)
     line = 0 if look.get("stroke") == "none" else points(look.get("stroke-width"))
     if line > _THICK_LINE or any(one.tag in _CONTENT for one in shape):
         return Layer(box.grown(line, line))
@@ -84,7 +81,7 @@ def _layer(shape: Element, styles: DocumentStyles) -> Layer:
         is_fitted=is_fitted,
     )
     geometry = child(shape, "enhanced-geometry")
-    is_turned = look.get("writing-mode", "").startswith(("tb", "bt"))
+    is_turned = shape.get("transform") or look.get("writing-mode", "").startswith(("tb", "bt"))
     if area and (box == ANYWHERE or is_turned or geometry.get("text-rotate-angle", "0") != "0"):
         area = ANYWHERE
     is_rectangle = shape.tag in ("rect", "frame") or geometry.get("type") in _RECTANGLES
@@ -93,7 +90,24 @@ def _layer(shape: Element, styles: DocumentStyles) -> Layer:
     fill = filled(look | {"background-color": "transparent"}, CLEAR)
     if "fill" not in look or look.get("fill-use-slide-background") == "true":
         fill = UNKNOWN
-    return Layer(box, fill, is_rectangle and is_shown and not is_rounded, area)
+    return Layer(box, fill, is_rectangle and is_shown and not (is_rounded or is_turned), area)
+
+
+def _box(shape: Element) -> Box:
+    left, top, width, height = (points(shape.get(at)) for at in ("x", "y", "width", "height"))
+    if turn := _TURN.fullmatch(shape.get("transform", "")):  # about its first corner
+        angle = number(turn[1])
+        x, y = left + width / 2, top + height / 2
+        across = points(turn[2]) + x * math.cos(angle) + y * math.sin(angle)
+        down = points(turn[3]) - x * math.sin(angle) + y * math.cos(angle)
+        box = Box(across, down, across, down).grown(width / 2, height / 2)
+        return box.turned(math.degrees(angle))
+    if shape.get("transform"):
+        return ANYWHERE
+    if shape.get("x1"):  # a line
+        xs, ys = (sorted(points(shape.get(axis + end)) for end in "12") for axis in "xy")
+        return Box(xs[0], ys[0], xs[1], ys[1])
+    return Box(left, top, left + width, top + height) if shape.get("x") else ANYWHERE
 
 
 def _words(element: Element) -> str:

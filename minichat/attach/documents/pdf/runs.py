@@ -114,7 +114,7 @@ class PageText:
     def _stretches(self, start: int, end: int) -> list[tuple[int, int, bytes]]:
         """The parts of a line that each come from one object, found by halving."""
         last = self._source(end - 1)
-        found = []
+        found: list[tuple[int, int, bytes]] = []
         while start < end:
             source = self._source(start)
             if source == last:
