@@ -8,7 +8,7 @@ from PIL import Image, ImageOps
 
 from minichat.attach.image import decode
 from minichat.attach.image.decode import Size
-from minichat.attach.viewing.opened_files import OpenImage, OpenVideo
+from minichat.attach.viewing.opened_files import OpenImage, OpenPdf, OpenVideo
 from minichat.core.errors import MinichatError
 from minichat.core.parts import Attachment
 from minichat.core.work import Work
@@ -18,14 +18,18 @@ _GAP = 4  # pixels between the frames of a strip
 
 
 def thumbnail(chip: Attachment, box: Size, frames: int, blobs: Blobs, work: Work) -> bytes:
-    """A PNG of the stored image, or of some frames of the stored video, in the corner of a box.
+    """A PNG of an image, of some frames of a video or of a PDF's first page, in a box's corner.
 
-    If the stored copy can't be read, the preview in the turn stands in for it.
+    If the file can't be read, the preview in the turn stands in for it.
     """
     try:
         if chip.is_video:
             work.require_worker()
             return png(_strip(chip, box, frames, blobs, work), box)
+        if chip.kind == "text":
+            work.require_worker()
+            with OpenPdf(chip, blobs, work) as pdf:
+                return png(pdf.picture(pdf.first, _within(pdf.size(pdf.first), box)), box)
         with OpenImage(chip, blobs, work, use_original=False) as still:
             return png(still.picture(0, _within(still.size(0), box)), box)
     except MinichatError:

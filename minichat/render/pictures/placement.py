@@ -62,7 +62,7 @@ class Pictures:
 
     def shows(self, chip: Attachment) -> bool:
         if self.draws_pixels(chip):
-            return chip.width > 0 and chip.height > 0
+            return min(_size(chip)) > 0
         return self.way != "off" and chip.preview is not None
 
     def rows(self, chip: Attachment, columns: int, lines: int, style: str = "") -> list[Row]:
@@ -125,14 +125,23 @@ class Pictures:
         return self.free(dropped)
 
     def draws_pixels(self, chip: Attachment) -> bool:
-        """From the stored file, as opposed to half blocks from its preview."""
-        return self.way == "kitty" and (chip.is_video or chip.kind == "image") and bool(chip.sha256)
+        """From the file, as opposed to half blocks from its preview."""
+        has_pixels = chip.is_video or chip.kind == "image" or (chip.preview and chip.original)
+        return self.way == "kitty" and bool(has_pixels and chip.sha256)
 
     def _fitted(self, chip: Attachment, columns: int, lines: int) -> Placement:
         cell_width, cell_height = self.abilities.cell
-        width = chip.width * (STRIP_FRAMES if chip.is_video else 1)
-        scale = min(columns * cell_width / width, lines * cell_height / chip.height, 1)
+        width, height = _size(chip)
+        scale = min(columns * cell_width / width, lines * cell_height / height, 1)
         # Less a hundredth, so that a rounding error in an exact fit doesn't add a cell.
         columns = max(math.ceil(width * scale / cell_width - 0.01), 1)
-        lines = max(math.ceil(chip.height * scale / cell_height - 0.01), 1)
+        lines = max(math.ceil(height * scale / cell_height - 0.01), 1)
         return Placement(chip, columns, lines, (columns * cell_width, lines * cell_height))
+
+
+def _size(chip: Attachment) -> tuple[int, int]:
+    if chip.is_video:
+        return chip.width * STRIP_FRAMES, chip.height
+    if chip.kind == "text" and chip.preview:  # a PDF's page, which can be drawn at any size
+        return chip.preview.width * 100, chip.preview.height * 100
+    return chip.width, chip.height

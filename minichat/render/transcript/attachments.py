@@ -1,7 +1,7 @@
 """A message's files: pictures side by side above their captions, and a line for each other file."""
 
 from collections.abc import Iterator, Sequence
-from functools import reduce
+from functools import partial, reduce
 from itertools import groupby
 
 from minichat.attach.describe import brief
@@ -9,16 +9,18 @@ from minichat.core.language import translated
 from minichat.core.parts import Attachment
 from minichat.core.text import one_line
 from minichat.render.buttons import role_at
-from minichat.render.layout import BLANK, beside, padded
+from minichat.render.layout import BLANK, beside, dotted_rows, padded
 from minichat.render.pictures.placement import Pictures
 from minichat.render.rows import Row, Span
 from minichat.render.sections import Drawn
-from minichat.render.wrap import cells, wrap
+from minichat.render.transcript.prompts import on_band
+from minichat.render.wrap import cells
 
 _TOGETHER = 6  # pictures that are laid out at once. It fills whole bands of two or three.
 _MOST_ABREAST = 3
 _NARROWEST = 22  # cells for one picture
 _GAP = 2
+_SMALL_LINES = 6  # of a picture that has its caption beside it
 
 Noted = tuple[Attachment, Span]  # a file, and what follows its facts
 
@@ -26,17 +28,20 @@ Noted = tuple[Attachment, Span]  # a file, and what follows its facts
 class Gallery(Drawn):
     """Some files. The cells of each have the role `file:N`, so that a click can find it."""
 
-    def __init__(self, files: Sequence[Noted], pictures: Pictures) -> None:
+    def __init__(self, files: Sequence[Noted], pictures: Pictures, *, in_prompt: bool) -> None:
         self.files = [file for file, _ in files]
+        draw = partial(_rows, files, pictures)
         names = " ".join(file.name for file in self.files)
-        super().__init__(lambda width: _rows(files, pictures, width), names)
+        super().__init__(partial(on_band, draw) if in_prompt else draw, names)
 
     @property
     def size(self) -> int:
         return 200 * len(self.files)
 
 
-def galleries(files: Sequence[Noted], pictures: Pictures) -> Iterator[Gallery]:
+def galleries(
+    files: Sequence[Noted], pictures: Pictures, *, in_prompt: bool = False
+) -> Iterator[Gallery]:
     """Pictures that follow each other share a gallery. Any other file has its own."""
 
     def is_picture(noted: Noted) -> bool:
@@ -47,7 +52,7 @@ def galleries(files: Sequence[Noted], pictures: Pictures) -> Iterator[Gallery]:
         noted = list(run)
         count = _TOGETHER if are_pictures else 1
         for at in range(0, len(noted), count):
-            yield Gallery(noted[at : at + count], pictures)
+            yield Gallery(noted[at : at + count], pictures, in_prompt=in_prompt)
 
 
 def chip_rows(
@@ -62,7 +67,7 @@ def chip_rows(
     if not picture:
         mark = "▤" if file.kind == "text" else "▣"
         picture = [Row((Span(mark, "muted", ""),))]
-    words = wrap(_caption(file, note, role, tokens), width - cells(picture[0].spans) - 1)
+    words = dotted_rows(_caption(file, note, role, tokens), width - cells(picture[0].spans) - 1)
     return beside(picture, words, gap=1)
 
 
@@ -93,26 +98,32 @@ def _rows(files: Sequence[Noted], pictures: Pictures, width: int) -> list[Row]:
             role = f"file:{n}"
             tile = pictures.rows(file, room, lines, role) or [BLANK]
             tiles.append([padded(row, room) for row in tile])
-            captions.append([padded(row, room) for row in wrap(_caption(file, note, role), room)])
+            caption = dotted_rows(_caption(file, note, role), room)
+            captions.append([padded(row, room) for row in caption])
         rows += [*band(tiles), *band(captions), BLANK]
     return rows
 
 
 def _alone(file: Attachment, note: Span, pictures: Pictures, width: int) -> list[Row]:
-    if pictures.draws_pixels(file) and pictures.shows(file):
+    if _is_large(file, pictures):
         lines = pictures.lines // 2 if file.is_video else pictures.lines
         picture = pictures.rows(file, width, lines, "file:0")
-        return [*picture, *wrap(_caption(file, note, "file:0"), width), BLANK]
-    picture = pictures.rows(file, width // 2, pictures.lines, "file:0")
+        return [*picture, *dotted_rows(_caption(file, note, "file:0"), width), BLANK]
+    picture = pictures.rows(file, width // 2, min(pictures.lines, _SMALL_LINES), "file:0")
     rows = chip_rows(file, note, picture, width, "file:0")
     if picture:
         rows.append(BLANK)
     return rows
 
 
-def _caption(file: Attachment, note: Span, role: str, tokens: str = "") -> list[Span]:
+def _is_large(file: Attachment, pictures: Pictures) -> bool:
+    is_picture = file.is_video or file.kind == "image"
+    return is_picture and pictures.draws_pixels(file) and pictures.shows(file)
+
+
+def _caption(file: Attachment, note: Span, role: str, tokens: str = "") -> list[list[Span]]:
     facts, warnings = brief(file)
     spans = [Span(one_line(file.name, 255), role)]
     for style, phrases in (("muted", [*facts, tokens]), ("warning", warnings)):
-        spans += [Span(f" · {one_line(translated(each), 400)}", style) for each in phrases if each]
-    return [*spans, note]
+        spans += [Span(one_line(translated(each), 400), style) for each in phrases if each]
+    return [[span] for span in [*spans, note] if span.text]

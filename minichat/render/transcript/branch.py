@@ -1,6 +1,7 @@
 """A branch as sections. What was made for a turn is kept until that turn changes."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ from minichat.render.rows import Span
 from minichat.render.sections import Changing, Drawn, Prose, Section, line
 from minichat.render.transcript import turns
 from minichat.render.transcript.attachments import galleries
-from minichat.render.transcript.prompts import Prompt
+from minichat.render.transcript.prompts import Prompt, on_band
 from minichat.render.transcript.searches import query_line, source_lines
 
 TurnGroup = list[Turn]  # a prompt, or all the rounds of an answer
@@ -133,10 +134,7 @@ class TurnViews:
                 marks = left_out, set(self.opened)
             news = self._live_calls.get(message[-1].id), self._live_searches.get(message[-1].id)
             is_awaited = live and self._is_awaited(message[-1])
-            # The border has the present way, so an answer names only another, or a sibling's.
-            way = turns.way_of(first.params, first.origin)
-            if way == around.way and len(siblings) == 1:
-                way = []
+            way = self._way_to_name(first, siblings, around)
             offer = around.offer if is_last else ()
             state = (message, place, marks, live, is_last, news, is_awaited, way, offer)
             if first.id not in self._made or self._made[first.id][0] != state:
@@ -155,6 +153,13 @@ class TurnViews:
                 self._made[first.id] = state, [gap(), *body]
             sections += self._made[first.id][1]
         return sections[1:]  # no gap above the first message
+
+    def _way_to_name(self, turn: Turn, siblings: Sequence[str], around: Surroundings) -> list[str]:
+        """Nothing if it and its siblings all have the way that the border names."""
+        for sibling in (self._conversation.turns[each] for each in siblings):
+            if turns.way_of(sibling.params, sibling.origin) != around.way:
+                return turns.way_of(turn.params, turn.origin)
+        return []
 
     def _is_awaited(self, turn: Turn) -> bool:
         """Whether it is live, and has nothing to show yet."""
@@ -241,8 +246,8 @@ class TurnViews:
         noted = []
         for file in turn.attachments:
             is_left_out = turn.item(file) in self._conversation.left_out
-            noted.append((file, Span(" · " + tr("left out") if is_left_out else "", "warning")))
-        yield from galleries(noted, self._pictures)
+            noted.append((file, Span(tr("left out") if is_left_out else "", "warning")))
+        yield from galleries(noted, self._pictures, in_prompt=True)
         texts = [part.text for part in turn.parts if isinstance(part, Text)]
         for n, text in enumerate(texts):
             if is_long(text) and not turn.summary:
@@ -253,7 +258,8 @@ class TurnViews:
     def _folded(self, key: str, text: str) -> Iterator[Section]:
         is_open = key in self.opened
         size = size_label(text)
-        head = line(turns.fold_mark(is_open=is_open), Span(size, "muted", ""))
+        label = line(turns.fold_mark(is_open=is_open), Span(size, "muted", ""))
+        head = Drawn(partial(on_band, label.rows), label.source)
         head.target = key
         yield head
         start = "\n".join(text[:300].split("\n")[:3]) + " …"

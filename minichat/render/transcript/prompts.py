@@ -1,6 +1,6 @@
-"""A prompt's words, on the tinted band that sets one turn apart from the next."""
+"""A prompt, on the tinted band that sets one turn apart from the next."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from msgspec import Struct
@@ -12,6 +12,11 @@ from minichat.render.sections import Prose
 _BAR = Span("┃ ", "muted", "")
 
 
+def on_band(draw: Callable[[int], Sequence[Row]], width: int) -> list[Row]:
+    rows = draw(min(max(width - len(_BAR.text), 2), MEASURE))
+    return [padded(row, width, "band") for row in indented(rows, _BAR)]
+
+
 class _OnBand(Struct, frozen=True, eq=False):
     block: Block
 
@@ -20,8 +25,7 @@ class _OnBand(Struct, frozen=True, eq=False):
         return self.block.source
 
     def rows(self, width: int) -> Sequence[Row]:
-        rows = self.block.rows(min(max(width - len(_BAR.text), 2), MEASURE))
-        return [padded(row, width, "band") for row in indented(rows, _BAR)]
+        return on_band(self.block.rows, width)
 
 
 class Prompt(Prose):

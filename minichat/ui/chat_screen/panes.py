@@ -71,8 +71,8 @@ class Panes:
 
     @property
     def reading_height(self) -> int:
-        """Under the tabs, and above an empty tray and composer."""
-        return self._size.height - 6
+        """Under the tabs, and above the tray and an empty composer."""
+        return self._size.height - 6 - self.tray.height
 
     @property
     def is_short(self) -> bool:
@@ -175,6 +175,7 @@ class Panes:
         may_be_beside = self.wants_reasoning and self._size.width >= _ROOM_BESIDE
         beside = bool(may_be_beside) and needed > most and not self.reasoning_is_full
         self._reading.set_class(beside, "beside")
+        self.reasoning_heading.is_apart = beside or self.reasoning_is_full
         if self.reasoning_is_full or beside:
             pane.display = True
             pane.styles.height = "1fr"

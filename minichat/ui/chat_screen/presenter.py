@@ -13,9 +13,10 @@ from minichat.chat.start import Recent
 from minichat.core.draft import Draft
 from minichat.core.events import Ended, Event, Grew, Notice, Progress, Started
 from minichat.core.language import tr
+from minichat.core.text import one_line
 from minichat.render.rows import Span
 from minichat.render.sections import Section
-from minichat.render.transcript.branch import Surroundings, TurnViews, messages_of
+from minichat.render.transcript.branch import Surroundings, TurnGroup, TurnViews, messages_of
 from minichat.render.transcript.turns import spinner, way_of
 from minichat.ui.base_app import BaseApp
 from minichat.ui.chat_screen.panes import Panes
@@ -180,6 +181,7 @@ class Presenter:
             parts.append(welcome.agents_offer(self._keymap, self.agents_text))
         elif self.recent == []:
             parts.append(welcome.first_keys(self._keymap))
+        self.fill_tray()  # whose chips leave the page less room
         return welcome.start_page(parts, self._panes.reading_height)
 
     def _show_activity(self) -> None:
@@ -201,9 +203,14 @@ class Presenter:
         sections = self.turn_views.reasoning(answer)
         self._panes.reasoning.show_answer(answer[0].id if answer else "", sections, live=live)
         self._panes.reasoning.show_find(self._panes.transcript.finder)
+        self._panes.reasoning_heading.question = self._question_of(answer)
         self._panes.reasoning_heading.show(figures_of(self.chat, answer))
         self._panes.answer_has_begun = any(self.turn_views.answer(turn).size for turn in answer)
         self._panes.fit_reasoning()
+
+    def _question_of(self, answer: TurnGroup) -> str:
+        prompt = self.chat.conversation.prompt_of(answer[0].id) if answer else None
+        return one_line(prompt.text, 80) if prompt else ""
 
     def fill_tray(self) -> None:
         if not self._is_on_screen:

@@ -1,6 +1,7 @@
 """Looking at pictures and moments, and attaching a moment in full detail."""
 
 from minichat.core.errors import UsageError
+from minichat.core.language import phrase
 from minichat.core.moments import Moment, read_moment, require_video_at
 from minichat.core.parts import Attachment
 from minichat.ui.chat_screen.view import ChatView
@@ -21,9 +22,10 @@ async def view_at(view: ChatView, time: str) -> None:
         if not await view.open_viewer([*sent, *drafted] if is_reading else [*drafted, *sent]):
             if view.outbox.jobs:
                 name = view.outbox.jobs[0].get_name()
-                raise UsageError(
-                    "{name} is still being attached. Try again once it is ready.", name=name
+                view.tell(
+                    phrase("{name} is still being attached. Try again once it is ready.", name=name)
                 )
+                return
             raise UsageError("This chat has no picture, PDF or video to view. Attach one first.")
 
 

@@ -24,7 +24,7 @@ _MARKS: dict[TabState, Span] = {
     "failed": Span("✗ ", "error"),
     "approval": Span("? ", "warning bold"),
 }
-_WIDEST_TAB, _NARROWEST_TAB, _ONLY_TAB = 30, 9, 60
+_NARROWEST_TAB, _ROOMY_TAB, _WIDEST_TAB, _ONLY_TAB = 9, 16, 30, 60
 
 
 class Tab(NamedTuple):
@@ -65,15 +65,20 @@ class Tabs(RowsWidget):
 
     def rows(self, width: int, height: int) -> Sequence[Row]:
         flags = [Span(self._flags, "warning")]
-        new = clickable([Span(" + ", "muted")], "new")
-        room = max(width - cells([*flags, *new]) - 1, _NARROWEST_TAB)
+        room = max(width - cells(flags) - 1, _NARROWEST_TAB)
+        is_crowded = room // len(self._tabs) < _ROOMY_TAB
+        new = [] if is_crowded else clickable([Span(" + ", "muted")], "new")
+        has_more = len(self._tabs) > room // _NARROWEST_TAB
+        room = max(room - cells(new) - (2 if has_more else 0), _NARROWEST_TAB)
         count = min(len(self._tabs), room // _NARROWEST_TAB)
         first = min(max(self._shown - count // 2, 0), len(self._tabs) - count)
         widest = _WIDEST_TAB if len(self._tabs) > 1 else _ONLY_TAB
-        spans: list[Span] = []
+        spans = clickable([Span("‹", "muted")], "chat", str(first)) if first else []
         for index in range(first, first + count):
-            tab = self._tab(index, min(room // count, widest) - 1)
+            tab = self._tab(index, min(room // count, widest) - 1, is_crowded=is_crowded)
             spans += [*clickable(tab, "chat", str(index + 1)), Span(" ")]
+        if first + count < len(self._tabs):
+            spans += clickable([Span("›", "muted")], "chat", str(first + count + 1))
         self._row = spread([*spans, *new], flags, width)
         return [self._row]
 
@@ -84,7 +89,7 @@ class Tabs(RowsWidget):
         if action:
             self.post_message(Perform(action, number))
 
-    def _tab(self, index: int, width: int) -> list[Span]:
+    def _tab(self, index: int, width: int, *, is_crowded: bool) -> list[Span]:
         tab = self._tabs[index]
         name = one_line(tab.title) or tr("New chat")
         if len(self._tabs) == 1:  # there is nothing to choose among, so it stays quiet
@@ -95,11 +100,15 @@ class Tabs(RowsWidget):
         elif tab.state in _MARKS:
             state.append(_MARKS[tab.state])
         edge = "▎" if index == self._shown else " "
+        after = [Span(" "), *state]
+        if is_crowded:  # every cell goes to the name, and a clock is cut down to its spinner
+            edge = edge.strip()
+            after = [span._replace(text=span.text[0]) for span in state]
         words = fit(
-            [Span(f"{edge}{index + 1} {name}", "muted")], max(width - 1 - cells(state), 2)
+            [Span(f"{edge}{index + 1} {name}", "muted")], max(width - cells(after), 2)
         ).spans
         ground = "selected" if index == self._shown else "band"
-        spans = [*words, Span(" "), *state]
+        spans = [*words, *after]
         return [span._replace(style=f"{ground} {span.style}") for span in spans]
 
 

@@ -62,6 +62,8 @@ class ReasoningPane(Pane):
 
 class ReasoningHeading(RowsWidget):
     margin = "  "
+    question = ""  # that the reasoning is about
+    is_apart = False  # the pane isn't under its turn, and so says which that is
     _figures = Figures()
     _has_focus = False
 
@@ -79,6 +81,8 @@ class ReasoningHeading(RowsWidget):
         if figures.reasoning:
             count = about_tokens(figures.reasoning, exact=figures.exact)
             left.append(Span(f" · {translated(count)}", "muted"))
+        if self.is_apart and self.question:
+            left.append(Span(f" · {self.question}", "muted"))
         right = action_hints(app_of(self).keymap, [("reasoning", tr("fold"))])
         return [spread(left, right, width, "─")]
 

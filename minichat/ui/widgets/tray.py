@@ -19,7 +19,7 @@ from minichat.core.parts import Attachment
 from minichat.core.text import one_line, progress_bar, short_cost
 from minichat.core.turns import Usage
 from minichat.render.layout import BLANK, MARKS, key_at, marked_rows, padded, spread
-from minichat.render.pictures.placement import Pictures
+from minichat.render.pictures.placement import STRIP_FRAMES, Pictures
 from minichat.render.rows import MEASURE, Row, Span
 from minichat.render.transcript.attachments import band, chip_rows, file_at
 from minichat.render.transcript.branch import size_label
@@ -200,8 +200,12 @@ class Tray(RowsWidget):
 
 def _gallery(files: Sequence[Attachment], pictures: Pictures, width: int, height: int) -> list[Row]:
     shown = [(n, file) for n, file in enumerate(files) if pictures.shows(file)][-_MOST_CHIPS:]
-    room = max(width // max(len(shown), 1) - 2, 1)
-    return band([pictures.rows(file, room, height, f"file:{n}") for n, file in shown])
+    shares = [STRIP_FRAMES if file.is_video else 1 for _, file in shown]
+    tiles = []
+    for (n, file), share in zip(shown, shares, strict=True):
+        room = max(width * share // sum(shares) - 2, 1)
+        tiles.append(pictures.rows(file, room, height, f"file:{n}"))
+    return band(tiles)
 
 
 def _chips(content: TrayContent, pictures: Pictures, width: int, height: int) -> Iterator[_Line]:
@@ -217,6 +221,7 @@ def _chips(content: TrayContent, pictures: Pictures, width: int, height: int) ->
             Row((Span(tr("{count} more · /chips lists them all", count=hidden), "muted"),)),
             "chips",
         )
+    drawn = []
     for chip in chips[-_MOST_CHIPS:]:
         if isinstance(chip, Paste):
             rows = wrap([Span("▤ ", "muted"), Span(paste_label(chip))], width - 3)
@@ -224,7 +229,9 @@ def _chips(content: TrayContent, pictures: Pictures, width: int, height: int) ->
             picture = pictures.rows(chip, (width - 3) // 2, height, "file:0")
             tokens, warning = _weight(chip, content.route)
             rows = chip_rows(chip, warning, picture, width - 3, tokens=tokens)
-        widest = max(cells(row.spans) for row in rows)
+        drawn.append((chip, rows))
+    widest = max((cells(row.spans) for _, rows in drawn for row in rows), default=0)
+    for chip, rows in drawn:
         rows[0] = Row((*padded(rows[0], widest).spans, Span(" × ", "muted key:remove")))
         yield from ((row, chip) for row in rows)
     if content.converting:
@@ -239,8 +246,7 @@ def _weight(chip: Attachment, route: Route) -> tuple[str, Span]:
     cost = route.cost(Usage(input=tokens))
     if cost and cost >= _NOTABLE_COST:
         words += f" · {short_cost(cost)}"
-    warning = translated(context_warning(tokens, route.window))
-    return words, Span(f" · {warning}" if warning else "", "warning")
+    return words, Span(translated(context_warning(tokens, route.window)), "warning")
 
 
 def _suggestions(content: TrayContent, width: int) -> Iterator[_Line]:

@@ -124,6 +124,18 @@ def test_tiles_fill_their_box_even_when_the_stored_copy_is_lost(attach, blobs, t
     assert shown.size == (70, 40) and shown.getpixel((45, 35))[:3] == samples.RED
 
 
+def test_a_pdfs_tile_is_sharp_while_its_file_is_there(attach, blobs, tmp_path):
+    chip, _ = attach(samples.pdf(tmp_path / "a.pdf", "One\fTwo"))
+
+    def darkest():
+        tile = Image.open(io.BytesIO(thumbnail(chip, (600, 800), 4, blobs, Work())))
+        return tile.crop((0, 0, 500, 700)).convert("L").getextrema()[0]
+
+    assert darkest() < 100
+    (tmp_path / "a.pdf").unlink()
+    assert darkest() > 100
+
+
 def test_every_page_of_a_pdf_can_be_seen_and_which_the_model_gets(attach, blobs, tmp_path):
     text, _ = attach(samples.pdf(tmp_path / "a.pdf", "One\fTwo\fThree\fFour"), (2, 3))
     scan, _ = attach(samples.image(tmp_path / "scan.pdf", "PDF"))

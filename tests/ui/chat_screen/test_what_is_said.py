@@ -2,7 +2,7 @@
 
 from PIL import ExifTags, Image
 
-from minichat.demo.script import Answer, Say
+from minichat.demo.script import Answer, Say, Think
 from minichat.render.layout import dotted_rows
 from minichat.render.rows import Span
 from tests.support.driving import answers, running
@@ -84,3 +84,42 @@ def test_a_row_of_facts_never_begins_or_ends_with_a_dot():
         texts = [row.text for row in dotted_rows(facts, width)]
         assert " · ".join(texts) == "M3.1-Flash · messages · 15 s · $0.0002"
         assert max(map(len, texts)) <= width
+
+
+async def test_a_prompts_files_stand_on_its_band(start, gateway, tmp_path):
+    (tmp_path / "notes.txt").write_text("Notes")
+    answers(gateway, "first")
+    async with start(size=(80, 24)) as user:
+        await user.enter(f"/attach {tmp_path / 'notes.txt'}")
+        await user.sees("tokens")
+        await user.say("one")
+        assert rows(user)[2:4] == ["┃ ▤ notes.txt · 5 B", "┃ one"]
+
+
+async def test_a_retry_in_the_same_way_does_not_name_it_again(start, gateway):
+    answers(gateway, "first", "second")
+    async with start(size=(80, 24)) as user:
+        await user.say("one")
+        await user.enter("/retry")
+        await user.sees("second", "2/2")
+        assert user.words.count("messages · max") == 1
+
+
+async def test_crowded_tabs_keep_their_names_and_point_to_the_rest(start, gateway):
+    async with start(size=(80, 24)) as user:
+        for number in range(1, 10):
+            await user.type("Meeting")
+            if number == 6:
+                await user.sees("1 Meeting", "5 Meeting")
+            await user.press("ctrl+n")
+        await user.until(lambda: rows(user)[0].startswith("‹"))
+        await user.press("alt+1")
+        await user.until(lambda: rows(user)[0].endswith("›"))
+
+
+async def test_reasoning_that_stands_apart_names_its_prompt(start, gateway):
+    gateway.script(Answer(Think("A thought.\n\n" * 30), Say("first")))
+    async with start(size=(180, 50)) as user:
+        await user.say("Which one?")
+        await user.press("ctrl+t")
+        await user.sees("tokens · Which one?")
