@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Mapping
 from functools import partial
 
+from minichat.attach.documents.rich_text.numerals import numeral
 from minichat.core.markdown import fenced
 
 _KEPT_SPACE = "\x01"
@@ -19,8 +20,6 @@ _TRACKING = re.compile(
     r"(?:utm_\w+|fbclid|gclid|dclid|msclkid|yclid|igshid|mc_[ce]id|_hsenc|_hsmi|mkt_tok|spm)=",
     re.IGNORECASE,
 )
-_ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40}
-_ROMAN |= {"x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1}
 
 
 def tidy(text: str) -> str:
@@ -125,15 +124,7 @@ def numbered(items: str, attributes: Mapping[str, str], values: list[str]) -> st
 def _label(number: int, style: str) -> str:
     if style == "disc":
         return "-"
-    label = str(number)
-    if style in ("a", "A") and 1 <= number <= 26:
-        label = chr(ord("a") + number - 1)
-    elif style in ("i", "I") and 1 <= number < 4000:
-        label = ""
-        for letters, worth in _ROMAN.items():
-            count, number = divmod(number, worth)
-            label += letters * count
-    return f"{label.upper() if style.isupper() else label}."
+    return numeral(number, style if style in ("i", "I") or number <= 26 else "1") + "."
 
 
 def integer(value: str, default: int) -> int:

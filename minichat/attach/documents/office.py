@@ -129,7 +129,6 @@ def _read_compound_file(reading: Reading) -> list[Attachment]:
 def _read_workbook(reading: Reading) -> list[Attachment]:
     from minichat.attach.documents.spreadsheet.reader import read_spreadsheet
 
-    reading.file.seek(0)
     return read_spreadsheet(reading)
 
 

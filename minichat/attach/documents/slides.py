@@ -8,11 +8,12 @@ from minichat.attach.documents.rich_text.blocks import (
     BULLET,
     Cell,
     HtmlBlock,
+    bullet,
     paragraph,
     quote,
     table,
 )
-from minichat.attach.documents.rich_text.numerals import bullet, numeral
+from minichat.attach.documents.rich_text.numerals import numeral
 from minichat.attach.documents.rich_text.spans import TextRun, plain_text
 from minichat.attach.documents.rich_text.tree import child, integer, is_true, load
 from minichat.attach.documents.rich_text.writer import HIDDEN_SHAPES, Writer

@@ -6,10 +6,11 @@ from html import escape
 from itertools import groupby
 from typing import NamedTuple
 
-from minichat.attach.documents.rich_text.spans import TextRun, plain_text, to_html
+from minichat.attach.documents.rich_text.spans import TextRun, as_drawn, plain_text, to_html
 
 BULLET = "•"
 MOST_COLUMNS = 1000
+_MARKS = set("☐☑☒✓✔✗✘🗸🗹🗴🗵🗶🗷")  # bullets that say something
 _PLAIN_NUMBER = re.compile(r"(0|[1-9][0-9]{0,8})\.")
 
 
@@ -41,6 +42,12 @@ def paragraph(
     if label:
         return [HtmlBlock(html, label, level)]
     return [HtmlBlock(f"<p>{html}</p>")]
+
+
+def bullet(text: str, font: str) -> str:
+    """The label of an item that isn't numbered."""
+    drawn = as_drawn(text, font).strip()
+    return drawn if drawn in _MARKS or len(drawn) > 1 else BULLET
 
 
 def quote(blocks: list[HtmlBlock]) -> list[HtmlBlock]:

@@ -1,7 +1,4 @@
-"""The ways of writing a list's numbers, and its bullets."""
-
-from minichat.attach.documents.rich_text.blocks import BULLET
-from minichat.attach.documents.rich_text.spans import as_drawn
+"""The ways of writing a list's numbers."""
 
 _ROMAN = (
     *((1000, "m"), (900, "cm"), (500, "d"), (400, "cd"), (100, "c"), (90, "xc")),
@@ -9,7 +6,6 @@ _ROMAN = (
 )
 _SERIES = {"①": "①②③④⑤⑥⑦⑧⑨⑩⑪⑫⑬⑭⑮⑯⑰⑱⑲⑳", "甲": "甲乙丙丁戊己庚辛壬癸"}
 _CHINESE = ["", *"一二三四五六七八九"]
-_MARKS = set("☐☑☒✓✔✗✘🗸🗹🗴🗵🗶🗷")  # bullets that say something
 
 
 def numeral(number: int, first: str) -> str:
@@ -40,9 +36,3 @@ def _roman(number: int) -> str:
         count, number = divmod(number, value)
         written += letters * count
     return written
-
-
-def bullet(text: str, font: str) -> str:
-    """The label of an item that isn't numbered."""
-    drawn = as_drawn(text, font).strip()
-    return drawn if drawn in _MARKS or len(drawn) > 1 else BULLET

@@ -4,9 +4,8 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from minichat.attach.documents.colours import is_tiny
-from minichat.attach.documents.rich_text.blocks import HtmlBlock, paragraph
+from minichat.attach.documents.rich_text.blocks import HtmlBlock, bullet, paragraph
 from minichat.attach.documents.rich_text.equations import as_latex
-from minichat.attach.documents.rich_text.numerals import bullet
 from minichat.attach.documents.rich_text.spans import PLAIN, Style, TextRun, plain_text
 from minichat.attach.documents.rich_text.writer import (
     HIDDEN_SHAPES,

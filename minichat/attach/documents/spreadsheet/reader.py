@@ -1,10 +1,5 @@
 """A workbook of any format, as a table for each sheet, its charts' data and its pictures."""
 
-import struct
-import zipfile
-import zlib
-from xml.etree.ElementTree import ParseError
-
 from minichat.attach.documents.builder import DocumentBuilder, check_size
 from minichat.attach.documents.rich_text.cropping import Crop, cropped
 from minichat.attach.documents.spreadsheet.addresses import address
@@ -22,43 +17,22 @@ from minichat.attach.documents.spreadsheet.tables import (
 from minichat.attach.documents.spreadsheet.xls import read_xls
 from minichat.attach.documents.spreadsheet.xlsb import read_xlsb
 from minichat.attach.documents.spreadsheet.xlsx import read_xlsx
-from minichat.attach.errors import broken
 from minichat.attach.reading import Reading
-from minichat.core.errors import AttachmentError
 from minichat.core.language import phrase, plural
 from minichat.core.parts import Attachment
 
 XLS_LIMIT = 100_000_000
 _ADVICE = phrase("Export the part that matters as PDF or CSV.")
-_DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    struct.error,
-    ParseError,
-    EOFError,
-    ValueError,
-    LookupError,
-    OverflowError,
-    NotImplementedError,
-)
 
 
 def read_spreadsheet(reading: Reading) -> list[Attachment]:
-    try:
-        reading.file.seek(0)
-        if reading.format.container == "zip":
-            package = Package(reading)
-            return _send(reading, _read_package(reading, package), package)
-        check_size(reading, XLS_LIMIT, _ADVICE)
-        return _send(reading, read_xls(reading), None)
-    except MemoryError as error:
-        raise AttachmentError(
-            "{name} is too large or too complex to read. {advice}",
-            name=reading.name,
-            advice=_ADVICE,
-        ) from error
-    except _DAMAGE as error:
-        raise broken(reading.name, phrase("document")) from error
+    """`office` words what goes wrong."""
+    reading.file.seek(0)
+    if reading.format.container == "zip":
+        package = Package(reading)
+        return _send(reading, _read_package(reading, package), package)
+    check_size(reading, XLS_LIMIT, _ADVICE)
+    return _send(reading, read_xls(reading), None)
 
 
 def _read_package(reading: Reading, package: Package) -> Workbook:
