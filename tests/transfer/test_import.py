@@ -211,3 +211,16 @@ async def test_a_plain_history_imports_and_goes_on(load, gateway, protocol, sour
     async with chatting(resume=True, protocol=protocol) as chat:
         assert (await say(chat, "Sure?")).status == "complete"
     assert all(words in gateway.requests[-1].raw.decode() for words in (png, "Hm.", "seen b"))
+
+
+@pytest.mark.parametrize(
+    "field",
+    [
+        {"original": {"path": "/a.png", "size": 1, "modified": 1}},
+        {"on_disk": [{"name": "a", "path": "/a"}]},
+    ],
+)
+def test_no_part_of_an_imported_chip_names_a_file_here(load, field):
+    image = json.loads(EXPORT)["turns"][0]["parts"][0]
+    with pytest.raises(UsageError, match="names a file on a disk"):
+        load(changed(((*IMAGE, "more"), [image | field])))

@@ -378,6 +378,13 @@ def test_the_cropped_part_of_a_picture_goes_only_when_asked_for(tmp_path, attach
     assert blobs.read(attachment.more[0].sha256) == halves()
 
 
+def test_the_description_of_a_cropped_picture_stays_home_too(tmp_path, attach):
+    names = '<p:nvPicPr><p:cNvPr id="2" descr="Both halves"/></p:nvPicPr>'
+    path = pptx(tmp_path / "a", f"<p:pic>{names}<p:blipFill>{FILL}</p:blipFill></p:pic>")
+    assert b"Both halves" not in attach(path)[1]
+    assert b"Both halves" in attach(path, target=Target(with_hidden=True))[1]
+
+
 # A random table, written in each format. A cell is its pieces of text, and each piece's mark.
 MARKS = {"": "{}", "up": "<sup>{}</sup>", "down": "<sub>{}</sub>", "struck": "~~{}~~", "hidden": ""}
 

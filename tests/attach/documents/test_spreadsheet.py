@@ -418,3 +418,16 @@ def test_a_long_sheet_is_cut_so_that_the_later_ones_stay(tmp_path, attach):
 @pytest.mark.parametrize("make", [hiding_xlsx, hiding_xls, hiding_xlsb, hiding_ods])
 def test_a_damaged_file_is_read_or_refused_by_name(tmp_path, attach, make):
     assert count_refusals(make(tmp_path / "thing"), attach, tries=40)
+
+
+def test_a_charts_own_copy_of_a_hidden_sheet_stays_home(tmp_path, read):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        shown, hidden = book.add_worksheet("Shown"), book.add_worksheet("Pay")
+        shown.write("A1", "Overview")
+        hidden.write_column("A1", [91234, 85678])
+        hidden.hide()
+        chart = book.add_chart({"type": "column"})
+        chart.add_series({"values": "=Pay!$A$1:$A$2"})
+        shown.insert_chart("C1", chart)
+    assert "91234" not in read(tmp_path / "a.xlsx")[1]
+    assert "[Chart" in read(tmp_path / "a.xlsx", with_hidden=True)[1]

@@ -1,6 +1,7 @@
 """What the viewer draws, the tiles for the transcript, and a closer look at a moment."""
 
 import io
+import os
 import random
 from contextlib import closing
 from fractions import Fraction
@@ -11,6 +12,7 @@ from msgspec.structs import replace
 from PIL import Image, ImageStat
 
 from minichat.attach.reading import Conversion
+from minichat.attach.reconvert import original_of
 from minichat.attach.room import Room
 from minichat.attach.target import Target
 from minichat.attach.video.seek import open_seeker
@@ -147,3 +149,10 @@ def test_every_page_of_a_pdf_can_be_seen_and_which_the_model_gets(attach, blobs,
         assert viewer.draw(Spot(1, as_model=True), ROOM).sent == scan.more[0]
     (tmp_path / "scan.pdf").unlink()
     assert [item.file for item in viewables_of([scan])] == [scan.more[0]]
+
+
+def test_a_file_that_was_edited_to_the_same_size_is_no_longer_the_original(attach, tmp_path):
+    chip, _ = attach(samples.png(tmp_path / "a.png"))
+    assert original_of(chip) == tmp_path / "a.png"
+    os.utime(tmp_path / "a.png", (0, 0))
+    assert original_of(chip) is None

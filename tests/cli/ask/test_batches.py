@@ -3,6 +3,7 @@
 import json
 import os
 import time
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -271,3 +272,11 @@ def test_answers_are_not_mixed_after_a_shared_file_has_changed(gateway, home, sh
     done = run(*command)
     assert (done.returncode, OUT.read_bytes(), len(gateway.requests)) == (2, before, 6)
     assert "has changed" in done.stderr
+
+
+def test_lines_that_another_batch_wrote_meanwhile_are_not_replaced():
+    late = Results(OUT)
+    OUT.write_text("Written meanwhile\n")
+    with closing(late), pytest.raises(UsageError, match="Another batch"):
+        late.begin(NAMES)
+    assert OUT.read_text() == "Written meanwhile\n"
