@@ -66,6 +66,14 @@ def test_every_line_that_stayed_half_a_second_is_in_a_still(attach, blobs, path,
         ),
         pytest.param(lambda n, row: f"Errors so far: {n + 2}" if row == 3 else "", id="one value"),
         pytest.param(
+            lambda n, row: f"Tests: {n + 2} passed and {5 - n} failed" if row == 3 else "",
+            id="two values in a line",
+        ),
+        pytest.param(
+            lambda n, row: {1: f"Errors so far: {n + 2}", 5: f"Left: {8 - n}"}.get(row),
+            id="two values in two lines",
+        ),
+        pytest.param(
             lambda n, row: (
                 f"Line {row * n} of the lease, clause {7 * n + row} " * (1 + (row + n) % 2)
             ),

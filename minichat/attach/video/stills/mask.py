@@ -18,6 +18,14 @@ class Box(NamedTuple):
     def area(self) -> int:
         return (self.right - self.left) * (self.bottom - self.top)
 
+    def halves(self) -> tuple["Box", "Box"]:
+        """Cut across its longer side."""
+        if self.right - self.left >= self.bottom - self.top:
+            middle = (self.left + self.right) // 2
+            return self._replace(right=middle), self._replace(left=middle)
+        middle = (self.top + self.bottom) // 2
+        return self._replace(bottom=middle), self._replace(top=middle)
+
     def padded(self, across: int, down: int, size: Size) -> "Box":
         return Box(
             max(self.left - across, 0),

@@ -66,6 +66,7 @@ class Tracker:
         self._empty = Mask(first.size)
         # Pixels are taken over only where they changed, so that a slow fade adds up to a change.
         self._grey = first.grey
+        self._beneath = first.grey.copy()  # each place as it was before its last change
         self._edges = first.edges
         self._ink = ink_of(first.edges)
         self._new = self._ink  # it came with the last sample, and may not stay
@@ -92,7 +93,7 @@ class Tracker:
         if not change.scrolls:
             change = change._replace(lost=change.lost | recoloured, new=change.new | recoloured)
             self._restless.note_flicker(sample.time, self._flicker(change.lost))
-        is_value = not change.scrolls and self._is_a_value(change)
+        is_value = not change.scrolls and self._is_a_value(sample, change)
         self._save_what_goes(change, is_value=is_value)
 
         new = self._news(sample, change, ink) | recoloured
@@ -101,6 +102,8 @@ class Tracker:
         survived = self._new - change.lost.grown(2, 2)
         self._unsent = self._carried(self._unsent | survived, change, ink)
         self._new, self._last = new, sample
+        if not change.scrolls:
+            self._beneath.paste(self._grey, mask=area.grown(4, 4).image())
         self._grey, self._edges, self._ink = grey, edges, ink
         unexplained = change.lost | change.new
         return 0 if change.scrolls else unexplained.grown(self._unit, self._unit).share
@@ -221,7 +224,7 @@ class Tracker:
         phrases = going & wide_parts(going.grown(2, 1) & self._last.text, 4 * self._unit)
         return words | phrases
 
-    def _is_a_value(self, change: _Change) -> bool:
+    def _is_a_value(self, sample: Sample, change: _Change) -> bool:
         """Whether single characters were replaced, and nothing else. Typing moves on."""
         lost, new = change.lost - self._restless.mask, change.new - self._restless.mask
         is_in_place = _is_mostly(new, lost.grown(4, 4)) and new.count <= 3 * lost.count
@@ -230,11 +233,22 @@ class Tracker:
         if lost & self._last.photos:
             return False
         box = lost.box()
-        is_small = max(box.right - box.left, box.bottom - box.top) <= 2 * self._unit
-        if is_small:
+        if max(box.right - box.left, box.bottom - box.top) <= 2 * self._unit:
             return not self._restless.note_tick(box)
-        # As in a column of figures.
-        return line_count(lost) >= _LINES_WITH_LETTERS and _is_mostly(lost, self._last.text)
+        if not _is_mostly(lost, self._last.text):
+            return False
+        if line_count(lost) >= _LINES_WITH_LETTERS:  # as in a column of figures
+            return True
+        places = [(lost & Mask.of_box(self._size, half)).box() for half in box.halves()]
+        if any(self._is_uncovered(sample, change, place) for place in places):
+            return False
+        are_clocks = [self._restless.note_tick(place) for place in places]
+        return not all(are_clocks)
+
+    def _is_uncovered(self, sample: Sample, change: _Change, place: Box) -> bool:
+        """Whether a place looks again as before its last change, as when the pointer leaves it."""
+        changed = change.area & Mask.of_box(self._size, place)
+        return _is_mostly(changed, changed - differing(self._beneath, sample.grey))
 
     def _shoot(self, going: Mask, *, is_cut: bool) -> None:
         """Of the last sample, with all the unsent ink that is near what is going."""
