@@ -114,6 +114,16 @@ def test_small_changes_do_not_multiply_the_stills(attach, path, shown, most):
     assert 1 <= len(attach(path, target=AUTO)[0].stills) <= most
 
 
+def test_a_dim_line_that_a_bright_one_pushes_out_has_a_still(attach, path):
+    with_error = screen((*page(1, ROWS - 1), "7" + line(ROWS - 1)[1:])).copy()
+    last_row = (0, screens.MARGIN + (ROWS - 1) * screens.ROW_HEIGHT, *screens.SIZE)
+    dimmed = with_error.crop(last_row).point(lambda level: 20 + (level - 20) * 0.45)
+    with_error.paste(dimmed, last_row)
+    shown = [(0, screen(page(50))), (1, screen(page(1, ROWS - 1))), (3, with_error)]
+    screens.record(path, [*shown, (4, screen(page(0)))], 6)
+    assert any(3 <= still.at < 4 for still in attach(path, target=AUTO)[0].stills)
+
+
 def test_a_speakers_inset_adds_no_stills(attach, path):
     shown = []
     for number in range(48):

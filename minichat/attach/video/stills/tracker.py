@@ -145,6 +145,12 @@ class Tracker:
         may_scroll = wide_parts(lost - calm, self._unit) and (new - calm).count > 4 * self._unit**2
         scrolls = find_scrolls(self._last, sample, new - calm) if may_scroll else []
         full = Mask.full(self._size)
+        if scrolls:
+            # A dim line hardly fades when a bright one pushes it out of the pane.
+            pushed_out = area & self._ink & self._last.text
+            for right, down, _ in scrolls:
+                pushed_out -= area.grown(self._unit, 2).moved(-right, -down)
+            lost |= pushed_out
         for right, down, mismatch in scrolls:
             lost -= (full - mismatch).moved(-right, -down)
             new &= mismatch
