@@ -92,6 +92,7 @@ def main() -> int:
     args = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="bench-") as scratch:
         folder = args.keep or Path(scratch)
+        folder.mkdir(parents=True, exist_ok=True)
         rows = [
             measure(name, write_video(folder, CASES[name].seconds, args.key_seconds))
             for name in args.cases

@@ -113,7 +113,7 @@ def reopen_media(trial: Trial) -> None:
 
     trial.env["PYTHONPROFILEIMPORTTIME"] = "1"  # Python names each import on the terminal
     with opens(files + kept) as opened:
-        trial.start_seconds("-c", showing="1920×1080")
+        trial.start_seconds("-c", showing=files[-1].name)
     imported = set(re.findall(r"import time:[ \d|]+(\w+)", trial.term.raw.decode(errors="replace")))
     require("textual" in imported, "imports could not be observed")
     trial.figures["media files opened"] = len(opened)

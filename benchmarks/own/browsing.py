@@ -42,7 +42,7 @@ def browser(trial: Trial) -> None:
     use_many(trial)
     playback, opens = Playback(trial.launch()), []
     for name, query in QUERIES.items():
-        opens.append(trial.latency(playback, CTRL_R, lambda s: NEWEST in s and "You ─" in s))
+        opens.append(trial.latency(playback, CTRL_R, lambda s: NEWEST in s and "┃" in s))
 
         def found(screen: str, query: str = query) -> bool:
             _, _, results = screen.partition("› ")

@@ -37,7 +37,7 @@ def navigate(trial: Trial) -> None:
     def resize(cols: int, rows: int) -> float:
         def fits(screen: str) -> bool:
             *_, border, status = screen.split("\n")
-            return "╯" in border and len(border) > cols - 40 and "F1" in status[cols - 50 :]
+            return "╯" in border and len(border.rstrip()) > cols - 40 and "F1" in status
 
         playback.catch_up()
         playback.screen.resize(rows, cols)
