@@ -2,8 +2,8 @@
 
 It needs kitty 0.28 or later on X11, and ImageMagick. In the checkout, run:
 
-    kitty -o font_family="DejaVu Sans Mono" -o font_size=16 -o remember_window_size=no \\
-        -o initial_window_width=120c -o initial_window_height=40c python docs/screenshot.py
+    kitty -o font_family="DejaVu Sans Mono" -o font_size=14 -o remember_window_size=no \\
+        -o initial_window_width=120c -o initial_window_height=35c python docs/screenshot.py
 """
 
 import os
@@ -34,7 +34,7 @@ ANSWER = """They are keeping the **new cache**, and the launch moves to **June 1
 | 7:15–7:40 | A live demo, which fails once on a cold cache |
 | 9:40 | The launch moves, to make time for a load test |
 
-### Still to do
+## Still to do
 
 - [x] Turn the cache on for staff
 - [ ] Run the load test. It comes up at 11:20, but nobody takes it on."""
@@ -110,7 +110,7 @@ def write_meeting(folder: Path) -> None:
     frames = [av.VideoFrame.from_image(each).reformat(format="yuv420p") for each in slides]
     with av.open(folder / "review.mp4", "w") as video:
         stream = video.add_stream("libx264", rate=1, options={"preset": "ultrafast", "g": "30"})
-        stream.width, stream.height = slides[0].size
+        stream.codec_context.width, stream.codec_context.height = slides[0].size
         for second in range(SECONDS):
             frame = frames[second * len(frames) // SECONDS]
             frame.pts = second

@@ -1,4 +1,4 @@
-"""The files here were written by releases 0.1.0 and 0.2.0. They are never regenerated."""
+"""The files here were written by releases 0.1.0 to 0.3.0. They are never regenerated."""
 
 import base64
 import json
@@ -20,6 +20,7 @@ from tests.support.stored import import_file
 HERE = Path(__file__).parent
 EXPORT = json.loads((HERE / "export-format-1.json").read_bytes())
 EXPORT_2 = json.loads((HERE / "export-format-2.json").read_bytes())
+EXPORT_030 = json.loads((HERE / "export-0.3.0.json").read_bytes())
 SOUND = "3f3c16acfb9a969b35bfa80e3a8438a712998baae0b63e4adffb6cb8889c4508"
 
 
@@ -107,3 +108,32 @@ def test_a_schema_2_database_opens_whole(tmp_path):
     assert [file.name for file in draft.attachments] == ["later.txt"]
     assert [(each.named, each.requests) for each in spent] == [("MiniMax-M4", 5)]
     assert heard[0].cues[0].text.startswith("Scripted line 1")
+
+
+def test_an_export_with_stills_and_a_look_opens_whole(home):
+    blobs = Blobs(home / "attachments")
+    with closing(Database(home / "history.db")) as database:
+        new_id = import_file(database, blobs, HERE / "export-0.3.0.json")
+        turns = list(conversations.load(database, new_id).turns.values())
+    assert plain(turns) == EXPORT_030["turns"]
+    _, recording, letter = turns[0].attachments
+    assert [(still.at, bool(still.region)) for still in recording.stills] == [
+        (0.75, False),
+        (3.75, True),
+    ]
+    assert letter.has_hidden and turns[2].results[0].images
+    for sha256, encoded in EXPORT_030["attachments"].items():
+        assert blobs.read(sha256) == base64.b64decode(encoded)
+
+
+def test_a_history_with_a_project_opens_whole(tmp_path):
+    with restored(tmp_path, "history-0.3.0.sql") as database:
+        (entry,) = history.search(database, "flashes")
+        conversation = conversations.load(database, entry.id)
+        with database.reading() as db:
+            stored = [json.loads(body) for (body,) in db.execute("SELECT body FROM turns")]
+    turns = list(conversation.turns.values())
+    assert plain(turns) == stored
+    notes, recording, _ = turns[0].attachments
+    assert (conversation.project.name, notes.source) == ("lease", "/tmp/lease/notes.md")
+    assert notes.fingerprint and recording.original.path == "/tmp/lease/talk.mp4"
