@@ -19,6 +19,7 @@ from minichat.system.redraws import MOVE, final_lines
 
 OUTPUT_LIMIT = 1_000_000
 _LONGEST_KEY = 10_000
+_EXIT_WAIT = 2
 _LAST_OUTPUT_WAIT = 0.2  # a command such as xclip leaves a child behind that holds the pipe open
 _ESCAPES = re.compile(
     rf"(?!{MOVE})\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b(?:\(B|[78])"
@@ -37,6 +38,7 @@ class _Collector(asyncio.SubprocessProtocol):
     def __init__(self) -> None:
         self.data = bytearray()
         self.ended = asyncio.Event()  # it has exited, or written too much
+        self.exited = asyncio.Event()
         self.drained = asyncio.Event()  # its output is closed
 
     @property
@@ -55,6 +57,7 @@ class _Collector(asyncio.SubprocessProtocol):
             self.drained.set()
 
     def process_exited(self) -> None:
+        self.exited.set()
         self.ended.set()
 
 
@@ -83,8 +86,7 @@ async def run_command(
     except asyncio.CancelledError:
         with suppress(OSError, ValueError):
             process, output = await starting
-            await _stop(process.get_pid(), output)
-            process.close()
+            await _close(process, output)
         raise
     except (OSError, ValueError) as error:
         raise UsageError("Can't start the shell: {error}. Check $SHELL.", error=error) from None
@@ -98,11 +100,19 @@ async def run_command(
             with suppress(TimeoutError):
                 await asyncio.wait_for(output.drained.wait(), _LAST_OUTPUT_WAIT)
     finally:
-        if process.get_returncode() is None:
-            await _stop(process.get_pid(), output)
-        process.close()
+        await _close(process, output)
     status = None if output.full else process.get_returncode()
     return await asyncio.to_thread(_read, bytes(output.data), status, redact)
+
+
+async def _close(process: asyncio.SubprocessTransport, output: _Collector) -> None:
+    try:
+        if process.get_returncode() is None:
+            await _stop(process.get_pid(), output)
+            with suppress(TimeoutError):  # a killed process is gone only once it is waited for
+                await asyncio.wait_for(output.exited.wait(), _EXIT_WAIT)
+    finally:
+        process.close()
 
 
 def _users_shell() -> str | None:
