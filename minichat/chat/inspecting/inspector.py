@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
@@ -276,7 +277,7 @@ def _present(
     rows = [
         (tr("Request"), f"POST {url}\n{route.params.model} · {short_size(request.body.size)}"),
         *outcome,
-        (tr("Files"), "\n".join(translated(describe(file)) for file in files)),
+        (tr("Files"), "\n".join(map(_file_lines, files))),
         (tr("Replay"), "\n".join(notes) or tr("Nothing had to be translated or repaired.")),
         (tr("Prefix"), _prefix(chat, request, branch)),
         ("curl", advice),
@@ -319,3 +320,8 @@ def _shown(text: str) -> str:
 
 def _refuse(reason: str) -> str:
     raise UsageError(reason)
+
+
+def _file_lines(file: Attachment) -> str:
+    """Short enough for 80 columns, where a longer line would go on under the labels."""
+    return textwrap.fill(translated(describe(file)), 60, subsequent_indent="  ")

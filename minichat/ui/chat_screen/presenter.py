@@ -145,12 +145,9 @@ class Presenter:
         if not self._is_on_screen:
             return
         self._panes.composer.show(self.outbox.draft.text)
-        flags = []
-        if self.chat.route.provider.scripted:
-            flags.append(tr("scripted demo"))
-        if not self.chat.workspace.save:
-            flags.append(tr("not saved"))
-        self._panes.tabs.show_flags(flags)
+        flags = [] if self.chat.workspace.save else [tr("not saved")]
+        remark = tr("scripted demo") if self.chat.route.provider.scripted else ""
+        self._panes.tabs.show_flags(flags, remark)
         self.fill_transcript()
         self.fill_surroundings()
 

@@ -43,7 +43,8 @@ class Tabs(RowsWidget):
         self._twin: Tabs | None = None
         self._tabs: Sequence[Tab] = [Tab("", "idle", 0)]
         self._shown = 0
-        self._flags = ""
+        self._flags: Sequence[str] = ()
+        self._remark = ""
         self._row = BLANK
 
     def show(self, tabs: Sequence[Tab], shown: int) -> None:
@@ -53,8 +54,10 @@ class Tabs(RowsWidget):
         if self._twin:
             self._twin.show(tabs, shown)
 
-    def show_flags(self, flags: Sequence[str]) -> None:
-        self._flags = " · ".join(flags)
+    def show_flags(self, flags: Sequence[str], remark: str) -> None:
+        """The remark gives way to the tabs."""
+        self._flags = flags
+        self._remark = remark
         self.update()
 
     def twin(self) -> "Tabs":
@@ -64,9 +67,10 @@ class Tabs(RowsWidget):
         return self._twin
 
     def rows(self, width: int, height: int) -> Sequence[Row]:
-        flags = [Span(self._flags, "warning")]
+        is_crowded = len(self._tabs) > 1 and width // (len(self._tabs) + 1) < _ROOMY_TAB
+        words = self._flags if is_crowded else filter(None, (self._remark, *self._flags))
+        flags = [Span(" · ".join(words), "warning")]
         room = max(width - cells(flags) - 1, _NARROWEST_TAB)
-        is_crowded = room // len(self._tabs) < _ROOMY_TAB
         new = [] if is_crowded else clickable([Span(" + ", "muted")], "new")
         has_more = len(self._tabs) > room // _NARROWEST_TAB
         room = max(room - cells(new) - (2 if has_more else 0), _NARROWEST_TAB)

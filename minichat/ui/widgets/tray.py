@@ -254,7 +254,7 @@ def _suggestions(content: TrayContent, width: int) -> Iterator[_Line]:
     if not found:
         return
     first = max(min(chosen - _MOST_SUGGESTIONS // 2, len(found) - _MOST_SUGGESTIONS), 0)
-    column = min(max(cells([Span(each.label)]) for each in found) + 2, 28)
+    column = min(max(cells([Span(each.label)]) for each in found) + 2, 20)
     inner = min(width, MEASURE) - 2
     side = Span("│", "border")
     yield Row((Span(f"╭{'─' * inner}╮", "border"),)), None
