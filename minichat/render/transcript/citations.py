@@ -22,7 +22,7 @@ class Link(NamedTuple):
 
 
 class Citations:
-    """For one state of the transcript. It looks for videos only once a time is in view."""
+    """For one state of the transcript."""
 
     def __init__(self, viewport: Viewport, messages: Sequence[TurnGroup]) -> None:
         self._viewport = viewport
@@ -50,6 +50,9 @@ class Citations:
         return self._pdfs.get(owner, ())
 
     def in_row(self, place: Place, row: Row) -> list[Link]:
+        owner = self._viewport.sections[place.section].owner
+        if not (self.videos_up_to(owner) or self._pdfs_up_to(owner)):
+            return []  # this runs for every row of every frame
         links = [*self._times(place, row), *self._pages(place, row)]
         return sorted(links, key=lambda link: link.selection.start.offset)
 
