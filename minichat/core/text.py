@@ -3,6 +3,8 @@
 import re
 import time
 
+from minichat.core.language import phrase
+
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -37,7 +39,7 @@ def short_size(size: int) -> str:
 
 def short_time(seconds: float) -> str:
     if seconds < 60:
-        return f"{seconds:.1f} s"
+        return phrase("{seconds:.1f} s", seconds=seconds)
     return f"{int(seconds // 60)}:{int(seconds % 60):02}"
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from minichat.core.language import use_language
 from minichat.render.layout import hint_rows
+from minichat.render.transcript.turns import thought_line
 from tests.support.driving import running, sent
 from tests.support.systems import unix_shell
 
@@ -25,6 +26,11 @@ async def test_help_notices_and_errors_are_in_chinese(start, chinese):
         await user.sees("没有对话 7。")
         await user.press("f1")
         await user.sees("快捷键", "换行")
+
+
+def test_a_time_has_its_unit_in_chinese(chinese):
+    (row,) = thought_line(2.5).rows(40)
+    assert "".join(span.text for span in row.spans).endswith("2.5 秒")
 
 
 @pytest.mark.parametrize("query", ["主题", "choose a theme"])

@@ -207,7 +207,8 @@ def _outcome(turn: Turn) -> Iterator[_Row]:
         tr("thought"): timing.thought,
         tr("total"): timing.total,
     }
-    yield tr("Timing"), " · ".join(f"{name} {short_time(t)}" for name, t in times.items() if t)
+    timed = (f"{name} {translated(short_time(took))}" for name, took in times.items() if took)
+    yield tr("Timing"), " · ".join(timed)
     rate = rate_of(usage.output, timing.total - timing.first_token) if usage else 0
     if rate and timing.first_token:
         yield tr("Speed"), f"{rate:.0f} tok/s"

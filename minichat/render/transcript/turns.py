@@ -58,7 +58,7 @@ def answer_footer(
     facts = [answerer(first) or tr("Assistant"), *remarks]
     seconds = sum(turn.timing.total for turn in rounds)
     if seconds >= _SHORTEST_TIME:
-        facts.append(short_time(seconds))
+        facts.append(translated(short_time(seconds)))
     costs = [turn.cost for turn in rounds if turn.cost is not None]
     if costs:
         facts.append(short_cost(sum(costs)))
@@ -94,7 +94,7 @@ def thought_line(seconds: float) -> Drawn:
     """What is left of the thinking once it has ended. A click opens the reasoning pane."""
     words = tr("Thought")
     if seconds >= _SHORTEST_TIME:
-        words = tr("Thought for {time}", time=short_time(seconds))
+        words = tr("Thought for {time}", time=translated(short_time(seconds)))
     return line(*clickable([Span(f"▸ {words}", "muted", "")], "reasoning"))
 
 
@@ -116,7 +116,7 @@ def call_line(
     else:
         right = [Span(translated(label), role)]
     if result and state == "done":
-        right.append(Span(f" {short_time(result.seconds)}", "muted"))
+        right.append(Span(f" {translated(short_time(result.seconds))}", "muted"))
     left = [
         fold_mark(is_open=is_open),
         Span(one_line(name, 64), "bold"),

@@ -136,6 +136,9 @@ class Compare(Dialog[Lane]):
                 [Span(translated(STATES.get(figures.state, figures.state)), "muted")],
                 width,
             ),
-            *(spread([Span(label, "muted")], [Span(value)], width) for label, value in facts),
+            *(
+                spread([Span(label, "muted")], [Span(translated(value))], width)
+                for label, value in facts
+            ),
             Row((Span("─" * width, "accent" if chosen else "border"),)),
         ]
