@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from minichat.attach.describe import describe, estimate_tokens
+from minichat.attach.describe import describe, details, estimate_tokens
 from minichat.attach.room import Room
 from minichat.attach.target import Target
 from minichat.config.vision import MINIMAX_VISION
@@ -87,6 +87,28 @@ def test_screens_that_differ_only_in_their_figures_each_have_a_still(attach, blo
     assert lines_in(chip, blobs, pages) >= lines_that_stayed(pages, 6)
 
 
+@pytest.mark.parametrize("times", [(0, 5, 10, 15, 20, 25, 30), (0, 2, 4, 6, 8), (0, 3, 4, 19, 22)])
+@pytest.mark.parametrize(
+    "text",
+    [
+        pytest.param(lambda n: f"Errors so far: {n}", id="one digit"),
+        pytest.param(lambda n: f"The total is {481207 + 913 * n}", id="several digits"),
+        pytest.param(lambda n: f"Step {n} has a total of {481207 + 913 * n}", id="two figures"),
+    ],
+)
+def test_a_figure_that_keeps_changing_has_each_value_in_a_still(attach, blobs, path, text, times):
+    pages = {time: (*page(0, 5), text(n)) for n, time in enumerate(times)}
+    chip, _ = attach(screens.record_pages(path, pages, times[-1] + 2), target=AUTO)
+    assert lines_in(chip, blobs, pages) >= lines_that_stayed(pages, times[-1] + 2)
+
+
+@pytest.mark.parametrize(("every", "count", "most"), [(1, 30, 3), (60, 7, 3), (3, 50, 21)])
+def test_a_clock_or_a_meter_soon_stops_taking_stills(attach, path, every, count, most):
+    shown = [(every * n, screen(page(0), clock=n)) for n in range(count)]
+    screens.record(path, shown, every * count)
+    assert len(attach(path, target=AUTO)[0].stills) <= most
+
+
 def test_a_brief_error_has_a_crop_with_its_time(attach, blobs, path):
     calm = page(0, 12)
     pages = {0: page(50), 1: calm, 4.1: (*calm, line(99)), 4.6: calm, 6: (*calm, line(98))}
@@ -148,6 +170,7 @@ def test_a_short_recording_has_a_cheap_clip_and_a_long_one_has_none(attach, path
     long, _ = attach(screens.slides(path, each=50), target=AUTO)
     assert not clips(long)
     assert describe(long) == "a.mp4 · 2:30 · 3 stills"
+    assert {"800×450", "stills at 0:49, 1:39, 2:29"} <= set(details(long))
 
 
 def test_a_range_keeps_the_files_own_times(attach, path):

@@ -13,9 +13,9 @@ _SAME_GAP = 30  # seconds within which stills that were left out are named as on
 _STILLS = (
     "Stills follow in order, each labelled with the file's own time. Cite those times. A still of "
     "a screen was taken just before something on it went away, so it shows what had appeared "
-    "since the one before. A crop shows only the part that was new. Typing, scrolling, a pointer "
-    "and a clock have no stills of their own, and what lasted under half a second may be missing. "
-    "Don't conclude that something never happened only because no still shows it."
+    "since the one before. A crop shows only the part that was new. Typing, scrolling, a pointer, "
+    "a clock and a meter have no stills of their own, and what lasted under half a second may be "
+    "missing. Don't conclude that something never happened only because no still shows it."
 )
 
 

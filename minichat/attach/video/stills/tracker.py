@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from PIL import Image, ImageChops
 
+from minichat.attach.video.stills import crops
 from minichat.attach.video.stills.mask import Box, Mask
 from minichat.attach.video.stills.restless import RestlessPlaces
 from minichat.attach.video.stills.sample import (
@@ -92,8 +93,9 @@ class Tracker:
         change = self._compare(sample, area, faded, ink)
         if not change.scrolls:
             change = change._replace(lost=change.lost | recoloured, new=change.new | recoloured)
-            self._restless.note_flicker(sample.time, self._flicker(change.lost))
         is_value = not change.scrolls and self._is_a_value(sample, change)
+        if not (change.scrolls or is_value):
+            self._restless.note_flicker(sample.time, self._flicker(change.lost))
         self._save_what_goes(change, is_value=is_value)
 
         new = self._news(sample, change, ink) | recoloured
@@ -163,7 +165,8 @@ class Tracker:
         band = lost.rows().padded(0, self._unit, self._size)
         text = text_of(strong_edges(self._edges.crop(band)))
         words = wide_parts(text, 2 * self._unit).placed(band.top, self._size)
-        return lost - (words - self._new)
+        words -= self._new
+        return self._empty if _is_mostly(lost, words) else lost - words  # strokes may jut out
 
     def _save_what_goes(self, change: _Change, *, is_value: bool) -> None:
         is_cut = not change.scrolls and self._is_cut(change.lost)
@@ -233,14 +236,15 @@ class Tracker:
     def _is_a_value(self, sample: Sample, change: _Change) -> bool:
         """Whether single characters were replaced, and nothing else. Typing moves on."""
         lost, new = change.lost - self._restless.mask, change.new - self._restless.mask
-        is_in_place = _is_mostly(new, lost.grown(4, 4)) and new.count <= 3 * lost.count
+        is_in_place = _is_mostly(new, lost.grown(4, 4)) and new.count <= 5 * lost.count
         if not (lost and new and is_in_place) or lost & self._new or self._is_replacement(change):
             return False
         if lost & self._last.photos:
             return False
         box = lost.box()
         if max(box.right - box.left, box.bottom - box.top) <= 2 * self._unit:
-            return not self._restless.note_tick(box)
+            is_pointer = new.count > 3 * lost.count and self._is_uncovered(sample, change, box)
+            return not (is_pointer or self._restless.note_tick(sample.time, box))
         if not _is_mostly(lost, self._last.text):
             return False
         if line_count(lost) >= _LINES_WITH_LETTERS:  # as in a column of figures
@@ -248,7 +252,7 @@ class Tracker:
         places = [(lost & Mask.of_box(self._size, half)).box() for half in box.halves()]
         if any(self._is_uncovered(sample, change, place) for place in places):
             return False
-        are_clocks = [self._restless.note_tick(place) for place in places]
+        are_clocks = [self._restless.note_tick(sample.time, place) for place in places]
         return not all(are_clocks)
 
     def _is_uncovered(self, sample: Sample, change: _Change, place: Box) -> bool:
@@ -265,11 +269,11 @@ class Tracker:
         elif is_cut:
             box = self._ink.box().padded(self._unit, self._unit, self._size)
         else:
-            box = self._crop(going, waiting - self._restless.mask)
+            box = crops.around(self._last, going, waiting - self._restless.mask)
         if box.area > _WHOLE_ABOVE * frame.area:
             box = frame
         inside = Mask.of_box(self._size, box)
-        if self._is_a_sliver(box, waiting & inside):
+        if crops.is_a_sliver(self._last, box, waiting & inside):
             self._unsent -= inside
             return
         came_up = self._came_up if is_cut else None
@@ -280,25 +284,6 @@ class Tracker:
         self._last_shot = self._last.time
         sent = Mask.full(self._size) - (waiting - inside)
         self._latest_shots.append((self._last, sent))
-
-    def _is_a_sliver(self, box: Box, ink: Mask) -> bool:
-        """The edge of a picture that is scrolling away, and whose rest has been sent."""
-        is_thin = box.bottom - box.top <= 2 * self._unit and box.right - box.left > 3 * self._unit
-        return is_thin and not ink & (
-            self._last.text - self._last.photos.shrunk(0, self._unit // 2)
-        )
-
-    def _crop(self, going: Mask, waiting: Mask) -> Box:
-        unit, size = self._unit, self._size
-        box = _spread(going.box(), waiting, 4 * unit, 4 * unit)
-        # To the ends of its lines, so that no word is cut.
-        lines, text = (waiting | going) & Mask.of_box(size, box), self._last.text
-        for _ in range(size[0] // unit):
-            longer = lines | (lines.grown(unit, 0) & text)
-            if not longer - lines:
-                break
-            lines = longer
-        return lines.box().padded(unit, unit // 2 + 1, size)
 
     def _news(self, sample: Sample, change: _Change, ink: Mask) -> Mask:
         """The ink that has just come, and that no still has."""
@@ -335,13 +320,3 @@ class Tracker:
 
 def _is_mostly(mask: Mask, within: Mask) -> bool:
     return (mask & within).count >= _MOSTLY * mask.count
-
-
-def _spread(box: Box, mask: Mask, across: int, down: int) -> Box:
-    """The box, widened over all of the mask that can be reached in steps of these lengths."""
-    while True:
-        reach = Mask.of_box(mask.size, box.padded(across, down, mask.size))
-        wider = (mask & reach | Mask.of_box(mask.size, box)).box()
-        if wider == box:
-            return box
-        box = wider
