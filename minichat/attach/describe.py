@@ -44,6 +44,18 @@ def brief(attachment: Attachment) -> tuple[list[str], list[str]]:
     return [each for each in found if each not in warnings], warnings
 
 
+def details(attachment: Attachment) -> list[str]:
+    """Its facts and each change uncut, with what a recording's facts are too short for."""
+    found = facts(attachment.with_changes())
+    if attachment.is_recording:
+        size = sum(part.size for part in attachment.parts)
+        found += [f"{attachment.width}×{attachment.height}", short_size(size)]
+        times = dict.fromkeys(clock(int(still.at or 0)) for still in attachment.stills)
+        if times:
+            found.append(phrase("stills at {times}", times=", ".join(times)))
+    return [*found, *attachment.worded_changes]
+
+
 def facts(attachment: Attachment) -> list[str]:
     """All that is known of it but its name, such as "1280×720" and "214 KB"."""
     if attachment.skipped is not None:
@@ -117,7 +129,7 @@ def changes_line(attachment: Attachment) -> str:
         room -= len(clean) + 2
         if room < 0:
             break
-    return joined(", ", kept)
+    return joined(" · ", kept)  # a change may be a list itself
 
 
 def _folder_facts(chip: Attachment) -> list[str]:

@@ -95,13 +95,20 @@ def _report(prompt: Prompt) -> str:
         _counted(prompt.reasoning_blocks, "reasoning block"),
         _counted(prompt.signatures, "signature"),
     )
-    media = [m.label + (f" ({short_size(m.size)})" if m.size else "") for m in prompt.media]
+    media = [_of_one_type(prompt, label) for label in dict.fromkeys(m.label for m in prompt.media)]
     tools = [f"`{name}`" for name in prompt.tools]
     return (
         f"- **Request:** {prompt.protocol}, `{prompt.model}`, {setting}\n"
         f"- **History:** {', '.join(counts)}\n"
         f"- **Attachments:** {', '.join(media) or 'none'} · **Tools:** {', '.join(tools) or 'none'}"
     )
+
+
+def _of_one_type(prompt: Prompt, label: str) -> str:
+    """A recording comes as dozens of images."""
+    sizes = [media.size or 0 for media in prompt.media if media.label == label]
+    name = label if len(sizes) == 1 else f"{len(sizes)} × {label}"
+    return f"{name} ({short_size(sum(sizes))})" if any(sizes) else name
 
 
 def _counted(count: int, noun: str) -> str:

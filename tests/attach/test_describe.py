@@ -15,7 +15,7 @@ def test_options_and_changes_are_described():
     options, changes = MediaOptions("low", 2, 672), ("no audio", "location removed")
     clip = Attachment("video", "a\x1b.mp4", size=9, duration=70, options=options, changes=changes)
     assert describe(clip) == (
-        "a.mp4 · 1:10 · 9 B · detail low · 2 fps · max 672 px · no audio, location removed"
+        "a.mp4 · 1:10 · 9 B · detail low · 2 fps · max 672 px · no audio · location removed"
     )
 
 

@@ -27,7 +27,7 @@ def test_a_chip_is_stored_in_english_and_shown_in_chinese(chinese):
     )
     chip = stored(Attachment("text", "a.pdf", size=9).with_changes(*changes))
     assert chip.changes == ("pages 2–3 (no room)", "plain {text}", "scaled from 40×30")
-    assert describe(chip) == "a.pdf · 9 B · " + ", ".join(chip.changes)
+    assert describe(chip) == "a.pdf · 9 B · " + " · ".join(chip.changes)
     shown = translated(describe(stored(chip.with_changes(*chip.worded_changes))))
     assert "第 2–3 页（放不下）" in shown
     assert shown.endswith("由 40×30 缩小")

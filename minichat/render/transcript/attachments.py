@@ -65,7 +65,7 @@ def chip_rows(
 ) -> list[Row]:
     """A file's facts beside its picture, or beside a mark if it has none."""
     if not picture:
-        mark = "▤" if file.kind == "text" else "▣"
+        mark = "▣" if file.kind == "image" or file.is_video else "▤"
         picture = [Row((Span(mark, "muted", ""),))]
     words = dotted_rows(_caption(file, note, role, tokens), width - cells(picture[0].spans) - 1)
     return beside(picture, words, gap=1)

@@ -44,7 +44,7 @@ class Surroundings(NamedTuple):
     """What the rest of the screen says, and how much room it has."""
 
     way: Sequence[str] = ()  # the protocol and the effort that the composer's border names
-    is_short: bool = False  # so an answer goes without the empty rows within it
+    is_short: bool = False  # so no empty row follows the thinking
     offer: Sequence[Span] = ()  # the key that mends or goes on from the last message
 
 
@@ -191,15 +191,13 @@ class TurnViews:
         left_out = first.id in self._conversation.left_out
         footer = turns.answer_footer(message, [*remarks, *way], place, left_out=left_out)
         thought = sum(turn.timing.thought for turn in message)
-        return [*self._thought(message, thought), *body, *self._inner_gap(), footer]
+        return [*self._thought(message, thought), *body, gap(), footer]
 
     def _thought(self, message: TurnGroup, seconds: float) -> list[Section]:
-        if any(self.thoughts(turn).size for turn in message):
-            return [turns.thought_line(seconds), *self._inner_gap()]
-        return []
-
-    def _inner_gap(self) -> list[Section]:
-        return [] if self.is_short else [gap()]
+        if not any(self.thoughts(turn).size for turn in message):
+            return []
+        thought = turns.thought_line(seconds)
+        return [thought] if self.is_short else [thought, gap()]
 
     def thoughts_of(self, message: TurnGroup) -> list[Prose]:
         rounds = [self.thoughts(turn) for turn in message if turn.role == "assistant"]

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from minichat.attach.describe import describe, facts, price
+from minichat.attach.describe import describe, details, price
 from minichat.config.values import read_param
 from minichat.core.draft import Draft, Paste
 from minichat.core.errors import UsageError
@@ -159,7 +159,7 @@ async def _act(view: ChatView, chip: Attachment | Paste, verb: str) -> None:
 async def _show_details(view: ChatView, chip: Attachment) -> None:
     from minichat.ui.dialogs.review import Review
 
-    lines = [price(chip, view.chat.route), *facts(chip.with_changes()), *chip.worded_changes]
+    lines = [price(chip, view.chat.route), *details(chip)]
     text = "\n".join(one_line(translated(each), 2000) for each in lines)
     await view.ask(Review(one_line(chip.name), [Prose(text, plain=True)]))
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from functools import partial
 
 from minichat.attach.describe import about_tokens
 from minichat.chat.choices import from_word
@@ -17,7 +18,7 @@ from minichat.core.parts import Attachment
 from minichat.core.turns import Turn
 from minichat.ui.chat_screen.view import ChatView
 from minichat.ui.commands.projects import start_from_agents_file
-from minichat.ui.commands.reading import copy_text
+from minichat.ui.commands.reading import copy_code_of, copy_text
 from minichat.ui.commands.shell_and_files import run_typed
 from minichat.wording.models import destination
 
@@ -241,9 +242,9 @@ def compare(view: ChatView, _: str) -> None:
     comparison = Comparison(chat, ways)
 
     async def pick(prompt: Turn) -> None:
-        lane = await view.ask(
-            Compare(chat, view.presenter.turn_views, comparison, prompt, view.panes.tabs.twin())
-        )
+        views, tabs = view.presenter.turn_views, view.panes.tabs.twin()
+        copy_code = partial(copy_code_of, view)
+        lane = await view.ask(Compare(chat, views, comparison, prompt, tabs, copy_code))
         if lane:
             comparison.pick(lane)
         else:

@@ -1,10 +1,12 @@
 """Moving about in what was said, and copying it."""
 
 import asyncio
+from collections.abc import Sequence
 
 from minichat.chat.start import remember_sidebar
 from minichat.core.errors import UsageError
 from minichat.core.language import phrase
+from minichat.core.turns import Turn
 from minichat.render.viewport import START
 from minichat.ui.base_app import app_of
 from minichat.ui.chat_screen.view import ChatView
@@ -40,16 +42,19 @@ def yank(view: ChatView, _: str) -> None:
 
 
 def copy_code(view: ChatView, number: str) -> None:
-    if not number:
+    if number:
+        copy_code_of(view, view.panes.transcript.current_answer, number)
+    else:
         yank(view, "")
-        return
-    code, count = code_block(view, number)
+
+
+def copy_code_of(view: ChatView, answer: Sequence[Turn], number: str) -> None:
+    code, count = code_block(view, answer, number)
     copy_text(view, code, phrase("Code block {number} of {count}", number=number, count=count))
 
 
-def code_block(view: ChatView, number: str) -> tuple[str, int]:
-    """That block of the selected answer, and how many it has."""
-    answer = view.panes.transcript.current_answer
+def code_block(view: ChatView, answer: Sequence[Turn], number: str) -> tuple[str, int]:
+    """That block of an answer, and how many it has."""
     blocks = [
         code for turn in answer for code in view.presenter.turn_views.answer(turn).code_blocks
     ]

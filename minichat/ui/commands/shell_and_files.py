@@ -62,7 +62,7 @@ def _read_argument(view: ChatView, argument: str, usage: str) -> tuple[str, str,
     if any(turn.status == "streaming" for turn in answer):
         raise UsageError("The answer is still coming. Wait for its end, or stop it.")
     if number:
-        text = code_block(view, number)[0] + "\n"
+        text = code_block(view, view.panes.transcript.current_answer, number)[0] + "\n"
     else:
         text = "\n\n".join(turn.text.strip("\n") for turn in answer if turn.text.strip()) + "\n"
     if not text.strip():

@@ -1,8 +1,9 @@
 """Two or three answers to one prompt, side by side as they stream."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
+from textual import events
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
@@ -14,22 +15,45 @@ from minichat.core.events import Event, Grew
 from minichat.core.language import tr, translated
 from minichat.core.text import one_line, short_cost, short_time
 from minichat.core.turns import Turn
+from minichat.render.buttons import action_at
 from minichat.render.layout import BLANK, spread
 from minichat.render.rows import Row, Span
+from minichat.render.sections import Section
 from minichat.render.transcript.branch import TurnViews
 from minichat.render.viewport import START
 from minichat.render.wrap import fit
+from minichat.ui.base_app import reporting
 from minichat.ui.dialogs.dialog import Clickable, Dialog
 from minichat.ui.widgets.bars import Tabs
 from minichat.ui.widgets.pane import Pane
 from minichat.wording.states import STATES
 
 
+class _Column(Pane):
+    margin = " "
+
+    def __init__(self, copy_code: Callable[[str], None]) -> None:
+        super().__init__()
+        self._copy_code = copy_code
+
+    def clicked(self, section: Section, event: events.Click) -> None:
+        _, row = self._point(event)
+        action, number = action_at(row, event.x - len(self.margin)) or ("", "")
+        if action == "copy_code":
+            self._copy_code(number)
+
+
 class Compare(Dialog[Lane]):
     DEFAULT_CSS = "Compare Horizontal { height: 1fr; }"
 
     def __init__(
-        self, chat: Chat, views: TurnViews, comparison: Comparison, prompt: Turn, tabs: Tabs
+        self,
+        chat: Chat,
+        views: TurnViews,
+        comparison: Comparison,
+        prompt: Turn,
+        tabs: Tabs,
+        copy_code: Callable[[Sequence[Turn], str], None],
     ) -> None:
         picking = " ".join([*"123"[: len(comparison.lanes)], "Enter"])
         keys = [(picking, tr("go on with it")), ("←→", tr("move")), ("t", tr("reasoning"))]
@@ -37,20 +61,21 @@ class Compare(Dialog[Lane]):
         super().__init__(title, [*keys, ("Esc", tr("close"))], "full")
         self._chat = chat
         self._views = views
+        self.head.set_height(2)  # known in advance, so that the columns don't jump
         self._tabs = tabs
         self._comparison = comparison
         self._lanes = comparison.lanes
-        self._panes = [Pane() for _ in self._lanes]
+        self._copy_code = copy_code
+        self._panes: list[Pane] = [_Column(partial(self._copy, lane)) for lane in self._lanes]
         self._heads = [
-            Clickable(partial(self._figures, lane), self._move_to) for lane in self._lanes
+            Clickable(partial(self._figures, lane), self._move_to, likely_height=6)
+            for lane in self._lanes
         ]
         self.pane = self._panes[0]
         self._reasoning = False
         self._rewound: set[Pane] = set()  # finished, and put at its beginning
 
     def body(self) -> ComposeResult:
-        for pane in self._panes:
-            pane.margin = " "
         yield self._tabs
         yield Horizontal(*map(Vertical, self._heads, self._panes))
 
@@ -92,6 +117,10 @@ class Compare(Dialog[Lane]):
     def _move_to(self, number: str) -> None:
         self.pane = self._panes[int(number)]
         self._sync()
+
+    def _copy(self, lane: Lane, number: str) -> None:
+        with reporting(self.set_notice):
+            self._copy_code(self._comparison.turns(lane), number)
 
     def _tick(self) -> None:
         self._sync()

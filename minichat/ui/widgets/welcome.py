@@ -21,10 +21,10 @@ from minichat.ui.widgets.hints import action_hints
 FIRST_RECENT = 5  # F5 opens the first
 _MOST_LINES = 6
 _COLUMN = 60
-_WORDMARK = (
-    "╭┬╮ ╷ ╭╮╷ ╷ ╭─╴ ╷ ╷ ╭─╮ ╶┬╴",
+_WORDMARK = (  # only in the lines that every terminal joins up, whatever its font
+    "┌┬┐ ┬ ┌┐┬ ┬ ┌── ┬ ┬ ┌─┐ ─┬─",
     "│││ │ │││ │ │   ├─┤ ├─┤  │ ",
-    "╵ ╵ ╵ ╵╰╯ ╵ ╰─╴ ╵ ╵ ╵ ╵  ╵ ",
+    "┴ ┴ ┴ ┴└┘ ┴ └── ┴ ┴ ┴ ┴  ┴ ",
 )
 
 

@@ -95,7 +95,7 @@ def test_three_distinct_languages_go_and_the_others_are_named(tmp_path, words):
     others = [(code, srt((0, 1, code))) for code in ("deu", "fra", "spa", "ita")]
     chip, texts = words(film(tmp_path / "a.mkv", subtitles=[("eng", TALK), *others]))
     assert texts == [SAID, "[0:00–0:01] deu", "[0:00–0:01] fra"]
-    assert "with subtitles: a.srt, deu, fra, subtitles left out: spa, ita (only 3 are sent)" in chip
+    assert "subtitles: a.srt, deu, fra · subtitles left out: spa, ita (only 3 are sent)" in chip
 
 
 def test_pictures_and_broken_files_are_named_as_left_out(tmp_path, words):

@@ -33,7 +33,7 @@ async def test_the_offer_follows_the_notice_of_a_stopped_answer(start, gateway):
         await user.sees("Ctrl+Y continue", "retry")
         offer = rows(user).index("Ctrl+Y continue")
         assert rows(user)[offer - 1].startswith("! Interrupted.")
-        assert rows(user)[offer + 1].endswith("retry")
+        assert rows(user)[offer + 2].endswith("retry")
 
 
 async def test_answers_are_set_closer_when_the_screen_becomes_short(start, gateway):
@@ -41,9 +41,9 @@ async def test_answers_are_set_closer_when_the_screen_becomes_short(start, gatew
     async with start(size=(80, 36)) as user:
         await user.say("one")
         await user.sees("first", "retry")
-        assert rows(user)[rows(user).index("first") + 1] == ""
+        assert rows(user)[rows(user).index("first") - 1] == ""
         await user.pilot.resize_terminal(80, 24)
-        await user.until(lambda: rows(user)[rows(user).index("first") + 1].endswith("retry"))
+        await user.until(lambda: "Thought" in rows(user)[rows(user).index("first") - 1])
 
 
 async def test_what_was_done_to_a_photo_can_be_read_after_it_is_sent(start, gateway, tmp_path):

@@ -73,3 +73,12 @@ async def test_the_tabs_take_the_title_s_place_and_stay_during_a_comparison(star
         await user.press("escape", "escape")
         await user.enter("/close 2")
         await user.sees("Owls +")
+
+
+async def test_code_is_copied_from_its_own_column(start, gateway, copies):
+    gateway.script(Answer(Say("```\nalone\n```")), Answer(Say("```\none\n```\n\n```\ntwo\n```")))
+    async with start() as user:
+        await user.say("/compare low max Why?")
+        await user.click("copy 2")
+        await user.until(lambda: copies == ["two"])
+        await user.sees("Compare · Why?", "Code block 2 of 2")
