@@ -71,9 +71,9 @@ class Tabs(RowsWidget):
         words = self._flags if is_crowded else filter(None, (self._remark, *self._flags))
         flags = [Span(" · ".join(words), "warning")]
         room = max(width - cells(flags) - 1, _NARROWEST_TAB)
-        new = [] if is_crowded else clickable([Span(" + ", "muted")], "new")
+        new = clickable([Span("+" if is_crowded else " + ", "muted")], "new")
         has_more = len(self._tabs) > room // _NARROWEST_TAB
-        room = max(room - cells(new) - (2 if has_more else 0), _NARROWEST_TAB)
+        room = max(room - cells(new) - (3 if has_more else 0), _NARROWEST_TAB)
         count = min(len(self._tabs), room // _NARROWEST_TAB)
         first = min(max(self._shown - count // 2, 0), len(self._tabs) - count)
         widest = _WIDEST_TAB if len(self._tabs) > 1 else _ONLY_TAB
@@ -82,7 +82,7 @@ class Tabs(RowsWidget):
             tab = self._tab(index, min(room // count, widest) - 1, is_crowded=is_crowded)
             spans += [*clickable(tab, "chat", str(index + 1)), Span(" ")]
         if first + count < len(self._tabs):
-            spans += clickable([Span("›", "muted")], "chat", str(first + count + 1))
+            spans += clickable([Span("› ", "muted")], "chat", str(first + count + 1))
         self._row = spread([*spans, *new], flags, width)
         return [self._row]
 

@@ -114,7 +114,7 @@ async def test_crowded_tabs_keep_their_names_and_point_to_the_rest(start, gatewa
             await user.press("ctrl+n")
         await user.until(lambda: rows(user)[0].startswith("‹"))
         await user.press("alt+1")
-        await user.until(lambda: rows(user)[0].endswith("›"))
+        await user.until(lambda: rows(user)[0].endswith("› +"))
 
 
 async def test_reasoning_that_stands_apart_names_its_prompt(start, gateway):
