@@ -239,8 +239,12 @@ class ChatApp(BaseApp, inherit_bindings=False):
         """Bring back the chats in which a process that has ended had a draft or a live reply."""
         left_open, about_the_rest = await self.workspace.stored(to_reopen)
         async with self._changing:
-            shown, newest = first, first.chat.conversation.updated
+            shown, newest = self.view, first.chat.conversation.updated
+            stay = stay or shown is not first  # quick keys have gone to another chat already
+            open_ids = {view.chat.conversation.id for view in self.views}
             for left in left_open:
+                if left.id in open_ids:
+                    continue
                 if left.stored:
                     view = await self._add(await self._conversation(left.id))
                     await view.outbox.restore()

@@ -1,10 +1,13 @@
 """Chats that are open side by side."""
 
+import asyncio
+
 import pytest
 
 from minichat.demo.script import Answer, Call, Refuse, Say, Think
 from minichat.store import conversations
 from minichat.store.faults import NoRoom
+from minichat.ui.app import ChatApp
 from minichat.ui.dialogs import approval
 from tests.support.driving import sent
 from tests.support.running import saved
@@ -103,6 +106,31 @@ async def test_a_closed_chat_keeps_its_draft_but_is_not_reopened(start):
         await user.sees("▎2 Old")
         await user.until(lambda: user.view.panes.composer.text == "kept")
         assert len(user.app.views) == 2
+
+
+@pytest.mark.parametrize("close", [True, False])
+async def test_a_chat_opened_while_others_come_back_stays_shown(start, monkeypatch, close):
+    async with start() as user:
+        await user.say("Old")
+        await user.press(*"kept", "ctrl+n")
+        await user.say("New")
+        if close:
+            await user.enter("/close 1")
+            await user.misses("1 Old")
+    reopen, opened, done = ChatApp._reopen, asyncio.Event(), asyncio.Event()
+
+    async def reopen_late(app, first, stay):
+        await opened.wait()
+        await reopen(app, first, stay=stay)
+        done.set()
+
+    monkeypatch.setattr(ChatApp, "_reopen", reopen_late)
+    async with start(resume=True) as user:
+        await user.press("ctrl+r", *"Old", "enter")
+        await user.sees("▎2 Old", "kept")
+        opened.set()
+        await user.until(done.is_set)
+        assert (user.chat.conversation.title, len(user.app.views)) == ("Old", 2)
 
 
 async def test_opening_a_chat_twice_shows_the_one_that_is_open(start):
