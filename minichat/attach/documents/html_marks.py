@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Mapping
 from functools import partial
 
-from minichat.attach.documents.rich_text.numerals import numeral
+from minichat.attach.documents.numerals import numeral
 from minichat.core.markdown import fenced
 
 _KEPT_SPACE = "\x01"

@@ -4,6 +4,7 @@ import re
 from xml.etree.ElementTree import Element
 
 from minichat.attach.documents.drawings import Drawings, description
+from minichat.attach.documents.numerals import numeral
 from minichat.attach.documents.rich_text.blocks import (
     BULLET,
     Cell,
@@ -13,7 +14,6 @@ from minichat.attach.documents.rich_text.blocks import (
     quote,
     table,
 )
-from minichat.attach.documents.rich_text.numerals import numeral
 from minichat.attach.documents.rich_text.spans import TextRun, plain_text
 from minichat.attach.documents.rich_text.tree import child, integer, is_true, load
 from minichat.attach.documents.rich_text.writer import HIDDEN_SHAPES, Writer

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from minichat.attach.documents.colours import COVERED, GRADIENT, UNKNOWN, WHITE, blends, is_tiny
+from minichat.attach.documents.numerals import numeral
 from minichat.attach.documents.rich_text.blocks import BULLET, bullet
 from minichat.attach.documents.rich_text.cropping import WHOLE, Crop
-from minichat.attach.documents.rich_text.numerals import numeral
 from minichat.attach.documents.rich_text.spans import Style, script_at
 from minichat.attach.documents.rich_text.tree import child, integer, number
 

@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from xml.etree.ElementTree import Element
 
+from minichat.attach.documents.numerals import numeral
 from minichat.attach.documents.rich_text.blocks import bullet
-from minichat.attach.documents.rich_text.numerals import numeral
 from minichat.attach.documents.rich_text.tree import child, integer
 from minichat.attach.documents.word.styles import is_on, value
 
