@@ -27,7 +27,16 @@ class User:
 
     @property
     def screen(self):
-        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+        """Under a dialog, only its box: the chat around it is there or not by who painted first."""
+        top = self.app.screen
+        strips = top._compositor.render_strips()
+        if not (top.is_modal and top.children):
+            return "\n".join(strip.text for strip in strips)
+        box = top.children[0].region
+        return "\n".join(
+            " " * box.x + strip.crop(box.x, box.right).text if y in box.line_range else ""
+            for y, strip in enumerate(strips)
+        )
 
     @property
     def words(self):
