@@ -41,7 +41,13 @@ def configured(gateway):
 
 
 def room_for(size):
-    return f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({size}, {size}))"
+    # Python would keep a .pyc that the limit cut short, and every later import of it would fail.
+    return f"""
+import os, resource, sys
+sys.dont_write_bytecode = True
+os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
+resource.setrlimit(resource.RLIMIT_FSIZE, ({size}, {size}))
+"""
 
 
 @contextmanager
